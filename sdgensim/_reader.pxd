@@ -1,0 +1,2 @@
+cdef enum:
+    END_OF_SENTENCE = -1

@@ -1,0 +1,92 @@
+"""The model's settings: their limits, and the checks on them."""
+
+import math
+from numbers import Real
+from typing import Any, NamedTuple
+
+MAX_LEARNED_LENGTH = 4096  # where growth stops when no `vector_size` is given
+MAX_VECTOR_SIZE = 65_536
+MAX_VOCABULARY = 2**31 - 1
+MAX_ALPHA = 1000  # up to here, divergence is caught before any float overflows
+
+
+class Objective(NamedTuple):
+    """What the kernels need to know of the loss."""
+
+    dim_penalty: float
+    l2_penalty: float
+    dim_step: int
+    z_samples: int
+
+
+class Range(NamedTuple):
+    low: float
+    high: float = math.inf
+    whole: bool = False
+    above: bool = False  # `low` itself is ruled out
+    optional: bool = False
+
+    def __str__(self) -> str:
+        words = ["a whole number" if self.whole else "a finite number"]
+        if self.low > -math.inf:
+            words.append(f"above {self.low}" if self.above else f"of at least {self.low}")
+        if self.high < math.inf:
+            words.append(f"and at most {self.high}")
+        return " ".join(words)
+
+    def holds(self, value: Any) -> bool:
+        if value is None:
+            return self.optional
+        if not isinstance(value, Real) or not math.isfinite(value) or (self.whole and value % 1):
+            return False
+        return self.low <= float(value) <= self.high and not (self.above and value == self.low)
+
+
+COUNT = Range(1, whole=True)
+OPTIONAL_COUNT = Range(1, whole=True, optional=True)
+LEARNING_RATE = Range(0, MAX_ALPHA, above=True)
+
+MODEL_RANGES = {
+    "vector_size": Range(1, MAX_VECTOR_SIZE, whole=True, optional=True),
+    "alpha": LEARNING_RATE,
+    "min_alpha": Range(0, MAX_ALPHA),
+    "window": COUNT,
+    "min_count": Range(0),
+    "max_vocab_size": Range(0, optional=True),
+    "max_final_vocab": OPTIONAL_COUNT,
+    "sample": Range(0, optional=True),
+    "workers": COUNT,
+    "negative": Range(0, 100_000, whole=True),
+    "ns_exponent": Range(-math.inf),
+    "epochs": COUNT,
+    "batch_words": COUNT,
+    "dim_penalty": Range(1, 1000, above=True),
+    "l2_penalty": Range(0, 1000),
+    "initial_size": Range(1, MAX_VECTOR_SIZE, whole=True),
+    "dim_step": Range(1, MAX_LEARNED_LENGTH, whole=True),
+    "z_samples": Range(0, 10_000, whole=True),
+    "min_gain": Range(0),
+}
+RANGES = {
+    **MODEL_RANGES,
+    "start_alpha": LEARNING_RATE._replace(optional=True),
+    "end_alpha": Range(0, MAX_ALPHA, optional=True),
+    "total_examples": Range(0, above=True, optional=True),
+    "total_words": Range(0, above=True, optional=True),
+    "word_count": Range(0),
+    "queue_factor": Range(0, whole=True),
+    "report_delay": Range(0),
+    "total_sentences": Range(0, whole=True),
+    "chunksize": COUNT,
+    "dims": OPTIONAL_COUNT,
+    "mean_length": Range(1),
+}
+
+
+def check(**arguments: Any) -> None:
+    """Raise ValueError, naming the first argument that is out of its range."""
+    for name, value in arguments.items():
+        allowed = RANGES[name]
+        if not allowed.holds(value):
+            hint = "; lower the learning rate" if "alpha" in name and Range(MAX_ALPHA).holds(value) else ""
+            raise ValueError(f"`{name}` must be {allowed}, not {value!r}{hint}")

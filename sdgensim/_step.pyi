@@ -1,0 +1,18 @@
+import numpy as np
+
+from ._rows import SharedRows
+from ._settings import Objective
+
+def single_step(
+    objective: Objective,
+    inputs: SharedRows,
+    outputs: SharedRows,
+    *,
+    n_inputs: int,
+    n_outputs: int,
+    alpha: float,
+    cbow_mean: bool | None = None,
+    codes: np.ndarray | None = None,
+    seed: int = 0,
+    n_draws: int = 0,
+) -> tuple[float, np.ndarray]: ...

@@ -1,0 +1,217 @@
+/* The model's arithmetic, written once and compiled for each instruction set.
+ *
+ *   s_z     = sum_{j<=z} (w_j c_j - lam w_j^2 - lam c_j^2) - z log a
+ *   F       = log sum_z exp s_z
+ *   dF/dw_j = P(z >= j) (c_j - 2 lam w_j), and the same for c_j
+ *
+ * Outputs lie across the lanes, so the running sum over z, the exponential and the sums that
+ * give P(z >= j) are each one vector operation per chunk.
+ */
+#include <math.h>
+
+#include "panels.h"
+
+/* No useful model has inner products near this; it stops training long before floats overflow. */
+#define DIVERGED_AT 1e4f
+
+static inline size_t cell_of(const panels *p, int query, int group) { return (size_t)query * p->n_groups + group; }
+static inline vec *mass_of(const panels *p, size_t cell) { return p->mass + cell * (p->n_chunks + 1); }
+static inline vec *weights_of(const panels *p, size_t cell) { return p->weights + cell * (p->n_chunks + 1); }
+
+/* Fill in a cell's peak and mass. Returns the full inner products. */
+static inline vec sum_over_z(const sd_step *step, panels *p, int query, int group) {
+    const int n = p->n_chunks;
+    const float l2 = step->l2_penalty;
+    const vec *w = p->queries[query], *prior = p->prior, *c[GROUP];
+    for (int k = 0; k < GROUP; k++) c[k] = p->outputs[group * GROUP + k];
+    vec *mass = mass_of(p, cell_of(p, query, group));
+
+    vec product = ZERO, peak = splat(IMPOSSIBLE);
+    for (int chunk = 0; chunk < n; chunk++) {
+        vec terms[GROUP];
+        for (int k = 0; k < GROUP; k++) terms[k] = w[chunk] * c[k][chunk];
+        if (l2) {
+            vec squares = p->squares[(size_t)query * n + chunk];
+            for (int k = 0; k < GROUP; k++) terms[k] -= l2 * (squares + c[k][chunk] * c[k][chunk]);
+        }
+        product += lane_sums(terms);
+        mass[chunk] = product + prior[chunk];
+        peak = maximum(peak, mass[chunk]);
+    }
+
+    vec sum = mass[n] = exponential(mass[n - 1] - peak) * step->tail_weight;
+    for (int chunk = n - 1; chunk >= 0; chunk--) mass[chunk] = sum += exponential(mass[chunk] - peak);
+    p->peaks[cell_of(p, query, group)] = peak;
+    return product;
+}
+
+static inline void set_weights(const sd_step *step, panels *p, size_t cell, vec error) {
+    const vec *mass = mass_of(p, cell);
+    vec *weights = weights_of(p, cell), scale = step->alpha * error / mass[0];
+    for (int chunk = 0, n = p->n_chunks; chunk < n; chunk++) weights[chunk] = scale * mass[chunk];
+}
+
+static inline ivec used_lanes(const sd_step *step, int group) {
+    return LANE_NUMBERS < smaller(step->n_outputs - group * GROUP, GROUP);
+}
+
+/* d log p(true) / dF_k = [k is true] - softmax(F)_k, with exp F = exp(peak) * mass. */
+static inline void weigh_softmax(const sd_step *step, panels *p, int query) {
+    size_t first = cell_of(p, query, 0);
+    vec shift = splat(IMPOSSIBLE), sum = ZERO;
+    for (int group = 0; group < p->n_groups; group++)
+        shift = maximum(shift, choose(used_lanes(step, group), p->peaks[first + group], shift));
+    shift = largest(shift);
+    for (int group = 0; group < p->n_groups; group++) {
+        vec gap = choose(used_lanes(step, group), p->peaks[first + group] - shift, ZERO);
+        vec odds = choose(used_lanes(step, group), exponential(gap) * mass_of(p, first + group)[0], ZERO);
+        sum += weights_of(p, first + group)[0] = odds;
+    }
+    sum = total(sum);
+    for (int group = 0; group < p->n_groups; group++) {
+        vec truth = group ? ZERO : (vec){1};
+        set_weights(step, p, first + group, truth - weights_of(p, first + group)[0] / sum);
+    }
+    p->normalisers[2 * query] = shift;
+    p->normalisers[2 * query + 1] = sum;
+}
+
+/* The logit is F + log(a^g - 1), which is 0 for empty rows. As in gensim, code 0 means "yes". */
+static inline void weigh_logistic(const sd_step *step, panels *p, int query) {
+    for (int group = 0; group < p->n_groups; group++) {
+        size_t cell = cell_of(p, query, group);
+        vec codes = ZERO;
+        for (int k = 0; k < smaller(step->n_outputs - group * GROUP, GROUP); k++)
+            codes[k] = step->codes[group * GROUP + k];
+        vec capped = -maximum(step->log_tail_weight - p->peaks[cell], splat(-40));
+        vec no = 1 / (1 + exponential(capped) * mass_of(p, cell)[0]);
+        set_weights(step, p, cell, choose(used_lanes(step, group), no - codes, ZERO));
+    }
+}
+
+static sd_status forward(sd_step *step) {
+    panels *p = gather(step);
+    if (!p) return SD_NO_MEMORY;
+    ivec wild = {0};
+    for (int query = 0; query < step->n_queries; query++)
+        for (int group = 0; group < p->n_groups; group++) {
+            vec product = sum_over_z(step, p, query, group);
+            wild |= ~(product * product < DIVERGED_AT * DIVERGED_AT); /* NaN is wild too */
+        }
+    if (total(choose(wild, splat(1), ZERO))[0]) return SD_DIVERGED;
+    for (int query = 0; query < step->n_queries; query++) {
+        if (step->codes) weigh_logistic(step, p, query);
+        else weigh_softmax(step, p, query);
+    }
+    return SD_OK;
+}
+
+static float log_probability(const sd_step *step, int query, int output) {
+    const panels *p = step->scratch;
+    size_t cell = cell_of(p, query, output / GROUP);
+    float peak = p->peaks[cell][output % GROUP], mass = mass_of(p, cell)[0][output % GROUP];
+    if (!step->codes) return peak - p->normalisers[2 * query][0] + logf(mass / p->normalisers[2 * query + 1][0]);
+    float logit = (peak + logf(mass) - step->log_tail_weight) * (step->codes[output] ? -1 : 1);
+    return fminf(logit, 0) - log1pf(expf(-fabsf(logit)));
+}
+
+static int draw_blocks(const sd_step *step, int query, int output, float uniform) {
+    const panels *p = step->scratch;
+    const vec *mass = mass_of(p, cell_of(p, query, output / GROUP));
+    int lane = output % GROUP, reached = 0, beyond = step->n_blocks + 1;
+    /* Mass only falls, so bisect for the last block with P(z >= block) above the draw. */
+    while (beyond - reached > 1) {
+        int middle = (reached + beyond) / 2;
+        if (mass[middle * p->chunks_per_block][lane] > uniform * mass[0][lane]) reached = middle;
+        else beyond = middle;
+    }
+    return reached + 1;
+}
+
+/* Eq. 5 is the exact gradient plus log p * (f_j - P(z >= j)), f_j being the share of draws >= j. */
+static void add_sample(sd_step *step, int query, int output, int blocks, int n_samples) {
+    panels *p = step->scratch;
+    size_t cell = cell_of(p, query, output / GROUP);
+    const vec *mass = mass_of(p, cell);
+    vec *weights = weights_of(p, cell);
+    float rate = step->alpha * log_probability(step, query, output) / n_samples;
+    vec hit = choose(LANE_NUMBERS == output % GROUP, splat(rate), ZERO), expected = hit / mass[0];
+    for (int chunk = 0, n = p->n_chunks, reached = blocks * p->chunks_per_block; chunk < n; chunk++)
+        weights[chunk] += (chunk < reached ? hit : ZERO) - expected * mass[chunk];
+}
+
+/* Both gradients of one group, a chunk at a time, with the outputs' side held in registers. */
+static inline void add_gradients(const sd_step *step, const panels *p, int group) {
+    const int n = p->n_chunks, n_queries = step->n_queries;
+    const size_t query_stride = (size_t)p->n_groups * (n + 1) * LANES;
+    const vec **queries = p->queries, **outputs = p->outputs + group * GROUP, *weights = weights_of(p, group);
+    vec *query_gradients = p->gradients, *output_gradients = p->gradients + (size_t)(n_queries + group * GROUP) * n;
+    for (int chunk = 0; chunk < n; chunk++) {
+        vec c[GROUP], dc[GROUP];
+        for (int k = 0; k < GROUP; k++) c[k] = outputs[k][chunk], dc[k] = ZERO;
+        const float *weight = (const float *)&weights[chunk];
+        vec *query_gradient = query_gradients + chunk;
+        for (int query = 0; query < n_queries; query++, weight += query_stride, query_gradient += n) {
+            vec w = queries[query][chunk], dw = group ? *query_gradient : ZERO;
+            for (int k = 0; k < GROUP; k++) {
+                dw += weight[k] * c[k];
+                dc[k] += weight[k] * w;
+            }
+            *query_gradient = dw;
+        }
+        for (int k = 0; k < GROUP; k++) output_gradients[(size_t)k * n + chunk] = dc[k];
+    }
+}
+
+/* The L2 term takes 2 lam * (the sum of a row's weights) * the row from its gradient. */
+static const vec *query_decays(const sd_step *step, panels *p, int query) {
+    for (int chunk = 0; chunk < p->n_chunks; chunk++) {
+        vec sum = ZERO;
+        for (int group = 0; group < p->n_groups; group++) sum += weights_of(p, cell_of(p, query, group))[chunk];
+        p->decays[chunk] = 2 * step->l2_penalty * total(sum);
+    }
+    return p->decays;
+}
+
+static const vec *output_decays(const sd_step *step, panels *p, int output) {
+    for (int chunk = 0; chunk < p->n_chunks; chunk++) {
+        float sum = 0;
+        for (int query = 0; query < step->n_queries; query++)
+            sum += weights_of(p, cell_of(p, query, output / GROUP))[chunk][output % GROUP];
+        p->decays[chunk] = splat(2 * step->l2_penalty * sum);
+    }
+    return p->decays;
+}
+
+static void backward(sd_step *step) {
+    panels *p = step->scratch;
+    const size_t n = p->n_chunks;
+    for (int group = 0; group < p->n_groups; group++) add_gradients(step, p, group);
+    for (int i = 0; i < step->n_inputs; i++) {
+        int query = step->pool_weight ? 0 : i;
+        const vec *decays = step->l2_penalty ? query_decays(step, p, query) : NULL;
+        update_row(step, step->inputs[i], step->input_rates[i], p->gradients + query * n, decays);
+    }
+    for (int k = 0; k < step->n_outputs; k++) {
+        const vec *decays = step->l2_penalty ? output_decays(step, p, k) : NULL;
+        update_row(step, step->outputs[k], 1, p->gradients + (step->n_queries + k) * n, decays);
+    }
+}
+
+static void prefetch(sd_row row) {
+    for (int j = 0; j < row.length; j += 64 / sizeof(float)) __builtin_prefetch(row.values + j, 1);
+}
+
+static void dots(const float *values, const sd_slot *slots, int64_t n_rows, sd_row query, float *out) {
+    for (int64_t i = 0; i < n_rows; i++) {
+        const float *row = values + slots[i].offset;
+        int j = 0, length = smaller(slots[i].length, query.length);
+        vec sums = ZERO;
+        for (; j + LANES <= length; j += LANES) sums += *(const vec *)(row + j) * *(const vec *)(query.values + j);
+        float sum = total(sums)[0];
+        for (; j < length; j++) sum += row[j] * query.values[j];
+        out[i] = sum;
+    }
+}
+
+static const sd_kernels kernels = {NAME, forward, log_probability, draw_blocks, add_sample, backward, prefetch, dots};

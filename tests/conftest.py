@@ -1,0 +1,29 @@
+import copy
+
+import pytest
+from corpora import LEE
+from hypothesis import settings
+
+from sdgensim import SDWord2Vec, _simd
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(params=_simd.available())
+def variant(request):
+    """Each set of kernels that this processor can run, forced in turn."""
+    _simd.select(request.param)
+    yield request.param
+    _simd.select(_simd.available()[0])
+
+
+@pytest.fixture(scope="session")
+def trained_once():
+    return SDWord2Vec(LEE, sg=1, epochs=15, workers=1)
+
+
+@pytest.fixture
+def model(trained_once):
+    """A skip-gram model of gensim's small news corpus, which the test may change."""
+    return copy.deepcopy(trained_once)

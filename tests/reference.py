@@ -1,0 +1,59 @@
+"""The model in plain float64 NumPy: what every kernel is tested against."""
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit, log_expit, log_softmax, logsumexp
+
+
+def pad(row, length):
+    return np.pad(np.asarray(row, np.float64), (0, length - len(row)))
+
+
+@dataclass
+class Reference:
+    dim_penalty: float
+    l2_penalty: float
+    dim_step: int
+
+    def energies(self, window, c, weight=1.0, extra_blocks=0):
+        """s_z for z = g, 2g, ... to the end of the longest row, with `window` a list of input rows."""
+        g = self.dim_step
+        length = (max(-(-len(row) // g) for row in [*window, c]) + extra_blocks) * g
+        rows, c = np.array([pad(row, length) for row in window]), pad(c, length)
+        terms = weight * rows.sum(0) * c - self.l2_penalty * (weight * (rows**2).sum(0) + c**2)
+        return (np.cumsum(terms) - np.arange(1, length + 1) * np.log(self.dim_penalty))[g - 1 :: g]
+
+    def with_tail(self, energies):
+        return np.append(energies, energies[-1] - np.log(self.dim_penalty**self.dim_step - 1))
+
+    def free_energy(self, window, c, weight=1.0):
+        return logsumexp(self.with_tail(self.energies(window, c, weight)))
+
+    def posterior(self, window, c, weight=1.0):
+        """p(z|w,c) for each block, and last the tail lump."""
+        return np.exp(log_softmax(self.with_tail(self.energies(window, c, weight))))
+
+    def survival(self, window, c, weight=1.0):
+        """P(z >= j) for each dimension j."""
+        return np.repeat(np.cumsum(self.posterior(window, c, weight)[::-1])[::-1][:-1], self.dim_step)
+
+    def log_likelihood(self, window, outputs, weight=1.0, codes=None):
+        """The log-likelihood, and its derivative by each output's free energy."""
+        free = np.array([self.free_energy(window, c, weight) for c in outputs])
+        if codes is None:
+            return log_softmax(free)[0], np.eye(len(free))[0] - np.exp(log_softmax(free))
+        logits = free + np.log(self.dim_penalty**self.dim_step - 1)
+        return log_expit(np.where(codes, -logits, logits)).sum(), 1 - np.asarray(codes, float) - expit(logits)
+
+    def gradients(self, window, outputs, weight=1.0, codes=None):
+        """The log-likelihood's gradient on the stored entries of each input row and each output row."""
+        _, errors = self.log_likelihood(window, outputs, weight, codes)
+        by_input, by_output = [np.zeros(len(row)) for row in window], []
+        for error, c in zip(errors, outputs, strict=True):
+            reach = error * self.survival(window, c, weight)
+            rows, padded_c = np.array([pad(row, len(reach)) for row in window]), pad(c, len(reach))
+            for gradient, row in zip(by_input, rows, strict=True):
+                gradient += (weight * reach * (padded_c - 2 * self.l2_penalty * row))[: len(gradient)]
+            by_output.append((reach * (weight * rows.sum(0) - 2 * self.l2_penalty * padded_c))[: len(c)])
+        return by_input, by_output
