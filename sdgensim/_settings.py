@@ -80,6 +80,8 @@ RANGES = {
     "chunksize": COUNT,
     "dims": OPTIONAL_COUNT,
     "mean_length": Range(1),
+    "n_groups": COUNT,
+    "topn": Range(0, whole=True),
 }
 
 

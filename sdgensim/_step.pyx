@@ -184,7 +184,7 @@ def single_step(objective, SharedRows inputs, SharedRows outputs, *, n_inputs, n
         stepper.outputs[i] = i
     if cbow_mean is not None:
         stepper.pool(cbow_mean)
-    stepper.evaluate(&layer, NULL if codes is None else &codes[0])
+    stepper.evaluate(&layer, NULL if codes is None else <uint8_t *>&codes[0])
     stepper.raise_failure()
     blocks = [stepper.kernels.draw_blocks(&stepper.step, 0, 0, random_uniform(&stepper.random)) for _ in range(n_draws)]
     stepper.learn(&layer)

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
+from scipy import sparse
 
 from . import _rows
 
@@ -73,6 +74,13 @@ class RaggedRows:
         places = np.arange(len(self), dtype=np.int64) * width
         _rows.copy_runs(self.values, self.slots["offset"], matrix.ravel(), places, np.minimum(self.lengths, width))
         return matrix
+
+    def to_sparse(self, width: int) -> sparse.csr_matrix:
+        """A copy that holds the stored entries alone. No row may be longer than `width`."""
+        starts = np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])
+        columns = RaggedRows(np.arange(width, dtype=np.int32), self.lengths, capacities=0).packed().values
+        values = self.packed().values.astype(np.result_type(self.values, np.float32), copy=False)
+        return sparse.csr_matrix((values, columns, starts), shape=(len(self), width))
 
     def batches(self, width: int | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows, a small padded matrix at a time. By default each is as wide as its longest row."""

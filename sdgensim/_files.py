@@ -1,0 +1,44 @@
+"""Writing a file so that a failure leaves the earlier one whole."""
+
+import os
+import secrets
+import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO
+
+from gensim import utils
+
+FilePath = str | os.PathLike[str]
+
+
+def local_file(path: FilePath) -> Path | None:
+    """Where `path` leads, unless it is a URL, a device or something else that cannot be renamed over."""
+    if "://" in os.fspath(path):
+        return None
+    given = Path(path).expanduser()
+    return given.resolve() if given.is_file() or not given.exists() else None
+
+
+@contextmanager
+def replacing(path: FilePath) -> Iterator[IO[bytes]]:
+    """A binary file, compressed as its name says, that takes the place of `path` once it is complete."""
+    target = local_file(path)
+    if target is None:
+        with utils.open(os.fspath(path), "wb") as file:
+            yield file
+        return
+    if not target.parent.is_dir():
+        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
+    draft = target.with_name(f".{secrets.token_hex(4)}.draft{Path(path).suffix}")
+    try:
+        with utils.open(str(draft), "wb") as file:
+            yield file
+        with draft.open("r+b") as written:
+            os.fsync(written)
+        if target.exists():
+            shutil.copymode(target, draft)
+        draft.replace(target)
+    finally:
+        draft.unlink(missing_ok=True)

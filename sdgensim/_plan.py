@@ -1,0 +1,105 @@
+"""A model as the kernels see it: plain arrays, checked so that no index can leave them."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, NamedTuple
+
+import numpy as np
+
+from ._noise import NoiseTable
+from ._settings import Objective
+from ._store import RaggedRows
+
+if TYPE_CHECKING:
+    from .word2vec import SDWord2Vec
+
+WIDEST_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
+
+
+class Layer(NamedTuple):
+    rows: RaggedRows
+    uses: np.ndarray  # how often each row is trained in one pass over the corpus
+
+
+class Tree(NamedTuple):
+    """Word i's path from the root is `nodes[starts[i] : starts[i + 1]]`, and likewise its `codes`."""
+
+    starts: np.ndarray
+    nodes: np.ndarray
+    codes: np.ndarray
+
+
+class Plan(NamedTuple):
+    objective: Objective
+    sg: bool
+    cbow_mean: bool
+    window: int
+    shrink_windows: bool
+    negative: int
+    keep_chances: np.ndarray  # each word's chance, in 2**32, of surviving subsampling
+    locks: np.ndarray
+    inputs: Layer
+    noise: NoiseTable | None
+    contexts: Layer | None
+    tree: Tree | None
+    nodes: Layer | None
+
+    @property
+    def layers(self) -> list[Layer]:
+        return [layer for layer in (self.inputs, self.contexts, self.nodes) if layer is not None]
+
+
+def make_plan(model: SDWord2Vec) -> Plan:
+    wv = model.wv
+    needed = [wv._rows, wv.expandos.get("count"), wv.expandos.get("sample_int")]
+    needed += [model._contexts, model.cum_table] if model.negative else []
+    needed += [model._nodes, wv.expandos.get("point"), wv.expandos.get("code")] if model.hs else []
+    if any(part is None or len(part) != len(wv) for part in needed):
+        raise RuntimeError(
+            "some words have no training weights: vectors were added or replaced, or `hs` or `negative` was turned on, "
+            "after the vocabulary was built. Call build_vocab(corpus, update=True) first"
+        )
+    keep_chances = np.ascontiguousarray(wv.expandos["sample_int"], np.uint32)
+    uses = (wv.expandos["count"] * (keep_chances / 2**32)).astype(np.float32)
+    noise = contexts = tree = nodes = None
+    if model.negative and model._contexts is not None:
+        noise, contexts = NoiseTable(noise_weights(model.cum_table)), Layer(model._contexts, uses)
+    if model.hs and model._nodes is not None:
+        tree = _flat_tree(wv.expandos["point"], wv.expandos["code"])
+        node_uses = np.bincount(tree.nodes, np.repeat(uses, np.diff(tree.starts)), minlength=len(wv))
+        nodes = Layer(model._nodes, node_uses.astype(np.float32))
+    return Plan(
+        objective=model._objective,
+        sg=bool(model.sg),
+        cbow_mean=bool(model.cbow_mean),
+        window=min(int(model.window), WIDEST_WINDOW),
+        shrink_windows=bool(model.shrink_windows),
+        negative=int(model.negative),
+        keep_chances=keep_chances,
+        locks=_checked_locks(wv.vectors_lockf, len(wv)),
+        inputs=Layer(wv._rows, uses),
+        noise=noise,
+        contexts=contexts,
+        tree=tree,
+        nodes=nodes,
+    )
+
+
+def noise_weights(cum_table: np.ndarray) -> np.ndarray:
+    """The noise distribution, from gensim's cumulative table."""
+    return np.diff(cum_table, prepend=0) / cum_table[-1]
+
+
+def _checked_locks(locks: np.ndarray, n_words: int) -> np.ndarray:
+    locks = np.ascontiguousarray(locks, np.float32)
+    if locks.shape not in [(1,), (n_words,)] or not (np.abs(locks) <= 1000).all():
+        raise ValueError(f"`wv.vectors_lockf` must hold 1 or {n_words} numbers, one a word, none beyond ±1000 or NaN")
+    return locks
+
+
+def _flat_tree(points: np.ndarray, codes: np.ndarray) -> Tree:
+    starts = np.cumsum([0, *map(len, points)], dtype=np.int64)
+    tree = Tree(starts, np.concatenate(list(points)).astype(np.int32), np.concatenate(list(codes)).astype(np.uint8))
+    if len(tree.codes) != len(tree.nodes) or ((tree.nodes < 0) | (tree.nodes >= len(points))).any():
+        raise ValueError("the Huffman tree does not fit the vocabulary; call create_binary_tree()")
+    return tree

@@ -1,0 +1,51 @@
+"""Worker threads that hand back results in order, and errors at once."""
+
+from __future__ import annotations
+
+from collections import deque
+from collections.abc import Callable, Iterator
+from concurrent.futures import Future, ThreadPoolExecutor
+from typing import Any, Generic, TypeVar
+
+Result = TypeVar("Result")
+
+
+class Workers(Generic[Result]):
+    """A bounded queue of jobs, fed by the calling thread.
+
+    The caller reads the corpus itself, so its errors and Ctrl-C need no forwarding. It takes each
+    result at a fixed point in that sequence, which makes a run with one worker repeatable.
+    """
+
+    def __init__(self, count: int, queue_factor: int, stop: Callable[[], None]) -> None:
+        self._pool = ThreadPoolExecutor(count, thread_name_prefix="sdgensim")
+        self._capacity = count * (queue_factor + 1)
+        self._pending: deque[Future[Result]] = deque()
+        self._stop = stop
+
+    def __enter__(self) -> Workers[Result]:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._stop()
+        self._pool.shutdown(cancel_futures=True)
+
+    def submit(self, work: Callable[..., Result], *arguments: Any) -> None:
+        self._pending.append(self._pool.submit(self._run, work, arguments))
+
+    def overflow(self) -> Iterator[Result]:
+        """The oldest results, until there is room for another job."""
+        while len(self._pending) >= self._capacity:
+            yield self._pending.popleft().result()
+
+    def drain(self) -> Iterator[Result]:
+        """All results; afterwards no worker is running."""
+        while self._pending:
+            yield self._pending.popleft().result()
+
+    def _run(self, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
+        try:
+            return work(*arguments)
+        except BaseException:
+            self._stop()
+            raise

@@ -1,0 +1,57 @@
+"""gensim's own tests, imported from the installed package and pointed at our classes."""
+
+from types import SimpleNamespace
+
+import gensim
+import pytest
+from gensim.models import keyedvectors, word2vec
+from gensim.test import test_keyedvectors, test_word2vec
+
+from sdgensim import SDKeyedVectors, SDWord2Vec
+
+OLD_FILE = "loads a file from an old gensim, which never touches our classes"
+LEFT_OUT = {
+    "test_build_vocab_warning": "demands a mere warning for strings in place of token lists; we raise TypeError",
+    "test_method_in_bulk": "gensim's opt-in repeater of another test",
+    "test_load_old_model": OLD_FILE,
+    "test_load_old_model_separates": OLD_FILE,
+    "test_load_old_models_1_x": OLD_FILE,
+    "test_load_old_models_2_x": OLD_FILE,
+    "test_load_old_models_3_x": OLD_FILE,
+    "test_persistence_backwards_compatible": OLD_FILE,
+}
+# Also left out, since they never touch either class: TestWord2VecSentenceIterators, TestWord2VecScripts,
+# Gensim320Test (an old file) and LoadWord2VecFormatTest (calls a private function of gensim's).
+
+# These compare whole matrices from before and after training, so the width must not change in between.
+FIXED_WIDTH = {"test_sg_hs_online", "test_sg_neg_online", "test_cbow_hs_online", "test_cbow_neg_online"}
+
+
+def like(module, **replaced):
+    return SimpleNamespace(**(vars(module) | replaced))
+
+
+@pytest.fixture(autouse=True)
+def _our_classes(request, monkeypatch):
+    name = request.node.name
+    if name in LEFT_OUT:
+        pytest.skip(LEFT_OUT[name])
+    model_class = (lambda **settings: SDWord2Vec(vector_size=100, **settings)) if name in FIXED_WIDTH else SDWord2Vec
+    monkeypatch.setattr(test_word2vec, "word2vec", like(word2vec, Word2Vec=model_class))
+    monkeypatch.setattr(test_word2vec, "keyedvectors", like(keyedvectors, KeyedVectors=SDKeyedVectors))
+    monkeypatch.setattr(test_keyedvectors, "KeyedVectors", SDKeyedVectors)
+    monkeypatch.setattr(test_keyedvectors, "gensim", like(gensim, models=like(gensim.models, KeyedVectors=SDKeyedVectors)))
+
+
+class TestWord2VecModel(test_word2vec.TestWord2VecModel):
+    def test_our_class_is_the_one_under_test(self):
+        assert isinstance(test_word2vec.word2vec.Word2Vec(), SDWord2Vec)
+
+
+class TestWMD(test_word2vec.TestWMD):
+    pass
+
+
+class TestKeyedVectors(test_keyedvectors.TestKeyedVectors):
+    def test_our_class_is_the_one_under_test(self):
+        assert isinstance(self.vectors, SDKeyedVectors)

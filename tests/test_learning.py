@@ -1,0 +1,105 @@
+"""What training learns: quality, lengths, and repeatability."""
+
+import numpy as np
+import pytest
+from corpora import LEE, WORDSIM, shuffled, topical, train_more, wikipedia_sample
+from gensim.utils import save_as_line_sentence
+
+from sdgensim import SDWord2Vec
+
+
+def mean_length(sentences, **settings):
+    return SDWord2Vec(sentences, **{"sg": 1, "workers": 1, "sample": 0, **settings}).wv.lengths.mean()
+
+
+@pytest.mark.parametrize("workers", [1, 4])
+@pytest.mark.parametrize(("sg", "floor"), [(1, 0.35), (0, 0.25)])
+def test_quality_on_text_that_gensim_ships(workers, sg, floor):
+    model = SDWord2Vec(wikipedia_sample(), sg=sg, workers=workers, epochs=10)
+    assert model.wv.evaluate_word_pairs(WORDSIM)[1].statistic > floor
+
+
+@pytest.mark.parametrize(
+    "settings",
+    [{}, {"sg": 1}, {"cbow_mean": 0}, {"negative": 1}, {"sg": 1, "negative": 20}, {"hs": 1, "negative": 0}, {"hs": 1}],
+    ids=str,
+)
+def test_neighbours_share_a_topic(variant, settings):
+    wv = SDWord2Vec(topical(16, n_sentences=3000), sample=0, **settings).wv
+    for word in range(0, 512, 37):
+        assert {int(key[1:]) % 16 for key, _ in wv.most_similar(f"w{word}", topn=5)} == {word % 16}
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_more_topics_give_longer_vectors(sg):
+    few, some, many = (mean_length(topical(n_topics), sg=sg, initial_size=8) for n_topics in (2, 16, 128))
+    assert few < some < many
+
+
+@pytest.mark.parametrize("min_gain", [{}, {"min_gain": 0}], ids=["gated", "ungated"])
+def test_a_larger_penalty_gives_shorter_vectors(min_gain):
+    corpus = topical(64, n_sentences=4000)
+    mild, firm, harsh = (mean_length(corpus, dim_penalty=a, initial_size=8, **min_gain) for a in (1.02, 1.15, 2))
+    assert mild > firm > harsh
+
+
+def test_a_larger_min_gain_gives_shorter_vectors():
+    assert mean_length(LEE, epochs=15, min_gain=0.05) > mean_length(LEE, epochs=15, min_gain=2)
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_shuffled_text_stays_near_the_initial_size(sg):
+    text = topical(128)
+    assert mean_length(shuffled(text), sg=sg, initial_size=24) < 30 < mean_length(text, sg=sg, initial_size=24)
+
+
+def test_a_loop_of_single_epochs_ends_near_one_long_call():
+    whole = SDWord2Vec(LEE, sg=1, epochs=15, workers=1)
+    looped = SDWord2Vec(sg=1, workers=1)
+    looped.build_vocab(LEE)
+    rates = np.linspace(0.025, 0.0001, 16)
+    for start, end in zip(rates[:-1], rates[1:], strict=True):
+        train_more(looped, start_alpha=start, end_alpha=end)
+    assert looped.wv.lengths.mean() == pytest.approx(whole.wv.lengths.mean(), rel=0.15)
+
+
+@pytest.mark.parametrize("settings", [{"sg": 1}, {"hs": 1, "min_gain": 0, "dim_penalty": 1.02, "z_samples": 1}])
+@pytest.mark.parametrize("from_file", [False, True])
+def test_one_worker_repeats_bit_for_bit(tmp_path, settings, from_file):
+    save_as_line_sentence(LEE, str(tmp_path / "lee"))
+    corpus = {"corpus_file": tmp_path / "lee"} if from_file else {"sentences": LEE}
+    first, second, other = (SDWord2Vec(**corpus, **settings, workers=1, seed=seed, epochs=8) for seed in (7, 7, 8))
+    assert first.wv.lengths.max() > first.initial_size
+    assert np.array_equal(first.wv.lengths, second.wv.lengths)
+    assert np.array_equal(first.wv.vectors, second.wv.vectors)
+    assert np.array_equal(first.syn1neg, second.syn1neg)
+    assert not np.array_equal(first.wv["the"], other.wv["the"])
+
+
+@pytest.mark.parametrize(("sg", "alpha"), [(1, 0.025), (0, 0.05)])
+def test_the_papers_settings(sg, alpha):
+    model = SDWord2Vec.from_paper(LEE, sg=sg)
+    assert (model.alpha, model.window, model.negative, model.epochs) == (alpha, 6, 5, 1)
+    assert (model.dim_penalty, model.dim_step, model.initial_size, model.z_samples) == (1.1, 1, 10, 1)
+    assert model.history[-1]["mean_length"] == model.wv.lengths.mean() > 10  # grown, and not trimmed
+    assert len(set(model.wv.lengths % 8)) == 8
+
+
+@pytest.mark.parametrize("vector_size", [5, 45])
+def test_vector_size_is_a_ceiling_and_the_padded_width(vector_size):
+    model = SDWord2Vec(vector_size=vector_size, min_gain=0)
+    model.build_vocab(LEE)
+    assert model.wv["the"].shape == (vector_size,)
+    train_more(model)
+    assert model.wv.lengths.max() == model.vector_size == model.layer1_size == model.syn1neg.shape[1] == vector_size
+
+
+def test_without_a_ceiling_the_width_is_the_longest_row(model):
+    assert model.vector_size == max(model.wv.lengths.max(), model._contexts.longest) > model.initial_size
+    assert model.wv.lengths.min() >= model.initial_size
+
+
+def test_the_hard_limit_holds_and_warns():
+    with pytest.warns(UserWarning, match="limit of 4096"):
+        model = SDWord2Vec(topical(2, n_words=8, n_sentences=300), sample=0, min_gain=0, dim_penalty=1 + 1e-7)
+    assert model.vector_size == 4096
