@@ -1,0 +1,61 @@
+# Each target sets up what it needs in $(VENV).
+PYTHON ?= python3
+VENV ?= .venv
+BIN := $(abspath $(VENV))/bin
+NATIVE := setup.py pyproject.toml $(wildcard sdgensim/*.pyx sdgensim/*.pxd sdgensim/simd/*)
+
+.PHONY: demo test lint asan docs check-packages clean
+
+demo: $(VENV)/.installed
+	@mkdir -p build
+	@$(BIN)/sdgensim train --sg --epochs 15 -o build/demo.model \
+		"$$($(BIN)/python -c 'from gensim.test.utils import datapath; print(datapath("head500.noblanks.cor"))')"
+	@echo
+	@$(BIN)/sdgensim evaluate build/demo.model
+	@for word in moon music; do echo; $(BIN)/sdgensim explain build/demo.model $$word --topn 5; done
+	@echo
+	@echo "That was gensim's sample of Wikipedia, with its words stemmed. To train on your own text:"
+	@echo "  $(VENV)/bin/sdgensim train --sg --raw your-text.txt -o your.model"
+
+test: $(VENV)/.installed-test
+	$(BIN)/python -m pytest
+
+lint: $(VENV)/.installed-dev
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint sdgensim/*.pyx sdgensim/*.pxd
+	$(BIN)/mypy
+
+# Many threads with fast growth, every kernel, and the fuzzed corpus reader. Needs GCC on Linux.
+asan: $(VENV)/.installed-dev
+	rm -rf build/asan
+	CFLAGS="-fsanitize=address -fno-omit-frame-pointer" $(BIN)/python setup.py --quiet \
+		build --build-base build/asan --build-lib build/asan/lib --parallel 2
+	cd build/asan/lib && PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
+		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
+		$(BIN)/python -m pytest --capture=sys $(CURDIR)/tests/test_threads.py $(CURDIR)/tests/test_kernels.py \
+		$(CURDIR)/tests/test_store.py $(CURDIR)/tests/test_corpus.py
+
+docs: $(VENV)/.installed-dev
+	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs
+
+check-packages: $(VENV)/.installed-dev
+	bash .ci/check-packages $(BIN)/python
+
+clean:
+	rm -rf build dist sdgensim/*.so $(VENV)/.installed*
+
+$(BIN)/python:
+	$(PYTHON) -m venv $(VENV)
+
+$(VENV)/.installed: $(NATIVE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable .
+	@touch $@
+
+$(VENV)/.installed-test: $(NATIVE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[test]"
+	@touch $(VENV)/.installed $@
+
+$(VENV)/.installed-dev: $(NATIVE) | $(BIN)/python
+	$(BIN)/python -m pip install --quiet --editable ".[dev]"
+	@touch $(VENV)/.installed $(VENV)/.installed-test $@

@@ -1,0 +1,21 @@
+"""The `sdgensim` command: a thin layer over the library."""
+
+import json
+import sys
+from collections.abc import Sequence
+
+from .arguments import build_parser
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    arguments = build_parser().parse_args(argv)
+    try:
+        result = arguments.run(arguments)
+    except KeyboardInterrupt:
+        print("sdgensim: interrupted", file=sys.stderr)
+        return 130
+    except (OSError, ValueError, TypeError, RuntimeError, ArithmeticError, ImportError, EOFError, MemoryError) as error:
+        print("sdgensim: error:", *(str(error) or type(error).__name__).split(), file=sys.stderr)
+        return 1
+    print(json.dumps(result) if arguments.json else "\n".join(arguments.describe(result)))
+    return 0

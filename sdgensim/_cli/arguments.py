@@ -1,0 +1,91 @@
+"""The command line's arguments and help."""
+
+import argparse
+import inspect
+from pathlib import Path
+from typing import Any, NoReturn
+
+from .. import SDWord2Vec, __version__
+from . import commands, reports
+
+# The `SDWord2Vec` arguments that `train` offers, each as --its-name.
+SETTINGS: dict[str, tuple[type, str]] = {
+    "epochs": (int, "passes over the corpus"),
+    "window": (int, "words on each side that count as context"),
+    "min_count": (int, "drop words that occur fewer times"),
+    "negative": (int, "negative samples for each example"),
+    "alpha": (float, "the learning rate at the start"),
+    "sample": (float, "subsample words more frequent than this"),
+    "min_gain": (float, "size for quality: double it for shorter vectors, halve it for longer ones"),
+    "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),
+    "vector_size": (int, "a ceiling on the lengths, and the width of exported vectors"),
+    "workers": (int, "threads; with 1, a seed repeats a run exactly"),
+    "seed": (int, "for the random numbers"),
+}
+MODEL_HELP = "a model from `train`, saved vectors, or word2vec's text or binary format (.txt, .vec, .bin)"
+
+
+class Parser(argparse.ArgumentParser):
+    def error(self, message: str) -> NoReturn:
+        self.exit(2, f"{self.prog}: error: {message} (see {self.prog} --help)\n")
+
+
+def build_parser() -> Parser:
+    parser = Parser(
+        prog="sdgensim",
+        description="word2vec that learns how many dimensions each word needs.",
+        epilog="Models are pickles, which can run code: open only files that you trust.",
+    )
+    parser.add_argument("--version", action="version", version=f"sdgensim {__version__}")
+    subparsers = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
+
+    def command(name: str, summary: str, example: str) -> Any:
+        sub = subparsers.add_parser(name, help=summary, description=summary, epilog=f"example: sdgensim {example}")
+        sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        sub.set_defaults(run=getattr(commands, name), describe=getattr(reports, name))
+        return sub
+
+    train = command("train", "train a model on text", "train corpus.txt -o corpus.model --sg")
+    train.add_argument("corpus", type=Path, help="a UTF-8 file with a sentence a line, compressed or not, or a folder")
+    train.add_argument("-o", "--output", type=Path, required=True, help="where to save the model")
+    train.add_argument("--raw", action="store_true", help="lower-case and tokenise; by default, split on white space")
+    train.add_argument("--sg", action="store_true", help="skip-gram, which is slower and usually better than CBOW")
+    train.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
+    defaults = inspect.signature(SDWord2Vec).parameters
+    for name, (kind, summary) in SETTINGS.items():
+        flag = "--" + name.replace("_", "-")
+        train.add_argument(flag, type=kind, metavar="N", help=f"{summary} (default: {defaults[name].default})")
+    train.set_defaults(settings=list(SETTINGS))
+
+    evaluate = command("evaluate", "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
+    evaluate.add_argument("model", type=Path, help=MODEL_HELP)
+    evaluate.add_argument(
+        "pairs", type=Path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
+    )
+    evaluate.add_argument(
+        "--analogies", nargs="?", const=commands.ANALOGIES, type=Path, metavar="FILE",
+        help="also score analogies among the 30,000 most frequent words (default file: gensim's)",
+    )  # fmt: skip
+
+    explain = command("explain", "show a word's neighbours, length and modes", "explain corpus.model race")
+    explain.add_argument("model", type=Path, help=MODEL_HELP)
+    explain.add_argument("word")
+    explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
+    explain.add_argument("--plot", type=Path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
+
+    export = command("export", "write vectors for other programs", "export corpus.model -o vectors.bin")
+    export.add_argument("model", type=Path, help=MODEL_HELP)
+    export.add_argument("-o", "--output", type=Path, required=True, help="the file to write")
+    export.add_argument(
+        "--format", choices=["text", "binary", "keyedvectors"],
+        help="word2vec's text or binary format, or plain gensim KeyedVectors (default: binary for .bin, "
+        "keyedvectors for .kv, or else text)",
+    )  # fmt: skip
+    export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
+    return parser
+
+
+def positive(text: str) -> int:
+    if int(text) < 1:
+        raise ValueError
+    return int(text)

@@ -1,0 +1,176 @@
+"""What each command does. Each returns its result as plain data."""
+
+import difflib
+import os
+import sys
+import tempfile
+import time
+from argparse import Namespace
+from collections.abc import Iterator
+from dataclasses import asdict, dataclass
+from pathlib import Path
+from typing import Any
+
+import gensim
+import numpy as np
+from gensim.models import Word2Vec
+
+from .. import SDKeyedVectors, SDWord2Vec
+from .._corpus import file_sentences
+from .._files import local_file
+from .._persistence import COMPRESSED_SUFFIXES
+
+GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
+ANALOGIES = GENSIM_DATA / "questions-words.txt"
+DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
+
+Result = dict[str, Any]
+
+
+@dataclass
+class TextFiles:
+    paths: list[Path]
+    raw: bool
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for path in self.paths:
+            for tokens in file_sentences(path):
+                yield list(gensim.utils.tokenize(" ".join(tokens), lowercase=True)) if self.raw else tokens
+
+
+def train(arguments: Namespace) -> Result:
+    paths = _text_files(arguments.corpus)
+    _check_writable(arguments.output, inputs=paths)
+    settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
+    if arguments.raw or len(paths) > 1:
+        settings["sentences"] = TextFiles(paths, arguments.raw)
+    else:
+        settings["corpus_file"] = paths[0]
+    started = time.perf_counter()
+    build: Any = SDWord2Vec.from_paper if arguments.paper else SDWord2Vec
+    model = build(**settings, sg=int(arguments.sg), progress=sys.stderr.isatty())
+    seconds = time.perf_counter() - started
+    model.save(arguments.output)
+    return {"output": str(arguments.output), "tokens": model.corpus_total_words, "seconds": seconds, **_sizes(model.wv)}
+
+
+def evaluate(arguments: Namespace) -> Result:
+    wv, _ = _load(arguments.model)
+    result: Result = {"pairs": []}
+    for path in arguments.pairs or DEFAULT_PAIRS:
+        pearson, spearman, unknown = wv.evaluate_word_pairs(path)
+        scores = {"spearman": float(spearman[0]), "pearson": float(pearson[0]), "unknown_percent": unknown}
+        result["pairs"].append({"file": path.name, **scores})
+    if arguments.analogies:
+        accuracy, sections = wv.evaluate_word_analogies(arguments.analogies, restrict_vocab=30_000)
+        asked = len(sections[-1]["correct"]) + len(sections[-1]["incorrect"])
+        result["analogies"] = {"file": arguments.analogies.name, "accuracy": accuracy, "questions": asked}
+    return result
+
+
+def explain(arguments: Namespace) -> Result:
+    if arguments.plot:
+        _check_writable(arguments.plot, inputs=[arguments.model])
+    wv, model = _load(arguments.model)
+    word = _find(arguments.word, wv)
+    result: Result = {
+        "word": word,
+        "length": len(wv.get_vector(word, padded=False)),
+        "neighbours": wv.most_similar([word], topn=arguments.topn),
+    }
+    if model is not None and model.negative:
+        distribution = model.dim_distribution(word)
+        result["count"] = int(wv.get_vecattr(word, "count"))
+        result |= {"expected_dims": distribution.expected, "tail": distribution.tail}
+        result["modes"] = [asdict(mode) for mode in model.dim_modes(word, min(arguments.topn, 5))]
+    if arguments.plot:
+        if model is None:
+            raise ValueError(f"--plot needs a whole model from `train`, and {arguments.model} holds only vectors")
+        from ..plots import plot_dim_distribution, pyplot
+
+        plot_dim_distribution(model, word)
+        pyplot.savefig(arguments.plot, dpi=150)
+        pyplot.close()
+    return result
+
+
+def export(arguments: Namespace) -> Result:
+    _check_writable(arguments.output, inputs=[arguments.model])
+    wv, _ = _load(arguments.model)
+    if arguments.mean_length is not None:
+        wv = wv.compress(arguments.mean_length)
+    kind = arguments.format or {".bin": "binary", ".kv": "keyedvectors"}.get(_extension(arguments.output), "text")
+    if kind == "keyedvectors":
+        wv.to_keyedvectors().save(str(arguments.output))
+    else:
+        wv.save_word2vec_format(arguments.output, binary=kind == "binary")
+    return {"output": str(arguments.output), "format": kind, **_sizes(wv)}
+
+
+def _text_files(corpus: Path) -> list[Path]:
+    if corpus.is_file():
+        return [corpus]
+    if not corpus.is_dir():
+        raise FileNotFoundError(f"there is no file or folder {corpus}")
+    visible = (path for path in corpus.rglob("*") if not any(part[0] == "." for part in path.relative_to(corpus).parts))
+    if paths := sorted(path for path in visible if path.is_file()):
+        return paths
+    raise FileNotFoundError(f"the folder {corpus} has no files in it")
+
+
+def _check_writable(path: Path, inputs: list[Path]) -> None:
+    if path.is_dir():
+        raise IsADirectoryError(f"cannot write {path}: it is a folder; name a file in it")
+    target = local_file(path)
+    if target is None:
+        return
+    if any(target == source.resolve() for source in inputs):
+        raise ValueError(f"cannot write {path}: it is also an input; choose another name")
+    if target.exists() and not os.access(target, os.W_OK):
+        raise PermissionError(f"cannot write {path}: it is read-only")
+    try:
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise OSError(f"cannot write {path}: {error.strerror}: {target.parent}") from error
+
+
+def _extension(path: Path) -> str:
+    return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).suffix.lower()
+
+
+def _load(path: Path) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    with gensim.utils.open(str(path), "rb") as file:
+        is_pickle = file.read(1) == b"\x80"
+    if not is_pickle:
+        return SDKeyedVectors.load_word2vec_format(path, binary=_extension(path) == ".bin"), None
+    try:
+        loaded = SDKeyedVectors.load(path)
+    except AttributeError as error:
+        raise ValueError(f"{path} is a pickle, but not of a model or of vectors") from error
+    if isinstance(loaded, SDWord2Vec):
+        return loaded.wv, loaded
+    vectors = loaded.wv if isinstance(loaded, Word2Vec) else loaded
+    if not isinstance(vectors, gensim.models.KeyedVectors):
+        raise ValueError(f"{path} holds a {type(loaded).__name__}, not a model or vectors")
+    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), None
+
+
+def _find(word: str, wv: SDKeyedVectors) -> Any:
+    keys = {str(key): key for key in wv.key_to_index}
+    if word in keys:
+        return keys[word]
+    close = difflib.get_close_matches(word.lower(), keys, n=3, cutoff=0.7)
+    suggestion = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
+    raise ValueError(f"{word!r} is not in the vocabulary{suggestion}")
+
+
+def _sizes(wv: SDKeyedVectors) -> Result:
+    lengths, counts = np.unique(wv.lengths, return_counts=True)
+    return {
+        "words": len(wv),
+        "vector_size": wv.vector_size,
+        "mean_length": float(wv.lengths.mean()),
+        "words_by_length": dict(zip(map(str, lengths), counts.tolist(), strict=True)),
+    }

@@ -1,0 +1,67 @@
+"""Each command's result as lines for people."""
+
+from collections import Counter
+from collections.abc import Iterator
+from typing import Any
+
+from .commands import Result
+
+TINY_CORPUS = 2_000_000  # tokens
+HISTOGRAM_ROWS, HISTOGRAM_WIDTH = 10, 40
+
+
+def train(result: Result) -> Iterator[str]:
+    yield f"Trained {result['words']:,} words on {result['tokens']:,} tokens in {result['seconds']:.1f}s."
+    yield ""
+    yield from _histogram({int(length): count for length, count in result["words_by_length"].items()})
+    yield ""
+    stored, padded = (4e-6 * result["words"] * result[key] for key in ("mean_length", "vector_size"))
+    yield (
+        f"Mean length {result['mean_length']:.1f}: the vectors take {stored:.1f} MB, {1 - stored / padded:.0%} less "
+        f"than the {padded:.1f} MB of a fixed size of {result['vector_size']}."
+    )
+    if result["tokens"] < TINY_CORPUS:
+        yield "This corpus is tiny, so the vectors are rough: good ones take ten million tokens or more."
+    yield f"Saved {result['output']}"
+
+
+def evaluate(result: Result) -> Iterator[str]:
+    for row in result["pairs"]:
+        yield (
+            f"{row['file']:<24} Spearman {row['spearman']:.3f}  Pearson {row['pearson']:.3f}  "
+            f"{row['unknown_percent']:.0f}% of pairs unknown"
+        )
+    if row := result.get("analogies"):
+        yield f"{row['file']:<24} accuracy {row['accuracy']:.3f} on {row['questions']:,} questions"
+
+
+def explain(result: Result) -> Iterator[str]:
+    yield f"{result['word']}: {result['length']} dimensions stored"
+    yield "  neighbours: " + ", ".join(f"{key} {similarity:.2f}" for key, similarity in result["neighbours"])
+    if "modes" in result:
+        yield (
+            f"  seen {result['count']:,} times; E[z] = {result['expected_dims']:.1f}, "
+            f"with {result['tail']:.0%} of p(z|w) past the stored length"
+        )
+        for mode in result["modes"]:
+            yield f"  mode at z = {mode['dims']} (p = {mode['probability']:.3f})"
+            yield f"    neighbours: {_listed(key for key, _ in mode['neighbours'])}"
+            yield f"    contexts:   {_listed(mode['contexts'])}"
+
+
+def export(result: Result) -> Iterator[str]:
+    yield f"Wrote {result['words']:,} vectors, padded to {result['vector_size']}, to {result['output']} ({result['format']})"
+
+
+def _listed(keys: Any) -> str:
+    return ", ".join(map(str, keys))
+
+
+def _histogram(counts: dict[int, int]) -> Iterator[str]:
+    span = 8 * (1 + (max(counts) - min(counts)) // (8 * HISTOGRAM_ROWS))
+    rows: Counter[int] = Counter()
+    for length, count in sorted(counts.items()):
+        rows[-(-length // span) * span] += count
+    yield "  length    words"
+    for top, count in rows.items():
+        yield f"  <= {top:<4}{count:>8,} {'#' * -(-HISTOGRAM_WIDTH * count // max(rows.values()))}"

@@ -1,0 +1,136 @@
+"""Pictures of how a model uses its dimensions. Each function draws on `ax`, or on a new figure, and returns it."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Sequence
+from typing import Any
+
+import numpy as np
+
+from .word2vec import SDWord2Vec
+
+try:
+    from matplotlib import pyplot
+    from matplotlib.axes import Axes
+    from matplotlib.ticker import MaxNLocator
+except ImportError as error:
+    raise ImportError("plots need matplotlib: install it, or sdgensim's `plot` extra") from error
+
+__all__ = ["plot_dim_distribution", "plot_expected_dims", "plot_growth", "plot_lengths"]
+
+BLUE, ORANGE, GREY = "#3b6ea5", "#d9730d", "#666666"
+AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$5" is a word, not a formula
+MOST_MODES = 4  # labelled in one picture
+LONGEST_WORD = 24  # characters shown
+LINE_POINTS = 13  # the height of one line of labels
+
+
+def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | None = None) -> Axes:
+    """The histogram of E[z] over the vocabulary, with `words` marked: the paper's Figure 1b."""
+    indices = [model.wv.get_index(word) for word in ([words] if isinstance(words, str) else words)]
+    expected = model.expected_dims()
+    ax = _axes(ax, "expected dimensions, E[z]", "words")
+    # Bins of whole blocks: lengths come in blocks, and finer bins would show only that.
+    width = model.dim_step * -(-expected.max() // (40 * model.dim_step))
+    ax.hist(expected, bins=list(np.arange(0, expected.max() + width + 1, width)), color=BLUE, log=True, rwidth=0.9)
+    _label_from_above(
+        ax, [(expected[row], 1, [f"{_shown(model.wv.index_to_key[row])} ({expected[row]:.0f})"]) for row in indices]
+    )
+    return ax
+
+
+def plot_dim_distribution(model: SDWord2Vec, word: Any, context: Any = None, ax: Axes | None = None) -> Axes:
+    """p(z|w) with its highest modes labelled by their neighbours (the paper's Figure 1c), or p(z|w,c).
+
+    The tail lump often holds most of the mass, so it stands apart, as a gauge with a scale of its own.
+    """
+    distribution = model.dim_distribution(word, context)
+    dims, chances = distribution.dims, distribution.probabilities
+    ax = _axes(ax, "dimensions in use, z", "probability")
+    ax.bar(dims, chances, width=dims[0] * (0.85 if len(dims) < 60 else 1), color=BLUE)
+    given = "" if context is None else ", context"
+    ax.set_title(f"p(z | {_shown(word)}{given})", loc="left", **AS_TEXT)
+    ax.set_xlim(0, 1.16 * (dims[-1] + dims[0]))
+    ax.set_xticks([tick for tick in ax.get_xticks() if 0 <= tick <= dims[-1]])
+
+    gauge: dict[str, Any] = {"width": 0.04, "transform": ax.transAxes}
+    ax.bar(0.95, 0.4, fill=False, edgecolor=GREY, in_layout=False, **gauge)
+    ax.bar(0.95, 0.4 * distribution.tail, color=GREY, in_layout=False, **gauge)
+    ax.text(0.95, 0.41, f"tail\n{distribution.tail:.0%}", transform=ax.transAxes, ha="center", va="bottom", color=GREY)
+    ax.set_ylim(0, 1.05 * chances.max())
+
+    if context is None:
+        heights = dict(zip(dims, chances, strict=True))
+        modes = sorted(model.dim_modes(word, topn=3), key=lambda mode: -heights[mode.dims])[:MOST_MODES]
+        labels = [
+            (mode.dims, heights[mode.dims], [f"z = {mode.dims}", *(_shown(key) for key, _ in mode.neighbours)])
+            for mode in modes
+        ]
+        _label_from_above(ax, labels)
+    return ax
+
+
+def plot_lengths(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
+    """Each word's stored length against its count in the corpus."""
+    ax = _axes(ax, "count in the corpus", "stored length")
+    points = np.unique([np.maximum(model.wv.expandos["count"], 1), model.wv.lengths], axis=1)
+    ax.scatter(points[0], points[1], s=8, color=BLUE, alpha=0.35, linewidths=0, rasterized=True)
+    ax.set_xscale("log")
+    ax.set_ylim(bottom=0)
+    return ax
+
+
+def plot_growth(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
+    """The mean and the longest length after each epoch, before trimming."""
+    if not model.history:
+        raise ValueError("the model has not been trained yet, so there is no growth to plot")
+    ax = _axes(ax, "epoch", "length")
+    for key, label, colour in [("longest_length", "longest", ORANGE), ("mean_length", "mean", BLUE)]:
+        lengths = [model._initial_length, *(epoch[key] for epoch in model.history)]
+        ax.plot(lengths, marker="o", markersize=4, color=colour, label=label)
+    ax.xaxis.set_major_locator(MaxNLocator(integer=True))
+    ax.set_ylim(bottom=0)
+    ax.legend(frameon=False)
+    return ax
+
+
+def _axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
+    if ax is None:
+        ax = pyplot.subplots(figsize=(7, 4), layout="constrained")[1]
+    ax.set(xlabel=x_label, ylabel=y_label)
+    ax.spines[["top", "right"]].set_visible(False)
+    return ax
+
+
+def _shown(key: Any) -> str:
+    text = " ".join(str(key).split())
+    return text if len(text) <= LONGEST_WORD else text[: LONGEST_WORD - 1] + "…"
+
+
+def _label_from_above(ax: Axes, labels: Sequence[tuple[float, float, list[str]]]) -> None:
+    """Write (x, y, lines) labels side by side in a band above the data, each with a leader to its point."""
+    if not labels:
+        return
+    labels = sorted(labels)
+    box = ax.get_window_extent()
+    texts = [ax.text(0, 0, "\n".join(lines), fontsize=9, **AS_TEXT) for _, _, lines in labels]
+    widest = max(text.get_window_extent().width for text in texts) / box.width
+    for text in texts:
+        text.remove()
+    per_row = max(min(int(0.9 / widest), len(labels)), 1)
+    n_rows = -(-len(labels) // per_row)
+    row_height = (max(len(lines) for *_, lines in labels) * LINE_POINTS + 4) * ax.figure.dpi / 72 / box.height
+
+    # Lower the data until the band is free, on whatever scale the axis has.
+    scale = ax.yaxis.get_transform()
+    low, high = scale.transform(np.array(ax.get_ylim()))
+    data_share = max(0.92 - n_rows * row_height, 0.25)
+    ax.set_ylim(top=float(scale.inverted().transform(np.array([low + (high - low) / data_share]))[0]))
+    for number, (x, y, lines) in enumerate(labels):
+        column, row = divmod(number, n_rows)
+        place = ((column + 0.5) / -(-len(labels) // n_rows), 1 - row * row_height)
+        backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}
+        ax.text(*place, "\n".join(lines), transform=ax.transAxes, ha="center", va="top", fontsize=9, bbox=backing, **AS_TEXT)
+        leader = {"arrowstyle": "-", "color": ORANGE, "linewidth": 0.8, "shrinkA": 0, "shrinkB": 0}
+        ax.annotate("", (x, y), (place[0], place[1] - row_height), textcoords="axes fraction", arrowprops=leader, zorder=2)
+        ax.plot(x, y, "o", markersize=4, color=ORANGE, scalex=False, scaley=False)
