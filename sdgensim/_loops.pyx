@@ -10,17 +10,16 @@ from ._rows cimport SharedRows, arena_row
 from ._simd cimport SD_FLUSH_DENORMALS, SD_OK, load_int32, sd_float_mode, sd_set_float_mode, store_int32
 from ._step cimport Layer, Stepper
 
-import os
 import numpy as np
 
 
 cdef extern from *:
     void __builtin_prefetch(const void *address) nogil
 
-cdef int SHARED_INPUTS = int(os.environ.get("SHARE", 16))
 cdef enum:
     # Skip-gram's inputs share one set of negatives and one update of them. Wider windows go in
     # several steps, since the summed gradient of many inputs would overshoot.
+    SHARED_INPUTS = 16
     RING = 256  # negatives drawn in advance
     AHEAD = 10  # a negative's row is fetched this many draws before its use, and its slot twice as early
     OBSERVE_EVERY = 4  # examples for each that the growth gate sees
@@ -34,7 +33,7 @@ cdef class Loops:
     cdef bint sg, cbow_mean, shrink_windows, has_tree
     cdef int32_t window, negative, max_outputs, stopped
     cdef const uint32_t[::1] keep_chances
-    cdef const float[::1] locks
+    cdef const float[::1] rates
     cdef NoiseTable noise
     cdef const int64_t[::1] path_starts
     cdef const int32_t[::1] path_nodes
@@ -46,7 +45,7 @@ cdef class Loops:
         self.objective = plan.objective
         self.sg, self.cbow_mean, self.shrink_windows = plan.sg, plan.cbow_mean, plan.shrink_windows
         self.window, self.negative = plan.window, plan.negative
-        self.keep_chances, self.locks = plan.keep_chances, plan.locks
+        self.keep_chances, self.rates = plan.keep_chances, plan.rates
         self.max_outputs = 1 + plan.negative
         self.shared = []
         self.inputs = self.share(plan.inputs)
@@ -117,7 +116,7 @@ cdef class Walk:
             raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
         self.loops, self.words, self.n_words = loops, words, words.shape[0]
         self.stepper = Stepper(loops.objective, min(2 * <int64_t>loops.window, self.n_words), loops.max_outputs, seed)
-        self.stepper.input_layer, self.stepper.locks = loops.inputs, loops.locks
+        self.stepper.input_layer, self.stepper.rates = loops.inputs, loops.rates
         if loops.negative:
             self.draw_negatives(0)
 
@@ -222,6 +221,7 @@ cdef class Walk:
         cdef int32_t later = max(self.words[min(centre + self.loops.window + 2, last)], 0)
         __builtin_prefetch(&self.loops.inputs.arena.slots[later])
         __builtin_prefetch(&self.loops.inputs.uses[later])
+        __builtin_prefetch(&self.loops.rates[later])
         if entering != END_OF_SENTENCE:
             self.stepper.kernels.prefetch(arena_row(self.loops.inputs.arena, entering))
         if self.loops.negative:

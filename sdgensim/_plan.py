@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from .word2vec import SDWord2Vec
 
 WIDEST_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
+MOST_POOLED = 16  # a wider window is mostly cut short by its sentence
+USES_AT_ALPHA = 30_000  # a word with this many uses in a pass learns at `alpha` itself
+RATE_FACTORS = 0.5, 4  # the least and the most
 
 
 class Layer(NamedTuple):
@@ -37,12 +40,19 @@ class Plan(NamedTuple):
     shrink_windows: bool
     negative: int
     keep_chances: np.ndarray  # each word's chance, in 2**32, of surviving subsampling
-    locks: np.ndarray
+    rates: np.ndarray  # the factor on the learning rate of each input row
     inputs: Layer
     noise: NoiseTable | None
     contexts: Layer | None
     tree: Tree | None
     nodes: Layer | None
+
+    @property
+    def pooled(self) -> float:
+        """How many words a query is the mean of, in the middle of a long sentence."""
+        if self.sg or not self.cbow_mean:
+            return 1
+        return min(self.window + 1 if self.shrink_windows else 2 * self.window, MOST_POOLED)
 
     @property
     def layers(self) -> list[Layer]:
@@ -76,13 +86,18 @@ def make_plan(model: SDWord2Vec) -> Plan:
         shrink_windows=bool(model.shrink_windows),
         negative=int(model.negative),
         keep_chances=keep_chances,
-        locks=_checked_locks(wv.vectors_lockf, len(wv)),
+        rates=_checked_locks(wv.vectors_lockf, len(wv)) * rate_factors(uses, model.alpha_exponent),
         inputs=Layer(wv._rows, uses),
         noise=noise,
         contexts=contexts,
         tree=tree,
         nodes=nodes,
     )
+
+
+def rate_factors(uses: np.ndarray, alpha_exponent: float) -> np.ndarray:
+    """A rare word has few steps in which to reach its place, and a frequent one only jitters around its own."""
+    return np.clip((USES_AT_ALPHA / np.maximum(uses, 1)) ** alpha_exponent, *RATE_FACTORS).astype(np.float32)
 
 
 def noise_weights(cum_table: np.ndarray) -> np.ndarray:

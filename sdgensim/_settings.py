@@ -66,6 +66,7 @@ MODEL_RANGES = {
     "dim_step": Range(1, MAX_LEARNED_LENGTH, whole=True),
     "z_samples": Range(0, 10_000, whole=True),
     "min_gain": Range(0),
+    "alpha_exponent": Range(0, 1),
 }
 RANGES = {
     **MODEL_RANGES,

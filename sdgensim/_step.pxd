@@ -23,7 +23,7 @@ cdef class Stepper:
     cdef int32_t *outputs
     cdef Layer input_layer
 
-    cdef const float[::1] locks
+    cdef const float[::1] rates
     cdef const float[::1] uses_needed
     cdef int32_t ceiling
     cdef float[:, ::1] moments

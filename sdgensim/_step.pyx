@@ -8,13 +8,12 @@ from ._random cimport random_below, random_uniform
 from ._rows cimport SharedRows, arena_grow, arena_row
 from ._simd cimport SD_DIVERGED, SD_NO_MEMORY, SD_OK, Row, active_kernels
 
-import os
 import numpy as np
 
-# A new dimension starts as noise of this size: with both sides at zero its gradient would be zero for ever.
-cdef float NEW_SPREAD = float(os.environ.get("SPREAD", 0.05))
-cdef float C_SPREAD = float(os.environ.get("CSPREAD", 0.05))
-cdef float W_RATE = float(os.environ.get("WRATE", 1))
+# A new dimension starts as noise: with both sides at zero its gradient would be zero for ever. The larger
+# the noise, the sooner it learns, so nearly all of it goes to the side that similarities do not see.
+cdef float NEW_INPUT_SPREAD = 0.005
+cdef float NEW_OUTPUT_SPREAD = 0.25
 
 
 @cython.final
@@ -78,9 +77,8 @@ cdef class Stepper:
         cdef int i, query, output, blocks
         # gensim's rule: a mean gives each word the whole step, and a sum shares it out.
         cdef float share = <float>1 / step.n_inputs if step.pool_weight == 1 else 1
-        cdef bint one_lock = self.locks.shape[0] == 1
         for i in range(step.n_inputs):
-            step.input_rates[i] = W_RATE * share * self.locks[0 if one_lock else self.inputs[i] % self.locks.shape[0]]
+            step.input_rates[i] = share * self.rates[self.inputs[i]]
         if self.wants_loss:
             self.loss -= self.log_likelihood()
         for query in range(step.n_queries):
@@ -125,7 +123,8 @@ cdef class Stepper:
 
     cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
         cdef int32_t next_block = (length // self.step.dim_step + 1) * self.step.dim_step
-        arena_grow(layer.arena, index, min(next_block, self.ceiling), NEW_SPREAD if layer == &self.input_layer else C_SPREAD, &self.random)
+        cdef float spread = NEW_INPUT_SPREAD if layer == &self.input_layer else NEW_OUTPUT_SPREAD
+        arena_grow(layer.arena, index, min(next_block, self.ceiling), spread, &self.random)
 
     cdef void observe(self) noexcept nogil:
         """Add one true pair to the sums of 1, w_j, c_j and w_j c_j that the growth gate reads.
@@ -175,7 +174,7 @@ def single_step(objective, SharedRows inputs, SharedRows outputs, *, n_inputs, n
     cdef Stepper stepper = Stepper(objective, n_inputs, n_outputs, seed)
     cdef Layer layer = Layer(&outputs.arena, NULL)
     stepper.input_layer = Layer(&inputs.arena, NULL)
-    stepper.locks, stepper.uses_needed = np.ones(1, np.float32), np.empty(0, np.float32)
+    stepper.rates, stepper.uses_needed = np.ones(n_inputs, np.float32), np.empty(0, np.float32)
     stepper.step.n_inputs, stepper.step.n_outputs, stepper.step.alpha = n_inputs, n_outputs, alpha
     stepper.wants_loss = True
     for i in range(n_inputs):

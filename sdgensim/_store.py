@@ -89,6 +89,12 @@ class RaggedRows:
             batch = self.select(which := slice(start, start + count))
             yield which, batch.padded(batch.longest if width is None else width)
 
+    def block_energies(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
+        """For a batch of rows at a time, the sum of squares of each run of `size` entries."""
+        for which, matrix in self.batches():
+            blocks = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % size)]).reshape(len(matrix), -1, size)
+            yield which, np.einsum("ijk,ijk->ij", blocks, blocks, dtype=np.float64)
+
     def dots(self, query: np.ndarray) -> np.ndarray:
         """Each row's inner product with `query`."""
         if self.values.dtype == np.float32:

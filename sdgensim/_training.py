@@ -90,9 +90,14 @@ class Training:
     def _prepare(self) -> None:
         model = self.model
         self.plan = make_plan(model)
-        longest = max(layer.rows.longest for layer in self.plan.layers)
-        ceiling = model._ceiling or MAX_LEARNED_LENGTH
-        self.rule = GrowthRule(model._moments, model.dim_penalty, model.min_gain, ceiling, longest)
+        self.rule = GrowthRule(
+            model._moments,
+            dim_penalty=model.dim_penalty,
+            min_gain=model.min_gain,
+            pooled=self.plan.pooled,
+            ceiling=model._ceiling or MAX_LEARNED_LENGTH,
+            longest=max(layer.rows.longest for layer in self.plan.layers),
+        )
 
     def _call_back(self, event: str) -> None:
         if not self.callbacks:

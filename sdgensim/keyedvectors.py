@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import copy
 import logging
-import os
 from collections.abc import Iterable, Sequence
 from typing import IO, Any, ClassVar
 
@@ -353,7 +352,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         elif count:
             # The row count is in the seed so that words added later do not repeat the first words' noise.
             random = np.random.default_rng(None if seed is None else [seed, len(self._rows)])
-            noise = (2 * random.random(count * length, np.float32) - 1) * np.float32(float(os.environ.get("INIT", 1 / length)))
+            noise = (2 * random.random(count * length, np.float32) - 1) / length
             self._rows.append(RaggedRows(noise, np.full(count, length)))
         self.allocate_vecattrs()
         self._written()

@@ -86,6 +86,9 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
         z takes the multiples of this, and rows grow by this much. Multiples of 8 are the fastest.
     z_samples : int
         0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
+    alpha_exponent : float
+        A word's vector learns at `alpha` times (30,000 / its uses in a pass) to this power, kept between
+        0.5 and 4. With 0 every word learns at `alpha`, as in gensim.
     progress : bool
         Draw a progress bar on standard error while the constructor trains.
 
@@ -134,18 +137,20 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
         max_final_vocab: int | None = None,
         shrink_windows: bool = True,
         *,
-        min_gain: float = 0.2,
+        min_gain: float = 0.07,
         dim_penalty: float = 1.002,
         l2_penalty: float = 0.0,
         initial_size: int = 24,
         dim_step: int = 8,
         z_samples: int = 0,
+        alpha_exponent: float = 0.3,
         progress: bool = False,
     ) -> None:
         given = locals()
         check(**{name: given[name] for name in MODEL_RANGES})
         self.min_gain, self.dim_penalty, self.l2_penalty = float(min_gain), float(dim_penalty), float(l2_penalty)
         self.initial_size, self.dim_step, self.z_samples = int(initial_size), int(dim_step), int(z_samples)
+        self.alpha_exponent = float(alpha_exponent)
         self.history: list[dict[str, Any]] = []
         self._ceiling = None if vector_size is None else int(vector_size)
         self._stopping = self._training = False
@@ -188,6 +193,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
             "initial_size": 10,
             "dim_step": 1,
             "z_samples": 1,
+            "alpha_exponent": 0,
         }
         return cls(sentences, corpus_file, **(settings | overrides))
 
@@ -329,7 +335,6 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
                 rows.append(RaggedRows.zeros(len(wv) - len(rows), length))
             elif wanted:
                 setattr(self, attribute, RaggedRows.zeros(len(wv), length))
-                v = getattr(self, attribute).values; v[:] = np.random.default_rng(5).uniform(-1, 1, len(v)) * float(__import__("os").environ.get("CINIT", 0))
         self._weights_changed()
 
     def reset_from(self, other_model: Word2Vec) -> None:

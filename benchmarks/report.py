@@ -1,0 +1,34 @@
+"""Write tables and pictures into a Markdown page."""
+
+import re
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+
+@dataclass
+class Report:
+    page: Path
+
+    def table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
+        """Print a table, and put it between the page's markers of that name, or else at its end."""
+        lines = [header, ["---"] * len(header), *([cell_text(cell) for cell in row] for row in rows)]
+        block = "\n".join([f"<!-- {name} -->", "", *(f"| {' | '.join(line)} |" for line in lines), "", "<!-- end -->"])
+        print(block, flush=True)
+        text = self.page.read_text("utf-8") if self.page.exists() else ""
+        text, found = re.subn(f"<!-- {re.escape(name)} -->.*?<!-- end -->", lambda _: block, text, flags=re.DOTALL)
+        self.page.parent.mkdir(parents=True, exist_ok=True)
+        self.page.write_text(text if found else f"{text}\n{block}\n", "utf-8")
+
+    def picture(self, name: str, figure: Any) -> None:
+        folder = self.page.parent / "figures"
+        folder.mkdir(parents=True, exist_ok=True)
+        figure.savefig(folder / f"{name}.png", dpi=110)
+        print("wrote", folder / f"{name}.png", flush=True)
+
+
+def cell_text(cell: Any) -> str:
+    if cell is None:
+        return ""
+    return f"{cell:.3f}" if isinstance(cell, float) else str(cell)
