@@ -1,7 +1,7 @@
 """Train one model and record its times, memory and score. Each run gets a process of its own."""
 
 import json
-import resource
+import re
 import sys
 import time
 from pathlib import Path
@@ -10,17 +10,21 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.word2vec import LineSentence
+from models import adjust_model, build_model
 from scoring import score
 
 
-def train_word2vec(model: Word2Vec, corpus: str, iterable: bool) -> dict[str, float]:
-    source = {"corpus_iterable": LineSentence(corpus)} if iterable else {"corpus_file": corpus}
+def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
+    model = build_model(run["library"], run["settings"])
+    source = {"corpus_iterable": LineSentence(run["corpus"])} if run["iterable"] else {"corpus_file": run["corpus"]}
     started = time.perf_counter()
     model.build_vocab(**source)
+    adjust_model(model, run["library"], run["settings"])
     scanned = time.perf_counter()
     model.train(**source, total_examples=model.corpus_count, total_words=model.corpus_total_words, epochs=model.epochs)
     finished = time.perf_counter()
-    return {"train_s": finished - scanned, "total_s": finished - started, "peak_mb": peak_megabytes()}
+    times = {"train_s": finished - scanned, "total_s": finished - started}
+    return model, {**times, "peak_mb": peak_megabytes(), "tokens": model.corpus_total_words}
 
 
 def train_fasttext(corpus: str, settings: dict[str, Any]) -> tuple[KeyedVectors, dict[str, float]]:
@@ -48,22 +52,17 @@ def train_fasttext(corpus: str, settings: dict[str, Any]) -> tuple[KeyedVectors,
 
 
 def peak_megabytes() -> float:
-    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / (1e6 if sys.platform == "darwin" else 1e3)
+    """Linux's high-water mark. `getrusage` would count the memory of the process that started this one."""
+    return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
 def measure(run: dict[str, Any], folder: Path, pairs_folder: Path) -> dict[str, Any]:
     if run["library"] == "fasttext":
         vectors, figures = train_fasttext(run["corpus"], run["settings"])
     else:
-        if run["library"] == "gensim":
-            model = Word2Vec(**run["settings"])
-        else:
-            from ablations import build_model
-
-            model = build_model(run["library"], run["settings"])
-        figures = train_word2vec(model, run["corpus"], run["iterable"])
+        model, figures = train_word2vec(run)
+        model.save(str(folder / "model"))
         vectors = model.wv
-        np.save(folder / "context.npy", model.syn1neg)
     vectors.save(str(folder / "vectors.kv"))
     lengths = getattr(vectors, "lengths", [vectors.vector_size])
     return {
@@ -71,7 +70,7 @@ def measure(run: dict[str, Any], folder: Path, pairs_folder: Path) -> dict[str, 
         **score(vectors.index_to_key, vectors.vectors, pairs_folder),
         "words": len(vectors),
         "mean_length": float(np.mean(lengths)),
-        "length_percentiles": np.percentile(lengths, [0, 50, 90, 99, 100]).tolist(),
+        "length_percentiles": np.percentile(lengths, [0, 50, 90, 100]).astype(int).tolist(),
         "saved_mb": sum(file.stat().st_size for file in folder.glob("vectors.kv*")) / 1e6,
     }
 

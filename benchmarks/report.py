@@ -10,9 +10,11 @@ from typing import Any
 @dataclass
 class Report:
     page: Path
+    prefix: str  # of every table's and picture's name
 
     def table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
         """Print a table, and put it between the page's markers of that name, or else at its end."""
+        name = f"{self.prefix}-{name}"
         lines = [header, ["---"] * len(header), *([cell_text(cell) for cell in row] for row in rows)]
         block = "\n".join([f"<!-- {name} -->", "", *(f"| {' | '.join(line)} |" for line in lines), "", "<!-- end -->"])
         print(block, flush=True)
@@ -22,10 +24,10 @@ class Report:
         self.page.write_text(text if found else f"{text}\n{block}\n", "utf-8")
 
     def picture(self, name: str, figure: Any) -> None:
-        folder = self.page.parent / "figures"
-        folder.mkdir(parents=True, exist_ok=True)
-        figure.savefig(folder / f"{name}.png", dpi=110)
-        print("wrote", folder / f"{name}.png", flush=True)
+        path = self.page.parent / "figures" / f"{self.prefix}-{name}.png"
+        path.parent.mkdir(parents=True, exist_ok=True)
+        figure.savefig(path, dpi=100)
+        print("wrote", path, flush=True)
 
 
 def cell_text(cell: Any) -> str:

@@ -4,28 +4,74 @@ import hashlib
 import json
 import subprocess
 import sys
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+from gensim.models.word2vec import LineSentence
+
+Result = dict[str, Any]
+
+ARCHITECTURES = {1: "skip-gram", 0: "CBOW"}
+# By name, then by `sg`.
+SETTINGS = {
+    "gensim": {sg: {"window": 5, "epochs": 5, "alpha": 0.025} for sg in ARCHITECTURES},
+    "paper": {sg: {"window": 6, "epochs": 1, "alpha": 0.025 if sg else 0.05} for sg in ARCHITECTURES},
+}
+
 
 @dataclass
 class Runs:
+    corpus: Path
+    settings: str
     work_folder: Path
     pairs_folder: Path
 
-    def result(self, library: str, corpus: Path, *, iterable: bool = False, **settings: Any) -> dict[str, Any]:
+    def result(self, library: str, sg: int, *, iterable: bool = False, **changes: Any) -> Result:
         """The figures of one training run, measured now unless an earlier call left them."""
-        settings = {"workers": 2, "seed": 1, **settings}
-        run = json.dumps(
-            {"library": library, "corpus": str(corpus), "iterable": iterable, "settings": settings}, sort_keys=True
-        )
-        digest = hashlib.sha256(f"{run}{corpus.stat().st_size}".encode()).hexdigest()[:12]
+        settings = {"workers": 2, "seed": 1, "sg": sg, **SETTINGS[self.settings][sg], **changes}
+        run = {"library": library, "corpus": str(self.corpus), "iterable": iterable, "settings": settings}
+        text = json.dumps(run, sort_keys=True)
+        digest = hashlib.sha256(f"{text}{self.corpus.stat().st_size}".encode()).hexdigest()[:12]
         folder = self.work_folder / f"{library}-{digest}"
         if not (folder / "result.json").exists():
-            print(f"training {library} on {corpus.name}: {settings}", flush=True)
+            print(f"training {library} on {self.corpus.name}: {settings}", flush=True)
             folder.mkdir(parents=True, exist_ok=True)
-            (folder / "run.json").write_text(run)
+            (folder / "run.json").write_text(text)
             script = Path(__file__).with_name("measure.py")
             subprocess.run([sys.executable, script, folder, self.pairs_folder], check=True)
         return {**json.loads((folder / "result.json").read_text()), "folder": folder}
+
+    def on_head(self, n_tokens: int) -> "Runs":
+        """The same benchmark on the corpus's first lines."""
+
+        def head() -> Iterator[list[str]]:
+            left = n_tokens
+            for sentence in LineSentence(str(self.corpus)):
+                yield sentence
+                if (left := left - len(sentence)) <= 0:
+                    return
+
+        return self._on_copy(f"first-{n_tokens}", head())
+
+    def on_shuffled(self) -> "Runs":
+        """The same benchmark with the corpus's words in random order, which leaves nothing to learn."""
+
+        def shuffled() -> Iterator[list[str]]:
+            sentences = [list(map(sys.intern, sentence)) for sentence in LineSentence(str(self.corpus))]
+            words = np.array([word for sentence in sentences for word in sentence], object)
+            np.random.default_rng(0).shuffle(words)
+            yield from np.split(words, np.cumsum([len(sentence) for sentence in sentences[:-1]]))
+
+        return self._on_copy("shuffled", shuffled())
+
+    def _on_copy(self, name: str, sentences: Iterable[list[str]]) -> "Runs":
+        path = self.work_folder / f"{self.corpus.stem}-{name}.txt"
+        if not path.exists():
+            self.work_folder.mkdir(parents=True, exist_ok=True)
+            with path.with_suffix(".tmp").open("w", encoding="utf-8") as file:
+                file.writelines(" ".join(sentence) + "\n" for sentence in sentences)
+            path.with_suffix(".tmp").rename(path)
+        return Runs(path, self.settings, self.work_folder, self.pairs_folder)

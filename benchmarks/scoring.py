@@ -8,7 +8,8 @@ from gensim.test.utils import datapath
 from scipy.stats import spearmanr
 
 PAIR_FILES = {"ws353": "wordsim353.tsv", "men": "men.tsv", "simlex": "simlex999.tsv", "rw": "rw.tsv"}
-PARTS = (*PAIR_FILES, "analogy")
+PARTS = (*PAIR_FILES, "analogy", "score")
+HEADINGS = ("WS-353", "MEN", "SimLex", "RW", "Analogy", "Score")
 ANALOGY_VOCABULARY = 30_000
 
 
@@ -19,6 +20,16 @@ def score(keys: Sequence[str], vectors: np.ndarray, pairs_folder: Path) -> dict[
     parts = {name: pair_correlation(index, unit, pairs_folder / file) for name, file in PAIR_FILES.items()}
     parts["analogy"] = analogy_accuracy(index, unit[:ANALOGY_VOCABULARY])
     return {**parts, "score": float(np.mean(list(parts.values())))}
+
+
+def parts_of(result: dict[str, float]) -> list[float]:
+    return [result[part] for part in PARTS]
+
+
+def spread_of(results: Sequence[dict[str, float]]) -> list[float | str]:
+    """The mean of each part over some runs, and then the range of their scores."""
+    scores = [result["score"] for result in results]
+    return [*np.mean([parts_of(result) for result in results], axis=0), f"{min(scores):.3f} to {max(scores):.3f}"]
 
 
 def pair_correlation(index: dict[str, int], unit: np.ndarray, path: Path) -> float:

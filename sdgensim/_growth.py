@@ -6,8 +6,9 @@ the row's uses in one pass over the corpus, comes to `min_gain`.
 
 A dimension that is not stored yet has no covariance, and takes a long time to find one. So rows
 grow on a forecast, and are trimmed on the measurement. The forecast for dimension j is
-FORECAST * total / j, `total` being the sum over all dimensions. That sum estimates the information
-that a word holds about its contexts, so it levels off with training and is 0 for shuffled text.
+FORECAST * log(1 + total) / j, `total` being the sum over all dimensions. That sum estimates what a
+word tells about its contexts, so it levels off with training and is 0 for shuffled text. The
+logarithm is for small corpora, where learning the text by heart keeps raising it.
 """
 
 from __future__ import annotations
@@ -18,7 +19,7 @@ import numpy as np
 
 from ._store import RaggedRows
 
-FORECAST = 0.25  # on Wikipedia, the covariance of dimension j comes to about this times total / j
+FORECAST = 0.36  # fitted to the covariances that late dimensions reach on Wikipedia
 MEMORY = 100_000  # pairs; older ones fade, as the vectors that they saw have changed
 DOUBT = 200  # pairs with no covariance, added so that a handful of real ones cannot open the gate
 HEADROOM = 32  # dimensions past the longest observed pair that the gate covers
@@ -37,8 +38,8 @@ class GrowthRule:
         self, moments: np.ndarray, *, dim_penalty: float, min_gain: float, pooled: float, ceiling: int, longest: int
     ) -> None:
         self.moments, self.charge, self.min_gain, self.ceiling = moments, np.log(dim_penalty), min_gain, ceiling
-        # A mean of n words dilutes each, and their vectors make up for it: by about the root of n.
-        self.scale = pooled**-0.5
+        # A mean of n words dilutes each, and their vectors make up for it: this much is not counted.
+        self.scale = pooled ** (-1 / 3)
         self._widen(longest)
 
     def observe(self, moments: np.ndarray) -> None:
@@ -51,7 +52,7 @@ class GrowthRule:
         if not self.min_gain:
             return Gate(np.zeros(self.ceiling, np.float32), 1, self.ceiling)
         width = self.moments.shape[1]
-        gains = FORECAST * self._covariances().sum() / np.arange(1, width + 1) - self.charge
+        gains = FORECAST * np.log1p(max(self._covariances().sum(), 0)) / np.arange(1, width + 1) - self.charge
         uses_needed = np.minimum(self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
         return Gate(uses_needed[: self.ceiling], width, self.ceiling)
 

@@ -72,7 +72,8 @@ class RaggedRows:
         """The rows as a matrix, cut or filled with zeros to `width`."""
         matrix = np.zeros((len(self), width), self.values.dtype)
         places = np.arange(len(self), dtype=np.int64) * width
-        _rows.copy_runs(self.values, self.slots["offset"], matrix.ravel(), places, np.minimum(self.lengths, width))
+        lengths = np.minimum(self.lengths, int(width))
+        _rows.copy_runs(self.values, self.slots["offset"], matrix.ravel(), places, lengths)
         return matrix
 
     def to_sparse(self, width: int) -> sparse.csr_matrix:
@@ -92,7 +93,8 @@ class RaggedRows:
     def block_energies(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
         """For a batch of rows at a time, the sum of squares of each run of `size` entries."""
         for which, matrix in self.batches():
-            blocks = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % size)]).reshape(len(matrix), -1, size)
+            whole = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % size)])
+            blocks = whole.reshape(len(whole), whole.shape[1] // size, size)
             yield which, np.einsum("ijk,ijk->ij", blocks, blocks, dtype=np.float64)
 
     def dots(self, query: np.ndarray) -> np.ndarray:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -24,8 +25,7 @@ from .word2vec import SDWord2Vec
 __all__ = ["SDCategoricalEncoder"]
 
 # By default a small table gets more passes, so that about this many cells are trained in all.
-CELLS_TO_TRAIN, FEWEST_EPOCHS, MOST_EPOCHS = 5_000_000, 3, 100
-KNOBS: dict = {}
+CELLS_TO_TRAIN, FEWEST_EPOCHS, MOST_EPOCHS = 3_000_000, 3, 30
 
 
 class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
@@ -50,7 +50,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
     min_gain : float
         The size-for-quality dial, as in `SDWord2Vec`: a larger one gives narrower columns.
     epochs : int, optional
-        Passes over the table. By default from 3 for a large table to 100 for a small one.
+        Passes over the table. By default from 3 for a large table to 30 for a small one.
     workers : int
         Training threads. Only with 1 does `random_state` repeat a fit exactly.
     random_state : int, RandomState or None
@@ -62,6 +62,8 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         The number of output columns of each input column.
     lengths_ : list of dict
         For each column, the length of each value's vector. Missing values are under None.
+    epochs_ : int
+        The number of passes that `fit` made.
     """
 
     def __init__(
@@ -102,8 +104,10 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
             columns.append(Categories.learn(values, self.min_frequency, self.max_categories))
             tokens[:, place] = starts[-1] + columns[-1].look_up(values)
             starts.append(int(tokens[:, place].max()) + 1)
-        wv = self._train(tokens, random)
-        vectors = [_column_vectors(wv, range(start, end)) for start, end in zip(starts, starts[1:], strict=False)]
+        automatic = int(np.clip(CELLS_TO_TRAIN // tokens.size, FEWEST_EPOCHS, MOST_EPOCHS))
+        epochs = automatic if self.epochs is None else self.epochs
+        wv = self._train(tokens, epochs, random)
+        vectors = [_column_vectors(wv, range(start, end)) for start, end in pairwise(starts)]
         groups = None
         if self.n_groups is not None:
             groups = [each.group_keys(min(self.n_groups, len(each)), seed=random.randint(2**31)) for each in vectors]
@@ -111,7 +115,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         validate_data(self, table, skip_check_array=True)
         # Plain containers and public classes only: these are what a pickle holds.
         self._numbers, self._rare = [column.numbers for column in columns], [column.rare for column in columns]
-        self._vectors, self._groups = vectors, groups
+        self._vectors, self._groups, self.epochs_ = vectors, groups, epochs
         self.widths_ = np.array([each.vector_size if groups is None else 1 for each in vectors])
         return self
 
@@ -145,21 +149,21 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
             return np.array([f"{name}_group" for name in names], object)
         return np.array([f"{name}_{j}" for name, n in zip(names, self.widths_, strict=True) for j in range(n)], object)
 
-    def _train(self, tokens: np.ndarray, random: np.random.RandomState) -> SDKeyedVectors:
-        automatic = int(np.clip(CELLS_TO_TRAIN // tokens.size, FEWEST_EPOCHS, MOST_EPOCHS))
-        settings = dict(
-            sg=1,
+    def _train(self, tokens: np.ndarray, epochs: int, random: np.random.RandomState) -> SDKeyedVectors:
+        model = SDWord2Vec(
+            sg=0,  # a row's other cells predict each cell together
+            alpha=0.05,
             window=tokens.shape[1],
             shrink_windows=False,
             sample=0,  # subsampling would throw away most of a small column
             min_count=1,
             initial_size=8,
+            dim_penalty=1.01,  # columns tell far more about each other than words do, and would grow wide
             min_gain=self.min_gain,
-            epochs=automatic if self.epochs is None else self.epochs,
+            epochs=epochs,
             workers=self.workers,
             seed=random.randint(2**31),
         )
-        model = SDWord2Vec(**(settings | KNOBS))
         model.build_vocab_from_freq(dict(enumerate(np.bincount(tokens.ravel()).tolist())))
         # Tables often come sorted, and the last rows would then have the last word.
         model.train(tokens[random.permutation(len(tokens))], total_examples=len(tokens), epochs=model.epochs)

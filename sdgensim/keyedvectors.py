@@ -128,7 +128,9 @@ class SDKeyedVectors(Persistent, KeyedVectors):
             return f"the {len(self)} keys do not have one vector each"
         if self._rows.longest > self.vector_size:
             return "a vector is longer than `vector_size`"
-        if self.key_to_index and not 0 <= min(self.key_to_index.values()) <= max(self.key_to_index.values()) < len(self):
+        if self.key_to_index and not 0 <= min(self.key_to_index.values()) <= max(self.key_to_index.values()) < len(
+            self
+        ):
             return "`key_to_index` names a row that does not exist"
         return None
 
@@ -500,7 +502,12 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         return result
 
     def intersect_word2vec_format(
-        self, fname: Any, lockf: float = 0.0, binary: bool = False, encoding: str = "utf8", unicode_errors: str = "strict"
+        self,
+        fname: Any,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
     ) -> None:
         """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
         shared: dict[str, np.ndarray] = {}

@@ -130,7 +130,11 @@ def _label_from_above(ax: Axes, labels: Sequence[tuple[float, float, list[str]]]
         column, row = divmod(number, n_rows)
         place = ((column + 0.5) / -(-len(labels) // n_rows), 1 - row * row_height)
         backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}
-        ax.text(*place, "\n".join(lines), transform=ax.transAxes, ha="center", va="top", fontsize=9, bbox=backing, **AS_TEXT)
+        ax.text(
+            *place, "\n".join(lines), transform=ax.transAxes, ha="center", va="top", fontsize=9, bbox=backing, **AS_TEXT
+        )
         leader = {"arrowstyle": "-", "color": ORANGE, "linewidth": 0.8, "shrinkA": 0, "shrinkB": 0}
-        ax.annotate("", (x, y), (place[0], place[1] - row_height), textcoords="axes fraction", arrowprops=leader, zorder=2)
+        ax.annotate(
+            "", (x, y), (place[0], place[1] - row_height), textcoords="axes fraction", arrowprops=leader, zorder=2
+        )
         ax.plot(x, y, "o", markersize=4, color=ORANGE, scalex=False, scaley=False)

@@ -21,7 +21,9 @@ def topical(n_topics, n_words=512, n_sentences=12_000, seed=0):
 
 
 def shuffled(sentences, seed=0):
-    words = iter(np.random.default_rng(seed).permutation([word for sentence in sentences for word in sentence]).tolist())
+    words = iter(
+        np.random.default_rng(seed).permutation([word for sentence in sentences for word in sentence]).tolist()
+    )
     return [[next(words) for _ in sentence] for sentence in sentences]
 
 

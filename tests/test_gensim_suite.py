@@ -1,5 +1,6 @@
 """gensim's own tests, imported from the installed package and pointed at our classes."""
 
+import re
 from types import SimpleNamespace
 
 import gensim
@@ -24,7 +25,7 @@ LEFT_OUT = {
 # Gensim320Test (an old file) and LoadWord2VecFormatTest (calls a private function of gensim's).
 
 # These compare whole matrices from before and after training, so the width must not change in between.
-FIXED_WIDTH = {"test_sg_hs_online", "test_sg_neg_online", "test_cbow_hs_online", "test_cbow_neg_online"}
+FIXED_WIDTH = re.compile(r"test_(sg|cbow)_(hs|neg|fixedwindowsize)")
 
 
 def like(module, **replaced):
@@ -36,11 +37,15 @@ def _our_classes(request, monkeypatch):
     name = request.node.name
     if name in LEFT_OUT:
         pytest.skip(LEFT_OUT[name])
-    model_class = (lambda **settings: SDWord2Vec(vector_size=100, **settings)) if name in FIXED_WIDTH else SDWord2Vec
+    model_class = (
+        (lambda **settings: SDWord2Vec(vector_size=100, **settings)) if FIXED_WIDTH.match(name) else SDWord2Vec
+    )
     monkeypatch.setattr(test_word2vec, "word2vec", like(word2vec, Word2Vec=model_class))
     monkeypatch.setattr(test_word2vec, "keyedvectors", like(keyedvectors, KeyedVectors=SDKeyedVectors))
     monkeypatch.setattr(test_keyedvectors, "KeyedVectors", SDKeyedVectors)
-    monkeypatch.setattr(test_keyedvectors, "gensim", like(gensim, models=like(gensim.models, KeyedVectors=SDKeyedVectors)))
+    monkeypatch.setattr(
+        test_keyedvectors, "gensim", like(gensim, models=like(gensim.models, KeyedVectors=SDKeyedVectors))
+    )
 
 
 class TestWord2VecModel(test_word2vec.TestWord2VecModel):

@@ -51,7 +51,10 @@ def test_step_agrees_with_the_reference(dim_step, dim_penalty, l2_penalty, cbow_
     for n_inputs, n_outputs in [(1, 1), (1, 2), (3, 6), (5, 7), (2, 16)]:
         inputs = random_rows(random, random.choice([1, 5, 16, 24, 37, 48], n_inputs))
         outputs = random_rows(random, random.choice([2, 8, 19, 32, 48, 51], n_outputs))
-        options = {"cbow_mean": cbow_mean, "codes": random.integers(2, size=n_outputs, dtype=np.uint8) if tree else None}
+        options = {
+            "cbow_mean": cbow_mean,
+            "codes": random.integers(2, size=n_outputs, dtype=np.uint8) if tree else None,
+        }
         loss, _, change = step(Objective(dim_penalty, l2_penalty, dim_step, 0), inputs, outputs, **options)
         wanted_loss, wanted = expected_step(Reference(dim_penalty, l2_penalty, dim_step), inputs, outputs, **options)
         assert loss == pytest.approx(wanted_loss, rel=1e-4, abs=1e-4)

@@ -1,3 +1,4 @@
+import copy
 import tracemalloc
 
 import numpy as np
@@ -65,7 +66,7 @@ def test_queries_answer_as_padded_rows_do(lengths, seed, dtype):
     ours, theirs = twins(lengths, seed, dtype)
     assert ours.lengths.tolist() == lengths
     for query in QUERIES:
-        assert_alike(query(ours), query(theirs))
+        assert_alike(query(ours), query(copy.deepcopy(theirs)))  # gensim rescales float64 rows as it answers
     assert ours._padded is None
     assert_alike(ours.get_normed_vectors(), theirs.get_normed_vectors())
 
@@ -73,7 +74,9 @@ def test_queries_answer_as_padded_rows_do(lengths, seed, dtype):
 def test_nothing_but_the_whole_matrix_builds_it(tmp_path):
     wv = SDKeyedVectors(20_000)
     keys = ["man", "woman", "king", "queen", "tiger", "cat", "boy", "girl", *(f"k{row}" for row in range(2000))]
-    wv = wv._assemble(keys, RaggedRows(np.random.default_rng(0).random(8 * len(keys), "f4"), [8] * len(keys)), 20_000, {})
+    wv = wv._assemble(
+        keys, RaggedRows(np.random.default_rng(0).random(8 * len(keys), "f4"), [8] * len(keys)), 20_000, {}
+    )
     wv.wmdistance(["k0"], ["k1"])  # imports its library
     tracemalloc.start()
     for query in QUERIES:

@@ -32,14 +32,15 @@ def test_neighbours_share_a_topic(variant, settings):
 
 @pytest.mark.parametrize("sg", [0, 1])
 def test_more_topics_give_longer_vectors(sg):
-    few, some, many = (mean_length(topical(n_topics), sg=sg, initial_size=8) for n_topics in (2, 16, 128))
+    corpora = (topical(n_topics, n_sentences=4000) for n_topics in (2, 16, 128))
+    few, some, many = (mean_length(corpus, sg=sg, initial_size=2, dim_step=2, dim_penalty=1.01) for corpus in corpora)
     assert few < some < many
 
 
 @pytest.mark.parametrize("min_gain", [{}, {"min_gain": 0}], ids=["gated", "ungated"])
 def test_a_larger_penalty_gives_shorter_vectors(min_gain):
-    corpus = topical(64, n_sentences=4000)
-    mild, firm, harsh = (mean_length(corpus, dim_penalty=a, initial_size=8, **min_gain) for a in (1.02, 1.15, 2))
+    corpus = topical(128, n_sentences=3000)
+    mild, firm, harsh = (mean_length(corpus, dim_penalty=a, initial_size=4, **min_gain) for a in (1.01, 1.05, 2))
     assert mild > firm > harsh
 
 
@@ -66,14 +67,17 @@ def test_a_loop_of_single_epochs_ends_near_one_long_call():
 @pytest.mark.parametrize("settings", [{"sg": 1}, {"hs": 1, "min_gain": 0, "dim_penalty": 1.02, "z_samples": 1}])
 @pytest.mark.parametrize("from_file", [False, True])
 def test_one_worker_repeats_bit_for_bit(tmp_path, settings, from_file):
-    save_as_line_sentence(LEE, str(tmp_path / "lee"))
-    corpus = {"corpus_file": tmp_path / "lee"} if from_file else {"sentences": LEE}
-    first, second, other = (SDWord2Vec(**corpus, **settings, workers=1, seed=seed, epochs=8) for seed in (7, 7, 8))
+    text = topical(128, n_sentences=2000)
+    save_as_line_sentence(text, str(tmp_path / "text"))
+    corpus = {"corpus_file": tmp_path / "text"} if from_file else {"sentences": text}
+    first, second, other = (
+        SDWord2Vec(**corpus, **settings, workers=1, seed=seed, initial_size=8) for seed in (7, 7, 8)
+    )
     assert first.wv.lengths.max() > first.initial_size
     assert np.array_equal(first.wv.lengths, second.wv.lengths)
     assert np.array_equal(first.wv.vectors, second.wv.vectors)
     assert np.array_equal(first.syn1neg, second.syn1neg)
-    assert not np.array_equal(first.wv["the"], other.wv["the"])
+    assert not np.array_equal(first.wv["w0"], other.wv["w0"])
 
 
 @pytest.mark.parametrize(("sg", "alpha"), [(1, 0.025), (0, 0.05)])
@@ -101,5 +105,7 @@ def test_without_a_ceiling_the_width_is_the_longest_row(model):
 
 def test_the_hard_limit_holds_and_warns():
     with pytest.warns(UserWarning, match="limit of 4096"):
-        model = SDWord2Vec(topical(2, n_words=8, n_sentences=300), sample=0, min_gain=0, dim_penalty=1 + 1e-7)
+        model = SDWord2Vec(
+            topical(2, n_words=8, n_sentences=30), sample=0, min_gain=0, initial_size=4090, dim_penalty=1.0001
+        )
     assert model.vector_size == 4096

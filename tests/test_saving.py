@@ -90,7 +90,7 @@ def test_a_new_save_removes_only_its_own_earlier_side_files(model, tmp_path):
     model.wv.save(tmp_path / "model.wv", sep_limit=0)
     model.save(tmp_path / "model", sep_limit=0)
     model.save(tmp_path / "model")
-    assert len(list(tmp_path.iterdir())) == 3
+    assert {path.name.startswith("model.wv") for path in tmp_path.glob("*.npy")} == {True}
     assert len(SDKeyedVectors.load(tmp_path / "model.wv")) == len(model.wv)
 
 

@@ -26,7 +26,9 @@ def test_arguments_are_gensims_in_gensims_order(method):
         parameters = inspect.signature(getattr(cls, method)).parameters.values()
         return [(p.name, p.default) for p in parameters if p.kind is p.POSITIONAL_OR_KEYWORD]
 
-    differing = {ours[0] for ours, theirs in zip(positional(SDWord2Vec), positional(Word2Vec), strict=True) if ours != theirs}
+    differing = {
+        ours[0] for ours, theirs in zip(positional(SDWord2Vec), positional(Word2Vec), strict=True) if ours != theirs
+    }
     assert differing == {"__init__": {"vector_size"}, "train": {"compute_loss"}}.get(method, set())
 
 
@@ -77,7 +79,7 @@ def test_the_loops_and_score_follow_the_reference(variant, sg, window):
     scores = model.score([sentence, [], ["unheard-of", *sentence], sentence], total_sentences=3, chunksize=1)
     np.testing.assert_allclose(scores, [expected, 0, expected], rtol=1e-4)
 
-    wv.expandos["sample_int"][:] = 2**32 - 1
+    wv.expandos["sample_int"][:], model.min_gain = 2**32 - 1, 1e20  # no subsampling, and no growth
     train_more(model, [sentence, sentence], start_alpha=1e-12, end_alpha=0, compute_loss=True)
     assert model.get_latest_training_loss() == pytest.approx(-2 * expected, rel=1e-4)
 

@@ -1,0 +1,59 @@
+"""Where the gain comes from."""
+
+from argparse import Namespace
+
+import numpy as np
+from gensim.models import Word2Vec
+from report import Report
+from runs import ARCHITECTURES, Runs
+from scoring import HEADINGS, parts_of, score, spread_of
+
+# With next to no `dim_penalty`, nothing stops the most frequent rows, so they get the defaults' longest
+# length as a ceiling, and this `min_gain` brings the mean back to about the defaults'.
+WITHOUT_Z = {"dim_penalty": 1.00001, "min_gain": 0.23}
+
+
+def where_lengths_come_from(runs: Runs, report: Report, options: Namespace) -> None:
+    defaults = runs.result("sdgensim", 1)
+    mean, longest = round(defaults["mean_length"]), defaults["length_percentiles"][-1]
+    variants = {
+        "A fixed size": ("sdgensim", {"initial_size": mean, "vector_size": mean}),
+        "Lengths from frequency alone": ("by_frequency", {"mean_length": mean, "vector_size": longest}),
+        "Our rule, with no part for z": ("sdgensim", {**WITHOUT_Z, "vector_size": longest}),
+        "Our defaults": ("sdgensim", {}),
+    }
+    rows = []
+    for name, (library, settings) in variants.items():
+        results = [runs.result(library, 1, seed=seed + 1, **settings) for seed in range(options.seeds)]
+        rows.append([name, f"{np.mean([result['mean_length'] for result in results]):.1f}", *spread_of(results)])
+    report.table("ablations", ["Skip-gram", "Mean length", *HEADINGS, "Range over seeds"], rows)
+
+
+def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -> None:
+    rows = []
+    size = {"vector_size": options.peer_size}
+    for sg, architecture in ARCHITECTURES.items():
+        for name, result, other_rates, other in [
+            (
+                "sdgensim",
+                runs.result("sdgensim", sg),
+                "one rate for all words",
+                runs.result("sdgensim", sg, alpha_exponent=0),
+            ),
+            (
+                f"gensim-{options.peer_size}",
+                runs.result("gensim", sg, **size),
+                "our rates by frequency",
+                runs.result("gensim_with_our_rates", sg, **size),
+            ),
+        ]:
+            model = Word2Vec.load(str(result["folder"] / "model"))
+            keys, words = model.wv.index_to_key, model.wv.vectors
+            steps = {
+                "as it comes": result,
+                other_rates: other,
+                "centred": score(keys, words - words.mean(axis=0), runs.pairs_folder),
+                "plus context vectors": score(keys, words + model.syn1neg, runs.pairs_folder),
+            }
+            rows += [[f"{architecture}, {name}", step, *parts_of(scores)] for step, scores in steps.items()]
+    report.table("shared-steps", ["Model", "Step", *HEADINGS], rows)

@@ -1,0 +1,100 @@
+"""Nalisnick and Ravi's table, their claims about word senses, and their pictures."""
+
+import time
+from argparse import Namespace
+
+import numpy as np
+from gensim import utils
+from matplotlib.figure import Figure
+from report import Report
+from runs import ARCHITECTURES, Runs
+from scipy.stats import rankdata, spearmanr
+
+from sdgensim import SDWord2Vec, plots
+
+# WordSim-353 and MEN in their Figure 1a, by `sg` and size.
+PUBLISHED = {
+    1: {50: (0.607, 0.650), 200: (0.696, 0.736), None: (0.620, 0.674)},
+    0: {50: (0.609, 0.659), 200: (0.643, 0.712), None: (0.614, 0.660)},
+}
+THEIR_WORDS = ("race", "player", "photon", "william")
+LIBRARIES = {"from_paper": "`from_paper`", "sdgensim": "our defaults"}
+BANDS = 50  # of frequency
+CHECKED_WORDS = 40  # whose sampled E[z] is compared with the exact one
+
+
+def load(runs: Runs, library: str, sg: int) -> SDWord2Vec:
+    return SDWord2Vec.load(runs.result(library, sg)["folder"] / "model")
+
+
+def table(runs: Runs, report: Report, options: Namespace) -> None:
+    rows = []
+    for sg, name in [(1, "SG"), (0, "CBOW")]:
+        results = [(f"{name}-{size}", size, runs.result("gensim", sg, vector_size=size)) for size in (50, 200)]
+        results += [(f"SD-{name}, {label}", None, runs.result(library, sg)) for library, label in LIBRARIES.items()]
+        for label, size, result in results:
+            rows.append([label, f"{result['mean_length']:.0f}", result["ws353"], result["men"], *PUBLISHED[sg][size]])
+    report.table("paper", ["Model", "Mean length", "WS-353", "MEN", "WS-353, published", "MEN, published"], rows)
+
+
+def senses(runs: Runs, report: Report, options: Namespace) -> None:
+    if options.senses is None:
+        print("skipping the section `senses`, which needs --senses")
+        return
+    with utils.open(str(options.senses), encoding="utf-8") as file:
+        n_senses = {word: int(count) for word, count in (line.rsplit("\t", 1) for line in file)}
+    claims, words, modes = [], [], []
+    for sg, architecture in ARCHITECTURES.items():
+        for library, label in LIBRARIES.items():
+            model, name = load(runs, library, sg), f"{architecture}, {label}"
+            wv = model.wv
+            started = time.perf_counter()
+            expected = model.expected_dims()
+            seconds = time.perf_counter() - started
+            rows = np.array([row for row, word in enumerate(wv.index_to_key) if word in n_senses])
+            counts, meanings = wv.expandos["count"][rows], np.array([n_senses[wv.index_to_key[row]] for row in rows])
+            correlations = [
+                correlation
+                for values in (wv.lengths[rows], expected[rows])
+                for correlation in (spearmanr(values, counts).statistic, within_bands(values, meanings, counts))
+            ]
+            claims.append([name, *correlations, f"{seconds:.0f} s", sampling_error(model, expected)])
+            known = {word: wv.get_index(word) for word in THEIR_WORDS if word in wv}
+            cells = {word: f"{expected[row]:.0f} of {wv.lengths[row]}" for word, row in known.items()}
+            words.append([name, *map(cells.get, THEIR_WORDS)])
+            for word in (word for word in THEIR_WORDS[:2] if sg and word in wv):
+                for mode in sorted(model.dim_modes(word, topn=4), key=lambda mode: -mode.probability)[:3]:
+                    neighbours = ", ".join(key for key, _ in mode.neighbours)
+                    modes.append([label, word, mode.dims, mode.probability, neighbours, ", ".join(mode.contexts)])
+    header = [f"{what}: {against}" for what in ("Length", "E[z]") for against in ("frequency", "senses")]
+    report.table("senses", ["Model", *header, "Time for all E[z]", "Its error, median and most"], claims)
+    report.table("their-words", ["E[z] of stored length", *THEIR_WORDS], words)
+    report.table("modes", ["Skip-gram", "Word", "z", "Probability", "Neighbours at z", "Contexts"], modes)
+
+
+def within_bands(first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> float:
+    """Spearman's correlation with frequency held fixed: of what is left of the ranks after a line in each band."""
+    ranks = np.column_stack([rankdata(first), rankdata(second)])
+    for band in np.array_split(np.argsort(counts), BANDS):
+        frequency = np.column_stack([np.ones(len(band)), np.log(counts[band])])
+        ranks[band] -= frequency @ np.linalg.lstsq(frequency, ranks[band], rcond=None)[0]
+    return float(np.corrcoef(ranks.T)[0, 1])
+
+
+def sampling_error(model: SDWord2Vec, sampled: np.ndarray) -> str:
+    rows = np.unique(np.geomspace(1, len(sampled), CHECKED_WORDS).astype(int) - 1)
+    errors = np.abs(sampled[rows] / [model.expected_dims(model.wv.index_to_key[row]) for row in rows] - 1)
+    return f"{np.median(errors):.1%}, {errors.max():.1%}"
+
+
+def pictures(runs: Runs, report: Report, options: Namespace) -> None:
+    for library in LIBRARIES:
+        model = load(runs, library, 1)
+        words = [word for word in THEIR_WORDS if word in model.wv]
+        figure = Figure(figsize=(11, 7.5), layout="constrained")
+        axes = figure.subplots(2, 2).ravel()
+        plots.plot_expected_dims(model, words, ax=axes[0])
+        plots.plot_lengths(model, ax=axes[1])
+        for word, ax in zip(words, axes[2:], strict=False):
+            plots.plot_dim_distribution(model, word, ax=ax)
+        report.picture(f"dimensions-{library}", figure)

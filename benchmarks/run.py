@@ -1,0 +1,66 @@
+"""Compare sdgensim's word vectors with gensim's and fastText's, and write the tables and plots of the docs.
+
+Every model trains in a process of its own, and its result is kept, so the same command resumes after an
+interruption. Delete the work folder after changing the code. It needs Linux, for the peak memory.
+"""
+
+import argparse
+from pathlib import Path
+
+import ablations
+import paper
+import peers
+import scaling
+import sizes
+from report import Report
+from runs import SETTINGS, Runs
+from scoring import PAIR_FILES
+
+SECTIONS = {
+    "peers": peers.side_by_side,
+    "sizes": sizes.score_against_bytes,
+    "ablations": ablations.where_lengths_come_from,
+    "shared-steps": ablations.steps_that_help_gensim_too,
+    "settling": scaling.settling,
+    "threads": scaling.threads,
+    "scaling": scaling.more_work,
+    "small": scaling.small_corpora,
+    "paper": paper.table,
+    "senses": paper.senses,
+    "pictures": paper.pictures,
+}
+QUICK_TOKENS = 300_000
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
+    parser.add_argument("corpus", type=Path, help="lower-case text, split by spaces, a sentence or paragraph a line")
+    parser.add_argument("--pairs", type=Path, required=True, help=f"a folder with {', '.join(PAIR_FILES.values())}")
+    parser.add_argument("--senses", type=Path, help="a word and its number of senses a line, for the section `senses`")
+    parser.add_argument("--settings", choices=SETTINGS, default="gensim", help="window, epochs and learning rate")
+    parser.add_argument("--sections", choices=SECTIONS, nargs="+", default=list(SECTIONS), help="what to measure")
+    parser.add_argument("--peer-size", type=int, default=200, help="the peers' size in the timed comparison")
+    parser.add_argument("--sizes", type=int, nargs="+", default=[16, 50, 100, 200], help="gensim's sizes in the plot")
+    parser.add_argument("--fasttext", type=int, nargs="*", default=[1, 0], help="the values of `sg` to run it with")
+    parser.add_argument("--seeds", type=int, default=3, help="runs behind each spread")
+    parser.add_argument("--quick", action="store_true", help=f"use the first {QUICK_TOKENS:,} tokens and one seed")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and results stay")
+    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    options = parser.parse_args(argv)
+    for path in [options.corpus, *(options.pairs / name for name in PAIR_FILES.values())]:
+        if not path.is_file():
+            parser.error(f"there is no file {path}; docs/benchmarks.md says where to get it")
+    return options
+
+
+def main(argv: list[str] | None = None) -> None:
+    options = parse_arguments(argv)
+    runs = Runs(options.corpus.resolve(), options.settings, options.work, options.pairs)
+    if options.quick:
+        runs, options.seeds = runs.on_head(QUICK_TOKENS), 1
+    for name in options.sections:
+        SECTIONS[name](runs, Report(options.page, runs.corpus.stem), options)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,99 @@
+import gzip
+import json
+import subprocess
+import sys
+
+import pytest
+from corpora import LEE, WORDSIM
+from gensim.models import KeyedVectors
+
+from sdgensim import SDWord2Vec, __version__
+from sdgensim._cli import main
+
+TEXT = "".join(" ".join(sentence) + "\n" for sentence in LEE[:60])
+
+
+@pytest.fixture
+def run(capsys, tmp_path, monkeypatch, trained_once):
+    monkeypatch.chdir(tmp_path)
+    trained_once.save("lee.model")
+    (tmp_path / "lee.txt").write_text(TEXT)
+
+    def run(command, status=0):
+        assert main(command.split()) == status
+        out, err = capsys.readouterr()
+        if status:
+            assert not out
+            assert err.count("\n") == 1
+        return err if status else json.loads(out) if "--json" in command else out
+
+    return run
+
+
+def test_train_reads_files_compressed_files_folders_and_raw_text(run, tmp_path):
+    (tmp_path / "lee.gz").write_bytes(gzip.compress(TEXT.encode()))
+    (tmp_path / "raw.txt").write_text(TEXT.title().replace(" ", ", "))
+    (tmp_path / "folder/inner").mkdir(parents=True)
+    first, rest = TEXT.split("\n", 1)
+    for name, text in [("a.txt", first), ("inner/b.txt", rest), (".hidden", TEXT)]:
+        (tmp_path / "folder" / name).write_text(text)
+    expected = SDWord2Vec(LEE[:60], epochs=1)
+    for corpus in ["lee.txt", "lee.gz", "folder", "raw.txt --raw"]:
+        result = run(f"train {corpus} -o out.model --epochs 1 --json")
+        assert result["tokens"] == expected.corpus_total_words
+        assert SDWord2Vec.load("out.model").wv.index_to_key == expected.wv.index_to_key
+
+
+def test_train_passes_settings_on_and_reports(run):
+    assert "This corpus is tiny" in run("train lee.txt -o out.model --sg --paper --window 2")
+    model = SDWord2Vec.load("out.model")
+    assert (model.sg, model.window, model.dim_penalty) == (1, 2, 1.1)
+
+
+def test_evaluate(run, trained_once):
+    result = run(f"evaluate lee.model {WORDSIM} --json")
+    assert result["pairs"][0]["spearman"] == pytest.approx(trained_once.wv.evaluate_word_pairs(WORDSIM)[1][0])
+    assert "accuracy" in run("evaluate lee.model --analogies")
+
+
+def test_explain(run, trained_once, tmp_path):
+    result = run("explain lee.model police --topn 3 --plot police.png --json")
+    assert [key for key, _ in result["neighbours"]] == [
+        key for key, _ in trained_once.wv.most_similar("police", topn=3)
+    ]
+    assert result["modes"]
+    assert (tmp_path / "police.png").read_bytes().startswith(b"\x89PNG")
+    assert "mode at z" in run("explain lee.model police")
+
+
+@pytest.mark.parametrize("name", ["out.txt", "out.bin", "out.bin.gz", "out.kv"])
+def test_exports_open_in_gensim_and_in_the_command_line(run, trained_once, name):
+    assert run(f"export lee.model -o {name} --mean-length 12 --json")["mean_length"] <= 12
+    plain = KeyedVectors.load(name) if "kv" in name else KeyedVectors.load_word2vec_format(name, binary="bin" in name)
+    assert type(plain) is KeyedVectors
+    assert plain["police"] == pytest.approx(trained_once.wv.compress(12)["police"])
+    assert "neighbours" in run(f"explain {name} police")
+
+
+@pytest.mark.parametrize(
+    ("command", "cause"),
+    [
+        ("explain lee.model Polise", "did you mean 'police'"),
+        ("explain missing.model police", "no file missing.model"),
+        ("evaluate lee.txt", "lee.txt"),
+        ("evaluate lee.model missing.tsv", "missing.tsv"),
+        ("train missing.txt -o out.model", "no file or folder"),
+        ("train lee.txt -o out.model --window 0", "window"),
+        ("train lee.txt -o out.model --min-count 9999", "min_count"),
+        ("train lee.txt -o lee.txt", "also an input"),
+        ("train lee.txt -o missing/out.model --epochs 999999999", "cannot write"),
+        ("export lee.model -o .", "folder"),
+        ("export lee.model -o out.txt --mean-length 0", "mean_length"),
+    ],
+)
+def test_an_error_is_one_line_with_its_cause(run, command, cause):
+    assert cause in run(command, status=1)
+
+
+def test_it_runs_as_a_module():
+    assert __version__ in subprocess.check_output([sys.executable, "-m", "sdgensim", "--version"], text=True)

@@ -1,0 +1,116 @@
+import pickle
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.base import clone
+from sklearn.compose import make_column_transformer
+from sklearn.linear_model import Ridge
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import OneHotEncoder
+from sklearn.utils.estimator_checks import parametrize_with_checks
+
+from sdgensim import SDCategoricalEncoder, categorical
+
+
+@pytest.fixture(scope="module")
+def table():
+    """200 cities in 10 regions; a shop and a carrier serve one region."""
+    random = np.random.default_rng(0)
+    city = (200 * random.random(3000) ** 2).astype(int)
+    return pd.DataFrame(
+        {
+            "city": [f"c{number}" for number in city],
+            "shop": city % 10 + 10 * random.integers(5, size=len(city)),
+            "carrier": pd.Categorical(np.where(city % 10 < 5, "north", "south")),
+        }
+    )
+
+
+def region(table):
+    return table["shop"] % 10
+
+
+def fitted(table, **settings):
+    return SDCategoricalEncoder(epochs=10, **settings).fit(table)
+
+
+@parametrize_with_checks([SDCategoricalEncoder(epochs=2)])
+def test_scikit_learns_own_checks(estimator, check):
+    check(estimator)
+
+
+def test_a_pipeline_predicts_from_one_encoded_column(table):
+    encoded = make_column_transformer((SDCategoricalEncoder(), ["city", "shop"])).set_output(transform="pandas")
+    cities = make_column_transformer(("passthrough", lambda frame: [name for name in frame if "city" in name]))
+    assert cross_val_score(make_pipeline(encoded, cities, Ridge()), table, region(table), cv=2).min() > 0.8
+
+
+def test_widths_lengths_and_names_agree(table):
+    encoder = fitted(table)
+    assert encoder.widths_.tolist() == [max(lengths.values()) for lengths in encoder.lengths_]
+    assert encoder.widths_[2] <= 2 < encoder.widths_[0] < 100
+    frame = encoder.set_output(transform="pandas").transform(table[5:8])
+    assert frame.shape == (3, encoder.widths_.sum())
+    assert (frame.columns[0], frame.index[0]) == ("city_0", 5)
+
+
+def test_sparse_output_stores_each_values_own_dimensions(table):
+    encoder = fitted(table, sparse_output=True)
+    matrix = encoder.transform(table)
+    assert matrix.nnz == sum(
+        lengths[value] for lengths, name in zip(encoder.lengths_, table, strict=True) for value in table[name]
+    )
+    assert np.array_equal(matrix.toarray(), encoder.set_params(sparse_output=False).transform(table))
+
+
+@pytest.mark.parametrize("pruning", [{"min_frequency": 12}, {"min_frequency": 0.005}, {"max_categories": 20}], ids=str)
+def test_rare_values_are_one_hots_and_share_a_vector_with_unseen_ones(table, pruning):
+    rare = set(OneHotEncoder(**pruning).fit(table[["city"]]).infrequent_categories_[0])
+    encoder, cities = fitted(table, **pruning), [*table["city"].unique(), "unseen"]
+    vectors = encoder.transform(pd.DataFrame({"city": cities, "shop": 0, "carrier": "north"}))[:, : encoder.widths_[0]]
+    assert vectors[-1].any()
+    assert {city for city, vector in zip(cities, vectors, strict=True) if (vector == vectors[-1]).all()} == {
+        *rare,
+        "unseen",
+    }
+
+
+def test_unseen_values_are_zeros_and_missing_values_are_one_value():
+    encoder = fitted([["a", 1], [None, 2], [np.nan, 2], ["b", 1]] * 20)
+    rows = encoder.transform([[value, 1] for value in (None, np.nan, pd.NA, pd.NaT, "unseen")])[:, : encoder.widths_[0]]
+    assert rows[0].any()
+    assert (rows[:4] == rows[0]).all()
+    assert not rows[4].any()
+
+
+def test_values_are_told_apart_by_column_and_not_by_type(table):
+    encoder = fitted(table)
+    as_floats = table.astype({"shop": float, "carrier": object, "city": "category"})
+    assert np.array_equal(encoder.transform(as_floats), encoder.transform(table))
+    twice = fitted(np.array([["x", "x"], ["y", "z"], ["z", "y"], ["z", "x"]] * 20))
+    first, second = np.split(twice.transform([["z", "z"]])[0], [twice.widths_[0]])
+    assert not np.array_equal(first, second)
+
+
+def test_groups_merge_the_cities_of_a_region(table):
+    encoder = SDCategoricalEncoder(n_groups=10, epochs=30).fit(table)
+    groups = encoder.transform(table)
+    assert encoder.get_feature_names_out().tolist() == ["city_group", "shop_group", "carrier_group"]
+    assert pd.crosstab(groups[:, 0], region(table)).max(axis=1).sum() > 0.95 * len(table)
+    assert encoder.transform(table[:1].assign(city="unseen"))[0, 0] == -1
+
+
+def test_clones_and_pickles_give_the_same_output(table, monkeypatch):
+    encoder = fitted(table)
+    for other in (clone(encoder).fit(table), pickle.loads(pickle.dumps(encoder))):
+        assert np.array_equal(other.transform(table), encoder.transform(table))
+    monkeypatch.setattr(categorical, "FORMAT_VERSION", 99)
+    with pytest.raises(ValueError, match="newer sdgensim"):
+        pickle.loads(pickle.dumps(encoder))
+
+
+def test_one_column_has_no_context(table):
+    with pytest.raises(ValueError, match="no context"):
+        fitted(table[["city"]])
