@@ -87,9 +87,9 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         index = self.key_to_index.get(key)
         if index is not None:
             return index
-        if isinstance(key, INTEGERS) and 0 <= key < len(self):
-            if not self._integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
-                return int(key)
+        is_row = isinstance(key, INTEGERS) and 0 <= key < len(self)
+        if is_row and not self._integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
+            return int(key)
         if default is None:
             raise KeyError(f"Key '{key}' not present")
         return default

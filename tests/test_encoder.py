@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
-from sklearn.linear_model import Ridge
+from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
@@ -44,7 +44,7 @@ def test_scikit_learns_own_checks(estimator, check):
 def test_a_pipeline_predicts_from_one_encoded_column(table):
     encoded = make_column_transformer((SDCategoricalEncoder(), ["city", "shop"])).set_output(transform="pandas")
     cities = make_column_transformer(("passthrough", lambda frame: [name for name in frame if "city" in name]))
-    assert cross_val_score(make_pipeline(encoded, cities, Ridge()), table, region(table), cv=2).min() > 0.8
+    assert cross_val_score(make_pipeline(encoded, cities, LogisticRegression()), table, region(table), cv=2).min() > 0.8
 
 
 def test_widths_lengths_and_names_agree(table):

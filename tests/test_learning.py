@@ -1,5 +1,7 @@
 """What training learns: quality, lengths, and repeatability."""
 
+from itertools import pairwise
+
 import numpy as np
 import pytest
 from corpora import LEE, WORDSIM, shuffled, topical, train_more, wikipedia_sample
@@ -59,7 +61,7 @@ def test_a_loop_of_single_epochs_ends_near_one_long_call():
     looped = SDWord2Vec(sg=1, workers=1)
     looped.build_vocab(LEE)
     rates = np.linspace(0.025, 0.0001, 16)
-    for start, end in zip(rates[:-1], rates[1:], strict=True):
+    for start, end in pairwise(rates):
         train_more(looped, start_alpha=start, end_alpha=end)
     assert looped.wv.lengths.mean() == pytest.approx(whole.wv.lengths.mean(), rel=0.15)
 

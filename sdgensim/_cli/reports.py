@@ -50,7 +50,7 @@ def explain(result: Result) -> Iterator[str]:
 
 
 def export(result: Result) -> Iterator[str]:
-    yield f"Wrote {result['words']:,} vectors, padded to {result['vector_size']}, to {result['output']} ({result['format']})"
+    yield "Wrote {words:,} vectors, padded to {vector_size}, to {output} ({format})".format_map(result)
 
 
 def _listed(keys: Any) -> str:

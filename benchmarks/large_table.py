@@ -1,0 +1,41 @@
+"""Time and peak memory of SDCategoricalEncoder on a made-up table of a million rows and 100,000 distinct values."""
+
+import argparse
+import time
+import timeit
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import peak_megabytes
+from report import Report
+
+from sdgensim import SDCategoricalEncoder
+
+
+def made_up_table(n_rows: int = 1_000_000) -> pd.DataFrame:
+    """Shops and cities lean towards the customers of their own region."""
+    random = np.random.default_rng(0)
+    customer = random.integers(90_000, size=n_rows)
+    region = np.where(random.random(n_rows) < 0.8, customer % 100, random.integers(100, size=n_rows))
+    shop, city = (region + 100 * random.integers(n, size=n_rows) for n in (90, 10))
+    return pd.DataFrame({"customer": customer, "shop": shop, "city": city, "weekday": customer % 7}).astype(str)
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    page, table = parser.parse_args().page, made_up_table()
+    started = time.perf_counter()
+    encoder = SDCategoricalEncoder().fit(table)
+    fit = f"{time.perf_counter() - started:.0f} s, {peak_megabytes():.0f} MB"
+    started = time.perf_counter()
+    encoder.transform(table)
+    transform = f"{time.perf_counter() - started:.0f} s, {peak_megabytes():.0f} MB"
+    one_row = f"{timeit.timeit(lambda: encoder.transform(table[:1]), number=100) * 10:.1f} ms"
+    started = time.perf_counter()
+    encoder._vectors[0].group_keys(1000)
+    grouping = f"{time.perf_counter() - started:.0f} s"
+    header = ["Values", "Width", "Fit, and peak memory", "Transform, dense", "One row", "90,000 keys into 1,000 groups"]
+    row = [f"{table.nunique().sum():,}", encoder.widths_.sum(), fit, transform, one_row, grouping]
+    Report(page, "table").table("large", header, [row])
