@@ -20,6 +20,7 @@ import numpy as np
 from ._store import RaggedRows
 
 FORECAST = 0.36  # fitted to the covariances that late dimensions reach on Wikipedia
+DILUTION = 0.38  # vectors make up for being averaged n at a time; n to this power of that is not counted
 MEMORY = 100_000  # pairs; older ones fade, as the vectors that they saw have changed
 DOUBT = 200  # pairs with no covariance, added so that a handful of real ones cannot open the gate
 HEADROOM = 32  # dimensions past the longest observed pair that the gate covers
@@ -38,8 +39,7 @@ class GrowthRule:
         self, moments: np.ndarray, *, dim_penalty: float, min_gain: float, pooled: float, ceiling: int, longest: int
     ) -> None:
         self.moments, self.charge, self.min_gain, self.ceiling = moments, np.log(dim_penalty), min_gain, ceiling
-        # A mean of n words dilutes each, and their vectors make up for it: this much is not counted.
-        self.scale = pooled ** (-1 / 3)
+        self.scale = pooled**-DILUTION
         self._widen(longest)
 
     def observe(self, moments: np.ndarray) -> None:

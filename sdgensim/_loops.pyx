@@ -68,6 +68,11 @@ cdef class Loops:
         """The stores in which a row found no room to grow."""
         return [store for store, rows, _ in self.shared if rows.full]
 
+    def release(self):
+        """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""
+        self.stop()
+        self.shared.clear()
+
     def stop(self):
         """Make every running job, and every later one, return at its next word."""
         store_int32(&self.stopped, 1)

@@ -126,7 +126,7 @@ class RaggedRows:
     def make_room(self, spare: int = 0) -> None:
         """Move to a new array that starts each row on a cache line and has free space at its end."""
         capacities = -(-self.lengths // _rows.CACHE_LINE) * _rows.CACHE_LINE
-        self._become(self._copied(capacities, spare + int(capacities.sum(dtype=np.int64)) // 2))
+        self._become(self._copied(capacities, spare + int(capacities.sum(dtype=np.int64)) // 8))
 
     def shorten(self, lengths: np.ndarray) -> None:
         """Cut the rows, and give back all the memory that they do not fill."""

@@ -132,11 +132,14 @@ class Training:
                 seed = int(model.random.randint(2**63, dtype=np.uint64))
                 workers.submit(_train_job, self.loops, job, self.gate, alpha, seed, model.compute_loss)
                 if full_stores := self._collect(workers.overflow(), tally):
-                    for store in full_stores | self._collect(workers.drain(), tally):
+                    full_stores |= self._collect(workers.drain(), tally)
+                    self.loops.release()
+                    for store in full_stores:
                         store.make_room(SPARE_FLOATS)
                     self.loops = Loops(self.plan)
                 self.progress.update(epoch, before, self.total.trained_words + tally.trained_words)
             self._collect(workers.drain(), tally)
+        self.loops.release()
         if not model._stopping:
             self._check_totals(epoch, tally)
             self.progress.update(epoch, 1, self.total.trained_words + tally.trained_words)

@@ -1,0 +1,44 @@
+import shutil
+
+import numpy as np
+import paper
+import pytest
+import run
+import runs
+from corpora import LEE, WORDSIM
+from gensim.test.utils import datapath
+from gensim.utils import save_as_line_sentence
+from scoring import PAIR_FILES, score
+
+
+@pytest.fixture
+def pairs(tmp_path):
+    for name in PAIR_FILES.values():
+        shutil.copy(WORDSIM, tmp_path / name)
+    return tmp_path
+
+
+def test_the_scores_are_gensims(model, pairs):
+    wv = model.wv.to_keyedvectors()
+    scores = score(wv.index_to_key, wv.vectors, pairs)
+    assert scores["ws353"] == pytest.approx(wv.evaluate_word_pairs(WORDSIM)[1].statistic, abs=1e-3)
+    assert scores["analogy"] == wv.evaluate_word_analogies(datapath("questions-words.txt"))[0]
+
+
+def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
+    monkeypatch.chdir(pairs)
+    save_as_line_sentence(LEE, "lee.txt")
+    command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--fasttext", "--sections"]
+    run.main([*command, "peers"])
+    monkeypatch.setattr(runs.subprocess, "run", None)  # so that nothing can be trained again
+    run.main([*command, "peers", "sizes", "--sizes", "20"])
+    assert (pairs / "page.md").read_text("utf-8").count("| CBOW, gensim-20 |") == 2  # its scores, and its costs
+    assert list(pairs.glob("figures/*-sizes.png"))
+
+
+def test_holding_frequency_fixed_removes_its_effect_and_no_other():
+    random = np.random.default_rng(0)
+    counts = np.exp(random.uniform(2, 12, 5000))
+    own, other = random.normal(size=(2, len(counts)))
+    assert abs(paper.within_bands(np.log(counts) + own, np.log(counts) + other, counts)) < 0.05
+    assert paper.within_bands(np.log(counts) + own, np.log(counts) + own + other, counts) > 0.5
