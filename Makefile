@@ -8,7 +8,7 @@ NATIVE := setup.py pyproject.toml $(wildcard sdgensim/*.pyx sdgensim/*.pxd sdgen
 
 demo: $(VENV)/.installed
 	@mkdir -p build
-	@$(BIN)/sdgensim train --sg --epochs 15 -o build/demo.model \
+	@$(BIN)/sdgensim train --sg --epochs 10 -o build/demo.model \
 		"$$($(BIN)/python -c 'from gensim.test.utils import datapath; print(datapath("head500.noblanks.cor"))')"
 	@echo
 	@$(BIN)/sdgensim evaluate build/demo.model

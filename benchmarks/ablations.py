@@ -8,18 +8,21 @@ from report import Report
 from runs import ARCHITECTURES, Runs
 from scoring import HEADINGS, parts_of, score, spread_of
 
-# With next to no `dim_penalty`, nothing stops the most frequent rows, so they get the defaults' longest
-# length as a ceiling, and this `min_gain` brings the mean back to about the defaults'.
-WITHOUT_Z = {"dim_penalty": 1.00001, "min_gain": 0.23}
+MIN_GAINS = (0.1, 0.14, 0.2)  # tried for the run without z; the one nearest the defaults' mean length is kept
 
 
 def where_lengths_come_from(runs: Runs, report: Report, options: Namespace) -> None:
     defaults = runs.result("sdgensim", 1)
     mean, longest = round(defaults["mean_length"]), defaults["length_percentiles"][-1]
+    # With next to no `dim_penalty` nothing stops the most frequent rows, so they get a ceiling.
+    without_z = min(
+        ({"dim_penalty": 1.00001, "vector_size": longest, "min_gain": min_gain} for min_gain in MIN_GAINS),
+        key=lambda settings: abs(runs.result("sdgensim", 1, **settings)["mean_length"] - mean),
+    )
     variants = {
         "A fixed size": ("sdgensim", {"initial_size": mean, "vector_size": mean}),
         "Lengths from frequency alone": ("by_frequency", {"mean_length": mean, "vector_size": longest}),
-        "Our rule, with no part for z": ("sdgensim", {**WITHOUT_Z, "vector_size": longest}),
+        "Our rule, with no part for z": ("sdgensim", without_z),
         "Our defaults": ("sdgensim", {}),
     }
     rows = []

@@ -13,29 +13,35 @@ from scoring import HEADINGS, parts_of
 QUERIES = 200
 
 
-def side_by_side(runs: Runs, report: Report, options: Namespace) -> None:
+def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
     scores, costs = [], []
     for sg, architecture in ARCHITECTURES.items():
-        size = options.peer_size
-        ours = runs.result("sdgensim", sg)
-        peers = {f"gensim-{size}": runs.result("gensim", sg, vector_size=size)}
-        if sg in options.fasttext and find_spec("fasttext"):
-            peers[f"fastText-{size}"] = runs.result("fasttext", sg, vector_size=size)
-        for name, result in {"sdgensim": ours, **peers}.items():
-            spread = "/".join(map(str, result["length_percentiles"])) if result is ours else ""
-            scores.append([f"{architecture}, {name}", f"{result['mean_length']:.1f}", spread, *parts_of(result)])
-        for name, peer in peers.items():
-            search = f"{search_ratio(peer, ours):.1f}x" if name.startswith("gensim") else ""
-            shares = [f"{ours[key] / peer[key]:.0%} of {peer[key]:.0f} MB" for key in ("peak_mb", "saved_mb")]
-            speeds = [speed_ratio(peer, ours, key) for key in ("train_s", "total_s")]
-            costs.append([f"{architecture}, {name}", *speeds, *shares, search])
+        ours, peer = runs.result("sdgensim", sg), runs.result("gensim", sg, vector_size=options.peer_size)
+        spread = "/".join(map(str, ours["length_percentiles"]))
+        scores.append([f"{architecture}, sdgensim", f"{ours['mean_length']:.1f}", spread, *parts_of(ours)])
+        scores.append([f"{architecture}, gensim-{options.peer_size}", options.peer_size, "", *parts_of(peer)])
+        speeds = [speed_ratio(peer, ours, key) for key in ("train_s", "total_s")]
+        shares = [f"{ours[key] / peer[key]:.0%} of {peer[key]:.0f} MB" for key in ("peak_mb", "saved_mb")]
+        costs.append([scores[-1][0], *speeds, *shares, f"{search_ratio(peer, ours):.1f}x"])
     report.table("scores", ["Model", "Mean length", "Least/median/90%/most", *HEADINGS], scores)
     header = ["Against", "Training speed", "With the vocabulary scan", "Peak memory", "Saved vectors", "Search speed"]
     report.table("costs", header, costs)
 
 
+def against_fasttext(runs: Runs, report: Report, options: Namespace) -> None:
+    if not find_spec("fasttext"):
+        print("skipping the section `fasttext`, which needs that package")
+        return
+    rows = []
+    for sg, architecture in ARCHITECTURES.items():
+        ours, peer = runs.result("sdgensim", sg, epochs=1), runs.result("fasttext", sg, epochs=1, vector_size=200)
+        rows.append([f"{architecture}, sdgensim", speed_ratio(peer, ours, "total_s"), *parts_of(ours)])
+        rows.append([f"{architecture}, fastText-200", "", *parts_of(peer)])
+    report.table("fasttext", ["One epoch", "Speed, with the vocabulary scan", *HEADINGS], rows)
+
+
 def speed_ratio(peer: Result, ours: Result, key: str) -> str:
-    return f"{peer[key] / ours[key]:.1f}x ({ours[key]:.0f} s, {peer[key]:.0f} s)" if key in peer else ""
+    return f"{peer[key] / ours[key]:.1f}x ({ours[key]:.0f} s, {peer[key]:.0f} s)"
 
 
 def search_ratio(peer: Result, ours: Result) -> float:

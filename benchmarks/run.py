@@ -17,7 +17,8 @@ from runs import SETTINGS, Runs
 from scoring import PAIR_FILES
 
 SECTIONS = {
-    "peers": peers.side_by_side,
+    "peers": peers.against_gensim,
+    "fasttext": peers.against_fasttext,
     "sizes": sizes.score_against_bytes,
     "ablations": ablations.where_lengths_come_from,
     "shared-steps": ablations.steps_that_help_gensim_too,
@@ -39,9 +40,8 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--senses", type=Path, help="a word and its number of senses a line, for the section `senses`")
     parser.add_argument("--settings", choices=SETTINGS, default="gensim", help="window, epochs and learning rate")
     parser.add_argument("--sections", choices=SECTIONS, nargs="+", default=list(SECTIONS), help="what to measure")
-    parser.add_argument("--peer-size", type=int, default=200, help="the peers' size in the timed comparison")
+    parser.add_argument("--peer-size", type=int, default=200, help="gensim's size in the timed comparison")
     parser.add_argument("--sizes", type=int, nargs="+", default=[16, 50, 100, 200], help="gensim's sizes in the plot")
-    parser.add_argument("--fasttext", type=int, nargs="*", default=[1, 0], help="the values of `sg` to run it with")
     parser.add_argument("--seeds", type=int, default=3, help="runs behind each spread")
     parser.add_argument("--quick", action="store_true", help=f"use the first {QUICK_TOKENS:,} tokens and one seed")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and results stay")

@@ -114,7 +114,7 @@ cdef class Walk:
     cdef Py_ssize_t n_words
     cdef bint scoring
     cdef int32_t negatives[RING]
-    cdef uint32_t n_negatives, n_examples
+    cdef uint32_t n_negatives
 
     def __init__(self, Loops loops, int32_t[::1] words, uint64_t seed):
         if np.min(words) < END_OF_SENTENCE or np.max(words) >= loops.keep_chances.shape[0]:
@@ -183,7 +183,7 @@ cdef class Walk:
             self.take_step(&self.loops.nodes, &self.loops.path_codes[start], not self.loops.negative)
         if self.loops.negative and not self.scoring:
             self.stepper.outputs[0] = word
-            for i in range(self.loops.negative):
+            for _ in range(self.loops.negative):
                 negative = self.stepper.outputs[n_outputs] = self.next_negative()
                 n_outputs += negative != word
             self.stepper.step.n_outputs = n_outputs
@@ -195,8 +195,8 @@ cdef class Walk:
         if self.scoring:
             self.stepper.loss -= self.stepper.log_likelihood()
             return
-        self.n_examples += informs_gate
-        if informs_gate and self.n_examples % OBSERVE_EVERY == 0:
+        # At random: every fourth example of a table with four columns would always be the same column's.
+        if informs_gate and random_below(&self.stepper.random, OBSERVE_EVERY) == 0:
             self.stepper.observe()  # before the update, which would flatter this very pair
         self.stepper.learn(layer)
 

@@ -83,7 +83,7 @@ cdef class Stepper:
             self.loss -= self.log_likelihood()
         for query in range(step.n_queries):
             for output in range(true_outputs(step)):
-                for i in range(self.z_samples):
+                for _ in range(self.z_samples):
                     blocks = self.kernels.draw_blocks(step, query, output, random_uniform(&self.random))
                     self.kernels.add_sample(step, query, output, blocks, self.z_samples)
         self.kernels.backward(step)

@@ -157,8 +157,9 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
             shrink_windows=False,
             sample=0,  # subsampling would throw away most of a small column
             min_count=1,
-            initial_size=8,
-            dim_penalty=1.01,  # columns tell far more about each other than words do, and would grow wide
+            initial_size=4,
+            dim_step=4,
+            dim_penalty=1.014,  # columns tell far more about each other than words do, and would grow wide
             min_gain=self.min_gain,
             epochs=epochs,
             workers=self.workers,
@@ -195,5 +196,5 @@ def _column_vectors(wv: SDKeyedVectors, tokens: range) -> SDKeyedVectors:
     rows = wv._rows.select(np.array([wv.key_to_index[token] for token in tokens])).packed()
     if len(rows) < rows.longest:
         # n vectors span n dimensions at most. QR turns them into those, keeping all their inner products.
-        rows = RaggedRows.from_matrix(np.linalg.qr(rows.padded(rows.longest).T, mode="r").T)
+        rows = RaggedRows.from_matrix(np.linalg.qr(rows.padded(rows.longest).T).R.T)
     return SDKeyedVectors._assemble(range(len(rows)), rows, rows.longest, {})

@@ -39,6 +39,10 @@ class SDKeyedVectors(Persistent, KeyedVectors):
     _STORES: ClassVar = {"vectors": "_rows"}
     _TRANSIENT: ClassVar = {"norms": None, "_padded": None, "_safe_norms": None, "_writes": 0}
 
+    norms: Any
+    _safe_norms: np.ndarray | None
+    _padded: np.ndarray | None
+
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
     ) -> None:
@@ -112,9 +116,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
 
     def _changed(self) -> None:
         """The one place where everything derived from the rows is dropped."""
-        self.norms: Any = None
-        self._safe_norms: np.ndarray | None = None
-        self._padded: np.ndarray | None = None
+        self.norms = self._safe_norms = self._padded = None
 
     def _written(self) -> None:
         self._writes += 1
@@ -214,7 +216,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
 
     def _cut(self, dims: int) -> SDKeyedVectors:
         """A short-lived view of the first `dims` dimensions."""
-        view = object.__new__(type(self))
+        view: Any = object.__new__(type(self))
         vars(view).update(vars(self), _rows=self._rows.select(limit=min(dims, self.vector_size)))
         view.vector_size = min(dims, self.vector_size)
         view._changed()

@@ -126,9 +126,11 @@ def _label_from_above(ax: Axes, labels: Sequence[tuple[float, float, list[str]]]
     low, high = scale.transform(np.array(ax.get_ylim()))
     data_share = max(0.92 - n_rows * row_height, 0.25)
     ax.set_ylim(top=float(scale.inverted().transform(np.array([low + (high - low) / data_share]))[0]))
+    left, right = ax.get_xlim()
+    centres = _spaced([(x - left) / (right - left) for x, *_ in labels[::n_rows]], widest / 0.9)
     for number, (x, y, lines) in enumerate(labels):
         column, row = divmod(number, n_rows)
-        place = ((column + 0.5) / -(-len(labels) // n_rows), 1 - row * row_height)
+        place = (centres[column], 1 - row * row_height)
         backing = {"facecolor": ax.get_facecolor(), "edgecolor": "none", "pad": 1}
         ax.text(
             *place, "\n".join(lines), transform=ax.transAxes, ha="center", va="top", fontsize=9, bbox=backing, **AS_TEXT
@@ -138,3 +140,9 @@ def _label_from_above(ax: Axes, labels: Sequence[tuple[float, float, list[str]]]
             "", (x, y), (place[0], place[1] - row_height), textcoords="axes fraction", arrowprops=leader, zorder=2
         )
         ax.plot(x, y, "o", markersize=4, color=ORANGE, scalex=False, scaley=False)
+
+
+def _spaced(wanted: list[float], gap: float) -> np.ndarray:
+    """Places between 0 and 1 that are `gap` apart, moved right from the wanted ones and then back from the edge."""
+    steps = gap * (np.arange(len(wanted)) + 0.5)
+    return steps + np.maximum.accumulate(wanted - steps).clip(0, max(1 - gap * len(wanted), 0))

@@ -280,7 +280,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
             raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
         if dry_run:
             # gensim's dry run still sorts the vocabulary and rebuilds its tables, so it gets a scratch model.
-            scratch = object.__new__(type(self))
+            scratch: Any = object.__new__(type(self))
             vars(scratch).update(vars(self), lifecycle_events=None, null_word=0, sorted_vocab=0, hs=0, negative=0)
             return Word2Vec.prepare_vocab(scratch, update, keep_raw_vocab, trim_rule, min_count, sample, True)
         self._adopt_vectors()
@@ -407,7 +407,8 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
         self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
         self._check_trainable()
 
-        jobs: Any = partial(_corpus.sentence_jobs, corpus_iterable, self.wv.key_to_index, int(self.batch_words))
+        sentences = () if corpus_iterable is None else corpus_iterable
+        jobs: Any = partial(_corpus.sentence_jobs, sentences, self.wv.key_to_index, int(self.batch_words))
         if corpus_file is not None:
             jobs = partial(_corpus.file_jobs, corpus_file, WordTable(self.wv.index_to_key), int(self.batch_words))
         head_start = word_count / (total_words or self.corpus_total_words or np.inf)

@@ -28,7 +28,7 @@ def test_the_scores_are_gensims(model, pairs):
 def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     monkeypatch.chdir(pairs)
     save_as_line_sentence(LEE, "lee.txt")
-    command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--fasttext", "--sections"]
+    command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--sections"]
     run.main([*command, "peers"])
     monkeypatch.setattr(runs.subprocess, "run", None)  # so that nothing can be trained again
     run.main([*command, "peers", "sizes", "--sizes", "20"])

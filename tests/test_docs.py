@@ -16,7 +16,11 @@ from scoring import PAIR_FILES
 from sdgensim._cli import main
 
 ROOT = Path(__file__).parent.parent
-PAGES = [page for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))) if re.search("```(python|sh)", page.read_text("utf-8"))]
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if re.search("```(python|sh)", page.read_text("utf-8"))
+]
 
 
 def run_command(words):
