@@ -1,12 +1,15 @@
 """Files of word pairs with a similarity score, as people publish and save them."""
 
 import csv
+import logging
 import math
 import os
 import re
 from typing import Any
 
 from gensim import utils
+
+logger = logging.getLogger("sdgensim.keyedvectors")
 
 Pair = tuple[str, str, float]
 
@@ -22,16 +25,17 @@ def read_word_pairs(source: Any, delimiter: str, encoding: str) -> list[Pair]:
         raise ValueError(f"{source} is not {encoding} text; pass its `encoding`, or save it as UTF-8") from error
     lines = [line.strip() for line in re.split("[\r\n]", text) if not line.lstrip('" ').startswith("#")]
     # The separator that explains the most lines wins; `delimiter` comes first, so it wins a tie.
-    readings = [
-        [pair for line in lines if (pair := _parse(line, separator))]
-        for separator in dict.fromkeys((delimiter, *SEPARATORS))
-    ]
-    pairs = max(readings, key=len)
+    readings = [[_parse(line, separator) for line in lines] for separator in dict.fromkeys((delimiter, *SEPARATORS))]
+    parsed = min(readings, key=lambda reading: reading.count(None))
+    pairs = [pair for pair in parsed if pair]
     if not pairs:
         raise ValueError(
             f"{source} has no usable pair: no line holds two words and then a number, separated by tabs, commas, "
             "semicolons, spaces or the given `delimiter`"
         )
+    body = list(zip(lines, parsed, strict=True))[parsed.index(pairs[0]) :]
+    if skipped := [line for line, pair in body if not pair and re.search(r"\w", line)]:
+        logger.warning("%s: skipped %i line(s) with no usable score, such as %r", source, len(skipped), skipped[0])
     return pairs
 
 

@@ -51,3 +51,9 @@ def test_a_useless_file_says_why(trained_once, tmp_path, content, cause):
     (tmp_path / "pairs").write_bytes(content)
     with pytest.raises(ValueError, match=cause):
         trained_once.wv.evaluate_word_pairs(tmp_path / "pairs")
+
+
+def test_a_pair_without_a_score_is_reported_and_a_header_is_not(model, tmp_path, caplog):
+    (tmp_path / "pairs").write_text("a,b,score\nwar,peace,1\nfire,police,n/a\n,,\nsouth,north,7\n")
+    model.wv.evaluate_word_pairs(tmp_path / "pairs")
+    assert "skipped 1 line(s) with no usable score, such as 'fire,police,n/a'" in caplog.text
