@@ -2,6 +2,7 @@
 PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
+export PATH := $(BIN):$(PATH)
 NATIVE := setup.py pyproject.toml $(wildcard sdgensim/*.pyx sdgensim/*.pxd sdgensim/simd/*)
 
 .PHONY: demo test lint asan docs check-packages clean
