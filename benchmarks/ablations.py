@@ -5,7 +5,7 @@ from argparse import Namespace
 import numpy as np
 from gensim.models import Word2Vec
 from report import Report
-from runs import ARCHITECTURES, Runs
+from runs import Runs
 from scoring import HEADINGS, parts_of, score, spread_of
 
 MIN_GAINS = (0.1, 0.14, 0.2)  # tried for the run without z; the one nearest the defaults' mean length is kept
@@ -35,7 +35,7 @@ def where_lengths_come_from(runs: Runs, report: Report, options: Namespace) -> N
 def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -> None:
     rows = []
     size = {"vector_size": options.peer_size}
-    for sg, architecture in ARCHITECTURES.items():
+    for sg, architecture in options.architectures.items():
         for name, result, other_rates, other in [
             (
                 "sdgensim",

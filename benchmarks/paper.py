@@ -7,7 +7,7 @@ import numpy as np
 from gensim import utils
 from matplotlib.figure import Figure
 from report import Report
-from runs import ARCHITECTURES, Runs
+from runs import Runs
 from scipy.stats import rankdata, spearmanr
 
 from sdgensim import SDWord2Vec, plots
@@ -29,7 +29,8 @@ def load(runs: Runs, library: str, sg: int) -> SDWord2Vec:
 
 def table(runs: Runs, report: Report, options: Namespace) -> None:
     rows = []
-    for sg, name in [(1, "SG"), (0, "CBOW")]:
+    for sg in options.architectures:
+        name = "SG" if sg else "CBOW"
         results = [(f"{name}-{size}", size, runs.result("gensim", sg, vector_size=size)) for size in (50, 200)]
         results += [(f"SD-{name}, {label}", None, runs.result(library, sg)) for library, label in LIBRARIES.items()]
         for label, size, result in results:
@@ -44,7 +45,7 @@ def senses(runs: Runs, report: Report, options: Namespace) -> None:
     with utils.open(str(options.senses), encoding="utf-8") as file:
         n_senses = {word: int(count) for word, count in (line.rsplit("\t", 1) for line in file)}
     claims, words, modes = [], [], []
-    for sg, architecture in ARCHITECTURES.items():
+    for sg, architecture in options.architectures.items():
         for library, label in LIBRARIES.items():
             model, name = load(runs, library, sg), f"{architecture}, {label}"
             wv = model.wv

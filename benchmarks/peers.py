@@ -7,7 +7,7 @@ from importlib.util import find_spec
 import numpy as np
 from gensim.models import KeyedVectors
 from report import Report
-from runs import ARCHITECTURES, Result, Runs
+from runs import Result, Runs
 from scoring import HEADINGS, parts_of
 
 QUERIES = 200
@@ -15,7 +15,7 @@ QUERIES = 200
 
 def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
     scores, costs = [], []
-    for sg, architecture in ARCHITECTURES.items():
+    for sg, architecture in options.architectures.items():
         ours, peer = runs.result("sdgensim", sg), runs.result("gensim", sg, vector_size=options.peer_size)
         spread = "/".join(map(str, ours["length_percentiles"]))
         scores.append([f"{architecture}, sdgensim", f"{ours['mean_length']:.1f}", spread, *parts_of(ours)])
@@ -33,7 +33,7 @@ def against_fasttext(runs: Runs, report: Report, options: Namespace) -> None:
         print("skipping the section `fasttext`, which needs that package")
         return
     rows = []
-    for sg, architecture in ARCHITECTURES.items():
+    for sg, architecture in options.architectures.items():
         ours, peer = runs.result("sdgensim", sg, epochs=1), runs.result("fasttext", sg, epochs=1, vector_size=200)
         rows.append([f"{architecture}, sdgensim", speed_ratio(peer, ours, "total_s"), *parts_of(ours)])
         rows.append([f"{architecture}, fastText-200", "", *parts_of(peer)])

@@ -13,7 +13,7 @@ import peers
 import scaling
 import sizes
 from report import Report
-from runs import SETTINGS, Runs
+from runs import ARCHITECTURES, SETTINGS, Runs
 from scoring import PAIR_FILES
 
 SECTIONS = {
@@ -40,6 +40,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--senses", type=Path, help="a word and its number of senses a line, for the section `senses`")
     parser.add_argument("--settings", choices=SETTINGS, default="gensim", help="window, epochs and learning rate")
     parser.add_argument("--sections", choices=SECTIONS, nargs="+", default=list(SECTIONS), help="what to measure")
+    parser.add_argument("--sg", type=int, choices=ARCHITECTURES, help="run only skip-gram (1) or only CBOW (0)")
     parser.add_argument("--peer-size", type=int, default=200, help="gensim's size in the timed comparison")
     parser.add_argument("--sizes", type=int, nargs="+", default=[16, 50, 100, 200], help="gensim's sizes in the plot")
     parser.add_argument("--seeds", type=int, default=3, help="runs behind each spread")
@@ -47,6 +48,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and results stay")
     parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
     options = parser.parse_args(argv)
+    options.architectures = {sg: name for sg, name in ARCHITECTURES.items() if options.sg in (None, sg)}
     for path in [options.corpus, *(options.pairs / name for name in PAIR_FILES.values())]:
         if not path.is_file():
             parser.error(f"there is no file {path}; docs/benchmarks.md says where to get it")

@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 from report import Report
-from runs import ARCHITECTURES, Runs
+from runs import Runs
 from scoring import HEADINGS, parts_of, spread_of
 
 SMALL_CORPORA = (60_000, 250_000, 1_000_000)  # tokens
@@ -11,7 +11,7 @@ SMALL_CORPORA = (60_000, 250_000, 1_000_000)  # tokens
 
 def settling(runs: Runs, report: Report, options: Namespace) -> None:
     rows = []
-    for sg, architecture in ARCHITECTURES.items():
+    for sg, architecture in options.architectures.items():
         for name, corpus, epochs in [
             ("5 epochs", runs, 5),
             ("20 epochs", runs, 20),
@@ -25,7 +25,7 @@ def settling(runs: Runs, report: Report, options: Namespace) -> None:
 
 def threads(runs: Runs, report: Report, options: Namespace) -> None:
     rows = []
-    for sg, architecture in ARCHITECTURES.items():
+    for sg, architecture in options.architectures.items():
         two, one, iterable = (
             runs.result("sdgensim", sg, epochs=1, **changes)["train_s"]
             for changes in ({}, {"workers": 1}, {"iterable": True})
@@ -50,7 +50,7 @@ def small_corpora(runs: Runs, report: Report, options: Namespace) -> None:
     rows = []
     for n_tokens in SMALL_CORPORA:
         head = runs.on_head(n_tokens)
-        for sg, architecture in ARCHITECTURES.items():
+        for sg, architecture in options.architectures.items():
             for library in ("sdgensim", "gensim"):
                 results = [head.result(library, sg, seed=seed + 1) for seed in range(options.seeds)]
                 rows.append([f"{results[0]['tokens']:,}", f"{architecture}, {library}", *spread_of(results)])

@@ -6,33 +6,37 @@ from collections.abc import Iterator
 from gensim.models import KeyedVectors
 from matplotlib.figure import Figure
 from report import Report
-from runs import ARCHITECTURES, Result, Runs
+from runs import Result, Runs
 from scoring import HEADINGS, parts_of, score
 from sklearn.decomposition import PCA
 
 BUDGETS = (16, 24, 32)
 STYLES = [{"color": "#d9730d", "linewidth": 2.5}, {"color": "#3b6ea5"}, {"color": "#777777", "linestyle": "--"}]
+TICKS = (64, 100, 200, 400, 800)
 LENGTH_BYTES = 4  # that we save with each row
 
 Curve = Iterator[tuple[float, Result]]  # bytes a word, and the scores
 
 
 def score_against_bytes(runs: Runs, report: Report, options: Namespace) -> None:
-    figure = Figure(figsize=(9, 3.6), layout="constrained")
+    figure = Figure(figsize=(2 + 4 * len(options.architectures), 3.6), layout="constrained")
     rows = []
-    for ax, (sg, architecture) in zip(figure.subplots(1, 2, sharey=True), ARCHITECTURES.items(), strict=True):
+    axes = figure.subplots(1, len(options.architectures), sharey=True, squeeze=False)[0]
+    for ax, (sg, architecture) in zip(axes, options.architectures.items(), strict=True):
         retrained = {size: runs.result("gensim", sg, vector_size=size) for size in sorted(options.sizes)}
         curves = {
             "sdgensim, compressed": compressed(runs, runs.result("sdgensim", sg)),
             "gensim, retrained": ((4 * size, result) for size, result in retrained.items()),
-            f"gensim-{max(retrained)}, cut by PCA": cut_by_pca(runs, retrained[max(retrained)], list(retrained)),
+            f"gensim-{max(retrained)}, cut by PCA": cut_by_pca(
+                runs, retrained[max(retrained)], sorted({16, 32, 50, 100, *retrained})
+            ),
         }
         for (name, curve), style in zip(curves.items(), STYLES, strict=True):
             sizes, results = zip(*curve, strict=True)
             ax.plot(sizes, [result["score"] for result in results], marker="o", markersize=4, label=name, **style)
             rows += [[f"{architecture}, {name}", round(n), *parts_of(r)] for n, r in zip(sizes, results, strict=True)]
         ax.set(title=f"{architecture}, {runs.corpus.stem}", xlabel="bytes a word", xscale="log")
-        ax.set_xticks(ticks := [4 * size for size in retrained], map(str, ticks))
+        ax.set_xticks(TICKS, map(str, TICKS))
         ax.minorticks_off()
         ax.spines[["top", "right"]].set_visible(False)
     figure.axes[0].set_ylabel("score")
@@ -52,5 +56,5 @@ def compressed(runs: Runs, result: Result) -> Curve:
 def cut_by_pca(runs: Runs, result: Result, sizes: list[int]) -> Curve:
     vectors = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
     rotated = PCA().fit_transform(vectors.vectors)
-    for size in sizes:
+    for size in (size for size in sizes if size <= vectors.vector_size):
         yield 4 * size, score(vectors.index_to_key, rotated[:, :size], runs.pairs_folder)

@@ -33,6 +33,7 @@ def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | 
     # Bins of whole blocks: lengths come in blocks, and finer bins would show only that.
     width = model.dim_step * -(-expected.max() // (40 * model.dim_step))
     ax.hist(expected, bins=list(np.arange(0, expected.max() + width + 1, width)), color=BLUE, log=True, rwidth=0.9)
+    ax.set_ylim(bottom=0.7)  # the marks stand at a count of 1
     _label_from_above(
         ax, [(expected[row], 1, [f"{_shown(model.wv.index_to_key[row])} ({expected[row]:.0f})"]) for row in indices]
     )
