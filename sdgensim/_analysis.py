@@ -12,10 +12,9 @@ from scipy.signal import find_peaks
 from scipy.special import softmax
 
 from ._settings import Objective
-from ._store import RaggedRows
+from ._store import BATCH_FLOATS, RaggedRows
 
 CONTEXT_DRAWS = 4096  # for E[z] of all words; docs/dimensions.md gives the error that this leaves
-WORDS_AT_ONCE = 32  # few enough for their terms to stay in the cache
 MODE_PROMINENCE = 0.02  # a peak must stand out by this share of the highest one
 
 
@@ -125,28 +124,20 @@ def expected_dims(rows: RaggedRows, contexts: RaggedRows, noise: np.ndarray, obj
     most = int(n_blocks.max())
     matrix = contexts.padded(most * step)
     tails = _log_tails(contexts, most, objective).astype(np.float32)
-    # Each block gets one more row, for the words' 1 to meet: the terms of s_z that are the context's alone.
-    context_terms = -l2 * _block_sums(matrix**2, objective).T
-    context_terms[0] += np.log(shares)
-    blocks = np.concatenate([matrix.T.reshape(most, step, len(contexts)), context_terms[:, None]], 1, dtype=np.float32)
-    blocks = np.ascontiguousarray(blocks)
+    context_terms = -l2 * _block_sums(matrix**2, objective).cumsum(axis=1) + np.log(shares)[:, None]
+    blocks = np.ascontiguousarray(matrix.T).reshape(most, step, len(contexts))
 
     result = np.empty(len(rows))
-    buffers = np.empty((2, WORDS_AT_ONCE, len(contexts)), np.float32)
     for count in np.unique(n_blocks):
         alike = np.flatnonzero(n_blocks == count)
-        for batch in np.array_split(alike, -(-len(alike) // WORDS_AT_ONCE)):
+        for batch in np.array_split(alike, -(-len(alike) * len(contexts) * 4 // BATCH_FLOATS)):
             words = rows.select(batch).padded(count * step).astype(np.float32)
-            factors = np.ones((count, len(batch), step + 1), np.float32)
-            factors[:, :, :step] = words.reshape(len(batch), count, step).swapaxes(0, 1)
-            terms, scratch = buffers[:, : len(batch)]
-            terms[:] = 0
+            products = np.zeros((len(batch), len(contexts)), np.float32)
             logs = np.empty((len(batch), count + 1))
             for block in range(count):
-                terms += np.matmul(factors[block], blocks[block], out=scratch)
-                logs[:, block] = _log_sum_exp(terms, scratch)
-            terms += tails[:, count]
-            logs[:, -1] = _log_sum_exp(terms, scratch)
+                products += words[:, block * step : (block + 1) * step] @ blocks[block]
+                logs[:, block] = _log_sum_exp(terms := products + context_terms[:, block].astype(np.float32))
+            logs[:, -1] = _log_sum_exp(terms + tails[:, count])
             own_terms = -_block_sums(l2 * words**2 + np.log(objective.dim_penalty), objective).cumsum(axis=1)
             logs += np.pad(own_terms, [(0, 0), (0, 1)], mode="edge")
             result[batch] = softmax(logs, axis=1) @ (step * np.arange(1, count + 2))
@@ -162,11 +153,10 @@ def _sample_contexts(noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     return drawn, counts / CONTEXT_DRAWS
 
 
-def _log_sum_exp(terms: np.ndarray, scratch: np.ndarray) -> np.ndarray:
-    """Along the rows. SciPy's, with its checks and copies, takes several times as long, and this is the inner loop."""
+def _log_sum_exp(terms: np.ndarray) -> np.ndarray:
+    """Along the rows. SciPy's, with its checks, takes several times as long, and this is the inner loop."""
     shift = terms.max(axis=1)
-    np.subtract(terms, shift[:, None], out=scratch)
-    return shift + np.log(np.exp(scratch, out=scratch).sum(axis=1))
+    return shift + np.log(np.exp(terms - shift[:, None]).sum(axis=1))
 
 
 def _block_sums(matrix: np.ndarray, objective: Objective) -> np.ndarray:
