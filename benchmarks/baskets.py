@@ -2,14 +2,13 @@
 
 import argparse
 import time
-from pathlib import Path
 from typing import Any
 
 import numpy as np
 import pandas as pd
 from gensim.models import Word2Vec
 from gensim.models.word2vec import LineSentence
-from report import Report
+from report import Report, add_page_option
 from sklearn.decomposition import TruncatedSVD
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.neighbors import NearestNeighbors
@@ -55,7 +54,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("baskets", help="the product ids of one basket a line")
     parser.add_argument("items", help="a CSV file with the columns product_id and product_category")
-    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    add_page_option(parser)
     options = parser.parse_args()
     items = pd.read_csv(options.items, dtype=str).set_index("product_id")["product_category"].dropna()
     header = ["Vectors", "Neighbours in the category", "Bytes a product", "Fit, s"]

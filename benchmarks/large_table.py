@@ -3,12 +3,11 @@
 import argparse
 import time
 import timeit
-from pathlib import Path
 
 import numpy as np
 import pandas as pd
 from measure import peak_megabytes
-from report import Report
+from report import Report, add_page_option
 
 from sdgensim import SDCategoricalEncoder
 
@@ -24,7 +23,7 @@ def made_up_table(n_rows: int = 1_000_000) -> pd.DataFrame:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    add_page_option(parser)
     page, table = parser.parse_args().page, made_up_table()
     started = time.perf_counter()
     encoder = SDCategoricalEncoder().fit(table)

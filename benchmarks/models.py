@@ -20,9 +20,9 @@ def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> Non
     """What some libraries change between the vocabulary scan and training."""
     if library == "gensim_with_our_rates":
         from sdgensim import SDWord2Vec
-        from sdgensim._plan import rate_factors
+        from sdgensim._plan import rate_factors, uses_per_pass
 
-        uses = model.wv.expandos["count"] * (model.wv.expandos["sample_int"] / 2**32)
+        uses = uses_per_pass(model.wv.expandos["count"], model.wv.expandos["sample_int"])
         model.wv.vectors_lockf = rate_factors(uses, SDWord2Vec().alpha_exponent)
     elif library == "by_frequency":
         set_lengths_by_frequency(model, settings["mean_length"])

@@ -1,6 +1,7 @@
 """Write tables and pictures into a Markdown page."""
 
 import re
+from argparse import ArgumentParser
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -28,6 +29,10 @@ class Report:
         path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path, dpi=100)
         print("wrote", path, flush=True)
+
+
+def add_page_option(parser: ArgumentParser) -> None:
+    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
 
 
 def cell_text(cell: Any) -> str:

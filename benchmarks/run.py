@@ -12,7 +12,7 @@ import paper
 import peers
 import scaling
 import sizes
-from report import Report
+from report import Report, add_page_option
 from runs import ARCHITECTURES, SETTINGS, Runs
 from scoring import PAIR_FILES
 
@@ -46,7 +46,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--seeds", type=int, default=3, help="runs behind each spread")
     parser.add_argument("--quick", action="store_true", help=f"use the first {QUICK_TOKENS:,} tokens and one seed")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and results stay")
-    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    add_page_option(parser)
     options = parser.parse_args(argv)
     options.architectures = {sg: name for sg, name in ARCHITECTURES.items() if options.sg in (None, sg)}
     for path in [options.corpus, *(options.pairs / name for name in PAIR_FILES.values())]:

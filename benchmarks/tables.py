@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 from gensim.models import Word2Vec
 from lightgbm import LGBMRegressor
-from report import Report
+from report import Report, add_page_option
 from scipy import sparse
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA, TruncatedSVD
@@ -119,7 +119,7 @@ if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--flights", type=Path, help="nycflights13's flights, as CSV")
     parser.add_argument("--salaries", type=Path, help="Montgomery County's employee salaries, as CSV")
-    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    add_page_option(parser)
     options = parser.parse_args()
     header = ["Encoding", "R², ridge", "R², boosting", "Width", "Encoded rows, MB", "Fit, s"]
     for name, read in [("salaries", read_salaries), ("flights", read_flights)]:

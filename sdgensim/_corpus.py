@@ -10,8 +10,8 @@ from functools import partial
 from typing import Any, NamedTuple
 
 import numpy as np
-from gensim import utils
 
+from ._files import FilePath, open_binary
 from ._reader import WordTable, encode_sentences
 
 MAX_TOKEN_BYTES = 1 << 20
@@ -21,8 +21,6 @@ BYTES_PER_TOKEN = 6  # about right for English. It sizes jobs, and the real coun
 # Every white space character lies at or below U+3000.
 _SPACES = b"|".join(re.escape(chr(code).encode()) for code in range(0x3001) if chr(code).isspace())
 _UP_TO_LAST_SPACE = re.compile(b"(?s).*(?:" + _SPACES + b")")
-
-CorpusPath = str | os.PathLike[str]
 
 
 class Job(NamedTuple):
@@ -97,7 +95,7 @@ def _encoded_job(pieces: list[list[Any]], key_to_index: dict[Any, int], tokens: 
     return Job(lambda: (words, tokens), tokens, share)
 
 
-def file_jobs(path: CorpusPath, table: WordTable, batch_words: int) -> Iterator[Job]:
+def file_jobs(path: FilePath, table: WordTable, batch_words: int) -> Iterator[Job]:
     """Jobs of raw bytes, which the workers split and look up without the GIL."""
     for block in file_blocks(path, min(batch_words * BYTES_PER_TOKEN, 1 << 26)):
         if not block.isascii():
@@ -105,7 +103,7 @@ def file_jobs(path: CorpusPath, table: WordTable, batch_words: int) -> Iterator[
         yield Job(partial(table.encode, block), len(block) // BYTES_PER_TOKEN, 0)
 
 
-def file_sentences(path: CorpusPath) -> Iterator[list[str]]:
+def file_sentences(path: FilePath) -> Iterator[list[str]]:
     """The very tokens that `file_jobs` trains on, in sentences as gensim's LineSentence counts them."""
     for block in file_blocks(path, 1 << 16):
         for line in _decode(block, path).replace("\r", "\n").split("\n"):
@@ -114,9 +112,9 @@ def file_sentences(path: CorpusPath) -> Iterator[list[str]]:
                 yield tokens[start : start + SENTENCE_PIECE]
 
 
-def file_blocks(path: CorpusPath, size: int) -> Iterator[bytes]:
+def file_blocks(path: FilePath, size: int) -> Iterator[bytes]:
     """The file in blocks that end with a line or, inside a very long line, with a token."""
-    with utils.open(os.fspath(path), "rb") as file:
+    with open_binary(path, "rb") as file:
         try:
             rest = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
             while more := file.read(size):
@@ -137,7 +135,7 @@ def file_blocks(path: CorpusPath, size: int) -> Iterator[bytes]:
         yield rest
 
 
-def _decode(block: bytes, path: CorpusPath) -> str:
+def _decode(block: bytes, path: FilePath) -> str:
     try:
         return block.decode("utf-8")
     except UnicodeDecodeError as error:

@@ -1,4 +1,4 @@
-"""Writing a file so that a failure leaves the earlier one whole."""
+"""Opening files, and writing one so that a failure leaves the earlier one whole."""
 
 import os
 import secrets
@@ -6,11 +6,15 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from gensim import utils
 
 FilePath = str | os.PathLike[str]
+
+
+def open_binary(source: Any, mode: str) -> IO[bytes]:
+    return utils.open(os.fspath(source) if isinstance(source, os.PathLike) else source, mode)
 
 
 def local_file(path: FilePath) -> Path | None:
@@ -26,14 +30,14 @@ def replacing(path: FilePath) -> Iterator[IO[bytes]]:
     """A binary file, compressed as its name says, that takes the place of `path` once it is complete."""
     target = local_file(path)
     if target is None:
-        with utils.open(os.fspath(path), "wb") as file:
+        with open_binary(path, "wb") as file:
             yield file
         return
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
     draft = target.with_name(f".{secrets.token_hex(4)}.draft{Path(path).suffix}")
     try:
-        with utils.open(str(draft), "wb") as file:
+        with open_binary(draft, "wb") as file:
             yield file
         with draft.open("r+b") as written:
             os.fsync(written)

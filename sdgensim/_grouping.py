@@ -18,7 +18,7 @@ def grouped(rows: RaggedRows, n_groups: int, seed: int | None) -> np.ndarray:
 
     if n_groups == len(rows):
         return np.arange(n_groups)
-    # Dense, since k-means is then one matrix product, which is several times faster than its sparse form.
+    # Dense, since k-means is then one matrix product.
     unit = normalize(rows.padded(max(rows.longest, 1)), copy=False)
     init = "k-means++" if n_groups <= MOST_SEEDED_GROUPS else "random"
     k_means = KMeans(n_groups, init=init, n_init=1, max_iter=MOST_ITERATIONS, random_state=seed, copy_x=False)

@@ -70,7 +70,7 @@ def make_plan(model: SDWord2Vec) -> Plan:
             "after the vocabulary was built. Call build_vocab(corpus, update=True) first"
         )
     keep_chances = np.ascontiguousarray(wv.expandos["sample_int"], np.uint32)
-    uses = (wv.expandos["count"] * (keep_chances / 2**32)).astype(np.float32)
+    uses = uses_per_pass(wv.expandos["count"], keep_chances)
     noise = contexts = tree = nodes = None
     if model.negative and model._contexts is not None:
         noise, contexts = NoiseTable(noise_weights(model.cum_table)), Layer(model._contexts, uses)
@@ -93,6 +93,10 @@ def make_plan(model: SDWord2Vec) -> Plan:
         tree=tree,
         nodes=nodes,
     )
+
+
+def uses_per_pass(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:
+    return (counts * (keep_chances / 2**32)).astype(np.float32)
 
 
 def rate_factors(uses: np.ndarray, alpha_exponent: float) -> np.ndarray:

@@ -117,7 +117,7 @@ class Training:
         for layer in self.plan.layers:
             if layer.rows.room < SPARE_FLOATS // 2:
                 layer.rows.make_room(SPARE_FLOATS)
-        self.loops, self.gate = Loops(self.plan), self.rule.gate()
+        self.loops = Loops(self.plan)
         self.epoch_started = self.progress.elapsed
         workers: Workers[Outcome] = Workers(int(model.workers), self.queue_factor, stop=lambda: self.loops.stop())
         with workers:
@@ -130,7 +130,7 @@ class Training:
                 tally.sentences += job.sentences
                 alpha = model._get_next_alpha((before + self._fraction(tally)) / 2 + self.totals.head_start, epoch)
                 seed = int(model.random.randint(2**63, dtype=np.uint64))
-                workers.submit(_train_job, self.loops, job, self.gate, alpha, seed, model.compute_loss)
+                workers.submit(_train_job, self.loops, job, self.rule.gate(), alpha, seed, model.compute_loss)
                 if full_stores := self._collect(workers.overflow(), tally):
                     full_stores |= self._collect(workers.drain(), tally)
                     self.loops.release()
@@ -154,7 +154,7 @@ class Training:
             tally.loss += outcome.loss
             tally.jobs += 1
             self.rule.observe(outcome.moments)
-            self.gate, self.model._moments = self.rule.gate(), self.rule.moments
+            self.model._moments = self.rule.moments
             full_stores.update(outcome.full_stores)
         return full_stores
 

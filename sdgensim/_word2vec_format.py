@@ -11,16 +11,11 @@ from itertools import chain, islice
 from typing import IO, Any
 
 import numpy as np
-from gensim import utils
 from numpy.typing import DTypeLike
 
-from ._files import FilePath, replacing
+from ._files import FilePath, open_binary, replacing
 from ._settings import MAX_VECTOR_SIZE
 from ._store import BATCH_FLOATS, RaggedRows
-
-
-def open_binary(source: Any, mode: str) -> IO[bytes]:
-    return utils.open(os.fspath(source) if isinstance(source, os.PathLike) else source, mode)
 
 
 @dataclass

@@ -3,11 +3,10 @@
 import csv
 import logging
 import math
-import os
 import re
 from typing import Any
 
-from gensim import utils
+from ._files import open_binary
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
@@ -19,7 +18,7 @@ SEPARATORS = ("\t", ";", ",", "|", " ")
 def read_word_pairs(source: Any, delimiter: str, encoding: str) -> list[Pair]:
     """Each line's two words and the first number after them. Lines without those are titles or headers."""
     try:
-        with utils.open(os.fspath(source) if isinstance(source, os.PathLike) else source, "rb") as file:
+        with open_binary(source, "rb") as file:
             text = file.read().decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise ValueError(f"{source} is not {encoding} text; pass its `encoding`, or save it as UTF-8") from error

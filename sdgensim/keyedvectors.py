@@ -15,7 +15,7 @@ from scipy import sparse, stats
 
 from . import _word2vec_format as word2vec_format
 from ._compression import compressed_lengths, principal_axes
-from ._files import FilePath
+from ._files import FilePath, open_binary
 from ._grouping import grouped
 from ._lazy_matrix import WithLazyMatrix
 from ._persistence import Persistent
@@ -484,7 +484,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         counts = word2vec_format.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
         keys: dict[str, None] = {}
         rows = RaggedRows.zeros(0, 0, datatype)
-        with word2vec_format.open_binary(fname, "rb") as file:
+        with open_binary(fname, "rb") as file:
             reader = word2vec_format.VectorReader(file, fname, binary, encoding, unicode_errors, no_header)
             for batch, matrix in reader.batches(datatype, limit):
                 fresh = []
@@ -513,7 +513,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
     ) -> None:
         """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
         shared: dict[str, np.ndarray] = {}
-        with word2vec_format.open_binary(fname, "rb") as file:
+        with open_binary(fname, "rb") as file:
             reader = word2vec_format.VectorReader(file, fname, binary, encoding, unicode_errors)
             self._fitted(np.zeros((0, reader.width)))
             for keys, matrix in reader.batches(self._rows.values.dtype):

@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from . import _corpus
-from ._corpus import CorpusPath
 from ._dimensions import DimensionMethods
+from ._files import FilePath
 from ._persistence import Persistent
 from ._plan import make_plan
 from ._progress import Progress
@@ -110,7 +110,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
     def __init__(
         self,
         sentences: Sentences | None = None,
-        corpus_file: CorpusPath | None = None,
+        corpus_file: FilePath | None = None,
         vector_size: int | None = None,
         alpha: float = 0.025,
         window: int = 5,
@@ -175,7 +175,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
 
     @classmethod
     def from_paper(
-        cls, sentences: Sentences | None = None, corpus_file: CorpusPath | None = None, **overrides: Any
+        cls, sentences: Sentences | None = None, corpus_file: FilePath | None = None, **overrides: Any
     ) -> SDWord2Vec:
         """A model with the settings of Nalisnick and Ravi's paper; any of them can be overridden.
 
@@ -256,7 +256,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
     def scan_vocab(
         self,
         corpus_iterable: Any = None,
-        corpus_file: CorpusPath | None = None,
+        corpus_file: FilePath | None = None,
         progress_per: int = 10000,
         workers: int | None = None,
         trim_rule: Any = None,
@@ -371,7 +371,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
     def train(
         self,
         corpus_iterable: Sentences | None = None,
-        corpus_file: CorpusPath | None = None,
+        corpus_file: FilePath | None = None,
         total_examples: int | None = None,
         total_words: int | None = None,
         epochs: int | None = None,

@@ -17,7 +17,7 @@ from gensim.models import Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
 from .._corpus import file_sentences
-from .._files import local_file
+from .._files import local_file, open_binary
 from .._persistence import COMPRESSED_SUFFIXES
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
@@ -141,7 +141,7 @@ def _extension(path: Path) -> str:
 def _load(path: Path) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
-    with gensim.utils.open(str(path), "rb") as file:
+    with open_binary(path, "rb") as file:
         is_pickle = file.read(1) == b"\x80"
     if not is_pickle:
         return SDKeyedVectors.load_word2vec_format(path, binary=_extension(path) == ".bin"), None
