@@ -36,27 +36,27 @@ def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -
     rows = []
     size = {"vector_size": options.peer_size}
     for sg, architecture in options.architectures.items():
-        for name, result, other_rates, other in [
-            (
-                "sdgensim",
+        libraries = {
+            "sdgensim": [
+                runs.result("sdgensim", sg, alpha_exponent=0, regularization=0),
+                runs.result("sdgensim", sg, regularization=0),
                 runs.result("sdgensim", sg),
-                "one rate for all words",
-                runs.result("sdgensim", sg, alpha_exponent=0),
-            ),
-            (
-                f"gensim-{options.peer_size}",
+            ],
+            f"gensim-{options.peer_size}": [
                 runs.result("gensim", sg, **size),
-                "our rates by frequency",
                 runs.result("gensim_with_our_rates", sg, **size),
-            ),
-        ]:
-            model = Word2Vec.load(str(result["folder"] / "model"))
+                runs.result("gensim_with_our_rates_and_prior", sg, iterable=True, **size),
+            ],
+        }
+        for name, (plain, with_rates, with_both) in libraries.items():
+            model = Word2Vec.load(str(plain["folder"] / "model"))
             keys, words = model.wv.index_to_key, model.wv.vectors
             steps = {
-                "as it comes": result,
-                other_rates: other,
-                "centred": score(keys, words - words.mean(axis=0), runs.pairs_folder),
-                "plus context vectors": score(keys, words + model.syn1neg, runs.pairs_folder),
+                "none": plain,
+                "centring": score(keys, words - words.mean(axis=0), runs.pairs_folder),
+                "adding context vectors": score(keys, words + model.syn1neg, runs.pairs_folder),
+                "rates by frequency": with_rates,
+                "those rates and the prior": with_both,
             }
             rows += [[f"{architecture}, {name}", step, *parts_of(scores)] for step, scores in steps.items()]
     report.table("shared-steps", ["Model", "Step", *HEADINGS], rows)

@@ -6,7 +6,43 @@ import numpy as np
 from gensim.models import Word2Vec
 
 
+class Word2VecWithOurPrior(Word2Vec):
+    """gensim, with all words taking the prior's steps together a few times a pass. It needs an iterable corpus."""
+
+    STEPS = 32
+    steps_taken = 0
+
+    def _get_next_alpha(self, epoch_progress: float, cur_epoch: int) -> float:
+        alpha = super()._get_next_alpha(epoch_progress, cur_epoch)
+        if (cur_epoch + epoch_progress) * self.STEPS > self.steps_taken + 0.5:
+            self.steps_taken += 1
+            self.take_step(alpha / self.STEPS)
+        return alpha
+
+    def take_step(self, rate: float) -> None:
+        from sdgensim._prior import make_prior
+
+        uses, pooled = uses_of(self), 1 if self.sg else self.window + 1
+        pulls, ratio = make_prior(uses, np.ones(len(uses)), self.wv.vectors_lockf, pooled)
+        input_decay, context_decay, tie = (
+            (rate * uses * pulls["chance"] * pulls[name])[:, None] for name in ("input_decay", "context_decay", "tie")
+        )
+        self.wv.vectors /= 1 + input_decay
+        self.syn1neg /= 1 + context_decay
+        move = tie / (1 + 2 * tie) * (self.wv.vectors - ratio * self.syn1neg)
+        self.wv.vectors -= move
+        self.syn1neg += move / ratio
+
+
+def uses_of(model: Word2Vec) -> np.ndarray:
+    from sdgensim._plan import uses_per_pass
+
+    return uses_per_pass(model.wv.expandos["count"], model.wv.expandos["sample_int"])
+
+
 def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
+    if library == "gensim_with_our_rates_and_prior":
+        return Word2VecWithOurPrior(**settings)
     if library.startswith("gensim"):
         return Word2Vec(**settings)
     from sdgensim import SDWord2Vec
@@ -18,12 +54,11 @@ def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
 
 def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> None:
     """What some libraries change between the vocabulary scan and training."""
-    if library == "gensim_with_our_rates":
+    if library.startswith("gensim_with_our_rates"):
         from sdgensim import SDWord2Vec
-        from sdgensim._plan import rate_factors, uses_per_pass
+        from sdgensim._plan import rate_factors
 
-        uses = uses_per_pass(model.wv.expandos["count"], model.wv.expandos["sample_int"])
-        model.wv.vectors_lockf = rate_factors(uses, SDWord2Vec().alpha_exponent)
+        model.wv.vectors_lockf = rate_factors(uses_of(model), SDWord2Vec().alpha_exponent)
     elif library == "by_frequency":
         set_lengths_by_frequency(model, settings["mean_length"])
 

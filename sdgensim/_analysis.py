@@ -8,7 +8,6 @@ from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy.signal import find_peaks
 from scipy.special import softmax
 
 from ._settings import Objective
@@ -102,6 +101,8 @@ def posterior(query: np.ndarray, squares: np.ndarray, contexts: RaggedRows, obje
 
 def modes(chances: np.ndarray, topn: int) -> Iterator[tuple[int, float, np.ndarray]]:
     """For each peak of p(z|w), given p(c, z|w): its block, its probability and its leading contexts."""
+    from scipy.signal import find_peaks  # here, since its 8 MB would otherwise count against every training run
+
     stored = chances[:, :-1]
     curve = stored.sum(axis=0)
     # Zeros on both sides let the first and the last block be peaks.

@@ -20,7 +20,7 @@ import numpy as np
 from ._store import RaggedRows
 
 FORECAST = 0.36  # tuned for score and size on Wikipedia
-DILUTION = 0.38  # vectors make up for being averaged n at a time; n to this power of that is not counted
+DILUTION = 0.6  # vectors make up for being averaged n at a time; n to this power of that is not counted
 MEMORY = 100_000  # pairs; older ones fade, as the vectors that they saw have changed
 DOUBT = 200  # pairs with no covariance, added so that a handful of real ones cannot open the gate
 HEADROOM = 32  # dimensions past the longest observed pair that the gate covers

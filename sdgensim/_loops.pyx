@@ -4,11 +4,11 @@ cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from ._noise cimport Column, NoiseTable, draw_noise
-from ._random cimport random_below, random_bits
+from ._random cimport random_below, random_bits, random_uniform
 from ._reader cimport END_OF_SENTENCE
 from ._rows cimport SharedRows, arena_row
-from ._simd cimport SD_FLUSH_DENORMALS, SD_OK, load_int32, sd_float_mode, sd_set_float_mode, store_int32
-from ._step cimport Layer, Stepper
+from ._simd cimport SD_FLUSH_DENORMALS, SD_OK, Row, load_int32, sd_float_mode, sd_set_float_mode, store_int32
+from ._step cimport Layer, Pull, Stepper, apply_prior
 
 import numpy as np
 
@@ -34,6 +34,8 @@ cdef class Loops:
     cdef int32_t window, negative, max_outputs, stopped
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
+    cdef const Pull[::1] pulls
+    cdef float ratio
     cdef NoiseTable noise
     cdef const int64_t[::1] path_starts
     cdef const int32_t[::1] path_nodes
@@ -46,6 +48,7 @@ cdef class Loops:
         self.sg, self.cbow_mean, self.shrink_windows = plan.sg, plan.cbow_mean, plan.shrink_windows
         self.window, self.negative = plan.window, plan.negative
         self.keep_chances, self.rates = plan.keep_chances, plan.rates
+        self.pulls, self.ratio = plan.prior
         self.max_outputs = 1 + plan.negative
         self.shared = []
         self.inputs = self.share(plan.inputs)
@@ -117,8 +120,11 @@ cdef class Walk:
     cdef uint32_t n_negatives
 
     def __init__(self, Loops loops, int32_t[::1] words, uint64_t seed):
-        if np.min(words) < END_OF_SENTENCE or np.max(words) >= loops.keep_chances.shape[0]:
-            raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
+        # Not with NumPy, which would give up the GIL and then wait for the thread that reads the corpus.
+        cdef Py_ssize_t i
+        for i in range(words.shape[0]):
+            if not END_OF_SENTENCE <= words[i] < loops.keep_chances.shape[0]:
+                raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
         self.loops, self.words, self.n_words = loops, words, words.shape[0]
         self.stepper = Stepper(loops.objective, min(2 * <int64_t>loops.window, self.n_words), loops.max_outputs, seed)
         self.stepper.input_layer, self.stepper.rates = loops.inputs, loops.rates
@@ -155,6 +161,8 @@ cdef class Walk:
                 if self.loops.shrink_windows and not self.scoring:
                     radius -= random_below(&self.stepper.random, radius)
                 self.visit(centre, max(start, centre - radius), min(end, centre + radius + 1))
+                if end - start > 1 and not self.scoring:
+                    self.regularise(self.words[centre])
             start = end + 1
         sd_set_float_mode(callers_mode)
 
@@ -200,6 +208,16 @@ cdef class Walk:
             self.stepper.observe()  # before the update, which would flatter this very pair
         self.stepper.learn(layer)
 
+    cdef void regularise(self, int32_t word) noexcept nogil:
+        cdef const Pull *pull = &self.loops.pulls[word]
+        cdef Row context = Row(NULL, 0)
+        if pull.chance and random_uniform(&self.stepper.random) < pull.chance:
+            if self.loops.negative:
+                context = arena_row(self.loops.contexts.arena, word)
+            apply_prior(
+                arena_row(self.loops.inputs.arena, word), context, pull, self.loops.ratio, self.stepper.step.alpha
+            )
+
     cdef void draw_negatives(self, uint32_t start) noexcept nogil:
         """Refill half of the ring. In one tight loop, the table's cache misses overlap."""
         cdef const Column *columns = &self.loops.noise.columns[0]
@@ -227,6 +245,7 @@ cdef class Walk:
         __builtin_prefetch(&self.loops.inputs.arena.slots[later])
         __builtin_prefetch(&self.loops.inputs.uses[later])
         __builtin_prefetch(&self.loops.rates[later])
+        __builtin_prefetch(&self.loops.pulls[later])
         if entering != END_OF_SENTENCE:
             self.stepper.kernels.prefetch(arena_row(self.loops.inputs.arena, entering))
         if self.loops.negative:

@@ -2,6 +2,8 @@
 
 import numpy as np
 
+from ._pages import paged_zeros
+
 
 cdef class NoiseTable:
     """Draws word numbers in proportion to `weights`."""
@@ -9,8 +11,7 @@ cdef class NoiseTable:
     def __init__(self, weights):
         weights = np.asarray(weights, np.float64)
         heights = weights * (len(weights) / weights.sum())
-        columns = np.empty(len(weights), [("keep", np.uint32), ("alias", np.int32)])
-        columns["keep"] = 0
+        columns = paged_zeros(len(weights), [("keep", np.uint32), ("alias", np.int32)])
         columns["alias"] = np.arange(len(weights))
         self.columns = columns
 

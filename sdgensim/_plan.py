@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from ._noise import NoiseTable
+from ._prior import Prior, make_prior
 from ._settings import Objective
 from ._store import RaggedRows
 
@@ -46,13 +47,8 @@ class Plan(NamedTuple):
     contexts: Layer | None
     tree: Tree | None
     nodes: Layer | None
-
-    @property
-    def pooled(self) -> float:
-        """How many words a query is the mean of, in the middle of a long sentence."""
-        if self.sg or not self.cbow_mean:
-            return 1
-        return min(self.window + 1 if self.shrink_windows else 2 * self.window, MOST_POOLED)
+    prior: Prior
+    pooled: int  # how many words a query is the mean of, in the middle of a long sentence
 
     @property
     def layers(self) -> list[Layer]:
@@ -78,6 +74,11 @@ def make_plan(model: SDWord2Vec) -> Plan:
         tree = _flat_tree(wv.expandos["point"], wv.expandos["code"])
         node_uses = np.bincount(tree.nodes, np.repeat(uses, np.diff(tree.starts)), minlength=len(wv))
         nodes = Layer(model._nodes, node_uses.astype(np.float32))
+    locks, rates = _checked_locks(wv.vectors_lockf, len(wv)), rate_factors(uses, model.alpha_exponent)
+    # The prior would wear away what a pretrained vector knows of a word that is rare in this corpus.
+    strengths = model.regularization * locks.clip(0, 1) * wv._started_as_noise()
+    window = int(model.window) + 1 if model.shrink_windows else 2 * int(model.window)
+    pooled = 1 if model.sg or not model.cbow_mean else min(window, MOST_POOLED)
     return Plan(
         objective=model._objective,
         sg=bool(model.sg),
@@ -86,12 +87,14 @@ def make_plan(model: SDWord2Vec) -> Plan:
         shrink_windows=bool(model.shrink_windows),
         negative=int(model.negative),
         keep_chances=keep_chances,
-        rates=_checked_locks(wv.vectors_lockf, len(wv)) * rate_factors(uses, model.alpha_exponent),
+        rates=locks * rates,
         inputs=Layer(wv._rows, uses),
         noise=noise,
         contexts=contexts,
         tree=tree,
         nodes=nodes,
+        prior=make_prior(uses, strengths, rates, pooled),
+        pooled=pooled,
     )
 
 

@@ -67,6 +67,7 @@ MODEL_RANGES = {
     "z_samples": Range(0, 10_000, whole=True),
     "min_gain": Range(0),
     "alpha_exponent": Range(0, 1),
+    "regularization": Range(0, 100),
 }
 RANGES = {
     **MODEL_RANGES,

@@ -1,12 +1,22 @@
 from libc.stdint cimport int32_t, uint8_t, uint64_t
 
 from ._rows cimport Arena
-from ._simd cimport Kernels, Status, Step
+from ._simd cimport Kernels, Row, Status, Step
 
 
 cdef struct Layer:  # the input, context or tree-node vectors
     Arena *arena
     const float *uses  # how often each row is trained in one pass over the corpus
+
+
+cdef struct Pull:  # the prior's step for one word; mirrors PULL in _prior.py
+    float chance
+    float input_decay
+    float context_decay
+    float tie
+
+
+cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) noexcept nogil
 
 
 cdef class Stepper:

@@ -3,6 +3,9 @@ import numpy as np
 from ._rows import SharedRows
 from ._settings import Objective
 
+def prior_step(
+    inputs: SharedRows, contexts: SharedRows, pull: dict[str, float], ratio: float, alpha: float
+) -> None: ...
 def single_step(
     objective: Objective,
     inputs: SharedRows,

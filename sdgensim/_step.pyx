@@ -6,7 +6,7 @@ from libc.stdlib cimport calloc, free
 
 from ._random cimport random_below, random_uniform
 from ._rows cimport SharedRows, arena_grow, arena_row
-from ._simd cimport SD_DIVERGED, SD_NO_MEMORY, SD_OK, Row, active_kernels
+from ._simd cimport SD_DIVERGED, SD_NO_MEMORY, SD_OK, active_kernels
 
 import numpy as np
 
@@ -163,6 +163,29 @@ cdef class Stepper:
 
 cdef inline int true_outputs(const Step *step) noexcept nogil:
     return step.n_outputs if step.codes else 1
+
+
+cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) noexcept nogil:
+    """Shrink a word's two rows, and close part of the gap between w and `ratio` times c.
+
+    The steps are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
+    """
+    cdef float w_kept = 1 / (1 + alpha * pull.input_decay), c_kept = 1 / (1 + alpha * pull.context_decay)
+    cdef float move, share = alpha * pull.tie / (1 + 2 * alpha * pull.tie)
+    cdef int j
+    for j in range(w.length):
+        w.values[j] *= w_kept
+    for j in range(c.length):
+        c.values[j] *= c_kept
+    for j in range(min(w.length, c.length)):
+        move = share * (w.values[j] - ratio * c.values[j])
+        w.values[j] -= move
+        c.values[j] += move / ratio
+
+
+def prior_step(SharedRows inputs, SharedRows contexts, Pull pull, float ratio, float alpha):
+    """Apply the prior to the first rows of two stores: the entry for tests."""
+    apply_prior(arena_row(&inputs.arena, 0), arena_row(&contexts.arena, 0), &pull, ratio, alpha)
 
 
 def single_step(objective, SharedRows inputs, SharedRows outputs, *, n_inputs, n_outputs, alpha, cbow_mean=None,

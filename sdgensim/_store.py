@@ -9,6 +9,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from . import _rows
+from ._pages import paged_copy, paged_zeros
 
 SLOT = np.dtype([("offset", np.int64), ("length", np.int32), ("capacity", np.int32)])
 BATCH_FLOATS = 1 << 20  # how much is padded at once by the methods that work through every row
@@ -31,7 +32,7 @@ class RaggedRows:
 
     @classmethod
     def zeros(cls, count: int, length: int, dtype: DTypeLike = np.float32) -> RaggedRows:
-        return cls(_aligned_zeros(count * length, dtype), np.full(count, length))
+        return cls(paged_zeros(count * length, dtype), np.full(count, length))
 
     @classmethod
     def from_matrix(cls, matrix: np.ndarray) -> RaggedRows:
@@ -114,7 +115,7 @@ class RaggedRows:
 
     def packed(self) -> RaggedRows:
         """A copy with the rows in order and nothing between them."""
-        return self._copied(self.lengths, spare=0)
+        return self._copied_into(np.zeros(self.lengths.sum(dtype=np.int64), self.values.dtype), self.lengths)
 
     def flat(self) -> np.ndarray:
         """All rows end to end; the store's own array if they already lie so."""
@@ -126,7 +127,10 @@ class RaggedRows:
     def make_room(self, spare: int = 0) -> None:
         """Move to a new array that starts each row on a cache line and has free space at its end."""
         capacities = -(-self.lengths // _rows.CACHE_LINE) * _rows.CACHE_LINE
-        self._become(self._copied(capacities, spare + int(capacities.sum(dtype=np.int64)) // 8))
+        size = int(capacities.sum(dtype=np.int64))
+        moved = self._copied_into(paged_zeros(size + size // 8 + spare, self.values.dtype), capacities)
+        moved.slots = paged_copy(moved.slots)
+        self._become(moved)
 
     def shorten(self, lengths: np.ndarray) -> None:
         """Cut the rows, and give back all the memory that they do not fill."""
@@ -142,7 +146,8 @@ class RaggedRows:
         needed = int(rows.lengths.sum(dtype=np.int64))
         if not self.values.flags.writeable or (moving.any() and needed > self.room):
             # Half as much again keeps the cost of adding rows one by one linear.
-            self._become(self._copied(self.lengths, needed + int(self.lengths.sum(dtype=np.int64)) // 2))
+            size = needed + int(self.lengths.sum(dtype=np.int64)) * 3 // 2
+            self._become(self._copied_into(paged_zeros(size, self.values.dtype), self.lengths))
             moving = rows.lengths > self.slots["capacity"][indices]
         capacities = rows.lengths[moving]
         self.slots["offset"][indices[moving]] = self.used[0] + np.cumsum(capacities, dtype=np.int64) - capacities
@@ -156,8 +161,7 @@ class RaggedRows:
         self.extend(len(rows))
         self.assign(np.arange(len(self) - len(rows), len(self)), rows)
 
-    def _copied(self, capacities: np.ndarray, spare: int) -> RaggedRows:
-        values = _aligned_zeros(int(capacities.sum(dtype=np.int64)) + spare, self.values.dtype)
+    def _copied_into(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
         copy = RaggedRows(values, self.lengths, capacities)
         _rows.copy_runs(self.values, self.slots["offset"], values, copy.slots["offset"], self.lengths)
         return copy
@@ -172,10 +176,3 @@ def significant_lengths(matrix: np.ndarray) -> np.ndarray:
         return np.zeros(len(matrix), np.int32)
     non_zero = matrix[:, ::-1] != 0
     return np.where(non_zero.any(axis=1), matrix.shape[1] - non_zero.argmax(axis=1), 0).astype(np.int32)
-
-
-def _aligned_zeros(size: int, dtype: DTypeLike) -> np.ndarray:
-    line_bytes = 4 * _rows.CACHE_LINE
-    array = np.zeros(size + line_bytes // np.dtype(dtype).itemsize, dtype)
-    start = -array.ctypes.data % line_bytes // array.itemsize
-    return array[start : start + size]

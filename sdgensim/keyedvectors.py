@@ -51,6 +51,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         self._writes = 0  # counts what the user has stored, so that training can tell it from its own work
         self._learned_width = False  # a model without a `vector_size` sets this: vectors of any width then fit
         self._integer_keys = False
+        self._from_noise: np.ndarray = np.zeros(0, bool)  # rows past its end count as False
         super().__init__(vector_size, 0, dtype, mapfile_path)
         self.index_to_key: list[Any] = [None] * count
         self._rows: RaggedRows = RaggedRows.zeros(count, 0, dtype)
@@ -74,6 +75,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         matrix = np.asarray(matrix)
         matrix = _checked_matrix(matrix, matrix.dtype if matrix.dtype.kind == "f" else np.float32)
         self._rows, self.vector_size = RaggedRows.from_matrix(matrix), matrix.shape[1]
+        self._from_noise = np.zeros(0, bool)
         self._written()
 
     def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
@@ -122,6 +124,11 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         self._writes += 1
         self._changed()
 
+    def _started_as_noise(self) -> np.ndarray:
+        """For each row, whether it holds only what training made of a random start, and nothing of the user's."""
+        known = self._from_noise[: len(self._rows)]
+        return np.pad(known, (0, len(self._rows) - len(known)))
+
     def _note_keys(self, keys: Iterable[Any]) -> None:
         self._integer_keys = self._integer_keys or any(isinstance(key, INTEGERS) for key in keys)
 
@@ -130,9 +137,8 @@ class SDKeyedVectors(Persistent, KeyedVectors):
             return f"the {len(self)} keys do not have one vector each"
         if self._rows.longest > self.vector_size:
             return "a vector is longer than `vector_size`"
-        if self.key_to_index and not 0 <= min(self.key_to_index.values()) <= max(self.key_to_index.values()) < len(
-            self
-        ):
+        indices = self.key_to_index.values()
+        if indices and not 0 <= min(indices) <= max(indices) < len(self):
             return "`key_to_index` names a row that does not exist"
         return None
 
@@ -330,7 +336,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         self.key_to_index: dict[Any, int] = {key: index for index, key in enumerate(self.index_to_key)}
         self.expandos: dict[str, np.ndarray] = {name: values[order] for name, values in self.expandos.items()}
         if len(self._rows):
-            self._rows = self._rows.select(order).packed()
+            self._rows, self._from_noise = self._rows.select(order).packed(), self._started_as_noise()[order]
             if len(getattr(self, "vectors_lockf", ())) == len(self):
                 self.vectors_lockf: np.ndarray = self.vectors_lockf[order]
         self._written()
@@ -344,6 +350,7 @@ class SDKeyedVectors(Persistent, KeyedVectors):
     def _store(self, keys: Sequence[Any], matrix: np.ndarray) -> np.ndarray:
         indices = np.array([self.key_to_index[key] for key in keys], np.intp)
         self._rows.assign(indices, RaggedRows.from_matrix(matrix))
+        self._from_noise[indices[indices < len(self._from_noise)]] = False
         self.vector_size = max(self.vector_size, matrix.shape[1])
         self._note_keys(keys)
         self._written()
@@ -356,8 +363,12 @@ class SDKeyedVectors(Persistent, KeyedVectors):
         elif count:
             # The row count is in the seed so that words added later do not repeat the first words' noise.
             random = np.random.default_rng(None if seed is None else [seed, len(self._rows)])
-            noise = (2 * random.random(count * length, np.float32) - 1) / length
-            self._rows.append(RaggedRows(noise, np.full(count, length)))
+            rows = RaggedRows.zeros(count, length)
+            random.random(dtype=np.float32, out=rows.values)
+            rows.values -= 0.5
+            rows.values /= length / 2
+            self._from_noise = np.append(self._started_as_noise(), np.ones(count, bool))
+            self._rows.append(rows)
         self.allocate_vecattrs()
         self._written()
 

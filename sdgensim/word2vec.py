@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import pickle
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
 from itertools import islice
@@ -61,6 +62,15 @@ def _padded_store(attribute: str, name: str, doc: str) -> property:
     return property(read, write, delete, doc)
 
 
+def _renew_keys(wv: SDKeyedVectors) -> None:
+    """Make the words anew, side by side. Scattered among those that the scan dropped, they pin all its memory."""
+    if all(type(key) is str for key in wv.index_to_key):
+        packed = pickle.dumps(wv.index_to_key)
+        wv.index_to_key, wv.key_to_index = [], {}
+        wv.index_to_key = pickle.loads(packed)
+        wv.key_to_index = {key: index for index, key in enumerate(wv.index_to_key)}
+
+
 class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
     """word2vec in which every word learns how many dimensions it needs.
 
@@ -89,6 +99,9 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
     alpha_exponent : float
         A word's vector learns at `alpha` times (30,000 / its uses in a pass) to this power, kept between
         0.5 and 4. With 0 every word learns at `alpha`, as in gensim.
+    regularization : float
+        The strength of the prior that draws a word's vector and its context vector towards each other and
+        towards zero. With 0 there is none, as in gensim. It leaves alone the vectors that you stored.
     progress : bool
         Draw a progress bar on standard error while the constructor trains.
 
@@ -144,13 +157,14 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
         dim_step: int = 8,
         z_samples: int = 0,
         alpha_exponent: float = 0.3,
+        regularization: float = 1.0,
         progress: bool = False,
     ) -> None:
         given = locals()
         check(**{name: given[name] for name in MODEL_RANGES})
         self.min_gain, self.dim_penalty, self.l2_penalty = float(min_gain), float(dim_penalty), float(l2_penalty)
         self.initial_size, self.dim_step, self.z_samples = int(initial_size), int(dim_step), int(z_samples)
-        self.alpha_exponent = float(alpha_exponent)
+        self.alpha_exponent, self.regularization = float(alpha_exponent), float(regularization)
         self.history: list[dict[str, Any]] = []
         self._ceiling = None if vector_size is None else int(vector_size)
         self._stopping = self._training = False
@@ -194,6 +208,7 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
             "dim_step": 1,
             "z_samples": 1,
             "alpha_exponent": 0,
+            "regularization": 0,
         }
         return cls(sentences, corpus_file, **(settings | overrides))
 
@@ -295,6 +310,8 @@ class SDWord2Vec(Persistent, DimensionMethods, Word2Vec):
             self._forget_weights()
         wv._note_keys(self.raw_vocab)
         report = super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample)
+        if not update:
+            _renew_keys(wv)
         # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
         wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
         wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT

@@ -20,7 +20,7 @@ def variant(request):
 
 @pytest.fixture(scope="session")
 def trained_once():
-    return SDWord2Vec(LEE, sg=1, epochs=15, workers=1)
+    return SDWord2Vec(LEE, sg=1, epochs=30, workers=1)
 
 
 @pytest.fixture

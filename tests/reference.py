@@ -57,3 +57,12 @@ class Reference:
                 gradient += (weight * reach * (padded_c - 2 * self.l2_penalty * row))[: len(gradient)]
             by_output.append((reach * (weight * rows.sum(0) - 2 * self.l2_penalty * padded_c))[: len(c)])
         return by_input, by_output
+
+
+def after_prior(w, c, *, input_decay, context_decay, tie, ratio, alpha):
+    """Implicit Euler steps on the decays, and then on the tie between w and `ratio` c where both are stored."""
+    w, c = np.asarray(w, float) / (1 + alpha * input_decay), np.asarray(c, float) / (1 + alpha * context_decay)
+    n = min(len(w), len(c))
+    w[:n], scaled = np.linalg.solve(np.eye(2) + alpha * tie * np.array([[1, -1], [-1, 1]]), [w[:n], ratio * c[:n]])
+    c[:n] = scaled / ratio
+    return w, c

@@ -47,7 +47,7 @@ def test_a_larger_penalty_gives_shorter_vectors(min_gain):
 
 
 def test_a_larger_min_gain_gives_shorter_vectors():
-    assert mean_length(LEE, epochs=15, min_gain=0.05) > mean_length(LEE, epochs=15, min_gain=2)
+    assert mean_length(LEE, epochs=20, min_gain=0.05) > mean_length(LEE, epochs=20, min_gain=2)
 
 
 @pytest.mark.parametrize("sg", [0, 1])
@@ -57,12 +57,13 @@ def test_shuffled_text_stays_near_the_initial_size(sg):
 
 
 def test_a_loop_of_single_epochs_ends_near_one_long_call():
-    whole = SDWord2Vec(LEE, sg=1, epochs=15, workers=1)
+    whole = SDWord2Vec(LEE, sg=1, epochs=30, workers=1)
     looped = SDWord2Vec(sg=1, workers=1)
     looped.build_vocab(LEE)
-    rates = np.linspace(0.025, 0.0001, 16)
+    rates = np.linspace(0.025, 0.0001, 31)
     for start, end in pairwise(rates):
         train_more(looped, start_alpha=start, end_alpha=end)
+    assert whole.wv.lengths.mean() > 1.15 * whole.initial_size
     assert looped.wv.lengths.mean() == pytest.approx(whole.wv.lengths.mean(), rel=0.15)
 
 

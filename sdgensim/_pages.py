@@ -1,0 +1,30 @@
+"""Memory for the arrays that training reads at random."""
+
+import mmap
+from contextlib import suppress
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+HUGE_PAGE = 2 << 20
+
+
+def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
+    """Zeros that, unless they are few, lie on pages of their own.
+
+    The system gets those back as soon as they are freed, while malloc keeps blocks of up to 32 MB.
+    They are huge pages where it has them, since a random read otherwise waits for the page table too.
+    """
+    size = count * np.dtype(dtype).itemsize
+    if size < HUGE_PAGE // 2:
+        return np.zeros(count, dtype)
+    pages = mmap.mmap(-1, -(-size // HUGE_PAGE) * HUGE_PAGE, access=mmap.ACCESS_COPY)
+    with suppress(AttributeError, OSError):  # only Linux has them, and not every kernel
+        pages.madvise(mmap.MADV_HUGEPAGE)
+    return np.frombuffer(pages, dtype, count)
+
+
+def paged_copy(array: np.ndarray) -> np.ndarray:
+    copy = paged_zeros(len(array), array.dtype)
+    copy[:] = array
+    return copy
