@@ -159,7 +159,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
             min_count=1,
             initial_size=4,
             dim_step=4,
-            dim_penalty=1.014,  # columns tell far more about each other than words do, and would grow wide
+            dim_penalty=1.012,  # columns tell far more about each other than words do, and would grow wide
             min_gain=self.min_gain,
             regularization=0,  # it takes a value to be like its contexts, which here are other columns'
             epochs=epochs,

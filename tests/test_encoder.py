@@ -60,7 +60,7 @@ def test_lengths_do_not_depend_on_the_order_of_the_columns():
     shop = (600 * np.random.default_rng(0).random(3000) ** 3).astype(int)
     cells = np.column_stack([shop, shop % 180, shop % 7, np.arange(len(shop)) % 2])
     noise_last, noise_first = (fitted(cells[:, order]) for order in ([0, 1, 2, 3], [0, 3, 2, 1]))
-    assert noise_last.widths_[0] == pytest.approx(noise_first.widths_[0], abs=8)
+    assert noise_last.widths_[0] == pytest.approx(noise_first.widths_[0], abs=4)
     assert len(set(noise_last.lengths_[0].values())) > 2
 
 
