@@ -207,11 +207,14 @@ class Training:
         # This reads the whole model, which a small update to a large one should not pay for.
         if self.total.tokens < len(self.model.wv):
             return
+        step = self.plan.objective.dim_step
+        # A new block can need many passes to find its covariance. In a loop of short calls it would never get them.
+        on_trial = step if self.model.train_count else 0
         for rows, uses in self.plan.layers:
             floor = self.floors.get(rows)
             lengths = rows.lengths
             if floor is not None and len(floor) == len(rows):
-                lengths = np.maximum(floor, self.rule.trimmed_lengths(rows, uses, self.plan.objective.dim_step))
+                lengths = np.clip(self.rule.trimmed_lengths(rows, uses, step) + on_trial, floor, lengths)
             rows.shorten(lengths)
 
 
