@@ -51,7 +51,7 @@ class DimensionMethods:
         """E[z] under p(z|w): exactly for one word, or by default for every word, in index order.
 
         For all words of a large vocabulary the contexts are sampled, the same ones each time. With the
-        defaults that is good to about 2%; with `from_paper` CBOW, single words can be far off.
+        defaults that is good to about 2%; with `from_paper` CBOW, frequent words can be far off.
         """
         if word is not None:
             return self.dim_distribution(word).expected
