@@ -125,7 +125,7 @@ class RaggedRows:
         return self.packed().values
 
     def make_room(self, spare: int = 0) -> None:
-        """Move to a new array that starts each row on a cache line and has free space at its end."""
+        """Move to a new array with free space at its end. In a large one, each row starts on a cache line."""
         capacities = -(-self.lengths // _rows.CACHE_LINE) * _rows.CACHE_LINE
         size = int(capacities.sum(dtype=np.int64))
         moved = self._copied_into(paged_zeros(size + size // 8 + spare, self.values.dtype), capacities)

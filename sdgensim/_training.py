@@ -214,7 +214,7 @@ class Training:
             floor = self.floors.get(rows)
             lengths = rows.lengths
             if floor is not None and len(floor) == len(rows):
-                lengths = np.clip(self.rule.trimmed_lengths(rows, uses, step) + on_trial, floor, lengths)
+                lengths = np.maximum(floor, self.rule.trimmed_lengths(rows, uses, step) + on_trial)
             rows.shorten(lengths)
 
 
