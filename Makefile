@@ -3,7 +3,8 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
-NATIVE := setup.py pyproject.toml $(wildcard sdgensim/*.pyx sdgensim/*.pxd sdgensim/simd/*)
+CYTHON := $(wildcard sdgensim/*/*.pyx sdgensim/*/*.pxd)
+NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
 
 .PHONY: demo test lint asan docs check-packages clean
 
@@ -24,7 +25,7 @@ test: $(VENV)/.installed-test
 lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint sdgensim/*.pyx sdgensim/*.pxd
+	$(BIN)/cython-lint $(CYTHON)
 	$(BIN)/mypy
 
 # Many threads with fast growth, every kernel, and the fuzzed corpus reader. Needs GCC on Linux.
@@ -34,8 +35,7 @@ asan: $(VENV)/.installed-dev
 		build --build-base build/asan --build-lib build/asan/lib --parallel 2
 	cd build/asan/lib && PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		$(BIN)/python -m pytest --capture=sys $(CURDIR)/tests/test_threads.py $(CURDIR)/tests/test_kernels.py \
-		$(CURDIR)/tests/test_store.py $(CURDIR)/tests/test_corpus.py
+		$(BIN)/python -m pytest --capture=sys $(addprefix $(CURDIR)/tests/,_kernels _store _text _train/test_threads.py)
 
 docs: $(VENV)/.installed-dev
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs
@@ -44,7 +44,7 @@ check-packages: $(VENV)/.installed-dev
 	bash .ci/check-packages $(BIN)/python
 
 clean:
-	rm -rf build dist sdgensim/*.so $(VENV)/.installed*
+	rm -rf build dist sdgensim/*/*.so $(VENV)/.installed*
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -1,21 +1,23 @@
 """Builds the extension modules. Everything else is in pyproject.toml."""
 
 from glob import glob
+from pathlib import Path
 
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-C_SOURCES = {"_simd": ["sdgensim/simd/avx2.c", "sdgensim/simd/portable.c"]}
+C_SOURCES = {"sdgensim._kernels.simd": sorted(glob("sdgensim/_kernels/c/*.c"))}
+MODULES = {".".join(path.with_suffix("").parts): path for path in sorted(Path("sdgensim").rglob("*.pyx"))}
 
 extensions = [
     Extension(
-        f"sdgensim.{name}",
-        [f"sdgensim/{name}.pyx", *C_SOURCES.get(name, [])],
-        include_dirs=["sdgensim"],
-        depends=sorted(glob("sdgensim/simd/*.h")),
+        name,
+        [path.as_posix(), *C_SOURCES.get(name, [])],
+        include_dirs=["sdgensim/_kernels"],
+        depends=sorted(glob("sdgensim/_kernels/c/*.h")),
         extra_compile_args=["-O3", "-g0", "-ffp-contract=fast"],
     )
-    for name in ["_simd", "_rows", "_noise", "_reader", "_step", "_loops"]
+    for name, path in MODULES.items()
 ]
 
 setup(

@@ -20,7 +20,7 @@ class Word2VecWithOurPrior(Word2Vec):
         return alpha
 
     def take_step(self, rate: float) -> None:
-        from sdgensim._prior import make_prior
+        from sdgensim._train.prior import make_prior
 
         uses, pooled = uses_of(self), 1 if self.sg else self.window + 1
         pulls, ratio = make_prior(uses, np.ones(len(uses)), self.wv.vectors_lockf, pooled)
@@ -35,7 +35,7 @@ class Word2VecWithOurPrior(Word2Vec):
 
 
 def uses_of(model: Word2Vec) -> np.ndarray:
-    from sdgensim._plan import uses_per_pass
+    from sdgensim._train.plan import uses_per_pass
 
     return uses_per_pass(model.wv.expandos["count"], model.wv.expandos["sample_int"])
 
@@ -56,7 +56,7 @@ def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> Non
     """What some libraries change between the vocabulary scan and training."""
     if library.startswith("gensim_with_our_rates"):
         from sdgensim import SDWord2Vec
-        from sdgensim._plan import rate_factors
+        from sdgensim._train.plan import rate_factors
 
         model.wv.vectors_lockf = rate_factors(uses_of(model), SDWord2Vec().alpha_exponent)
     elif library == "by_frequency":
@@ -65,7 +65,7 @@ def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> Non
 
 def set_lengths_by_frequency(model: Any, mean_length: float) -> None:
     """Lengths in proportion to the root of the count, from 24 to the `vector_size`, which then never change."""
-    from sdgensim._store import RaggedRows
+    from sdgensim._store.ragged import RaggedRows
 
     roots = np.sqrt(model.wv.expandos["count"])
     candidates = (np.clip(8 * np.rint(scale * roots), 24, model.vector_size) for scale in np.geomspace(0.01, 10, 1000))

@@ -15,10 +15,10 @@ try:
 except ImportError as error:
     raise ImportError("SDCategoricalEncoder needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
 
-from ._persistence import FORMAT_VERSION, check_format_version
-from ._settings import check
-from ._store import RaggedRows
-from ._tables import UNKNOWN, Categories, as_table, column_values
+from ._base.settings import check
+from ._encoder.tables import UNKNOWN, Categories, as_table, column_values
+from ._gensim.saving import FORMAT_VERSION, check_format_version
+from ._store.ragged import RaggedRows
 from .keyedvectors import SDKeyedVectors
 from .word2vec import SDWord2Vec
 

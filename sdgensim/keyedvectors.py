@@ -13,15 +13,15 @@ from gensim.models import KeyedVectors
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse, stats
 
-from . import _word2vec_format as word2vec_format
-from ._compression import compressed_lengths, principal_axes
-from ._files import FilePath, open_binary
-from ._grouping import grouped
-from ._lazy_matrix import WithLazyMatrix
-from ._persistence import Persistent
-from ._settings import MAX_VECTOR_SIZE, check
-from ._store import RaggedRows
-from ._word_pairs import read_word_pairs
+from ._analysis.compression import compressed_lengths, principal_axes
+from ._analysis.grouping import grouped
+from ._base.files import FilePath, open_binary
+from ._base.settings import MAX_VECTOR_SIZE, check
+from ._formats import word2vec as word2vec_format
+from ._formats.word_pairs import read_word_pairs
+from ._gensim.saving import Persistent
+from ._gensim.stand_ins import WithLazyMatrix
+from ._store.ragged import RaggedRows
 
 logger = logging.getLogger(__name__)
 

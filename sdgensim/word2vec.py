@@ -16,17 +16,17 @@ from gensim.models import KeyedVectors, Word2Vec
 from numpy.typing import ArrayLike
 from scipy.special import softmax
 
-from . import _corpus
-from ._dimensions import DimensionMethods
-from ._files import FilePath
-from ._persistence import Persistent
-from ._plan import make_plan
-from ._progress import Progress
-from ._reader import WordTable
-from ._scoring import score_sentences
-from ._settings import MAX_VOCABULARY, MODEL_RANGES, Objective, check
-from ._store import SLOT, RaggedRows
-from ._training import Totals, Training
+from ._base.files import FilePath
+from ._base.settings import MAX_VOCABULARY, MODEL_RANGES, Objective, check
+from ._gensim.dimensions import DimensionMethods
+from ._gensim.saving import Persistent
+from ._gensim.training import Totals, Training
+from ._store.ragged import SLOT, RaggedRows
+from ._text import corpus as _corpus
+from ._text.reader import WordTable
+from ._train.plan import make_plan
+from ._train.progress import Progress
+from ._train.scoring import score_sentences
 from .keyedvectors import SDKeyedVectors, _checked_matrix
 
 logger = logging.getLogger(__name__)

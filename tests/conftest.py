@@ -4,7 +4,8 @@ import pytest
 from corpora import LEE
 from hypothesis import settings
 
-from sdgensim import SDWord2Vec, _simd
+from sdgensim import SDWord2Vec
+from sdgensim._kernels import simd as _simd
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

@@ -10,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgensim import SDKeyedVectors
-from sdgensim._store import RaggedRows
+from sdgensim._store.ragged import RaggedRows
 
 
 def twins(lengths, seed=0, dtype=np.float32):

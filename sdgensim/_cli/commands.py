@@ -16,9 +16,9 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
-from .._corpus import file_sentences
-from .._files import local_file, open_binary
-from .._persistence import COMPRESSED_SUFFIXES
+from .._base.files import local_file, open_binary
+from .._gensim.saving import COMPRESSED_SUFFIXES
+from .._text.corpus import file_sentences
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"

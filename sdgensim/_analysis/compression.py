@@ -1,0 +1,41 @@
+"""Making vectors smaller after training."""
+
+import numpy as np
+
+from .._store.ragged import RaggedRows
+
+BLOCK = 4  # floats dropped at a time
+
+
+def compressed_lengths(rows: RaggedRows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:
+    """Lengths within the budget that keep each row's first block, and then the blocks of most worth.
+
+    A block's worth is its norm, times the root of its word's count, over its position. The position is
+    there because a cosine with a shorter row cannot use the block, and the later it is, the more are shorter.
+    """
+    if not len(rows) or rows.lengths.mean() <= mean_length:
+        return rows.lengths
+    size = BLOCK if mean_length >= BLOCK else 1
+    weights = np.ones(len(rows)) if counts is None else np.sqrt(np.maximum(counts, 1))
+    parts = []
+    for which, energies in rows.block_energies(size):
+        positions = np.arange(energies.shape[1])
+        # A block can only go after those behind it, so it is worth at least what they are.
+        norms = np.maximum.accumulate(np.sqrt(energies)[:, ::-1], axis=1)[:, ::-1]
+        worth = np.where(positions, norms * weights[which, None] / (positions + 1), np.inf)
+        floats = np.minimum(rows.lengths[which, None] - size * positions, size)
+        stored = floats > 0
+        parts.append((worth[stored], floats[stored], which.start + np.nonzero(stored)[0]))
+    worth, floats, owners = map(np.concatenate, zip(*parts, strict=True))
+    order = np.argsort(-worth, kind="stable")
+    kept = order[np.cumsum(floats[order]) <= mean_length * len(rows)]
+    return np.bincount(owners[kept], floats[kept], len(rows)).astype(np.int32)
+
+
+def principal_axes(rows: RaggedRows, width: int) -> np.ndarray:
+    """A rotation whose columns are the directions of the unit-length rows, the strongest first."""
+    moments = np.zeros((width, width))
+    for _, matrix in rows.batches(width):
+        unit = matrix / np.maximum(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True), 1e-30)
+        moments += unit.T @ unit
+    return np.linalg.eigh(moments).eigenvectors[:, ::-1]

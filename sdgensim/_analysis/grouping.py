@@ -1,0 +1,26 @@
+"""Combining similar rows into groups."""
+
+import numpy as np
+
+from .._store.ragged import RaggedRows
+
+MOST_SEEDED_GROUPS = 256  # k-means++ takes a pass over the rows for each group; beyond this, start at random
+MOST_ITERATIONS = 30
+
+
+def grouped(rows: RaggedRows, n_groups: int, seed: int | None) -> np.ndarray:
+    """Each row's group, numbered in order of first appearance."""
+    try:
+        from sklearn.cluster import KMeans
+        from sklearn.preprocessing import normalize
+    except ImportError as error:
+        raise ImportError("grouping needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
+
+    if n_groups == len(rows):
+        return np.arange(n_groups)
+    # Dense, since k-means is then one matrix product.
+    unit = normalize(rows.padded(max(rows.longest, 1)), copy=False)
+    init = "k-means++" if n_groups <= MOST_SEEDED_GROUPS else "random"
+    k_means = KMeans(n_groups, init=init, n_init=1, max_iter=MOST_ITERATIONS, random_state=seed, copy_x=False)
+    _, firsts, labels = np.unique(k_means.fit_predict(unit), return_index=True, return_inverse=True)
+    return np.argsort(np.argsort(firsts))[labels]

@@ -1,0 +1,1 @@
+"""Settings, limits and types, which every other room may use."""

@@ -1,0 +1,1 @@
+"""Tables as sentences, and trained rows as the vectors of a column."""

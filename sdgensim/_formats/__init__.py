@@ -1,0 +1,1 @@
+"""Each file format, and writing a file without risk to the one that it replaces."""

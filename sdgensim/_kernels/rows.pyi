@@ -1,0 +1,15 @@
+import numpy as np
+
+from .._store.ragged import RaggedRows
+
+CACHE_LINE: int
+
+class SharedRows:
+    def __init__(self, rows: RaggedRows) -> None: ...
+    @property
+    def full(self) -> bool: ...
+
+def copy_runs(
+    source: np.ndarray, starts: np.ndarray, target: np.ndarray, places: np.ndarray, lengths: np.ndarray
+) -> None: ...
+def dots(values: np.ndarray, slots: np.ndarray, query: np.ndarray) -> np.ndarray: ...

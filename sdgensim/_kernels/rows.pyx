@@ -1,0 +1,71 @@
+"""Loops over a store's rows: growing them under threads, copying and searching."""
+
+from libc.stdint cimport uint8_t
+from libc.string cimport memcpy
+
+from .random cimport random_uniform
+from .simd cimport active_kernels, store_int32, store_int64, try_lock
+
+import numpy as np
+
+cdef enum:
+    LINE = 16  # floats in a cache line; rows that share one would slow each other's threads
+
+CACHE_LINE = LINE
+
+
+cdef void arena_grow(Arena *arena, int32_t index, int32_t length, float spread, uint64_t *random) noexcept nogil:
+    """Lengthen a row with uniform noise, unless another thread is busy growing one or there is no room."""
+    if not try_lock(&arena.lock):
+        return
+    cdef Slot *slot = &arena.slots[index]
+    cdef int64_t start = (arena.used[0] + LINE - 1) // LINE * LINE
+    cdef int32_t j, capacity = (length + length // 4 + LINE - 1) // LINE * LINE
+    if length > slot.capacity:
+        if start + capacity > arena.size:
+            arena.full = True
+        else:
+            memcpy(arena.values + start, arena.values + slot.offset, slot.length * sizeof(float))
+            arena.used[0] = start + capacity
+            slot.capacity = capacity
+            store_int64(&slot.offset, start)
+    if slot.length < length <= slot.capacity:
+        for j in range(slot.length, length):
+            arena.values[slot.offset + j] = spread * (2 * random_uniform(random) - 1)
+        store_int32(&slot.length, length)
+    store_int32(&arena.lock, 0)
+
+
+cdef class SharedRows:
+    """Lends the arrays of a float32 store to training threads."""
+
+    def __init__(self, rows):
+        cdef float[::1] values = rows.values
+        cdef Slot[::1] slots = rows.slots
+        cdef int64_t[::1] used = rows.used
+        self.arrays = (values, slots, used)
+        self.arena = Arena(&values[0], &slots[0], values.shape[0], &used[0], 0, False)
+
+    @property
+    def full(self):
+        return self.arena.full
+
+
+def copy_runs(source, const int64_t[:] starts, target, const int64_t[:] places, const int32_t[:] lengths):
+    """`target[place : place + length] = source[start : start + length]` for each run, in any one dtype."""
+    cdef const uint8_t[::1] source_bytes = source.view(np.uint8)
+    cdef uint8_t[::1] target_bytes = target.view(np.uint8)
+    cdef Py_ssize_t i, width = source.itemsize
+    with nogil:
+        for i in range(lengths.shape[0]):
+            if lengths[i]:
+                memcpy(&target_bytes[places[i] * width], &source_bytes[starts[i] * width], <size_t>lengths[i] * width)
+
+
+def dots(const float[::1] values, const Slot[::1] slots, const float[::1] query):
+    """Each row's inner product with `query`."""
+    products = np.empty(slots.shape[0], np.float32)
+    cdef float[::1] out = products
+    with nogil:
+        active_kernels().dots(&values[0], &slots[0], slots.shape[0], Row(<float *>&query[0], query.shape[0]), &out[0])
+    return products

@@ -1,0 +1,60 @@
+# The C side of the kernels. c/kernels.h documents each member.
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+
+
+cdef extern from "c/kernels.h" nogil:
+    ctypedef struct Slot "sd_slot":
+        int64_t offset
+        int32_t length
+        int32_t capacity
+
+    ctypedef struct Row "sd_row":
+        float *values
+        int32_t length
+
+    ctypedef struct Step "sd_step":
+        int32_t dim_step
+        float step_penalty
+        float tail_weight
+        float log_tail_weight
+        float l2_penalty
+        Row *inputs
+        float *input_rates
+        int32_t n_inputs
+        float pool_weight
+        Row *outputs
+        int32_t n_outputs
+        const uint8_t *codes
+        float alpha
+        int32_t n_queries
+        int32_t n_blocks
+        void *scratch
+
+    ctypedef enum Status "sd_status":
+        SD_OK
+        SD_DIVERGED
+        SD_NO_MEMORY
+
+    ctypedef struct Kernels "sd_kernels":
+        const char *name
+        Status (*forward)(Step *step) noexcept nogil
+        float (*log_probability)(const Step *step, int query, int output) noexcept nogil
+        int (*draw_blocks)(const Step *step, int query, int output, float uniform) noexcept nogil
+        void (*add_sample)(Step *step, int query, int output, int blocks, int n_samples) noexcept nogil
+        void (*backward)(Step *step) noexcept nogil
+        void (*prefetch)(Row row) noexcept nogil
+        void (*dots)(const float *values, const Slot *slots, int64_t n_rows, Row query, float *out) noexcept nogil
+
+
+cdef extern from "c/threads.h" nogil:
+    const uint64_t SD_FLUSH_DENORMALS
+    uint64_t sd_float_mode()
+    void sd_set_float_mode(uint64_t mode)
+    int32_t load_int32 "sd_load"(const int32_t *place)
+    int64_t load_int64 "sd_load"(const int64_t *place)
+    void store_int32 "sd_store"(int32_t *place, int32_t value)
+    void store_int64 "sd_store"(int64_t *place, int64_t value)
+    bint try_lock "sd_try_lock"(int32_t *place)
+
+
+cdef const Kernels *active_kernels() noexcept nogil

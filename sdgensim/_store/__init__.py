@@ -1,0 +1,1 @@
+"""Rows of any length, and what is derived from them."""

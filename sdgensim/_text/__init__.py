@@ -1,0 +1,1 @@
+"""Corpora: their readers, and their words as numbers."""

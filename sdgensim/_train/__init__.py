@@ -1,0 +1,1 @@
+"""Training: the weights, the rules that act on them, and the threads."""

@@ -1,0 +1,34 @@
+import numpy as np
+from hypothesis import given
+from hypothesis import strategies as st
+
+from sdgensim._store.ragged import RaggedRows
+
+ROW = st.lists(st.integers(1, 99), max_size=40)
+
+
+@given(st.lists(st.tuples(st.sampled_from(["append", "assign", "room", "shorten"]), st.integers(0, 50), ROW)))
+def test_the_store_behaves_as_a_list_of_lists(operations):
+    store, expected = RaggedRows.zeros(1, 2), [[0, 0]]
+    for operation, number, row in operations:
+        new = RaggedRows(np.array(row, np.float32), [len(row)])
+        if operation == "append":
+            store.append(new)
+            expected.append(row)
+        elif operation == "assign":
+            store.assign(np.array([number % len(expected)]), new)
+            expected[number % len(expected)] = row
+        elif operation == "room":
+            store.make_room(number)
+        else:
+            store.shorten(np.full(len(store), number))
+            expected = [row[:number] for row in expected]
+        assert [store.row(index).tolist() for index in range(len(store))] == expected
+    assert store.flat().tolist() == [value for row in expected for value in row]
+    np.testing.assert_allclose(store.norms(), [np.linalg.norm(row) for row in expected], rtol=1e-6)
+
+
+def test_a_trained_model_holds_only_the_floats_that_its_lengths_promise(trained_once):
+    for rows in (trained_once.wv._rows, trained_once._contexts):
+        assert rows.values.shape == (rows.lengths.sum(),)
+        assert len(set(rows.lengths)) > 1

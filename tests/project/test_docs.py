@@ -1,0 +1,59 @@
+"""The examples of the README and the docs, and the notebooks. `.ci/run` covers the pip and make commands."""
+
+import re
+import shlex
+from pathlib import Path
+
+import nbclient
+import nbformat
+import pytest
+import run
+from corpora import LEE
+from gensim.utils import save_as_line_sentence
+from matplotlib import pyplot
+from scoring import PAIR_FILES
+
+from sdgensim._cli import main
+
+ROOT = Path(__file__).parents[2]
+PAGES = [
+    page
+    for page in (ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")))
+    if re.search("```(python|sh)", page.read_text("utf-8"))
+]
+
+
+def run_command(words):
+    match words:
+        case ["sdgensim", *arguments]:
+            assert main(arguments) == 0
+        case ["python", "benchmarks/run.py", corpus, *arguments]:  # hours long, so only checked; see test_benchmarks
+            for path in (corpus, *(f"pairs/{name}" for name in PAIR_FILES.values())):
+                Path(path).touch()
+            run.parse_arguments([corpus, *arguments])
+        case ["make", target]:
+            assert f"make {target}\n" in (ROOT / ".ci/run").read_text()
+        case _:
+            assert words[:2] == ["pip", "install"]
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    pyplot.switch_backend("agg")
+    save_as_line_sentence(LEE, "corpus.txt")
+    Path("pairs").mkdir()
+    names = {}
+    for language, code in re.findall("```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+        if language == "python":
+            exec(code, names)
+        else:
+            for line in code.splitlines():
+                run_command(shlex.split(line, comments=True))
+    pyplot.close("all")
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
+def test_a_notebook_runs_and_draws(path, tmp_path):
+    notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=tmp_path)
+    assert any("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
