@@ -26,6 +26,7 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON)
+	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 
 # Many threads with fast growth, every kernel, and the fuzzed corpus reader. Needs GCC on Linux.

@@ -9,7 +9,7 @@ import pandas as pd
 from measure import peak_megabytes
 from report import Report, add_page_option
 
-from sdgensim import SDCategoricalEncoder
+from sdgensim import SDCategoricalEncoder, SDKeyedVectors
 
 
 def made_up_table(n_rows: int = 1_000_000) -> pd.DataFrame:
@@ -19,6 +19,13 @@ def made_up_table(n_rows: int = 1_000_000) -> pd.DataFrame:
     region = np.where(random.random(n_rows) < 0.8, customer % 100, random.integers(100, size=n_rows))
     shop, city = (region + 100 * random.integers(n, size=n_rows) for n in (90, 10))
     return pd.DataFrame({"customer": customer, "shop": shop, "city": city, "weekday": customer % 7}).astype(str)
+
+
+def first_column(encoder: SDCategoricalEncoder, table: pd.DataFrame) -> SDKeyedVectors:
+    distinct = table.drop_duplicates(table.columns[0])
+    vectors = SDKeyedVectors(encoder.widths_[0])
+    vectors.add_vectors(range(len(distinct)), encoder.transform(distinct)[:, : vectors.vector_size])
+    return vectors
 
 
 if __name__ == "__main__":
@@ -32,8 +39,9 @@ if __name__ == "__main__":
     encoder.transform(table)
     transform = f"{time.perf_counter() - started:.0f} s, {peak_megabytes():.0f} MB"
     one_row = f"{timeit.timeit(lambda: encoder.transform(table[:1]), number=100) * 10:.1f} ms"
+    vectors = first_column(encoder, table)
     started = time.perf_counter()
-    encoder._vectors[0].group_keys(1000)
+    vectors.group_keys(1000)
     grouping = f"{time.perf_counter() - started:.0f} s"
     header = ["Values", "Width", "Fit, and peak memory", "Transform, dense", "One row", "90,000 keys into 1,000 groups"]
     row = [f"{table.nunique().sum():,}", encoder.widths_.sum(), fit, transform, one_row, grouping]

@@ -71,6 +71,7 @@ def set_lengths_by_frequency(model: Any, mean_length: float) -> None:
     candidates = (np.clip(8 * np.rint(scale * roots), 24, model.vector_size) for scale in np.geomspace(0.01, 10, 1000))
     lengths = min(candidates, key=lambda each: abs(each.mean() - mean_length)).astype(int)
     noise = np.random.default_rng(model.seed).uniform(-1 / 24, 1 / 24, lengths.sum())
-    model.wv._rows = RaggedRows(noise.astype(np.float32), lengths)
-    model._contexts = RaggedRows(np.zeros(lengths.sum(), np.float32), lengths)
+    stored = np.arange(model.vector_size) < lengths[:, None]
+    model.wv.row_store.refresh(RaggedRows.from_flat(noise.astype(np.float32), lengths))
+    model.syn1neg = stored * np.float32(1e-30)  # as good as zeros, which would not be stored
     model.min_gain = 1e20  # no growth; and rows are never trimmed below what they held before training

@@ -2,11 +2,9 @@
 
 from __future__ import annotations
 
-from itertools import pairwise
 from typing import Any
 
 import numpy as np
-from scipy import sparse
 
 try:
     from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
@@ -15,17 +13,16 @@ try:
 except ImportError as error:
     raise ImportError("SDCategoricalEncoder needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
 
+from ._analysis.grouping import grouped
 from ._base.settings import check
-from ._encoder.tables import UNKNOWN, Categories, as_table, column_values
-from ._gensim.saving import FORMAT_VERSION, check_format_version
-from ._store.ragged import RaggedRows
+from ._encoder import columns
+from ._encoder.tables import Categories, as_table, column_values
+from ._formats import records
+from ._gensim.vectors import assemble
 from .keyedvectors import SDKeyedVectors
 from .word2vec import SDWord2Vec
 
 __all__ = ["SDCategoricalEncoder"]
-
-# By default a small table gets more passes, so that about this many cells are trained in all.
-CELLS_TO_TRAIN, FEWEST_EPOCHS, MOST_EPOCHS = 3_000_000, 3, 30
 
 
 class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
@@ -98,54 +95,39 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
                 "alone has no context. Pass two or more columns together, or use OneHotEncoder or TargetEncoder"
             )
         random = check_random_state(self.random_state)
-        columns, tokens, starts = [], np.empty(table.shape, np.int32), [0]
-        for place in range(table.shape[1]):
-            values = column_values(table, place)
-            columns.append(Categories.learn(values, self.min_frequency, self.max_categories))
-            tokens[:, place] = starts[-1] + columns[-1].look_up(values)
-            starts.append(int(tokens[:, place].max()) + 1)
-        automatic = int(np.clip(CELLS_TO_TRAIN // tokens.size, FEWEST_EPOCHS, MOST_EPOCHS))
-        epochs = automatic if self.epochs is None else self.epochs
+        pruning = self.min_frequency, self.max_categories
+        categories = [Categories.learn(column_values(table, place), *pruning) for place in range(table.shape[1])]
+        tokens, ranges = columns.as_sentences(table, categories)
+        epochs = columns.automatic_epochs(tokens.size) if self.epochs is None else self.epochs
         wv = self._train(tokens, epochs, random)
-        vectors = [_column_vectors(wv, range(start, end)) for start, end in pairwise(starts)]
-        groups = None
-        if self.n_groups is not None:
-            groups = [each.group_keys(min(self.n_groups, len(each)), seed=random.randint(2**31)) for each in vectors]
+        fitted = []
+        for column, own_tokens in zip(categories, ranges, strict=True):
+            rows = columns.narrowed(wv.row_store.rows.select(np.array([wv.get_index(token) for token in own_tokens])))
+            groups = None
+            if self.n_groups is not None:
+                groups = grouped(rows, min(int(self.n_groups), len(rows)), random.randint(2**31))
+            fitted.append(columns.Column(column, rows, groups))
 
         validate_data(self, table, skip_check_array=True)
-        # Plain containers and public classes only: these are what a pickle holds.
-        self._numbers, self._rare = [column.numbers for column in columns], [column.rare for column in columns]
-        self._vectors, self._groups, self.epochs_ = vectors, groups, epochs
-        self.widths_ = np.array([each.vector_size if groups is None else 1 for each in vectors])
+        self._columns, self.epochs_, self.widths_ = fitted, epochs, np.array([column.width for column in fitted])
         return self
 
     @property
     def lengths_(self) -> list[dict[Any, int]]:
         check_is_fitted(self)
-        return [
-            dict(zip(numbers, vectors.lengths[list(numbers.values())].tolist(), strict=True))
-            for numbers, vectors in zip(self._numbers, self._vectors, strict=True)
-        ]
+        return [column.lengths() for column in self._columns]
 
     def transform(self, X: Any) -> Any:
         """Look up each cell's vector, or its group, and set the columns side by side as float32."""
         check_is_fitted(self)
         table = as_table(X)
         validate_data(self, table, reset=False, skip_check_array=True)
-        blocks = (self._encode(table, place) for place in range(table.shape[1]))
-        if self.sparse_output:
-            parts = [rows.to_sparse(width) for rows, width in zip(blocks, self.widths_, strict=True)]
-            return sparse.csr_matrix(sparse.hstack(parts, format="csr"))
-        result = np.empty((len(table), self.widths_.sum()), np.float32)
-        for rows, width, end in zip(blocks, self.widths_, self.widths_.cumsum(), strict=True):
-            for which, matrix in rows.batches(width):
-                result[which, end - width : end] = matrix
-        return result
+        return (columns.sparse_side_by_side if self.sparse_output else columns.side_by_side)(table, self._columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
         """`city_0`, `city_1` and so on for a column `city`; with `n_groups`, `city_group`."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
-        if self._groups is not None:
+        if self._columns[0].groups is not None:
             return np.array([f"{name}_group" for name in names], object)
         return np.array([f"{name}_{j}" for name, n in zip(names, self.widths_, strict=True) for j in range(n)], object)
 
@@ -171,31 +153,33 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         model.train(tokens[random.permutation(len(tokens))], total_examples=len(tokens), epochs=model.epochs)
         return model.wv
 
-    def _encode(self, table: Any, place: int) -> RaggedRows:
-        numbers = Categories(self._numbers[place], self._rare[place]).look_up(column_values(table, place))
-        if self._groups is not None:
-            groups = np.where(numbers == UNKNOWN, UNKNOWN, self._groups[place][numbers])
-            return RaggedRows(groups.astype(np.float32), np.ones(len(groups)))
-        return self._vectors[place]._rows.select(numbers, limit=np.where(numbers == UNKNOWN, 0, self.widths_[place]))
-
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.categorical = tags.input_tags.string = tags.input_tags.allow_nan = True
         tags.transformer_tags.preserves_dtype = ["float32"]
         return tags
 
-    def __getstate__(self) -> dict[str, Any]:
-        return {**super().__getstate__(), "format_version": FORMAT_VERSION}
+    def __getstate__(self) -> records.Record:
+        attributes = dict(super().__getstate__())
+        saved = [
+            {
+                **vars(categories),
+                "vectors": assemble(SDKeyedVectors, range(len(rows)), rows, rows.longest, {}),
+                "groups": groups,
+            }
+            for categories, rows, groups in attributes.pop("_columns", [])
+        ]
+        random_state = records.plain_generator(attributes.pop("random_state"))
+        return records.ENCODER.record(attributes, {}, columns=saved, random_state=random_state)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format_version(state.pop("format_version", None))
-        super().__setstate__(state)
-
-
-def _column_vectors(wv: SDKeyedVectors, tokens: range) -> SDKeyedVectors:
-    """One column's vectors, in no more dimensions than they need."""
-    rows = wv._rows.select(np.array([wv.key_to_index[token] for token in tokens])).packed()
-    if len(rows) < rows.longest:
-        # n vectors span n dimensions at most. QR turns them into those, keeping all their inner products.
-        rows = RaggedRows.from_matrix(np.linalg.qr(rows.padded(rows.longest).T).R.T)
-    return SDKeyedVectors._assemble(range(len(rows)), rows, rows.longest, {})
+    def __setstate__(self, state: records.Record) -> None:
+        record = records.ENCODER.upgraded(state)
+        super().__setstate__(records.ENCODER.attributes(record))
+        self.random_state = records.restored_generator(record["random_state"])
+        if saved := record["columns"]:
+            self._columns = [
+                columns.Column(
+                    Categories(each["numbers"], each["rare"]), each["vectors"].row_store.rows, each["groups"]
+                )
+                for each in saved
+            ]

@@ -87,7 +87,7 @@ def plot_growth(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
         raise ValueError("the model has not been trained yet, so there is no growth to plot")
     ax = _axes(ax, "epoch", "length")
     for key, label, colour in [("longest_length", "longest", ORANGE), ("mean_length", "mean", BLUE)]:
-        lengths = [model._initial_length, *(epoch[key] for epoch in model.history)]
+        lengths = [min(model.initial_size, model.vector_size), *(epoch[key] for epoch in model.history)]
         ax.plot(lengths, marker="o", markersize=4, color=colour, label=label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_ylim(bottom=0)

@@ -1,9 +1,12 @@
 """Text for tests: what gensim ships, and made-up corpora of known structure."""
 
+from pathlib import Path
+
 import numpy as np
 from gensim.models.word2vec import LineSentence
 from gensim.test.utils import datapath, lee_corpus_list
 
+FIXTURES = Path(__file__).parent / "fixtures"
 LEE = lee_corpus_list
 WORDSIM = datapath("wordsim353.tsv")
 

@@ -1,8 +1,10 @@
+import json
 import pickle
 
 import numpy as np
 import pandas as pd
 import pytest
+from corpora import FIXTURES
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -11,7 +13,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
-from sdgensim import SDCategoricalEncoder, categorical
+from sdgensim import SDCategoricalEncoder
+from sdgensim._formats import records
 
 
 @pytest.fixture(scope="module")
@@ -114,9 +117,20 @@ def test_clones_and_pickles_give_the_same_output(table, monkeypatch):
     encoder = fitted(table)
     for other in (clone(encoder).fit(table), pickle.loads(pickle.dumps(encoder))):
         assert np.array_equal(other.transform(table), encoder.transform(table))
-    monkeypatch.setattr(categorical, "FORMAT_VERSION", 99)
+    with monkeypatch.context() as patch:
+        patch.setattr(records, "FORMAT_VERSION", 99)
+        newer = pickle.dumps(encoder)
     with pytest.raises(ValueError, match="newer sdgensim"):
-        pickle.loads(pickle.dumps(encoder))
+        pickle.loads(newer)
+
+
+def test_encoders_of_format_1_always_load():
+    """Never regenerate these files: they stand for what users have saved."""
+    expected = json.loads((FIXTURES / "format-1.encoders.json").read_text())
+    encoders = pickle.loads((FIXTURES / "format-1.encoders").read_bytes())
+    assert [encoder.transform(expected["rows"]).tolist() for encoder in encoders] == expected["encoded"]
+    assert encoders[0].get_params()["min_frequency"] == 20
+    assert encoders[1].get_feature_names_out()[0] == "x0_group"
 
 
 def test_one_column_has_no_context(table):

@@ -10,6 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgensim import SDKeyedVectors
+from sdgensim._gensim.vectors import assemble
 from sdgensim._store.ragged import RaggedRows
 
 
@@ -67,15 +68,18 @@ def test_queries_answer_as_padded_rows_do(lengths, seed, dtype):
     assert ours.lengths.tolist() == lengths
     for query in QUERIES:
         assert_alike(query(ours), query(copy.deepcopy(theirs)))  # gensim rescales float64 rows as it answers
-    assert ours._padded is None
+    assert ours.row_store.view._matrix is None
     assert_alike(ours.get_normed_vectors(), theirs.get_normed_vectors())
 
 
 def test_nothing_but_the_whole_matrix_builds_it(tmp_path):
-    wv = SDKeyedVectors(20_000)
     keys = ["man", "woman", "king", "queen", "tiger", "cat", "boy", "girl", *(f"k{row}" for row in range(2000))]
-    wv = wv._assemble(
-        keys, RaggedRows(np.random.default_rng(0).random(8 * len(keys), "f4"), [8] * len(keys)), 20_000, {}
+    wv = assemble(
+        SDKeyedVectors,
+        keys,
+        RaggedRows.from_flat(np.random.default_rng(0).random(8 * len(keys), "f4"), [8] * len(keys)),
+        20_000,
+        {},
     )
     wv.wmdistance(["k0"], ["k1"])  # imports its library
     tracemalloc.start()

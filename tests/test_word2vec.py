@@ -222,5 +222,5 @@ def test_predict_output_word_is_a_softmax_that_cannot_overflow(model):
 
 def test_estimate_memory_follows_the_lengths(model):
     report = model.estimate_memory()
-    assert report["vectors"] == model.wv._rows.values.nbytes + model.wv._rows.slots.nbytes
+    assert report["vectors"] == model.wv.row_store.rows.values.nbytes + model.wv.row_store.rows.slots.nbytes
     assert report["total"] == report["vocab"] + report["vectors"] + report["syn1neg"]

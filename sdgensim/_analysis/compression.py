@@ -3,11 +3,16 @@
 import numpy as np
 
 from .._store.ragged import RaggedRows
+from .._store.rows import Rows
 
 BLOCK = 4  # floats dropped at a time
 
 
-def compressed_lengths(rows: RaggedRows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:
+def compressed(rows: Rows, counts: np.ndarray | None, mean_length: float) -> Rows:
+    return RaggedRows.copy_of(rows.select(limit=_lengths_within(rows, counts, mean_length)))
+
+
+def _lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:
     """Lengths within the budget that keep each row's first block, and then the blocks of most worth.
 
     A block's worth is its norm, times the root of its word's count, over its position. The position is
@@ -32,10 +37,11 @@ def compressed_lengths(rows: RaggedRows, counts: np.ndarray | None, mean_length:
     return np.bincount(owners[kept], floats[kept], len(rows)).astype(np.int32)
 
 
-def principal_axes(rows: RaggedRows, width: int) -> np.ndarray:
-    """A rotation whose columns are the directions of the unit-length rows, the strongest first."""
+def on_principal_axes(rows: Rows, width: int) -> RaggedRows:
+    """The rows, rotated so that the dimensions are the directions of their unit vectors, the strongest first."""
     moments = np.zeros((width, width))
     for _, matrix in rows.batches(width):
         unit = matrix / np.maximum(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True), 1e-30)
         moments += unit.T @ unit
-    return np.linalg.eigh(moments).eigenvectors[:, ::-1]
+    axes = np.linalg.eigh(moments).eigenvectors[:, ::-1]
+    return RaggedRows.from_matrix(rows.padded(width) @ axes.astype(rows.dtype))

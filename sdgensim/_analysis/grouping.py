@@ -2,14 +2,16 @@
 
 import numpy as np
 
-from .._store.ragged import RaggedRows
+from .._store.rows import Rows
 
 MOST_SEEDED_GROUPS = 256  # k-means++ takes a pass over the rows for each group; beyond this, start at random
 MOST_ITERATIONS = 30
 
 
-def grouped(rows: RaggedRows, n_groups: int, seed: int | None) -> np.ndarray:
+def grouped(rows: Rows, n_groups: int, seed: int | None) -> np.ndarray:
     """Each row's group, numbered in order of first appearance."""
+    if n_groups > len(rows):
+        raise ValueError(f"`n_groups` is {n_groups}, but there are only {len(rows)} keys")
     try:
         from sklearn.cluster import KMeans
         from sklearn.preprocessing import normalize

@@ -1,20 +1,22 @@
-"""Opening files, and writing one so that a failure leaves the earlier one whole."""
+"""Opening files, wherever they are and however they are compressed."""
 
 import os
-import secrets
-import shutil
-from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import IO, Any
 
 from gensim import utils
 
-FilePath = str | os.PathLike[str]
+from .types import FilePath
+
+COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 
 
 def open_binary(source: Any, mode: str) -> IO[bytes]:
     return utils.open(os.fspath(source) if isinstance(source, os.PathLike) else source, mode)
+
+
+def is_compressed(path: FilePath) -> bool:
+    return os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES)
 
 
 def local_file(path: FilePath) -> Path | None:
@@ -23,26 +25,3 @@ def local_file(path: FilePath) -> Path | None:
         return None
     given = Path(path).expanduser()
     return given.resolve() if given.is_file() or not given.exists() else None
-
-
-@contextmanager
-def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """A binary file, compressed as its name says, that takes the place of `path` once it is complete."""
-    target = local_file(path)
-    if target is None:
-        with open_binary(path, "wb") as file:
-            yield file
-        return
-    if not target.parent.is_dir():
-        raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
-    draft = target.with_name(f".{secrets.token_hex(4)}.draft{Path(path).suffix}")
-    try:
-        with open_binary(draft, "wb") as file:
-            yield file
-        with draft.open("r+b") as written:
-            os.fsync(written)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)

@@ -1,13 +1,10 @@
-"""The model's settings: their limits, and the checks on them."""
+"""The model's settings: their ranges, and the checks on them."""
 
 import math
 from numbers import Real
 from typing import Any, NamedTuple
 
-MAX_LEARNED_LENGTH = 4096  # where growth stops when no `vector_size` is given
-MAX_VECTOR_SIZE = 65_536
-MAX_VOCABULARY = 2**31 - 1
-MAX_ALPHA = 1000  # up to here, divergence is caught before any float overflows
+from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_VECTOR_SIZE
 
 
 class Objective(NamedTuple):
@@ -15,8 +12,25 @@ class Objective(NamedTuple):
 
     dim_penalty: float
     l2_penalty: float
-    dim_step: int
+    block_size: int  # the user's `dim_step`
     z_samples: int
+
+
+class Settings(NamedTuple):
+    """A model's settings as training needs them, under the names that users know."""
+
+    objective: Objective
+    sg: bool
+    cbow_mean: bool
+    window: int
+    shrink_windows: bool
+    negative: int
+    min_gain: float
+    alpha_exponent: float
+    regularization: float
+    compute_loss: bool
+    workers: int
+    queue_factor: int
 
 
 class Range(NamedTuple):

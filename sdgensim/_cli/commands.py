@@ -16,9 +16,8 @@ import numpy as np
 from gensim.models import Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
-from .._base.files import local_file, open_binary
-from .._gensim.saving import COMPRESSED_SUFFIXES
-from .._text.corpus import file_sentences
+from .._base.files import is_compressed, local_file, open_binary
+from .._text.files import file_sentences
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -135,7 +134,7 @@ def _check_writable(path: Path, inputs: list[Path]) -> None:
 
 
 def _extension(path: Path) -> str:
-    return (path.with_suffix("") if path.suffix in COMPRESSED_SUFFIXES else path).suffix.lower()
+    return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
 
 
 def _load(path: Path) -> tuple[SDKeyedVectors, SDWord2Vec | None]:

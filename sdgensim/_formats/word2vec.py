@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import codecs
+import logging
 import os
 from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager
@@ -13,9 +14,15 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._base.files import FilePath, open_binary, replacing
-from .._base.settings import MAX_VECTOR_SIZE
-from .._store.ragged import BATCH_FLOATS, RaggedRows
+from .._base.files import open_binary
+from .._base.limits import MAX_VECTOR_SIZE
+from .._base.types import FilePath
+from .._store.padded import checked_matrix
+from .._store.ragged import RaggedRows
+from .._store.rows import BATCH_FLOATS, Rows
+from .drafts import replacing
+
+logger = logging.getLogger("sdgensim.keyedvectors")
 
 
 @dataclass
@@ -49,6 +56,21 @@ class VectorReader:
             raise ValueError(
                 f"{self.name} has vectors of {self.width} space-separated numbers; there must be 1 to {MAX_VECTOR_SIZE}"
             )
+
+    def read_all(self, dtype: DTypeLike, limit: int | None) -> tuple[list[str], RaggedRows]:
+        """Of a repeated key, the first vector is kept."""
+        keys: dict[str, None] = {}
+        rows = RaggedRows.zeros(0, 0, dtype)
+        for batch, matrix in self.batches(dtype, limit):
+            fresh = []
+            for place, key in enumerate(batch):
+                if key in keys:
+                    logger.warning("%s holds %r more than once; keeping the first", self.name, key)
+                else:
+                    keys[key] = None
+                    fresh.append(place)
+            rows = rows.appended(RaggedRows.from_matrix(checked_matrix(matrix[fresh], dtype)))
+        return list(keys), rows
 
     def batches(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[tuple[list[str], np.ndarray]]:
         wanted = min((n for n in (self.count, limit or None) if n is not None), default=None)
@@ -112,7 +134,16 @@ def open_output(target: FilePath | IO[bytes], append: bool) -> AbstractContextMa
     return open_binary(target, "ab" if append else "wb")
 
 
-def write_vectors(file: IO[bytes], keys: list[bytes], rows: RaggedRows, width: int, binary: bool) -> None:
+def write_header(file: IO[bytes], count: int, width: int) -> None:
+    file.write(f"{count} {width}\n".encode())
+
+
+def write_counts(file: IO[bytes], keys: list[bytes], counts: np.ndarray) -> None:
+    for key, count in zip(keys, counts, strict=True):
+        file.write(key + f" {count}\n".encode())
+
+
+def write_vectors(file: IO[bytes], keys: list[bytes], rows: Rows, width: int, binary: bool) -> None:
     for index, key in enumerate(keys):
         row = rows.row(index)
         if binary:

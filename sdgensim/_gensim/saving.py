@@ -1,45 +1,34 @@
-"""The saved format: a gensim pickle that holds each store as two plain arrays.
-
-A store named `vectors` is saved as `vectors` (its rows end to end) and `vectors_lengths`. An
-array that went to a side file is missing from the state, and `side_files` has its file's suffix.
-"""
+"""gensim's `save` and `load`, over the records of `_formats.records`."""
 
 from __future__ import annotations
 
-import copyreg
 import logging
 import os
-import pickle
-import re
-import secrets
-import zlib
 from collections.abc import Collection
-from pathlib import Path
 from typing import IO, Any, ClassVar
 
 import numpy as np
 from gensim import utils
+from gensim.models import Word2Vec
 
-from .._base.files import FilePath, local_file, replacing
-from .._store.ragged import RaggedRows
+from .._base.types import FilePath
+from .._formats import pickles, records
+from .._formats.records import Layout, Record
+from .._store.store import Store
+from .._train.growth import Evidence
+from .._train.weights import Weights
+from .model import WeightedModel
+from .vectors import StoredVectors
 
 logger = logging.getLogger("sdgensim")
 
-FORMAT_VERSION = 1
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
 
 
-class Persistent:
-    """Saving and loading for the two public classes, ahead of gensim's `SaveLoad` in their bases."""
+class Saved(utils.SaveLoad):
+    """What models and vectors have in common. Each gives `__getstate__` and `_restore`."""
 
-    _STORES: ClassVar[dict[str, str]]  # public name -> attribute
-    _TRANSIENT: ClassVar[dict[str, Any]]  # attributes that are not saved -> their value after a load
-    vector_size: int
-    add_lifecycle_event: Any
-
-    def _inconsistency(self) -> str | None:
-        """What, if anything, makes the parts of this object disagree."""
-        raise NotImplementedError
+    _LAYOUT: ClassVar[Layout]
 
     def save(
         self,
@@ -64,156 +53,161 @@ class Persistent:
             sep_limit=sep_limit,
             ignore=ignore,
         )
-        if not isinstance(fname_or_handle, str | os.PathLike):
-            _Pickler(fname_or_handle, pickle_protocol, ignore, None).dump(self)
-            return
-        target = local_file(fname_or_handle)
-        sides = _SideFiles(target, separately, sep_limit) if target else None
-        try:
-            with replacing(fname_or_handle) as file:
-                compressed = os.fspath(fname_or_handle).endswith(COMPRESSED_SUFFIXES)
-                _Pickler(file, pickle_protocol, ignore, None if compressed else sides).dump(self)
-        except Exception:  # after Ctrl-C the rename may have happened, so the next save tidies up instead
-            if sides:
-                sides.remove(ours=True)
-            raise
-        if sides:
-            sides.remove(ours=False)
+        parts = []
+        for owner, layout in self._parts():
+            record = owner.__getstate__()
+            for section in (record, record["attributes"]):
+                section.update({name: None for name in ignore if name in section})
+            names = {*(separately or ()), *_large_arrays(record, layout, owner.vector_size, sep_limit)}
+            parts.append(pickles.Part(owner, record, names))
+        pickles.write(fname_or_handle, parts, pickle_protocol)
 
     @classmethod
-    def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, **kwargs: Any) -> Any:
+    def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None) -> Any:
         """Load what `save` wrote. It is a pickle, which can run code: load only files that you trust."""
-        try:
-            if isinstance(fname, str | os.PathLike):
-                return super().load(os.fspath(fname), mmap=mmap, **kwargs)  # type: ignore[misc]
-            loaded = pickle.load(fname)
-        except (EOFError, pickle.UnpicklingError, zlib.error) as error:
-            raise ValueError(
-                f"{fname} is cut off, damaged or not written by save() ({error}). Restore it from a copy; "
-                "for word2vec's text or binary format, use load_word2vec_format"
-            ) from error
-        if "side_files" in vars(loaded) or "side_files" in vars(getattr(loaded, "wv", loaded)):
+        logger.info("loading %s object from %s", cls.__name__, fname)
+        loaded = pickles.read(fname)
+        if isinstance(fname, str | os.PathLike):
+            path = os.fspath(fname)
+            loaded._load_specials(path, mmap, *cls._adapt_by_suffix(path))  # noqa: SLF001 - it may be gensim's own
+            loaded.add_lifecycle_event("loaded", fname=path)
+        elif _unfinished(loaded):
             raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
         return loaded
 
-    def __getstate__(self) -> dict[str, Any]:
-        if problem := self._inconsistency():
-            raise ValueError(f"cannot save an inconsistent {type(self).__name__}: {problem}")
-        state = {name: value for name, value in vars(self).items() if name not in self._TRANSIENT}
-        for name, attribute in self._STORES.items():
-            rows = state.pop(attribute)
-            state[name] = None if rows is None else np.asarray(rows.flat())
-            state[f"{name}_lengths"] = None if rows is None else rows.lengths.copy()
-        return {**state, "format_version": FORMAT_VERSION}
+    def __setstate__(self, state: Record) -> None:
+        record = self._LAYOUT.upgraded(state)
+        if record["side_files"] or _unfinished(record.get("wv")):
+            self.__dict__[UNFINISHED] = record
+        else:
+            self.__dict__.update(self._LAYOUT.attributes(record))
+            self._restore(record)
 
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        check_format_version(state.pop("format_version", None))
-        vars(self).update(self._TRANSIENT, **state)
-        if "side_files" not in state:
-            self._restore()
+    def _restore(self, record: Record) -> None:
+        """Put back the stores and the derived fields, and check that all parts agree."""
+        raise NotImplementedError
+
+    def _parts(self) -> list[tuple[Any, Layout]]:
+        """The objects in a saved file that may have side files."""
+        return [(self, self._LAYOUT)]
 
     def _save_specials(self, *_: Any) -> list[Any]:
         """gensim calls this when we are part of one of its objects; `__getstate__` then saves everything."""
         return []
 
     def _load_specials(self, fname: str, mmap: Any, *_: Any) -> None:
-        if "side_files" in vars(self):
-            for name, suffix in vars(self).pop("side_files").items():
-                vars(self)[name] = _read_side_file(Path(f"{local_file(fname) or fname}{suffix}"), mmap)
-            self._restore()
+        if _unfinished(self):
+            _finish(self, fname, mmap)
         elif mmap:
             logger.info("%s holds its own vectors, so they are read, not mapped; save it with sep_limit=0", fname)
 
-    def _restore(self) -> None:
-        for name, attribute in self._STORES.items():
-            values, lengths = vars(self).pop(name, None), vars(self).pop(f"{name}_lengths", None)
-            if values is not None and not _is_store(values, lengths):
-                raise ValueError(f"the saved file is inconsistent: `{name}` does not match its lengths")
-            vars(self)[attribute] = None if values is None else RaggedRows(np.ascontiguousarray(values), lengths)
+
+class SavedVectors(Saved, StoredVectors):
+    _LAYOUT = records.VECTORS
+
+    def __getstate__(self) -> Record:
+        if problem := self._inconsistency():
+            raise ValueError(f"cannot save an inconsistent {type(self).__name__}: {problem}")
+        attributes = dict(vars(self))
+        store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
+        return self._LAYOUT.record(
+            attributes,
+            {"vectors": store.snapshot()},
+            vector_size=store.width,
+            learned_width=store.learned_width,
+            from_noise=store.from_noise,
+            integer_keys=integer_keys,
+        )
+
+    def _restore(self, record: Record) -> None:
+        rows = records.saved_rows(record, "vectors")
+        if rows is None:
+            raise ValueError("the saved file is inconsistent: it has no vectors")
+        width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
+        self.row_store = Store(rows, width, learned_width=learned_width, from_noise=np.array(from_noise))
+        self.has_integer_keys = record["integer_keys"]
         if problem := self._inconsistency():
             raise ValueError(f"the saved file is inconsistent: {problem}")
 
+    def _inconsistency(self) -> str | None:
+        rows = self.row_store.rows
+        if len(rows) not in (0, len(self)):
+            return f"the {len(self)} keys do not have one vector each"
+        if rows.longest > self.vector_size:
+            return "a vector is longer than `vector_size`"
+        indices = self.key_to_index.values()
+        if indices and not 0 <= min(indices) <= max(indices) < len(self):
+            return "`key_to_index` names a row that does not exist"
+        return None
 
-def check_format_version(version: Any) -> None:
-    if not isinstance(version, int) or version < 1:
-        raise ValueError("the saved file is damaged: it has no format version")
-    if version > FORMAT_VERSION:
-        raise ValueError(
-            f"the file has format version {version}, from a newer sdgensim; this one reads up to version "
-            f"{FORMAT_VERSION}. Upgrade sdgensim"
+
+class SavedModel(Saved, WeightedModel):
+    _LAYOUT = records.MODEL
+
+    @classmethod
+    def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, rethrow: bool = False) -> Any:
+        """Load what `save` wrote. It is a pickle, which can run code: load only files that you trust."""
+        loaded = super().load(fname, mmap)
+        if not isinstance(loaded, Word2Vec):  # gensim's kind of error for this
+            raise AttributeError(f"{fname} holds a {type(loaded).__name__}, not a model; use that class's load()")
+        return loaded
+
+    def __getstate__(self) -> Record:
+        weights = self._weights
+        if problem := self._inconsistency():
+            raise ValueError(f"cannot save an inconsistent {type(self).__name__}: {problem}")
+        attributes = dict(vars(self))
+        random = attributes.pop("random")
+        for rebuilt in ("_weights", "_call", "cum_table", "load"):
+            attributes.pop(rebuilt, None)
+        stores = {"syn1neg": weights.contexts, "syn1": weights.nodes}
+        return self._LAYOUT.record(
+            attributes,
+            {name: None if store is None else store.snapshot() for name, store in stores.items()},
+            ceiling=weights.ceiling,
+            evidence=weights.evidence.moments.copy(),
+            random=records.plain_generator(random),
         )
 
+    def _restore(self, record: Record) -> None:
+        def store(name: str) -> Store | None:
+            rows = records.saved_rows(record, name)
+            return None if rows is None else Store(rows, self.vector_size)
 
-def _is_store(values: Any, lengths: Any) -> bool:
-    return (
-        isinstance(values, np.ndarray)
-        and isinstance(lengths, np.ndarray)
-        and values.ndim == lengths.ndim == 1
-        and lengths.dtype == np.int32
-        and values.dtype.kind == "f"
-        and lengths.min(initial=0) >= 0
-        and lengths.sum(dtype=np.int64) == len(values)
-    )
+        inputs = (self.wv if isinstance(self.wv, StoredVectors) else self._VECTORS_CLASS(0)).row_store
+        evidence = Evidence(np.array(record["evidence"]))
+        self._weights = Weights(inputs, store("syn1neg"), store("syn1"), evidence, record["ceiling"])
+        self.random = records.restored_generator(record["random"])
+        self.__dict__.update(cum_table=None, load=utils.call_on_class_only)
+        if problem := self._inconsistency():
+            raise ValueError(f"the saved file is inconsistent: {problem}")
+        if self._weights.contexts is not None:
+            self.make_cum_table()
 
+    def _parts(self) -> list[tuple[Any, Layout]]:
+        return super()._parts() + ([(self.wv, records.VECTORS)] if isinstance(self.wv, SavedVectors) else [])
 
-def _read_side_file(path: Path, mmap: Any) -> np.ndarray:
-    if not path.is_file():
-        raise FileNotFoundError(f"the side file {path} is missing; copy it along with the main file")
-    try:
-        return np.load(path, mmap_mode=mmap)
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"the side file {path} is cut off or damaged ({error}); restore it from a copy") from error
-
-
-class _SideFiles:
-    """The arrays beside a main file. Each save gives them new names, so that it never overwrites one in use."""
-
-    def __init__(self, main: Path, names: Collection[str] | None, sep_limit: int) -> None:
-        self.main, self.names, self.sep_limit = main, names or (), sep_limit
-        self.token = secrets.token_hex(4)
-        self.count = 0
-
-    def move_out(self, owner: Persistent, state: dict[str, Any]) -> None:
-        for name, array in list(state.items()):
-            if not isinstance(array, np.ndarray) or array.dtype.hasobject:
-                continue
-            if name in owner._STORES:
-                large = len(state[f"{name}_lengths"]) * owner.vector_size >= self.sep_limit
-            else:
-                large = array.size >= self.sep_limit and name[0] != "_" and not name.endswith("_lengths")
-            if large or name in self.names:
-                self.count += 1
-                suffix = f".{name}.{self.token}-{self.count}.npy"
-                with open(f"{self.main}{suffix}", "wb") as file:
-                    np.save(file, state.pop(name))
-                    file.flush()
-                    os.fsync(file)
-                state.setdefault("side_files", {})[name] = suffix
-
-    def remove(self, ours: bool) -> None:
-        """Delete the side files of this save, or those of all earlier ones."""
-        pattern = re.compile(re.escape(self.main.name) + r"\.\w+\.([0-9a-f]{8})-\d+\.npy")
-        for path in self.main.parent.glob("*.npy"):
-            if (match := pattern.fullmatch(path.name)) and (match[1] == self.token) == ours:
-                path.unlink()
+    def _inconsistency(self) -> str | None:
+        for name, store in [("syn1neg", self._weights.contexts), ("syn1", self._weights.nodes)]:
+            if store is not None and (store.rows.dtype != np.float32 or len(store) > len(self.wv)):
+                return f"`{name}` does not hold float32 rows of the vocabulary's words"
+        return None
 
 
-class _Pickler(pickle.Pickler):
-    """Applies `ignore` and side files to the saved state, leaving the live object alone."""
+def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) -> list[str]:
+    """gensim's rule for side files, with a store counted as its padded matrix."""
+    sizes = {name: len(record[f"{name}_lengths"]) * width for name in layout.stores if record[name] is not None}
+    attributes = layout.attributes(record).items()
+    sizes |= {name: value.size for name, value in attributes if isinstance(value, np.ndarray) and name[0] != "_"}
+    return [name for name, size in sizes.items() if size >= sep_limit]
 
-    def __init__(self, file: IO[bytes], protocol: int, ignore: Collection[str], sides: _SideFiles | None) -> None:
-        super().__init__(file, protocol)
-        self.ignore, self.sides = ignore, sides
 
-    def dump(self, obj: Any) -> None:
-        self.owners = [obj, getattr(obj, "wv", obj)]  # the ones that `_load_specials` will reach
-        super().dump(obj)
+def _unfinished(loaded: Any) -> bool:
+    return isinstance(loaded, Saved) and UNFINISHED in vars(loaded)
 
-    def reducer_override(self, obj: Any) -> Any:
-        if not isinstance(obj, Persistent) or not any(obj is owner for owner in self.owners):
-            return NotImplemented
-        state = obj.__getstate__()
-        state.update({name: None for name in self.ignore if name in state})
-        if self.sides:
-            self.sides.move_out(obj, state)
-        return copyreg.__newobj__, (type(obj),), state  # type: ignore[attr-defined]
+
+def _finish(loaded: Saved, fname: str, mmap: Any) -> None:
+    record = loaded.__dict__.pop(UNFINISHED)
+    if _unfinished(record.get("wv")):
+        _finish(record["wv"], fname, mmap)
+    loaded.__setstate__(pickles.with_side_files(record, fname, mmap))

@@ -1,48 +1,65 @@
-"""Runs gensim's own query methods on the ragged store, so that they give gensim's answers."""
+"""Objects that pose as gensim's own, so that we can borrow its methods. No other module plays this trick."""
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from types import SimpleNamespace
+from typing import Any, TypeVar
 
 import numpy as np
+from gensim.models import KeyedVectors, Word2Vec
 
-from .._store.ragged import RaggedRows
+from .._store.padded import Padded
 
-if TYPE_CHECKING:
-    from ..keyedvectors import SDKeyedVectors
+Original = TypeVar("Original")
+
+
+def twin(original: Original, **changed: Any) -> Original:
+    """A short-lived object of the same class that shares all attributes but the `changed` ones."""
+    copy = object.__new__(type(original))
+    vars(copy).update(vars(original), **changed)
+    return copy
+
+
+def dry_run(model: Word2Vec, *arguments: Any) -> dict[str, Any]:
+    """gensim's `prepare_vocab(dry_run=True)`, which would still sort the vocabulary and rebuild its tables."""
+    scratch = twin(model, lifecycle_events=None, null_word=0, sorted_vocab=0, hs=0, negative=0)
+    return Word2Vec.prepare_vocab(scratch, *arguments, dry_run=True)
+
+
+def huffman_paths(counts: np.ndarray | None, n_words: int) -> dict[str, np.ndarray]:
+    """gensim's `code` and `point` of each word. Its builder names rows by number, which integer keys would shadow."""
+    numbered = KeyedVectors(0, n_words)
+    numbered.expandos = {"count": counts}
+    numbered.allocate_vecattrs(["code", "point"], [object, object])
+    Word2Vec.create_binary_tree(SimpleNamespace(wv=numbered))
+    return {name: numbered.expandos[name] for name in ("code", "point")}
 
 
 class LazyMatrix:
-    """As much of a padded matrix as those methods use: its length, its dtype, slices and `np.dot`."""
+    """As much of a padded matrix as gensim's queries use: its length, its dtype, one slice and `np.dot`."""
 
-    def __init__(self, rows: RaggedRows, width: int) -> None:
-        self.rows, self.width, self.dtype = rows, width, rows.values.dtype
+    def __init__(self, view: Padded, which: slice = slice(None)) -> None:
+        self.view, self.which, self.dtype = view, which, view.rows.dtype
 
     def __len__(self) -> int:
-        return len(self.rows)
+        return len(range(len(self.view.rows))[self.which])
 
     def __getitem__(self, which: slice) -> LazyMatrix:
-        return LazyMatrix(self.rows.select(which), self.width)
-
-    def dot(self, vector: Any) -> np.ndarray:
-        if np.shape(vector) != (self.width,):
-            raise ValueError(f"the vectors have {self.width} entries, but the query has shape {np.shape(vector)}")
-        return self.rows.dots(np.asarray(vector))
+        return LazyMatrix(self.view, which)
 
     def __array_function__(self, function: Any, types: Any, args: Any, kwargs: Any) -> Any:
-        return self.dot(args[1]) if function is np.dot and args[0] is self else NotImplemented
+        return self.view.dots(args[1], self.which) if function is np.dot and args[0] is self else NotImplemented
 
 
 class WithLazyMatrix:
-    """Stands in for `self` in a gensim method: the same object, but for `vectors` and `norms`."""
+    """Stands in for `self` in a query of gensim's: the same vectors, but their matrix is never built."""
 
-    def __init__(self, owner: SDKeyedVectors) -> None:
-        self.owner = owner
-        self.vectors = LazyMatrix(owner._rows, owner.vector_size)
+    def __init__(self, owner: KeyedVectors, view: Padded) -> None:
+        self.owner, self.vectors = owner, LazyMatrix(view)
 
     @property
     def norms(self) -> np.ndarray:
-        return self.owner._divisors()
+        return self.vectors.view.divisors()
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.owner, name)

@@ -1,224 +1,205 @@
-"""One call of `train`: its epochs, callbacks, learning rate and bookkeeping."""
+"""One call of `train` as gensim's users know it: its checks, epochs, callbacks, log lines and counters."""
 
 from __future__ import annotations
 
 import logging
 import warnings
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, NamedTuple
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from typing import Any
 
-import numpy as np
-
-from .._base.settings import MAX_LEARNED_LENGTH
-from .._kernels.loops import Loops
-from .._store.ragged import RaggedRows
-from .._text.corpus import Job, empty_corpus_error
-from .._train.growth import Gate, GrowthRule
-from .._train.plan import make_plan
+from .._base.limits import MAX_LEARNED_LENGTH
+from .._base.settings import check
+from .._base.types import FilePath, Sentences
+from .._text.corpus import empty_corpus_error
+from .._text.jobs import Corpus
+from .._train.plan import Plan
 from .._train.progress import Progress
-from .._train.workers import Workers
-
-if TYPE_CHECKING:
-    from ..word2vec import SDWord2Vec
+from .._train.span import Tally, layers, train_span
+from .._train.trimming import Trimmer
+from .model import WeightedModel
 
 logger = logging.getLogger("sdgensim.word2vec")
 
-SPARE_FLOATS = 1 << 18  # the least room for growth in a store, so that small models seldom pause
-
-
-class Totals(NamedTuple):
-    """The size of one epoch as the caller stated it, and the words trained before this call."""
-
-    examples: float | None
-    words: float | None
-    head_start: float  # in epochs
-
-
-class Outcome(NamedTuple):
-    misjudged_tokens: int  # the true count, less the job's estimate
-    trained_words: int
-    loss: float
-    moments: np.ndarray
-    full_stores: list[RaggedRows]
-
 
 @dataclass
-class Tally:
-    tokens: int = 0  # in the jobs handed out so far
-    sentences: float = 0
-    trained_words: int = 0
-    loss: float = 0
-    jobs: int = 0
+class Call:
+    """What lasts from the start of `train` to its end."""
+
+    corpus: Corpus
+    head_start: float  # the epochs' worth of words that were trained before this call
+    callbacks: list[Any]
+    progress: Progress
+    plan: Plan
+    total: Tally = field(default_factory=Tally)
+    stopping: bool = False
 
 
-class Training:
-    def __init__(
+class Training(WeightedModel):
+    _call: Call | None = None
+
+    epochs: int
+    alpha: float
+    min_alpha: float
+    compute_loss: bool
+
+    def _train(
         self,
-        model: SDWord2Vec,
-        jobs: Callable[[], Iterator[Job]],
-        totals: Totals,
+        corpus_iterable: Sentences | None,
+        corpus_file: FilePath | None,
+        total_examples: int | None,
+        total_words: int | None,
+        epochs: int | None,
+        start_alpha: float | None,
+        end_alpha: float | None,
+        word_count: int,
         queue_factor: int,
+        report_delay: float,
+        compute_loss: bool | None,
         callbacks: Sequence[Any],
-        progress: Progress,
-    ) -> None:
-        self.model, self.jobs, self.totals, self.queue_factor = model, jobs, totals, queue_factor
-        self.callbacks, self.progress = callbacks, progress
-        self.total = Tally()
-        self._prepare()
-        # Whatever a row held before this call, from the user or from earlier training, is never trimmed.
-        self.floors = {layer.rows: layer.rows.lengths.copy() for layer in self.plan.layers}
+        progress: bool,
+    ) -> tuple[int, int]:
+        if self._call is not None:
+            raise RuntimeError("this model is already training; wait for that call of train() to return")
+        if epochs is None:
+            raise ValueError("`epochs` must be given; the usual value is epochs=model.epochs")
+        check(epochs=epochs, start_alpha=start_alpha, end_alpha=end_alpha, word_count=word_count)
+        check(total_examples=total_examples, total_words=total_words)
+        check(queue_factor=queue_factor, report_delay=report_delay)
+        if total_words is None and (total_examples is None or corpus_file is not None):
+            raise ValueError(
+                "the learning rate needs the size of the corpus: give total_words=model.corpus_total_words or, "
+                "for an iterable, total_examples=model.corpus_count"
+            )
+        self._check_settings()
+        self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
+        self._check_trainable()
+        compute_loss = self.compute_loss if compute_loss is None else bool(compute_loss)
+        call = Call(
+            Corpus(corpus_iterable, corpus_file, total_examples if corpus_file is None else None, total_words),
+            word_count / (total_words or self.corpus_total_words or float("inf")),
+            list(callbacks),
+            Progress(int(epochs), lambda: self._weights.inputs.rows.lengths, report_delay, progress),
+            self._plan(queue_factor, compute_loss),
+        )
 
-    def run(self) -> Tally:
-        model = self.model
+        # Nothing above has changed the model, so a refusal leaves it as it was.
+        self.epochs, self.compute_loss, self.running_training_loss = int(epochs), compute_loss, 0.0
+        self.alpha, self.min_alpha = start_alpha or self.alpha, self.min_alpha if end_alpha is None else end_alpha
+        self._announce()
+        self._call = call
         try:
-            self._call_back("on_train_begin")
-            for epoch in range(model.epochs):
-                if not model._stopping:
-                    self._call_back("on_epoch_begin")
-                if model._stopping:
-                    break
-                self._record(epoch, self._train_epoch(epoch))
-                self._call_back("on_epoch_end")
-            self._warn_at_limit()
-            self._trim()
+            self._run_epochs(call)
         finally:
-            model._weights_changed()
-            self.progress.close()
-        return self.total
+            self._call = None
+            self._weights.fit_width(self.initial_size)
+            call.progress.close()
+        self._log_train_end(call.total.tokens, call.total.trained_words, call.progress.elapsed, call.total.jobs)
+        self.train_count += 1
+        for callback in call.callbacks:
+            callback.on_train_end(self)
+        return call.total.trained_words, call.total.tokens
 
-    def _prepare(self) -> None:
-        model = self.model
-        self.plan = make_plan(model)
-        self.rule = GrowthRule(
-            model._moments,
-            dim_penalty=model.dim_penalty,
-            min_gain=model.min_gain,
-            pooled=self.plan.pooled,
-            ceiling=model._ceiling or MAX_LEARNED_LENGTH,
-            longest=max(layer.rows.longest for layer in self.plan.layers),
+    def _request_stop(self) -> None:
+        if call := self._call:
+            call.stopping = True
+
+    def _check_trainable(self) -> None:
+        if not self.wv.key_to_index:
+            raise RuntimeError(
+                "you must first build vocabulary before training the model. If build_vocab has run, no word "
+                f"occurred `min_count` ({self.min_count}) times: lower it, or use more text"
+            )
+        if self.hs and self.negative:
+            logger.warning("Both hierarchical softmax and negative sampling are activated. Was negative=0 meant?")
+
+    def _announce(self) -> None:
+        if self.alpha > self.min_alpha_yet_reached:
+            logger.warning("Effective 'alpha' higher than previous training cycles")
+        self.add_lifecycle_event(
+            "train",
+            msg=f"training model with {self.workers} workers on {len(self.wv)} vocabulary, using sg={self.sg} "
+            f"hs={self.hs} sample={self.sample} negative={self.negative} window={self.window} "
+            f"shrink_windows={self.shrink_windows} min_gain={self.min_gain} dim_penalty={self.dim_penalty} "
+            f"l2_penalty={self.l2_penalty} dim_step={self.dim_step} z_samples={self.z_samples}",
         )
 
-    def _call_back(self, event: str) -> None:
-        if not self.callbacks:
-            return
-        wv = self.model.wv
-        writes = wv._writes
-        for callback in self.callbacks:
-            getattr(callback, event)(self.model)
-        # A callback may have changed anything: settings, locks, the vectors themselves.
-        self.model._check_settings()
-        self._prepare()
-        if self.model.wv is not wv or wv._writes != writes:
-            self.floors.pop(wv._rows, None)
-
-    def _train_epoch(self, epoch: int) -> Tally:
-        model, tally = self.model, Tally()
-        for layer in self.plan.layers:
-            if layer.rows.room < SPARE_FLOATS // 2:
-                layer.rows.make_room(SPARE_FLOATS)
-        self.loops = Loops(self.plan)
-        self.epoch_started = self.progress.elapsed
-        workers: Workers[Outcome] = Workers(int(model.workers), self.queue_factor, stop=lambda: self.loops.stop())
-        with workers:
-            for job in self.jobs():
-                if model._stopping:
-                    break
-                # The rate at the middle of the job, so that a corpus of a few jobs follows the schedule too.
-                before = self._fraction(tally)
-                tally.tokens += job.tokens
-                tally.sentences += job.sentences
-                alpha = model._get_next_alpha((before + self._fraction(tally)) / 2 + self.totals.head_start, epoch)
-                seed = int(model.random.randint(2**63, dtype=np.uint64))
-                workers.submit(_train_job, self.loops, job, self.rule.gate(), alpha, seed, model.compute_loss)
-                if full_stores := self._collect(workers.overflow(), tally):
-                    full_stores |= self._collect(workers.drain(), tally)
-                    self.loops.release()
-                    for store in full_stores:
-                        store.make_room(SPARE_FLOATS)
-                    self.loops = Loops(self.plan)
-                self.progress.update(epoch, before, self.total.trained_words + tally.trained_words)
-            self._collect(workers.drain(), tally)
-        self.loops.release()
-        if not model._stopping:
-            self._check_totals(epoch, tally)
-            self.progress.update(epoch, 1, self.total.trained_words + tally.trained_words)
-        return tally
-
-    def _collect(self, outcomes: Iterable[Outcome], tally: Tally) -> set[RaggedRows]:
-        """Add up finished jobs, and return the stores that ran out of room."""
-        full_stores = set()
-        for outcome in outcomes:
-            tally.tokens += outcome.misjudged_tokens
-            tally.trained_words += outcome.trained_words
-            tally.loss += outcome.loss
-            tally.jobs += 1
-            self.rule.observe(outcome.moments)
-            self.model._moments = self.rule.moments
-            full_stores.update(outcome.full_stores)
-        return full_stores
-
-    def _fraction(self, tally: Tally) -> float:
-        if self.totals.examples:
-            return min(tally.sentences / self.totals.examples, 1)
-        return min(tally.tokens / (self.totals.words or 1), 1)
-
-    def _check_totals(self, epoch: int, tally: Tally) -> None:
-        if not tally.tokens:
-            raise empty_corpus_error()
-        for name, stated, seen in [
-            ("example", self.totals.examples, round(tally.sentences)),
-            ("raw word", self.totals.words, tally.tokens),
-        ]:
-            if stated and stated != seen:
-                logger.warning("EPOCH %i: the %s count was given as %i, but came to %i", epoch, name, stated, seen)
-        if not tally.trained_words:
-            logger.warning("EPOCH %i: no word was trained: all were unknown, or dropped by `sample`", epoch)
-
-    def _record(self, epoch: int, tally: Tally) -> None:
-        model, seconds = self.model, max(self.progress.elapsed - self.epoch_started, 1e-6)
-        self.total.tokens += tally.tokens
-        self.total.trained_words += tally.trained_words
-        self.total.jobs += tally.jobs
-        model.total_train_time += seconds
-        model.running_training_loss += tally.loss
-        model._weights_changed()
-        model.history.append(
-            {
-                "loss": tally.loss if model.compute_loss else None,
-                "mean_length": float(model.wv._rows.lengths.mean()),
-                "longest_length": model.wv._rows.longest,
-            }
-        )
-        logger.info(
-            "EPOCH %i: training on %i raw words (%i effective words) took %.1fs, %.0f effective words/s, %s",
-            *(epoch, tally.tokens, tally.trained_words, seconds, tally.trained_words / seconds, self.progress.sizes()),
-        )
-
-    def _warn_at_limit(self) -> None:
-        if not self.model._ceiling and any(layer.rows.longest == MAX_LEARNED_LENGTH for layer in self.plan.layers):
+    def _run_epochs(self, call: Call) -> None:
+        trimmer = Trimmer(self._weights)
+        self._cover_evidence(call)
+        self._call_back(call, "on_train_begin")
+        for epoch in range(self.epochs):
+            if not call.stopping:
+                self._call_back(call, "on_epoch_begin")
+            if call.stopping:
+                break
+            self._run_epoch(call, epoch)
+            self._call_back(call, "on_epoch_end")
+        if not self._weights.ceiling and self._weights.longest == MAX_LEARNED_LENGTH:
             warnings.warn(
                 f"some vectors reached the limit of {MAX_LEARNED_LENGTH} dimensions and stopped growing. Raise "
                 "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling",
                 stacklevel=4,
             )
+        # Trimming reads the whole model, which a small update to a large one should not pay for.
+        if call.total.tokens >= len(self.wv):
+            trimmer.trim(self._weights, call.plan, continued=bool(self.train_count))
 
-    def _trim(self) -> None:
-        # This reads the whole model, which a small update to a large one should not pay for.
-        if self.total.tokens < len(self.model.wv):
+    def _cover_evidence(self, call: Call) -> None:
+        self._weights.evidence.cover(max(store.rows.longest for store, _ in layers(self._weights, call.plan)))
+
+    def _call_back(self, call: Call, event: str) -> None:
+        if not call.callbacks:
             return
-        step = self.plan.objective.dim_step
-        # A new block can need many passes to find its covariance. In a loop of short calls it would never get them.
-        on_trial = step if self.model.train_count else 0
-        for rows, uses in self.plan.layers:
-            floor = self.floors.get(rows)
-            lengths = rows.lengths
-            if floor is not None and len(floor) == len(rows):
-                lengths = np.maximum(floor, self.rule.trimmed_lengths(rows, uses, step) + on_trial)
-            rows.shorten(lengths)
+        for callback in call.callbacks:
+            getattr(callback, event)(self)
+        # A callback may have changed anything: settings, locks, the vectors themselves.
+        self._check_settings()
+        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss)
+        self._cover_evidence(call)
+
+    def _run_epoch(self, call: Call, epoch: int) -> None:
+        text = call.corpus.text(self.wv.key_to_index, int(self.batch_words))
+
+        def rate(share: float) -> float:
+            return self._get_next_alpha(share + call.head_start, epoch)
+
+        def go_on(tally: Tally) -> bool:
+            share = text.share(tally.tokens, tally.sentences)
+            call.progress.update(epoch, share, call.total.trained_words + tally.trained_words)
+            return not call.stopping
+
+        started = call.progress.elapsed
+        tally = train_span(self._weights, call.plan, text, rate, self.random, go_on)
+        if not call.stopping:
+            _check_totals(call.corpus, epoch, tally)
+            call.progress.update(epoch, 1, call.total.trained_words + tally.trained_words)
+        self._record(call, epoch, tally, max(call.progress.elapsed - started, 1e-6))
+
+    def _record(self, call: Call, epoch: int, tally: Tally, seconds: float) -> None:
+        call.total.tokens += tally.tokens
+        call.total.trained_words += tally.trained_words
+        call.total.jobs += tally.jobs
+        self.total_train_time += seconds
+        self.running_training_loss += tally.loss
+        self._weights.fit_width(self.initial_size)
+        rows = self._weights.inputs.rows
+        loss = tally.loss if self.compute_loss else None
+        self.history.append({"loss": loss, "mean_length": float(rows.lengths.mean()), "longest_length": rows.longest})
+        logger.info(
+            "EPOCH %i: training on %i raw words (%i effective words) took %.1fs, %.0f effective words/s, %s",
+            *(epoch, tally.tokens, tally.trained_words, seconds, tally.trained_words / seconds, call.progress.sizes()),
+        )
 
 
-def _train_job(loops: Loops, job: Job, gate: Gate, alpha: float, seed: int, wants_loss: bool) -> Outcome:
-    words, tokens = job.encode()
-    trained_words, loss, moments = loops.train(words, gate, alpha, seed, wants_loss)
-    return Outcome(tokens - job.tokens, trained_words, loss, moments, loops.full_stores())
+def _check_totals(corpus: Corpus, epoch: int, tally: Tally) -> None:
+    if not tally.tokens:
+        raise empty_corpus_error()
+    for name, stated, seen in [
+        ("example", corpus.n_sentences, round(tally.sentences)),
+        ("raw word", corpus.n_tokens, tally.tokens),
+    ]:
+        if stated and stated != seen:
+            logger.warning("EPOCH %i: the %s count was given as %i, but came to %i", epoch, name, stated, seen)
+    if not tally.trained_words:
+        logger.warning("EPOCH %i: no word was trained: all were unknown, or dropped by `sample`", epoch)

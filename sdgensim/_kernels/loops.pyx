@@ -3,7 +3,7 @@
 cimport cython
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
-from .noise cimport Column, NoiseTable, draw_noise
+from .noise cimport Column, draw_noise
 from .random cimport random_below, random_bits, random_uniform
 from .words cimport END_OF_SENTENCE
 from .rows cimport SharedRows, arena_row
@@ -27,49 +27,50 @@ cdef enum:
 
 @cython.final
 cdef class Loops:
-    """What the threads of one epoch share. `Plan` in _plan.py describes the fields."""
+    """What the threads of one epoch share. `Plan` in _train/plan.py describes the fields."""
 
     cdef object objective
-    cdef bint sg, cbow_mean, shrink_windows, has_tree
+    cdef bint sg, cbow_mean, shrink_windows, has_tree, wants_loss
     cdef int32_t window, negative, max_outputs, stopped
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
     cdef const Pull[::1] pulls
     cdef float ratio
-    cdef NoiseTable noise
+    cdef const Column[::1] noise
     cdef const int64_t[::1] path_starts
     cdef const int32_t[::1] path_nodes
     cdef const uint8_t[::1] path_codes
     cdef Layer inputs, contexts, nodes
     cdef list shared
 
-    def __init__(self, plan):
-        self.objective = plan.objective
-        self.sg, self.cbow_mean, self.shrink_windows = plan.sg, plan.cbow_mean, plan.shrink_windows
-        self.window, self.negative = plan.window, plan.negative
+    def __init__(self, plan, *stores):
+        """`stores` are the inputs, then the contexts if the plan has noise, then the nodes if it has a tree."""
+        settings = plan.settings
+        self.objective, self.wants_loss = settings.objective, settings.compute_loss
+        self.sg, self.cbow_mean, self.shrink_windows = settings.sg, settings.cbow_mean, settings.shrink_windows
+        self.window, self.negative = settings.window, 0 if plan.noise is None else settings.negative
         self.keep_chances, self.rates = plan.keep_chances, plan.rates
         self.pulls, self.ratio = plan.prior
-        self.max_outputs = 1 + plan.negative
+        self.max_outputs = 1 + self.negative
         self.shared = []
-        self.inputs = self.share(plan.inputs)
-        if plan.negative:
+        self.inputs = self.share(stores[0], plan.uses)
+        if self.negative:
             self.noise = plan.noise
-            self.contexts = self.share(plan.contexts)
+            self.contexts = self.share(stores[1], plan.uses)
         self.has_tree = plan.tree is not None
         if self.has_tree:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
             self.max_outputs = max(self.max_outputs, np.diff(plan.tree.starts).max())
-            self.nodes = self.share(plan.nodes)
+            self.nodes = self.share(stores[len(stores) - 1], plan.node_uses)
 
-    cdef Layer share(self, layer) except *:
-        cdef SharedRows rows = SharedRows(layer.rows)
-        cdef const float[::1] uses = layer.uses
-        self.shared.append((layer.rows, rows, uses))
+    cdef Layer share(self, store, const float[::1] uses) except *:
+        cdef SharedRows rows = SharedRows(store)
+        self.shared.append((rows, uses))
         return Layer(&rows.arena, &uses[0])
 
-    def full_stores(self):
-        """The stores in which a row found no room to grow."""
-        return [store for store, rows, _ in self.shared if rows.full]
+    def full(self):
+        """For each store, whether a row has found no room to grow."""
+        return [rows.full for rows, _ in self.shared]
 
     def release(self):
         """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""
@@ -80,7 +81,7 @@ cdef class Loops:
         """Make every running job, and every later one, return at its next word."""
         store_int32(&self.stopped, 1)
 
-    def train(self, int32_t[::1] words, gate, float alpha, uint64_t seed, bint wants_loss):
+    def train(self, int32_t[::1] words, gate, float alpha, uint64_t seed):
         """Train on encoded sentences, which are overwritten.
 
         Returns the count of words left by subsampling, the loss, and the sums for the growth gate.
@@ -89,7 +90,7 @@ cdef class Loops:
         cdef Stepper stepper = walk.stepper
         moments = np.zeros((4, gate.width), np.float32)
         stepper.moments, stepper.uses_needed, stepper.ceiling = moments, gate.uses_needed, gate.ceiling
-        stepper.step.alpha, stepper.wants_loss = alpha, wants_loss
+        stepper.step.alpha, stepper.wants_loss = alpha, self.wants_loss
         cdef Py_ssize_t n_kept
         with nogil:
             n_kept = walk.subsample()
@@ -220,8 +221,8 @@ cdef class Walk:
 
     cdef void draw_negatives(self, uint32_t start) noexcept nogil:
         """Refill half of the ring. In one tight loop, the table's cache misses overlap."""
-        cdef const Column *columns = &self.loops.noise.columns[0]
-        cdef uint64_t n_words = self.loops.noise.columns.shape[0], random = self.stepper.random
+        cdef const Column *columns = &self.loops.noise[0]
+        cdef uint64_t n_words = self.loops.noise.shape[0], random = self.stepper.random
         cdef uint32_t i
         for i in range(start, start + RING // 2):
             self.negatives[i] = draw_noise(columns, n_words, &random)

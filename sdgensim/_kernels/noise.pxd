@@ -8,10 +8,6 @@ cdef struct Column:
     int32_t alias  # the word drawn otherwise
 
 
-cdef class NoiseTable:
-    cdef Column[::1] columns
-
-
 cdef inline int32_t draw_noise(const Column *columns, uint64_t n_words, uint64_t *random) noexcept nogil:
     cdef uint64_t bits = random_bits(random)
     cdef int32_t word = ((bits >> 32) * n_words) >> 32

@@ -1,11 +1,11 @@
-import numpy as np
+from typing import Any
 
-from .._store.ragged import RaggedRows
+import numpy as np
 
 CACHE_LINE: int
 
 class SharedRows:
-    def __init__(self, rows: RaggedRows) -> None: ...
+    def __init__(self, rows: Any) -> None: ...
     @property
     def full(self) -> bool: ...
 

@@ -9,7 +9,7 @@ cdef struct Layer:  # the input, context or tree-node vectors
     const float *uses  # how often each row is trained in one pass over the corpus
 
 
-cdef struct Pull:  # the prior's step for one word; mirrors PULL in _prior.py
+cdef struct Pull:  # the prior's pull on one word; mirrors PULL in _train/prior.py
     float chance
     float input_decay
     float context_decay

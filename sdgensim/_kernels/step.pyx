@@ -21,11 +21,11 @@ cdef class Stepper:
     """One thread's state: an example, scratch memory, a generator and the tallies."""
 
     def __init__(self, objective, Py_ssize_t max_inputs, Py_ssize_t max_outputs, uint64_t seed):
-        cdef double step_penalty = objective.dim_step * log(objective.dim_penalty)
+        cdef double step_penalty = objective.block_size * log(objective.dim_penalty)
         self.kernels = active_kernels()
         self.random = seed
         self.z_samples = objective.z_samples
-        self.step.dim_step = objective.dim_step
+        self.step.dim_step = objective.block_size
         self.step.step_penalty = step_penalty
         self.step.log_tail_weight = -step_penalty - log(-expm1(-step_penalty))
         self.step.tail_weight = exp(self.step.log_tail_weight)
@@ -210,4 +210,4 @@ def single_step(objective, SharedRows inputs, SharedRows outputs, *, n_inputs, n
     stepper.raise_failure()
     blocks = [stepper.kernels.draw_blocks(&stepper.step, 0, 0, random_uniform(&stepper.random)) for _ in range(n_draws)]
     stepper.learn(&layer)
-    return stepper.loss, np.array(blocks) * objective.dim_step
+    return stepper.loss, np.array(blocks) * objective.block_size

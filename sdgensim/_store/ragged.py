@@ -1,55 +1,59 @@
-"""Variable-length rows in one flat array."""
+"""Variable-length rows of floats in one flat array."""
 
 from __future__ import annotations
 
-from collections.abc import Iterator
-
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
-from scipy import sparse
 
-from .._kernels import rows as _rows
+from .._kernels import rows as kernels
 from .._kernels.pages import paged_copy, paged_zeros
+from .rows import Rows, stored_mask
 
 SLOT = np.dtype([("offset", np.int64), ("length", np.int32), ("capacity", np.int32)])
-BATCH_FLOATS = 1 << 20  # how much is padded at once by the methods that work through every row
 
 
-class RaggedRows:
-    """Rows of floats, each of its own length and taken to be zero beyond it.
+class RaggedRows(Rows):
+    """Row i is `values[offset : offset + length]` of `slots[i]`, and may grow in place up to its capacity.
 
-    Row i is `values[offset : offset + length]` of `slots[i]`, and may grow in place up to its
-    capacity. Everything from `used[0]` on is free; it is an array so that the kernels can move it.
+    Everything from `used[0]` on is free; it is an array so that the kernels can move it. An object keeps its
+    arrays for life, and a change that needs others returns a new one, so no reader pairs old slots with new values.
     """
 
-    def __init__(self, values: np.ndarray, lengths: ArrayLike, capacities: ArrayLike | None = None) -> None:
-        self.values = values
-        self.slots = np.empty(np.size(lengths), SLOT)
-        self.slots["length"] = lengths
-        self.slots["capacity"] = lengths if capacities is None else capacities
-        self.slots["offset"] = np.cumsum(self.slots["capacity"], dtype=np.int64) - self.slots["capacity"]
-        self.used = np.array([self.slots["capacity"].sum(dtype=np.int64)])
+    def __init__(self, values: np.ndarray, slots: np.ndarray, used: np.ndarray) -> None:
+        self.values, self.slots, self.used = values, slots, used
+
+    @classmethod
+    def from_flat(cls, values: np.ndarray, lengths: ArrayLike, capacities: ArrayLike | None = None) -> RaggedRows:
+        slots = np.empty(np.size(lengths), SLOT)
+        slots["length"] = lengths
+        slots["capacity"] = lengths if capacities is None else capacities
+        slots["offset"] = _starts(slots["capacity"])
+        return cls(values, slots, np.array([slots["capacity"].sum(dtype=np.int64)]))
 
     @classmethod
     def zeros(cls, count: int, length: int, dtype: DTypeLike = np.float32) -> RaggedRows:
-        return cls(paged_zeros(count * length, dtype), np.full(count, length))
+        return cls.from_flat(paged_zeros(count * length, dtype), np.full(count, length))
 
     @classmethod
     def from_matrix(cls, matrix: np.ndarray) -> RaggedRows:
         """Each row up to its last non-zero entry."""
         lengths = significant_lengths(matrix)
-        return cls(matrix[np.arange(matrix.shape[1]) < lengths[:, None]], lengths)
+        return cls.from_flat(matrix[stored_mask(lengths, matrix.shape[1])], lengths)
 
-    def __len__(self) -> int:
-        return len(self.slots)
+    @classmethod
+    def copy_of(cls, rows: Rows) -> RaggedRows:
+        """A copy with the rows in order and nothing between them."""
+        if not isinstance(rows, RaggedRows):
+            return cls.from_flat(rows.flat(), rows.lengths)
+        return rows.moved(np.zeros(rows.lengths.sum(dtype=np.int64), rows.dtype), rows.lengths)
 
     @property
     def lengths(self) -> np.ndarray:
         return self.slots["length"]
 
     @property
-    def longest(self) -> int:
-        return int(self.lengths.max(initial=0))
+    def dtype(self) -> np.dtype:
+        return self.values.dtype
 
     @property
     def room(self) -> int:
@@ -61,113 +65,70 @@ class RaggedRows:
         return self.values[offset : offset + length]
 
     def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> RaggedRows:
-        """Some rows, each cut at its `limit`, on the same values. For reading only."""
-        view = RaggedRows.__new__(RaggedRows)
-        view.values, view.used, view.slots = self.values, self.used, self.slots[which]
+        slots = self.slots[which]
         if limit is not None:
-            view.slots = view.slots.copy()
-            view.slots["length"] = np.minimum(view.lengths, limit)
-        return view
+            slots = slots.copy()
+            slots["length"] = np.minimum(slots["length"], limit)
+        return RaggedRows(self.values, slots, self.used)
 
     def padded(self, width: int) -> np.ndarray:
-        """The rows as a matrix, cut or filled with zeros to `width`."""
-        matrix = np.zeros((len(self), width), self.values.dtype)
+        matrix = np.zeros((len(self), width), self.dtype)
         places = np.arange(len(self), dtype=np.int64) * width
         lengths = np.minimum(self.lengths, int(width))
-        _rows.copy_runs(self.values, self.slots["offset"], matrix.ravel(), places, lengths)
+        kernels.copy_runs(self.values, self.slots["offset"], matrix.ravel(), places, lengths)
         return matrix
-
-    def to_sparse(self, width: int) -> sparse.csr_matrix:
-        """A copy that holds the stored entries alone. No row may be longer than `width`."""
-        starts = np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])
-        columns = RaggedRows(np.arange(width, dtype=np.int32), self.lengths, capacities=0).packed().values
-        values = self.packed().values.astype(np.result_type(self.values, np.float32), copy=False)
-        return sparse.csr_matrix((values, columns, starts), shape=(len(self), width))
-
-    def batches(self, width: int | None = None) -> Iterator[tuple[slice, np.ndarray]]:
-        """The rows, a small padded matrix at a time. By default each is as wide as its longest row."""
-        count = max(BATCH_FLOATS // max(width or self.longest, 1), 1)
-        for start in range(0, len(self), count):
-            batch = self.select(which := slice(start, start + count))
-            yield which, batch.padded(batch.longest if width is None else width)
-
-    def block_energies(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
-        """For a batch of rows at a time, the sum of squares of each run of `size` entries."""
-        for which, matrix in self.batches():
-            whole = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % size)])
-            blocks = whole.reshape(len(whole), whole.shape[1] // size, size)
-            yield which, np.einsum("ijk,ijk->ij", blocks, blocks, dtype=np.float64)
-
-    def dots(self, query: np.ndarray) -> np.ndarray:
-        """Each row's inner product with `query`."""
-        if self.values.dtype == np.float32:
-            return _rows.dots(self.values, np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32))
-        products = np.empty(len(self), np.result_type(self.values, np.float32))
-        for which, matrix in self.batches(len(query)):
-            products[which] = matrix.astype(products.dtype) @ query
-        return products
-
-    def norms(self) -> np.ndarray:
-        norms = np.empty(len(self), np.result_type(self.values, np.float32))
-        for which, matrix in self.batches():
-            norms[which] = np.linalg.norm(matrix.astype(norms.dtype, copy=False), axis=1)
-        return norms
-
-    def packed(self) -> RaggedRows:
-        """A copy with the rows in order and nothing between them."""
-        return self._copied_into(np.zeros(self.lengths.sum(dtype=np.int64), self.values.dtype), self.lengths)
 
     def flat(self) -> np.ndarray:
         """All rows end to end; the store's own array if they already lie so."""
-        starts = np.cumsum(self.lengths, dtype=np.int64) - self.lengths
-        if np.array_equal(starts, self.slots["offset"]):
+        if np.array_equal(_starts(self.lengths), self.slots["offset"]):
             return self.values[: self.lengths.sum(dtype=np.int64)]
-        return self.packed().values
+        return self.copy_of(self).values
 
-    def make_room(self, spare: int = 0) -> None:
-        """Move to a new array with free space at its end. In a large one, each row starts on a cache line."""
-        capacities = -(-self.lengths // _rows.CACHE_LINE) * _rows.CACHE_LINE
-        size = int(capacities.sum(dtype=np.int64))
-        moved = self._copied_into(paged_zeros(size + size // 8 + spare, self.values.dtype), capacities)
-        moved.slots = paged_copy(moved.slots)
-        self._become(moved)
+    def dots(self, query: np.ndarray) -> np.ndarray:
+        if self.dtype != np.float32:
+            return super().dots(query)
+        return kernels.dots(self.values, np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32))
 
-    def shorten(self, lengths: np.ndarray) -> None:
-        """Cut the rows, and give back all the memory that they do not fill."""
-        self._become(self.select(limit=lengths).packed())
-
-    def extend(self, count: int) -> None:
-        """Add empty rows."""
-        self.slots = np.concatenate([self.slots, np.zeros(count, SLOT)])
-
-    def assign(self, indices: np.ndarray, rows: RaggedRows) -> None:
-        """Replace the rows at `indices`, which must all differ."""
-        moving = rows.lengths > self.slots["capacity"][indices]
-        needed = int(rows.lengths.sum(dtype=np.int64))
-        if not self.values.flags.writeable or (moving.any() and needed > self.room):
-            # Half as much again keeps the cost of adding rows one by one linear.
-            size = needed + int(self.lengths.sum(dtype=np.int64)) * 3 // 2
-            self._become(self._copied_into(paged_zeros(size, self.values.dtype), self.lengths))
-            moving = rows.lengths > self.slots["capacity"][indices]
-        capacities = rows.lengths[moving]
-        self.slots["offset"][indices[moving]] = self.used[0] + np.cumsum(capacities, dtype=np.int64) - capacities
-        self.slots["capacity"][indices[moving]] = capacities
-        self.used += capacities.sum(dtype=np.int64)
-        self.slots["length"][indices] = rows.lengths
-        values = rows.values.astype(self.values.dtype, copy=False)
-        _rows.copy_runs(values, rows.slots["offset"], self.values, self.slots["offset"][indices], rows.lengths)
-
-    def append(self, rows: RaggedRows) -> None:
-        self.extend(len(rows))
-        self.assign(np.arange(len(self) - len(rows), len(self)), rows)
-
-    def _copied_into(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
-        copy = RaggedRows(values, self.lengths, capacities)
-        _rows.copy_runs(self.values, self.slots["offset"], values, copy.slots["offset"], self.lengths)
+    def moved(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
+        """The same rows, copied into `values`."""
+        copy = self.from_flat(values, self.lengths, capacities)
+        kernels.copy_runs(self.values, self.slots["offset"], values, copy.slots["offset"], self.lengths)
         return copy
 
-    def _become(self, other: RaggedRows) -> None:
-        self.__dict__ = other.__dict__  # one assignment, so that Ctrl-C cannot leave half of each
+    def with_room(self, spare: int = 0) -> RaggedRows:
+        """A copy with free space at its end. In a large one, each row starts on a cache line."""
+        capacities = -(-self.lengths // kernels.CACHE_LINE) * kernels.CACHE_LINE
+        size = int(capacities.sum(dtype=np.int64))
+        moved = self.moved(paged_zeros(size + size // 8 + spare, self.dtype), capacities)
+        return RaggedRows(moved.values, paged_copy(moved.slots), moved.used)
+
+    def extended(self, count: int) -> RaggedRows:
+        """With empty rows added."""
+        return RaggedRows(self.values, np.concatenate([self.slots, np.zeros(count, SLOT)]), self.used)
+
+    def assigned(self, indices: np.ndarray, rows: RaggedRows) -> RaggedRows:
+        """With the rows at `indices`, which must all differ, replaced: in place, if there is room."""
+        needed, target = int(rows.lengths.sum(dtype=np.int64)), self
+        if not self.values.flags.writeable or (self.outgrown(indices, rows).any() and needed > self.room):
+            # Half as much again keeps the cost of adding rows one by one linear.
+            size = needed + int(self.lengths.sum(dtype=np.int64)) * 3 // 2
+            target = self.moved(paged_zeros(size, self.dtype), self.lengths)
+        slots, moving = target.slots, target.outgrown(indices, rows)
+        capacities = rows.lengths[moving]
+        slots["offset"][indices[moving]] = target.used[0] + _starts(capacities)
+        slots["capacity"][indices[moving]] = capacities
+        target.used += capacities.sum(dtype=np.int64)
+        slots["length"][indices] = rows.lengths
+        values = rows.values.astype(self.dtype, copy=False)
+        kernels.copy_runs(values, rows.slots["offset"], target.values, slots["offset"][indices], rows.lengths)
+        return target
+
+    def appended(self, rows: RaggedRows) -> RaggedRows:
+        return self.extended(len(rows)).assigned(np.arange(len(self), len(self) + len(rows)), rows)
+
+    def outgrown(self, indices: np.ndarray, rows: Rows) -> np.ndarray:
+        """Which of `rows` do not fit where the rows at `indices` lie."""
+        return rows.lengths > self.slots["capacity"][indices]
 
 
 def significant_lengths(matrix: np.ndarray) -> np.ndarray:
@@ -176,3 +137,7 @@ def significant_lengths(matrix: np.ndarray) -> np.ndarray:
         return np.zeros(len(matrix), np.int32)
     non_zero = matrix[:, ::-1] != 0
     return np.where(non_zero.any(axis=1), matrix.shape[1] - non_zero.argmax(axis=1), 0).astype(np.int32)
+
+
+def _starts(sizes: np.ndarray) -> np.ndarray:
+    return np.cumsum(sizes, dtype=np.int64) - sizes

@@ -44,8 +44,8 @@ cdef class WordTable:
     cdef Entry[::1] entries
     cdef int shift
 
-    def __init__(self, keys):
-        words = [key.encode("utf-8", "surrogatepass") if isinstance(key, str) else b"" for key in keys]
+    def __init__(self, key_to_index):
+        words = [key.encode("utf-8", "surrogatepass") if isinstance(key, str) else b"" for key in key_to_index]
         bits = (2 * len(words) + 1).bit_length()  # at most half full
         self.text = b"".join(words)
         self.entries = np.zeros(1 << bits, [("start", np.int64), ("size", np.int32), ("word", np.int32)])
@@ -53,8 +53,8 @@ cdef class WordTable:
         cdef int64_t j, start = 0
         cdef int32_t word, size
         cdef uint64_t hashed
-        for word in range(len(words)):
-            size = len(words[word])
+        for encoded, word in zip(words, key_to_index.values()):
+            size = len(encoded)
             hashed = 0
             for j in range(start, start + size):
                 hashed = hash_byte(hashed, self.text[j])

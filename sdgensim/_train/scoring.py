@@ -2,41 +2,34 @@
 
 import logging
 import time
-from collections.abc import Iterable
+from collections.abc import Iterator
 from itertools import islice
-from typing import Any
 
 import numpy as np
 
 from .._kernels.loops import Loops
-from .._text.corpus import checked_sentences
-from .._text.reader import encode_sentences
 from .plan import Plan
+from .span import layers
+from .weights import Weights
 from .workers import Workers
 
 logger = logging.getLogger("sdgensim.word2vec")
 
 
 def score_sentences(
-    plan: Plan,
-    key_to_index: dict[Any, int],
-    sentences: Iterable[Any],
-    *,
-    n_workers: int,
-    chunksize: int,
-    queue_factor: int,
-    report_delay: float,
+    weights: Weights, plan: Plan, sentences: Iterator[np.ndarray], chunksize: int, report_delay: float
 ) -> np.ndarray:
-    for layer in plan.layers:
-        if not layer.rows.values.flags.writeable:
-            layer.rows.make_room()  # the loops take only stores that they could train
-    loops = Loops(plan._replace(negative=0))
-    encoded = (encode_sentences([sentence], key_to_index) for sentence in checked_sentences(sentences))
+    """Each of `sentences` is an array of word numbers."""
+    plan = plan._replace(noise=None)
+    for store, _ in layers(weights, plan):
+        if not store.trainable().values.flags.writeable:
+            store.refresh(store.trainable().with_room())  # the loops take only stores that they could train
+    loops = Loops(plan, *(store.trainable() for store, _ in layers(weights, plan)))
     scores: list[float] = []
     logged = time.perf_counter()
-    workers: Workers[list[float]] = Workers(n_workers, queue_factor, loops.stop)
+    workers: Workers[list[float]] = Workers(plan.settings.workers, plan.settings.queue_factor, loops.stop)
     with workers:
-        while chunk := list(islice(encoded, chunksize)):
+        while chunk := list(islice(sentences, chunksize)):
             workers.submit(list, map(loops.log_likelihood, chunk))
             scores += [score for part in workers.overflow() for score in part]
             if time.perf_counter() - logged >= report_delay:

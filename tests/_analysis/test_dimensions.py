@@ -6,7 +6,7 @@ import pytest
 from corpora import LEE, topical
 
 from sdgensim import SDWord2Vec
-from sdgensim._analysis import distributions as _analysis
+from sdgensim._analysis import expectations
 
 FAR = 1200  # dimensions, by which the terms have died away
 
@@ -65,7 +65,7 @@ def test_all_expectations_agree_with_each_words_own(small):
 
 def test_sampled_contexts_come_close(model, monkeypatch):
     exact = model.expected_dims()
-    monkeypatch.setattr(_analysis, "CONTEXT_DRAWS", 800)
+    monkeypatch.setattr(expectations, "CONTEXT_DRAWS", 800)
     assert 0 < np.median(np.abs(model.expected_dims() / exact - 1)) < 0.01
 
 

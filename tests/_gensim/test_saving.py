@@ -8,13 +8,11 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from corpora import WORDSIM, train_more
+from corpora import FIXTURES, WORDSIM, train_more
 from gensim.models import KeyedVectors, Word2Vec
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-from sdgensim._gensim import saving as _persistence
-
-FIXTURES = Path(__file__).parents[1] / "fixtures"
+from sdgensim._formats import records
 
 
 def assert_same(loaded, model):
@@ -68,7 +66,7 @@ def test_files_are_ragged_and_hold_no_cache(model, tmp_path):
 def test_mmap_maps_the_store_and_writes_leave_the_file_alone(model, tmp_path):
     model.wv.save(tmp_path / "vectors", sep_limit=0)
     mapped = KeyedVectors.load(str(tmp_path / "vectors"), mmap="r")
-    assert isinstance(mapped._rows.values.base, np.memmap)
+    assert isinstance(mapped.row_store.rows.values.base, np.memmap)
     assert mapped.most_similar("war") == model.wv.most_similar("war")
     mapped.save(tmp_path / "vectors", sep_limit=0)  # over the very file that it is mapped from
     mapped["war"] = np.ones(mapped.vector_size)
@@ -97,7 +95,7 @@ def test_a_new_save_removes_only_its_own_earlier_side_files(model, tmp_path):
 
 def test_a_newer_format_is_refused(model, tmp_path, monkeypatch):
     with monkeypatch.context() as patch:
-        patch.setattr(_persistence, "FORMAT_VERSION", 99)
+        patch.setattr(records, "FORMAT_VERSION", 99)
         model.save(tmp_path / "model")
     with pytest.raises(ValueError, match=r"version 99.*Upgrade"):
         Word2Vec.load(str(tmp_path / "model"))

@@ -5,7 +5,7 @@ from scipy.stats import chisquare
 
 from sdgensim._base.settings import Objective
 from sdgensim._kernels import simd as _simd
-from sdgensim._kernels.noise import NoiseTable
+from sdgensim._kernels.noise import alias_table, draw
 from sdgensim._kernels.rows import SharedRows
 from sdgensim._kernels.step import single_step
 from sdgensim._store.ragged import RaggedRows
@@ -18,7 +18,7 @@ def random_rows(random, lengths, scale=0.4):
 
 
 def as_store(rows):
-    return RaggedRows(np.concatenate(rows), [len(row) for row in rows])
+    return RaggedRows.from_flat(np.concatenate(rows), [len(row) for row in rows])
 
 
 def step(objective, inputs, outputs, **options):
@@ -114,7 +114,7 @@ def test_search_agrees_with_a_matrix_product():
 
 def test_noise_follows_its_weights():
     weights = np.append(np.arange(1, 60) ** -0.75, 0)
-    counts = np.bincount(NoiseTable(weights).draw(200_000, seed=1), minlength=60)
+    counts = np.bincount(draw(alias_table(weights), 200_000, seed=1), minlength=60)
     assert counts[-1] == 0
     assert chisquare(counts[:-1], weights[:-1] / weights.sum() * counts.sum()).pvalue > 0.001
 

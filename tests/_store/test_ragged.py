@@ -11,17 +11,17 @@ ROW = st.lists(st.integers(1, 99), max_size=40)
 def test_the_store_behaves_as_a_list_of_lists(operations):
     store, expected = RaggedRows.zeros(1, 2), [[0, 0]]
     for operation, number, row in operations:
-        new = RaggedRows(np.array(row, np.float32), [len(row)])
+        new = RaggedRows.from_flat(np.array(row, np.float32), [len(row)])
         if operation == "append":
-            store.append(new)
+            store = store.appended(new)
             expected.append(row)
         elif operation == "assign":
-            store.assign(np.array([number % len(expected)]), new)
+            store = store.assigned(np.array([number % len(expected)]), new)
             expected[number % len(expected)] = row
         elif operation == "room":
-            store.make_room(number)
+            store = store.with_room(number)
         else:
-            store.shorten(np.full(len(store), number))
+            store = RaggedRows.copy_of(store.select(limit=number))
             expected = [row[:number] for row in expected]
         assert [store.row(index).tolist() for index in range(len(store))] == expected
     assert store.flat().tolist() == [value for row in expected for value in row]
@@ -29,6 +29,6 @@ def test_the_store_behaves_as_a_list_of_lists(operations):
 
 
 def test_a_trained_model_holds_only_the_floats_that_its_lengths_promise(trained_once):
-    for rows in (trained_once.wv._rows, trained_once._contexts):
+    for rows in (trained_once.wv.row_store.rows, trained_once._weights.contexts.rows):
         assert rows.values.shape == (rows.lengths.sum(),)
         assert len(set(rows.lengths)) > 1

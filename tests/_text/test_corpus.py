@@ -11,7 +11,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from sdgensim import SDWord2Vec
-from sdgensim._text.corpus import MAX_TOKEN_BYTES, file_blocks, file_sentences
+from sdgensim._base.limits import MAX_TOKEN_BYTES
+from sdgensim._text.files import file_blocks, file_sentences
 from sdgensim._text.reader import WordTable
 
 TEXT = "".join(" ".join(sentence) + " café 東京\n" for sentence in LEE[:60])
@@ -71,7 +72,9 @@ def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size):
     path = tmp_path_factory.getbasetemp() / "fuzz"
     path.write_bytes(text.encode())
     keys = sorted(set(text.split()))[::2]
-    encoded = [WordTable(keys).encode(block) for block in file_blocks(path, block_size)]
+    encoded = [
+        WordTable({key: word for word, key in enumerate(keys)}).encode(block) for block in file_blocks(path, block_size)
+    ]
     assert sum(count for _, count in encoded) == len(text.split())
     found = [keys[word] for words, _ in encoded for word in words if word >= 0]
     assert found == [token for token in text.split() if token in keys]
@@ -81,7 +84,7 @@ def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size):
 @given(st.lists(st.sampled_from(b"a \n\r\0\xc2\xa0\x85\xe1\xe2\xe3\x80\xff")).map(bytes) | st.binary())
 def test_fuzz_the_reader_with_any_bytes(data):
     # In an array of its exact size, so that AddressSanitizer sees a read one byte past the end.
-    words, count = WordTable(["a", "aa"]).encode(np.frombuffer(data, np.uint8).copy())
+    words, count = WordTable({"a": 0, "aa": 1}).encode(np.frombuffer(data, np.uint8).copy())
     assert set(words) <= {-1, 0, 1}
     assert np.count_nonzero(words >= 0) <= count <= len(data)
 

@@ -17,7 +17,7 @@ from sdgensim._train.prior import make_prior
 def test_a_step_agrees_with_the_reference(lengths, alpha):
     w, c = (np.random.default_rng(n).normal(size=length).astype(np.float32) for n, length in enumerate(lengths))
     rates = {"input_decay": 3.0, "context_decay": 0.5, "tie": 7.0}
-    stores = [RaggedRows(row.copy(), [len(row)]) for row in (w, c)]
+    stores = [RaggedRows.from_flat(row.copy(), [len(row)]) for row in (w, c)]
     prior_step(*map(SharedRows, stores), {"chance": 1, **rates}, 2.5, alpha)
     for store, wanted in zip(stores, after_prior(w, c, ratio=2.5, alpha=alpha, **rates), strict=True):
         np.testing.assert_allclose(store.values, wanted, rtol=1e-4, atol=1e-6)
@@ -59,6 +59,6 @@ def test_it_spares_the_vectors_that_the_user_stored(tmp_path):
     model.make_cum_table()
     model.save(tmp_path / "model")
     model = SDWord2Vec.load(tmp_path / "model")
-    assert np.flatnonzero(~model.wv._started_as_noise()).tolist() == [model.wv.get_index("rain")]
+    assert np.flatnonzero(~model.wv.row_store.from_noise).tolist() == [model.wv.get_index("rain")]
     train_more(model, epochs=3)
     assert np.linalg.norm(model.wv["rain"][:24] - stored) < 0.1 * np.linalg.norm(stored)

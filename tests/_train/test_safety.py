@@ -11,7 +11,7 @@ from corpora import LEE, train_more
 from gensim.models.callbacks import CallbackAny2Vec
 
 from sdgensim import SDWord2Vec
-from sdgensim._gensim import training as _training
+from sdgensim._train import span
 
 
 def assert_stopped_and_usable(model):
@@ -35,10 +35,10 @@ def test_an_error_in_the_corpus_reaches_the_caller(model):
 
 
 def test_an_error_in_a_worker_ends_an_endless_corpus(model, monkeypatch):
-    calls, train_job = itertools.count(), _training._train_job
+    calls, train_job = itertools.count(), span._train_job
     model.workers = 4
     with monkeypatch.context() as patch:
-        patch.setattr(_training, "_train_job", lambda *job: 1 / 0 if next(calls) == 5 else train_job(*job))
+        patch.setattr(span, "_train_job", lambda *job: 1 / 0 if next(calls) == 5 else train_job(*job))
         with pytest.raises(ZeroDivisionError):
             model.train(itertools.cycle(LEE), total_examples=10**9, epochs=1)
     assert_stopped_and_usable(model)

@@ -9,7 +9,7 @@
 #error "sdgensim's kernels use vector types: build with GCC or Clang"
 #endif
 
-/* Where a row lies in its store's flat array. Mirrors SLOT in _store.py. */
+/* Where a row lies in its store's flat array. Mirrors SLOT in _store/ragged.py. */
 typedef struct {
     int64_t offset;
     int32_t length;

@@ -1,0 +1,149 @@
+"""gensim's kind of file: a pickle, with its large arrays in side files that can be mapped."""
+
+from __future__ import annotations
+
+import copyreg
+import os
+import pickle
+import re
+import secrets
+import zlib
+from collections.abc import Collection, Sequence
+from pathlib import Path
+from typing import IO, Any, NamedTuple
+
+import numpy as np
+
+from .._base.files import is_compressed, local_file, open_binary
+from .._base.types import FilePath
+from .drafts import replacing
+from .records import Record
+
+
+class Part(NamedTuple):
+    """An object in the file, the record that stands for it, and the names in that which may go to side files."""
+
+    owner: Any
+    record: Record
+    separately: Collection[str]
+
+
+def write(target: FilePath | IO[bytes], parts: Sequence[Part], protocol: int) -> None:
+    """Save the first part's owner, which holds the others."""
+    if not isinstance(target, str | os.PathLike):
+        _Pickler(target, protocol, parts).dump(parts[0].owner)
+        return
+    main = local_file(target)
+    sides = _SideFiles(main) if main else None
+    try:
+        with replacing(target) as file:
+            if sides and not is_compressed(target):
+                for part in parts:
+                    sides.move_out(part)
+            _Pickler(file, protocol, parts).dump(parts[0].owner)
+    except Exception:  # after Ctrl-C the rename may have happened, so the next save tidies up instead
+        if sides:
+            sides.remove(ours=True)
+        raise
+    if sides:
+        sides.remove(ours=False)
+
+
+def read(source: FilePath | IO[bytes]) -> Any:
+    """The pickled object, without its side files."""
+    try:
+        if not isinstance(source, str | os.PathLike):
+            return _Unpickler(source).load()
+        with open_binary(source, "rb") as file:
+            return _Unpickler(file, encoding="latin1").load()  # as gensim reads its own files from Python 2
+    except (EOFError, pickle.UnpicklingError, zlib.error) as error:
+        raise ValueError(
+            f"{source} is cut off, damaged or not written by save() ({error}). Restore it from a copy; "
+            "for word2vec's text or binary format, use load_word2vec_format"
+        ) from error
+
+
+def with_side_files(record: Record, main: FilePath, mmap: Any) -> Record:
+    """The record with the arrays of its side files put back."""
+    record = {**record, "attributes": dict(record["attributes"])}
+    for name, suffix in record["side_files"].items():
+        _section(record, name)[name] = _read_side_file(Path(f"{local_file(main) or main}{suffix}"), mmap)
+    return {**record, "side_files": {}}
+
+
+def _section(record: Record, name: str) -> dict[str, Any]:
+    return record if name in record else record["attributes"]
+
+
+def _read_side_file(path: Path, mmap: Any) -> np.ndarray:
+    if not path.is_file():
+        raise FileNotFoundError(f"the side file {path} is missing; copy it along with the main file")
+    try:
+        return np.load(path, mmap_mode=mmap)
+    except (ValueError, EOFError) as error:
+        raise ValueError(f"the side file {path} is cut off or damaged ({error}); restore it from a copy") from error
+
+
+class _SideFiles:
+    """The arrays beside a main file. Each save gives them new names, so that it never overwrites one in use."""
+
+    def __init__(self, main: Path) -> None:
+        self.main, self.token, self.count = main, secrets.token_hex(4), 0
+
+    def move_out(self, part: Part) -> None:
+        for name in sorted(part.separately):
+            section = _section(part.record, name)
+            if isinstance(array := section.get(name), np.ndarray) and not array.dtype.hasobject:
+                self.count += 1
+                suffix = f".{name}.{self.token}-{self.count}.npy"
+                with open(f"{self.main}{suffix}", "wb") as file:
+                    np.save(file, array)
+                    file.flush()
+                    os.fsync(file)
+                section[name], part.record["side_files"][name] = None, suffix
+
+    def remove(self, ours: bool) -> None:
+        """Delete the side files of this save, or those of all earlier ones."""
+        pattern = re.compile(re.escape(self.main.name) + r"\.\w+\.([0-9a-f]{8})-\d+\.npy")
+        for path in self.main.parent.glob("*.npy"):
+            if (match := pattern.fullmatch(path.name)) and (match[1] == self.token) == ours:
+                path.unlink()
+
+
+class _Pickler(pickle.Pickler):
+    """Writes each part as its record, and NumPy's objects by names that every NumPy has."""
+
+    def __init__(self, file: IO[bytes], protocol: int, parts: Sequence[Part]) -> None:
+        super().__init__(file, protocol)
+        self.records = {id(part.owner): part.record for part in parts}
+
+    def reducer_override(self, obj: Any) -> Any:
+        if id(obj) in self.records:
+            return copyreg.__newobj__, (type(obj),), self.records[id(obj)]  # type: ignore[attr-defined]
+        if type(obj) is np.ndarray:
+            return np.ndarray, ((0,),), obj.__reduce__()[2]
+        if isinstance(obj, np.generic) and obj.dtype.kind in "biufU" and obj.dtype != np.longdouble:
+            return type(obj), (obj.item(),)
+        return NotImplemented
+
+
+class _Unpickler(pickle.Unpickler):
+    """Lets NumPy 1 read the random generator that NumPy 2 wrote into a file of format 1."""
+
+    def find_class(self, module: str, name: str) -> Any:
+        found = super().find_class(module, name)
+        if module != "numpy.random._pickle" or np.lib.NumpyVersion(np.__version__).major > 1:
+            return found
+        # NumPy 1 names a bit generator by a string. NumPy 2 gives its class, and then the generator itself.
+        if name == "__bit_generator_ctor":
+            return lambda kind: found(kind) if isinstance(kind, str) else _Discarded()
+        if name == "__randomstate_ctor":
+            return lambda *arguments: found() if isinstance(arguments[0], _Discarded) else found(*arguments)
+        return found
+
+
+class _Discarded:
+    """Takes the place of a bit generator whose state its `RandomState` repeats."""
+
+    def __setstate__(self, state: Any) -> None:
+        pass

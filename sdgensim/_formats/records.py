@@ -1,0 +1,153 @@
+"""What a pickle of each public class holds, and the migrations from earlier format versions.
+
+A record is a dict of plain containers, arrays and public classes. A store named `vectors` is two fields:
+`vectors`, its rows end to end, and `vectors_lengths`. Whatever else a user has set on the object is under
+`attributes`. A field or attribute that went to a side file is None, and `side_files` has that file's suffix.
+"""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from .._store.ragged import RaggedRows
+
+FORMAT_VERSION = 2
+
+Record = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Layout:
+    """The fields of one class's record."""
+
+    plain: tuple[str, ...]  # attributes, saved as they are under their own names
+    stores: tuple[str, ...] = ()
+    derived: tuple[str, ...] = ()  # what the class works out when it saves, and puts back when it loads
+
+    @property
+    def fields(self) -> tuple[str, ...]:
+        return *self.plain, *self.stores, *(f"{name}_lengths" for name in self.stores), *self.derived
+
+    def record(self, attributes: dict[str, Any], stores: dict[str, RaggedRows | None], **derived: Any) -> Record:
+        """`attributes` are the object's, less those that `stores` and `derived` stand for."""
+        record = {name: attributes[name] for name in self.plain if name in attributes}
+        for name in self.stores:
+            rows = stores[name]
+            record[name], record[f"{name}_lengths"] = (
+                (None, None) if rows is None else (rows.values, rows.lengths.copy())
+            )
+        record |= {name: derived[name] for name in self.derived}
+        others = {name: value for name, value in attributes.items() if name not in self.plain}
+        return {**record, "attributes": others, "side_files": {}, "format_version": FORMAT_VERSION}
+
+    def attributes(self, record: Record) -> dict[str, Any]:
+        return {name: record[name] for name in self.plain if name in record} | record["attributes"]
+
+    def upgraded(self, record: Record) -> Record:
+        """The record in today's format."""
+        version = record.get("format_version")
+        if not isinstance(version, int) or version < 1:
+            raise ValueError("the saved file is damaged: it has no format version")
+        if version > FORMAT_VERSION:
+            raise ValueError(
+                f"the file has format version {version}, from a newer sdgensim; this one reads up to version "
+                f"{FORMAT_VERSION}. Upgrade sdgensim"
+            )
+        for older in range(version, FORMAT_VERSION):
+            record = {**MIGRATIONS[older](self, dict(record)), "format_version": older + 1}
+        return record
+
+
+VECTORS = Layout(
+    plain=(
+        *("index_to_key", "key_to_index", "next_index", "expandos"),
+        *("vectors_lockf", "mapfile_path", "lifecycle_events"),
+    ),
+    stores=("vectors",),
+    derived=("vector_size", "learned_width", "from_noise", "integer_keys"),
+)
+MODEL = Layout(
+    plain=(
+        # gensim's settings, and ours
+        *("alpha", "min_alpha", "window", "shrink_windows", "min_count", "max_vocab_size", "max_final_vocab"),
+        *("sample", "seed", "workers", "sg", "hs", "negative", "ns_exponent", "cbow_mean", "hashfxn", "epochs"),
+        *("null_word", "sorted_vocab", "batch_words", "compute_loss", "comment"),
+        *("min_gain", "dim_penalty", "l2_penalty", "initial_size", "dim_step", "z_samples"),
+        *("alpha_exponent", "regularization"),
+        # what the scan and training have left
+        *("wv", "raw_vocab", "effective_min_count", "corpus_count", "corpus_total_words", "history"),
+        *("train_count", "total_train_time", "running_training_loss", "min_alpha_yet_reached", "lifecycle_events"),
+    ),
+    stores=("syn1neg", "syn1"),
+    derived=("ceiling", "evidence", "random"),
+)
+ENCODER = Layout(
+    plain=(
+        *("min_frequency", "max_categories", "sparse_output", "n_groups", "min_gain", "epochs", "workers"),
+        *("n_features_in_", "feature_names_in_", "epochs_", "widths_"),
+    ),
+    derived=("random_state", "columns"),  # a column is a dict of `numbers`, `rare`, `vectors` and `groups`
+)
+
+
+def saved_rows(record: Record, name: str) -> RaggedRows | None:
+    values, lengths = record[name], record[f"{name}_lengths"]
+    if values is None:
+        return None
+    if not (
+        isinstance(values, np.ndarray)
+        and isinstance(lengths, np.ndarray)
+        and values.ndim == lengths.ndim == 1
+        and lengths.dtype == np.int32
+        and values.dtype.kind == "f"
+        and lengths.min(initial=0) >= 0
+        and lengths.sum(dtype=np.int64) == len(values)
+    ):
+        raise ValueError(f"the saved file is inconsistent: `{name}` does not match its lengths")
+    return RaggedRows.from_flat(np.ascontiguousarray(values), lengths)
+
+
+def plain_generator(random: Any) -> Any:
+    """A `RandomState` as its state, since one NumPy cannot unpickle another's. Anything else stays as it is."""
+    if not isinstance(random, np.random.RandomState):
+        return random
+    return {"RandomState": random.get_state(legacy=False)}
+
+
+def restored_generator(saved: Any) -> Any:
+    if not isinstance(saved, dict):
+        return saved
+    state = saved["RandomState"]
+    random = np.random.RandomState(getattr(np.random, state["bit_generator"])())
+    random.set_state(state)
+    return random
+
+
+def _from_format_1(layout: Layout, state: Record) -> Record:
+    """Format 1 was the object's `__dict__`, with stores as they are now, and side files' arrays left out."""
+    del state["format_version"]
+    side_files = state.pop("side_files", {})
+    state |= dict.fromkeys(side_files)
+    private = {"_ceiling": "ceiling", "_moments": "evidence", "_from_noise": "from_noise"}
+    private |= {"_learned_width": "learned_width", "_integer_keys": "integer_keys"}
+    record = {new: state.pop(old) for old, new in private.items() if new in layout.derived}
+    if layout is MODEL:
+        state.pop("load", None)  # gensim's guard against calling it on an instance
+    if layout is ENCODER:
+        numbers, rare, vectors, groups = (
+            state.pop(name, None) for name in ("_numbers", "_rare", "_vectors", "_groups")
+        )
+        record["columns"] = numbers and [
+            {"numbers": numbers[i], "rare": rare[i], "vectors": vectors[i], "groups": groups and groups[i]}
+            for i in range(len(numbers))
+        ]
+    record |= {name: state.pop(name) for name in layout.fields if name in state and name not in record}
+    return {**record, "attributes": state, "side_files": side_files}
+
+
+# For each earlier version, the step to the next.
+MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = {1: _from_format_1}

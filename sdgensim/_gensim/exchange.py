@@ -1,0 +1,91 @@
+"""gensim's methods for word2vec's own format."""
+
+from __future__ import annotations
+
+from typing import IO, Any
+
+import numpy as np
+from numpy.typing import DTypeLike
+
+from .._base.files import open_binary
+from .._base.types import FilePath
+from .._formats import word2vec
+from .vectors import StoredVectors, Vectors, assemble, falling_counts
+
+
+class Word2VecFormat(StoredVectors):
+    def save_word2vec_format(
+        self,
+        fname: FilePath | IO[bytes],
+        fvocab: FilePath | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
+        view = self.row_store.view
+        order = np.fromiter(sorted(self.key_to_index.values()), np.intp)
+        if sort_attr in self.expandos:
+            order = order[np.argsort(-self.expandos[sort_attr][order].astype(np.float64), kind="stable")]
+        elif fvocab is not None:
+            raise ValueError(f"cannot write `fvocab`: the keys have no attribute {sort_attr!r}")
+        keys = word2vec.encode_keys([self.index_to_key[index] for index in order], prefix)
+        with word2vec.open_output(fname, append) as file:
+            if write_header:
+                word2vec.write_header(file, len(keys) if total_vec is None else total_vec, view.width)
+            word2vec.write_vectors(file, keys, view.rows.select(order), view.width, binary)
+            if fvocab is not None:
+                with word2vec.open_output(fvocab, append) as counts:
+                    word2vec.write_counts(counts, keys, self.expandos[sort_attr][order])
+
+    @classmethod
+    def load_word2vec_format(
+        cls: type[Vectors],
+        fname: Any,
+        fvocab: Any = None,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool = False,
+    ) -> Vectors:
+        """Read word2vec's text or binary format, keeping each row up to its last non-zero entry.
+
+        The arguments are gensim's. Of a repeated key, the first vector is kept.
+        """
+        counts = word2vec.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
+        with open_binary(fname, "rb") as file:
+            reader = word2vec.VectorReader(file, fname, binary, encoding, unicode_errors, no_header)
+            keys, rows = reader.read_all(datatype, limit)
+        count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys], int)
+        result = assemble(cls, keys, rows, reader.width, {"count": count})
+        result.add_lifecycle_event(
+            "load_word2vec_format", msg=f"loaded {len(keys)} vectors from {fname}", binary=binary, encoding=encoding
+        )
+        return result
+
+    def intersect_word2vec_format(
+        self,
+        fname: Any,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
+        shared: dict[str, np.ndarray] = {}
+        store = self.row_store
+        with open_binary(fname, "rb") as file:
+            reader = word2vec.VectorReader(file, fname, binary, encoding, unicode_errors)
+            store.fitted(np.zeros((0, reader.width)))
+            for keys, matrix in reader.batches(store.rows.dtype):
+                shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in self.key_to_index}
+        indices = np.array([self.key_to_index[key] for key in shared], np.intp)
+        store.write(indices, store.fitted(np.reshape(list(shared.values()), (-1, reader.width))))
+        self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
+        self.vectors_lockf[indices] = lockf
+        self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")

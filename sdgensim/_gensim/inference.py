@@ -1,0 +1,74 @@
+"""What a whole model can answer, and its vectors alone cannot."""
+
+from __future__ import annotations
+
+import logging
+from collections.abc import Iterable
+from itertools import islice
+from typing import Any
+
+import numpy as np
+from gensim import matutils
+
+from .._analysis.distributions import Dimensions
+from .._analysis.search import centre_chances
+from .._base.settings import check
+from .._base.types import KEY_TYPES, Sentences
+from .._text.corpus import checked_sentences
+from .._text.reader import encode_sentences
+from .._train.scoring import score_sentences
+from .model import WeightedModel
+
+logger = logging.getLogger("sdgensim.word2vec")
+
+
+class Inference(WeightedModel):
+    def score(
+        self,
+        sentences: Sentences,
+        total_sentences: int = 1_000_000,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> np.ndarray:
+        """The log-probability of each of the first `total_sentences` sentences. It needs `hs=1`."""
+        check(total_sentences=total_sentences, chunksize=chunksize, queue_factor=queue_factor)
+        if not self.hs or not self.wv.key_to_index:
+            raise RuntimeError("score() needs a model trained with hs=1")
+        self._check_settings()
+        scored = checked_sentences(islice(sentences, int(total_sentences)))
+        encoded = (encode_sentences([sentence], self.wv.key_to_index) for sentence in scored)
+        return score_sentences(self._weights, self._plan(queue_factor, True), encoded, int(chunksize), report_delay)
+
+    def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
+        """The likeliest centre words for a context, by gensim's softmax of inner products; None if no word is known."""
+        contexts = self._weights.contexts
+        if not self.negative or contexts is None:
+            raise RuntimeError("predict_output_word() needs a model trained with negative sampling (`negative` > 0)")
+        known = [word for word in context_words_list if word in self.wv]
+        if not known:
+            logger.warning("all the context words are out of the vocabulary")
+            return None
+        chances = centre_chances(self.wv[known], contexts.rows, mean=bool(self.cbow_mean))
+        return [(self.wv.index_to_key[index], chances[index]) for index in matutils.argsort(chances, topn, True)]
+
+    def _dimensions(self) -> Dimensions:
+        self._adopt_vectors()
+        inputs, contexts = self._weights.inputs, self._weights.contexts
+        if contexts is None or not 0 < len(contexts) == len(self.wv):
+            raise RuntimeError(
+                "p(z|w) needs a context vector for every word: train with `negative` above 0, and after adding "
+                "vectors call build_vocab(corpus, update=True)"
+            )
+        return Dimensions(inputs.rows, contexts.rows, self._noise(), self._objective())
+
+    def _known_context(self, context: Any, word_index: int) -> np.ndarray:
+        """The rows of a word, or of a sentence's other known words."""
+        if isinstance(context, str) and context not in self.wv and len(context.split()) > 1:
+            context = context.split()
+        if isinstance(context, KEY_TYPES):
+            return np.array([self.wv.get_index(context)])
+        known = [index for word in context if (index := self.wv.get_index(word, -1)) not in (-1, word_index)]
+        if not known:
+            raise KeyError(f"the context {context!r} has no other word that is in the vocabulary")
+        return np.array(known)

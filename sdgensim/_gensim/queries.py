@@ -1,0 +1,153 @@
+"""gensim's queries and evaluators, answered from the rows without their padded matrix."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+from gensim import matutils
+from gensim.models import KeyedVectors
+from scipy import stats
+
+from .._analysis.search import cosine_distances, cosmul_scores
+from .._base.types import KEY_TYPES
+from .._formats.word_pairs import read_word_pairs
+from .._store.padded import Padded
+from .._store.ragged import RaggedRows
+from .._store.store import Store
+from .stand_ins import WithLazyMatrix, twin
+from .vectors import StoredVectors, Vectors, assemble, falling_counts
+
+
+class Queries(StoredVectors):
+    def get_normed_vectors(self) -> np.ndarray:
+        return self.row_store.view.unit_matrix()
+
+    def get_mean_vector(
+        self,
+        keys: Any,
+        weights: Any = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        lazy = _lazy(self, self.row_store.view)
+        return KeyedVectors.get_mean_vector(lazy, keys, weights, pre_normalize, post_normalize, ignore_missing)
+
+    def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
+        view = self.row_store.view
+        is_key = isinstance(word_or_vector, KEY_TYPES)
+        vector = view.vector(self.get_index(word_or_vector)) if is_key else np.asarray(word_or_vector)
+        indices = [self.get_index(word) for word in (() if other_words is None else other_words)]
+        return cosine_distances(view, vector, np.array(indices) if indices else slice(None))
+
+    def most_similar_cosmul(
+        self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
+    ) -> Any:
+        """gensim's `most_similar_cosmul`, which here honours `restrict_vocab` and integer keys."""
+        if topn is not None and topn < 1:
+            return []
+        positive, negative = _as_terms(positive), _as_terms(negative)
+        if not positive:
+            raise ValueError("cannot compute similarity with no input")
+        view = self.row_store.view
+
+        def queries(terms: list[Any]) -> list[np.ndarray]:
+            return [
+                term if isinstance(term, np.ndarray) else view.vector(self.get_index(term), unit=True) for term in terms
+            ]
+
+        scores = cosmul_scores(view, queries(positive), queries(negative), slice(restrict_vocab))
+        if topn is None:
+            return scores
+        given = {self.get_index(term) for term in positive + negative if not isinstance(term, np.ndarray)}
+        best = matutils.argsort(scores, topn + len(given), reverse=True)
+        return [(self.index_to_key[index], float(scores[index])) for index in best if index not in given][:topn]
+
+    def vectors_for_all(
+        self: Vectors, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> Vectors:
+        """The known ones of `keys`, in their order, as new vectors of this class."""
+        known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
+        indices = np.array([self.get_index(key) for key in known], np.intp)
+        expandos = {"count": falling_counts(len(known))}
+        if copy_vecattrs:
+            expandos |= {name: values[indices] for name, values in self.expandos.items()}
+        view = self.row_store.view
+        return assemble(type(self), known, RaggedRows.copy_of(view.rows.select(indices)), view.width, expandos)
+
+    def evaluate_word_pairs(
+        self,
+        pairs: Any,
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        restrict_vocab: int = 300000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """Pearson's and Spearman's correlation with a file's scores, and the percentage of unknown pairs.
+
+        The arguments are gensim's. Each line holds two words, and its score is the first number after
+        them. Other separators than `delimiter`, headers and further columns are recognised.
+        """
+        fold = str.upper if case_insensitive else str
+        # Reversed, so that the most frequent spelling wins.
+        keys = {fold(str(key)): key for key in reversed(self.index_to_key[:restrict_vocab])}
+        expected, found, n_unknown = [], [], 0
+        judgements = read_word_pairs(pairs, delimiter, encoding)
+        for first, second, score in judgements:
+            known = fold(first) in keys and fold(second) in keys
+            n_unknown += not known
+            if known or dummy4unknown:
+                expected.append(score)
+                found.append(self.similarity(keys[fold(first)], keys[fold(second)]) if known else 0.0)
+        if len(set(expected)) < 2 or len(set(found)) < 2:
+            raise ValueError(
+                f"{pairs} has no usable pairs: a correlation needs two that differ, and {n_unknown} of its "
+                f"{len(judgements)} have a word that is out of the vocabulary (the first is {judgements[0][:2]})"
+            )
+        result = stats.pearsonr(expected, found), stats.spearmanr(expected, found), 100 * n_unknown / len(judgements)
+        self.log_evaluate_word_pairs(*result, pairs)
+        return result
+
+    def evaluate_word_analogies(self, analogies: Any, *args: Any, **kwargs: Any) -> tuple[float, list[Any]]:
+        # gensim swaps `key_to_index` while it works, and an error would leave it swapped.
+        return KeyedVectors.evaluate_word_analogies(_pinned(self, self.row_store.view), analogies, *args, **kwargs)
+
+
+def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int | None, **options: Any) -> Any:
+    """gensim's own method, on the first `dims` dimensions if that is given."""
+    view = vectors.row_store.view
+    if dims is not None:
+        if options["indexer"] is not None:
+            raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")
+        view, positive, negative = view.cut(int(dims)), _cut_terms(positive, int(dims)), _cut_terms(negative, int(dims))
+    return KeyedVectors.most_similar(_lazy(vectors, view), positive, negative, **options)
+
+
+def _pinned(vectors: Vectors, view: Padded) -> Vectors:
+    """The same keys, with `view` as their rows whatever happens to the original's."""
+    store = Store(view.rows, view.width)
+    store.view = view
+    return twin(vectors, row_store=store)
+
+
+def _lazy(vectors: StoredVectors, view: Padded) -> WithLazyMatrix:
+    return WithLazyMatrix(_pinned(vectors, view), view)
+
+
+def _as_terms(terms: Any) -> list[Any]:
+    """A query's side as a list, from a key, a vector, a matrix or a list of them."""
+    if isinstance(terms, KEY_TYPES) or (isinstance(terms, np.ndarray) and terms.ndim == 1):
+        return [terms]
+    return [] if terms is None else list(terms)
+
+
+def _cut_terms(terms: Any, dims: int) -> list[Any]:
+    def cut(term: Any) -> Any:
+        if isinstance(term, tuple | list):  # a term and its weight
+            return cut(term[0]), term[1]
+        return term[:dims] if isinstance(term, np.ndarray) else term
+
+    return [cut(term) for term in _as_terms(terms)]

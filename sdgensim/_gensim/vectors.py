@@ -1,0 +1,207 @@
+"""gensim's `KeyedVectors`, with a store in place of its matrix."""
+
+from __future__ import annotations
+
+import copy
+from collections.abc import Iterable, Sequence
+from typing import Any, TypeVar
+
+import numpy as np
+from gensim.models import KeyedVectors
+from numpy.typing import ArrayLike, DTypeLike
+
+from .._base.types import INTEGERS, KEY_TYPES
+from .._store.padded import checked_matrix
+from .._store.ragged import RaggedRows
+from .._store.rows import Rows
+from .._store.store import Store
+
+Vectors = TypeVar("Vectors", bound="StoredVectors")
+
+
+class StoredVectors(KeyedVectors):
+    """The attributes and the writing methods that gensim ties to a matrix.
+
+    `row_store` is how the package's other objects reach the rows, and `has_integer_keys` is kept up by whatever
+    adds keys. Neither is part of the public surface.
+    """
+
+    index_to_key: list[Any]
+    key_to_index: dict[Any, int]
+    expandos: dict[str, np.ndarray]
+    next_index: int
+    vectors_lockf: np.ndarray
+
+    def __init__(
+        self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
+    ) -> None:
+        if np.dtype(dtype).kind != "f":
+            raise ValueError(f"`dtype` must be a floating-point type, not {np.dtype(dtype)}")
+        self.row_store = Store(RaggedRows.zeros(0, 0), 0)
+        self.has_integer_keys = False
+        super().__init__(vector_size, 0, dtype, mapfile_path)
+        self.index_to_key = [None] * count
+        self.row_store.refresh(RaggedRows.zeros(count, 0, dtype))
+
+    @property
+    def vector_size(self) -> int:
+        return self.row_store.width
+
+    @vector_size.setter
+    def vector_size(self, size: int) -> None:
+        self.row_store.refresh(width=size)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The padded matrix, built on demand. It can be assigned to, but not written in place."""
+        return self.row_store.view.matrix()
+
+    @vectors.setter
+    def vectors(self, matrix: ArrayLike) -> None:
+        self.row_store.write_all(checked_matrix(matrix))
+
+    @property
+    def norms(self) -> Any:
+        return self.row_store.view.norms
+
+    @norms.setter
+    def norms(self, norms: np.ndarray | None) -> None:
+        self.row_store.view.norms = norms
+
+    def fill_norms(self, force: bool = False) -> None:
+        if force:
+            self.norms = None
+        self.row_store.view.divisors()
+
+    def get_index(self, key: Any, default: int | None = None) -> int:
+        """The key's row. An integer stands for a row only if no key is an integer."""
+        index = self.key_to_index.get(key)
+        if index is not None:
+            return index
+        is_row = isinstance(key, INTEGERS) and 0 <= key < len(self)
+        if is_row and not self.has_integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
+            return int(key)
+        if default is None:
+            raise KeyError(f"Key '{key}' not present")
+        return default
+
+    def add_vectors(
+        self, keys: Any, weights: ArrayLike, extras: dict[str, Any] | None = None, replace: bool = False
+    ) -> None:
+        """Add keys with their vectors, each stored up to its last non-zero entry.
+
+        Known keys keep their vector unless `replace` is true. `extras` maps attribute names to one value a key.
+        """
+        if isinstance(keys, KEY_TYPES):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        keys = list(keys)
+        if not keys:
+            return
+        matrix = self.row_store.fitted(weights)
+        extras = {name: np.asarray(values) for name, values in (extras or {}).items()}
+        if any(len(values) != len(keys) for values in (matrix, *extras.values())):
+            raise ValueError(f"there are {len(keys)} keys, so `weights` and each of `extras` need that many rows")
+        places = {key: place for place, key in enumerate(keys) if replace or key not in self.key_to_index}
+        new = {
+            key: index for index, key in enumerate((key for key in places if key not in self.key_to_index), len(self))
+        }
+        indices = np.array([new[key] if key in new else self.key_to_index[key] for key in places], np.intp)
+        chosen = list(places.values())
+        self.row_store.write(indices, matrix[chosen])
+        self.index_to_key.extend(new)
+        self.key_to_index.update(new)
+        note_keys(self, new)
+        self.allocate_vecattrs()
+        for name, values in extras.items():
+            column = self.expandos.get(name, np.zeros(len(self), values.dtype))
+            self.expandos[name] = column.astype(np.result_type(column, values), copy=False)
+            self.expandos[name][indices] = values[chosen]
+
+    def add_vector(self, key: Any, vector: ArrayLike) -> int:
+        """Store one vector, in a row reserved by the constructor's `count` if one is left. Returns its index."""
+        matrix = self.row_store.fitted(np.reshape(vector, (1, -1)))
+        if self.next_index < len(self) and self.index_to_key[self.next_index] is None:
+            self.row_store.write(np.array([self.next_index]), matrix)
+            self.index_to_key[self.next_index], self.key_to_index[key] = key, self.next_index
+            note_keys(self, [key])
+            self.next_index += 1
+        else:
+            self.add_vectors([key], matrix)
+            self.next_index = len(self)
+        return self.key_to_index[key]
+
+    def __setitem__(self, keys: Any, weights: ArrayLike) -> None:
+        if not isinstance(keys, list):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        self.add_vectors(keys, weights, replace=True)
+
+    def resize_vectors(self, seed: int = 0) -> None:
+        """Give a small random vector to each key that has none yet."""
+        self.row_store.resize(len(self), self.vector_size, seed)
+        self.allocate_vecattrs()
+
+    def unit_normalize_all(self) -> None:
+        self.row_store.normalise()
+
+    def sort_by_descending_frequency(self) -> None:
+        if not len(self):
+            return
+        self.allocate_vecattrs()
+        order = np.argsort(self.expandos["count"], kind="stable")[::-1]  # ties in gensim's order: the later first
+        if len(self.row_store):
+            self.row_store.keep(order)
+            if len(getattr(self, "vectors_lockf", ())) == len(self):
+                self.vectors_lockf = self.vectors_lockf[order]
+        self.index_to_key = [self.index_to_key[index] for index in order]
+        self.key_to_index = {key: index for index, key in enumerate(self.index_to_key)}
+        self.expandos = {name: values[order] for name, values in self.expandos.items()}
+
+
+def note_keys(vectors: StoredVectors, keys: Iterable[Any]) -> None:
+    vectors.has_integer_keys = vectors.has_integer_keys or any(isinstance(key, INTEGERS) for key in keys)
+
+
+def assemble(
+    cls: type[Vectors], keys: Sequence[Any], rows: Rows, width: int, expandos: dict[str, np.ndarray]
+) -> Vectors:
+    """New vectors that take `rows` as their own, and copy the rest."""
+    vectors = cls(width)
+    vectors.row_store.refresh(rows)
+    _set_vocabulary(vectors, keys, expandos)
+    note_keys(vectors, keys)
+    return vectors
+
+
+def rows_of(vectors: KeyedVectors) -> RaggedRows:
+    """A copy of the rows of any gensim vectors."""
+    if isinstance(vectors, StoredVectors):
+        return RaggedRows.copy_of(vectors.row_store.rows)
+    return RaggedRows.from_matrix(checked_matrix(vectors.vectors))
+
+
+def with_rows(cls: type[Vectors], vectors: KeyedVectors, rows: Rows, width: int) -> Vectors:
+    """New vectors with the keys, attributes and locks of any gensim vectors, and other rows."""
+    result = assemble(cls, vectors.index_to_key, rows, width, vectors.expandos)
+    if hasattr(vectors, "vectors_lockf"):
+        result.vectors_lockf = np.array(vectors.vectors_lockf)
+    return result
+
+
+def plain_copy(vectors: StoredVectors) -> KeyedVectors:
+    plain = KeyedVectors(vectors.vector_size)
+    plain.vectors = vectors.row_store.rows.padded(plain.vector_size)
+    _set_vocabulary(plain, vectors.index_to_key, vectors.expandos)
+    return plain
+
+
+def falling_counts(n_keys: int) -> np.ndarray:
+    """What gensim makes up for keys without counts, so that an export keeps their order."""
+    return np.arange(n_keys, 0, -1)
+
+
+def _set_vocabulary(target: KeyedVectors, keys: Sequence[Any], expandos: dict[str, np.ndarray]) -> None:
+    target.index_to_key = list(keys)
+    target.key_to_index = {key: index for index, key in enumerate(keys) if key is not None}
+    target.next_index = len(target.key_to_index)
+    target.expandos = {name: copy.copy(values) for name, values in expandos.items()}
+    target.allocate_vecattrs()

@@ -1,0 +1,101 @@
+"""gensim's hooks for building a vocabulary."""
+
+from __future__ import annotations
+
+import logging
+import pickle
+from typing import Any
+
+import numpy as np
+from scipy.special import softmax
+
+from .._base.limits import MAX_VOCABULARY
+from .._base.types import FilePath
+from .._store.ragged import RaggedRows
+from .._text import corpus, files
+from . import stand_ins
+from .model import WeightedModel
+from .vectors import StoredVectors, note_keys
+
+logger = logging.getLogger("sdgensim.word2vec")
+
+ALWAYS_KEPT = 2**32 - 1  # as a word's `sample_int`
+
+
+class Vocabulary(WeightedModel):
+    def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
+        corpus.check_corpus(corpus_iterable, corpus_file, passes)
+
+    def scan_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: FilePath | None = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: Any = None,
+    ) -> tuple[int, int]:
+        sentences = files.file_sentences(corpus_file) if corpus_file else corpus.checked_sentences(corpus_iterable)
+        total_words, total_sentences = super().scan_vocab(sentences, None, progress_per, workers, trim_rule)
+        if not total_words:
+            raise corpus.empty_corpus_error()
+        return total_words, total_sentences
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: Any = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
+        if len(self.raw_vocab) > MAX_VOCABULARY:
+            raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
+        if dry_run:
+            return stand_ins.dry_run(self, update, keep_raw_vocab, trim_rule, min_count, sample)
+        self._adopt_vectors()
+        wv = self.wv
+        if update and not len(wv.row_store):
+            raise RuntimeError("there is no vocabulary to update; call build_vocab without `update=True` first")
+        if not update:
+            self._start_afresh()
+        note_keys(wv, self.raw_vocab)
+        report = super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample)
+        if not update:
+            _renew_keys(wv)
+        # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
+        wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
+        wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
+        return report
+
+    def add_null_word(self) -> None:
+        if "\0" not in self.wv.key_to_index:
+            super().add_null_word()
+
+    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        counts = self.wv.expandos.get("count", np.zeros(0))
+        # In logarithms, so that no exponent overflows. A word that was never counted counts once.
+        weights = softmax(self.ns_exponent * np.log(np.maximum(counts, 1))) if len(counts) else counts
+        self.cum_table = np.round(np.cumsum(weights) * domain).astype(np.uint32)
+
+    def create_binary_tree(self) -> None:
+        self.wv.expandos.update(stand_ins.huffman_paths(self.wv.expandos.get("count"), len(self.wv)))
+
+    def _start_afresh(self) -> None:
+        wv = self.wv
+        if len(wv.row_store):
+            logger.warning("starting afresh with a new vocabulary; `update=True` would keep the trained vectors")
+        wv.row_store.refresh(RaggedRows.zeros(0, 0))
+        wv.expandos, wv.has_integer_keys = {}, False
+        wv.vectors_lockf = wv.vectors_lockf if len(wv.vectors_lockf) == 1 else np.ones(1, np.float32)
+        self._weights.forget_outputs()
+        self._weights.fit_width(self.initial_size)
+
+
+def _renew_keys(wv: StoredVectors) -> None:
+    """Make the words anew, side by side. Scattered among those that the scan dropped, they pin all its memory."""
+    if all(type(key) is str for key in wv.index_to_key):
+        packed = pickle.dumps(wv.index_to_key)
+        wv.index_to_key, wv.key_to_index = [], {}
+        wv.index_to_key = pickle.loads(packed)
+        wv.key_to_index = {key: index for index, key in enumerate(wv.index_to_key)}

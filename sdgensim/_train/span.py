@@ -1,0 +1,125 @@
+"""Training on one span of text, which is all that training is."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+
+from .._kernels.loops import Loops
+from .._store.store import Store
+from .._text.jobs import Job, Text
+from .growth import Gate, GrowthRule
+from .plan import Plan
+from .weights import Weights
+from .workers import Workers
+
+SPARE_FLOATS = 1 << 18  # the least room for growth in a store, so that small models seldom pause
+
+Rates = Callable[[float], float]  # from the share of the span that is done to the learning rate
+
+
+@dataclass
+class Tally:
+    tokens: int = 0  # in the jobs handed out so far
+    sentences: float = 0
+    trained_words: int = 0
+    loss: float = 0
+    jobs: int = 0
+
+
+class Outcome(NamedTuple):
+    misjudged_tokens: int  # the true count, less the job's estimate
+    trained_words: int
+    loss: float
+    moments: np.ndarray
+    full: list[bool]  # for each store in use, whether a row found no room to grow
+
+
+def train_span(
+    weights: Weights,
+    plan: Plan,
+    text: Text,
+    rates: Rates,
+    seed: int | np.random.RandomState,
+    go_on: Callable[[Tally], bool] = lambda _: True,
+) -> Tally:
+    """Train `weights` in place on one pass over `text`. With one worker, a seed repeats it bit for bit.
+
+    The calling thread reads the text, and asks `go_on` before each job. Rows only grow here; `trim` ends a run.
+    """
+    random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
+    span = _Span(weights, plan)
+    tally, settings = span.tally, plan.settings
+    workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.loops.stop())
+    try:
+        with workers:
+            for job in text.jobs:
+                if not go_on(tally):
+                    break
+                # The rate at the middle of the job, so that a corpus of a few jobs follows the schedule too.
+                before = text.share(tally.tokens, tally.sentences)
+                tally.tokens += job.tokens
+                tally.sentences += job.sentences
+                alpha = rates((before + text.share(tally.tokens, tally.sentences)) / 2)
+                job_seed = int(random.randint(2**63, dtype=np.uint64))
+                workers.submit(_train_job, span.loops, job, span.rule.gate(), alpha, job_seed)
+                if full := span.collect(workers.overflow()):
+                    span.make_room(full | span.collect(workers.drain()))
+            span.collect(workers.drain())
+    finally:
+        weights.refresh(max(weights.inputs.width, weights.longest))
+    return tally
+
+
+def layers(weights: Weights, plan: Plan) -> list[tuple[Store, np.ndarray]]:
+    """The stores that `plan` trains, each with the uses of its rows in one pass over the corpus."""
+    context_uses = None if plan.noise is None else plan.uses
+    paired = (weights.inputs, plan.uses), (weights.contexts, context_uses), (weights.nodes, plan.node_uses)
+    return [(store, uses) for store, uses in paired if store is not None and uses is not None]
+
+
+def growth_rule(weights: Weights, plan: Plan) -> GrowthRule:
+    return GrowthRule(weights.evidence, plan.settings, plan.pooled, weights.length_limit)
+
+
+class _Span:
+    """The calling thread's state."""
+
+    def __init__(self, weights: Weights, plan: Plan) -> None:
+        self.weights, self.plan, self.tally = weights, plan, Tally()
+        self.stores = [store for store, _ in layers(weights, plan)]
+        self.rule = growth_rule(weights, plan)
+        if not weights.evidence.width:
+            weights.evidence.cover(weights.longest)
+        self._start(store for store in self.stores if store.trainable().room < SPARE_FLOATS // 2)
+
+    def collect(self, outcomes: Iterable[Outcome]) -> set[Store]:
+        """Add up finished jobs, and return the stores that ran out of room."""
+        full: set[Store] = set()
+        for outcome in outcomes:
+            self.tally.tokens += outcome.misjudged_tokens
+            self.tally.trained_words += outcome.trained_words
+            self.tally.loss += outcome.loss
+            self.tally.jobs += 1
+            self.weights.evidence.add(outcome.moments)
+            full.update(store for store, is_full in zip(self.stores, outcome.full, strict=True) if is_full)
+        return full
+
+    def make_room(self, stores: Iterable[Store]) -> None:
+        """No job may be running."""
+        self.loops.release()
+        self._start(stores)
+
+    def _start(self, cramped: Iterable[Store]) -> None:
+        for store in cramped:
+            store.refresh(store.trainable().with_room(SPARE_FLOATS))
+        self.loops: Loops = Loops(self.plan, *(store.trainable() for store in self.stores))
+
+
+def _train_job(loops: Loops, job: Job, gate: Gate, alpha: float, seed: int) -> Outcome:
+    words, tokens = job.encode()
+    trained_words, loss, moments = loops.train(words, gate, alpha, seed)
+    return Outcome(tokens - job.tokens, trained_words, loss, moments, loops.full())

@@ -1,0 +1,78 @@
+"""Everything that training changes."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+from .._base.limits import MAX_LEARNED_LENGTH
+from .._store.ragged import SLOT, RaggedRows
+from .._store.store import Store
+from .growth import Evidence
+
+
+@dataclass(eq=False)
+class Weights:
+    """The one owner of a model's rows. A model's `wv` shows `inputs`.
+
+    Attributes
+    ----------
+    inputs, contexts, nodes : Store
+        The word vectors; those of negative sampling, and of the hierarchical softmax, if there are any.
+    evidence : Evidence
+        What the growth rule has seen.
+    ceiling : int or None
+        The user's `vector_size`.
+    """
+
+    inputs: Store
+    contexts: Store | None = None
+    nodes: Store | None = None
+    evidence: Evidence = field(default_factory=Evidence)
+    ceiling: int | None = None
+
+    @property
+    def stores(self) -> list[Store]:
+        return [store for store in (self.inputs, self.contexts, self.nodes) if store is not None]
+
+    @property
+    def length_limit(self) -> int:
+        return self.ceiling or MAX_LEARNED_LENGTH
+
+    @property
+    def longest(self) -> int:
+        return max(store.rows.longest for store in self.stores)
+
+    def initial_length(self, initial_size: int) -> int:
+        return min(initial_size, self.ceiling or initial_size)
+
+    def forget_outputs(self) -> None:
+        self.contexts, self.nodes, self.evidence = None, None, Evidence()
+
+    def cover(self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool) -> None:
+        """Give rows to the words that have none: noise as inputs, and zeros in each kind of output that is used."""
+        length = self.initial_length(initial_size)
+        self.inputs.resize(n_words, length, seed)
+        self.contexts = _covering(self.contexts, n_words, length, negative)
+        self.nodes = _covering(self.nodes, n_words, length, hs)
+        self.fit_width(initial_size)
+
+    def fit_width(self, initial_size: int) -> None:
+        """Make the width of all stores the ceiling or, without one, the longest row."""
+        self.inputs.learned_width = self.ceiling is None
+        self.refresh(max(self.ceiling or initial_size, self.longest))
+
+    def refresh(self, width: int) -> None:
+        for store in self.stores:
+            store.refresh(width=width)
+
+    def estimated_bytes(self, store: Store | None, n_words: int, initial_size: int) -> int:
+        """For that many rows of a store's present mean length."""
+        mean_length = store.rows.lengths.mean() if store else self.initial_length(initial_size)
+        return round(n_words * (4 * mean_length + SLOT.itemsize))
+
+
+def _covering(store: Store | None, n_words: int, length: int, wanted: bool) -> Store | None:
+    if store is not None and len(store) <= n_words:
+        store.add_zeros(n_words - len(store), length)
+        return store
+    return Store(RaggedRows.zeros(n_words, length), length) if wanted else store
