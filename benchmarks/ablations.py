@@ -3,9 +3,9 @@
 from argparse import Namespace
 
 import numpy as np
+from cache import Runs
 from gensim.models import Word2Vec
 from report import Report
-from runs import Runs
 from scoring import HEADINGS, parts_of, score, spread_of
 
 MIN_GAINS = (0.1, 0.14, 0.2)  # tried for the run without z; the one nearest the defaults' mean length is kept

@@ -4,10 +4,10 @@ import time
 from argparse import Namespace
 
 import numpy as np
+from cache import Runs
 from gensim import utils
 from matplotlib.figure import Figure
 from report import Report
-from runs import Runs
 from scipy.stats import rankdata, spearmanr
 
 from sdgensim import SDWord2Vec, plots

@@ -5,9 +5,9 @@ from argparse import Namespace
 from importlib.util import find_spec
 
 import numpy as np
+from cache import Result, Runs
 from gensim.models import KeyedVectors
 from report import Report
-from runs import Result, Runs
 from scoring import HEADINGS, parts_of
 
 QUERIES = 200

@@ -12,8 +12,8 @@ import paper
 import peers
 import scaling
 import sizes
+from cache import ARCHITECTURES, SETTINGS, Runs
 from report import Report, add_page_option
-from runs import ARCHITECTURES, SETTINGS, Runs
 from scoring import PAIR_FILES
 
 SECTIONS = {

@@ -2,8 +2,8 @@
 
 from argparse import Namespace
 
+from cache import Runs
 from report import Report
-from runs import Runs
 from scoring import HEADINGS, parts_of, spread_of
 
 SMALL_CORPORA = (60_000, 250_000, 1_000_000)  # tokens

@@ -3,10 +3,10 @@
 from argparse import Namespace
 from collections.abc import Iterator
 
+from cache import Result, Runs
 from gensim.models import KeyedVectors
 from matplotlib.figure import Figure
 from report import Report
-from runs import Result, Runs
 from scoring import HEADINGS, parts_of, score
 from sklearn.decomposition import PCA
 

@@ -7,7 +7,19 @@ from .noise cimport Column, draw_noise
 from .random cimport random_below, random_bits, random_uniform
 from .words cimport END_OF_SENTENCE
 from .rows cimport SharedRows, arena_row
-from .simd cimport SD_FLUSH_DENORMALS, SD_OK, Row, load_int32, sd_float_mode, sd_set_float_mode, store_int32
+from .simd cimport (
+    SD_FLUSH_DENORMALS,
+    SD_MEAN,
+    SD_OK,
+    SD_SEPARATE,
+    SD_SUM,
+    Pooling,
+    Row,
+    load_int32,
+    sd_float_mode,
+    sd_set_float_mode,
+    store_int32,
+)
 from .step cimport Layer, Pull, Stepper, apply_prior
 
 import numpy as np
@@ -30,7 +42,8 @@ cdef class Loops:
     """What the threads of one epoch share. `Plan` in _train/plan.py describes the fields."""
 
     cdef object objective
-    cdef bint sg, cbow_mean, shrink_windows, has_tree, wants_loss
+    cdef Pooling pooling
+    cdef bint shrink_windows, has_tree, wants_loss
     cdef int32_t window, negative, max_outputs, stopped
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
@@ -47,7 +60,8 @@ cdef class Loops:
         """`stores` are the inputs, then the contexts if the plan has noise, then the nodes if it has a tree."""
         settings = plan.settings
         self.objective, self.wants_loss = settings.objective, settings.compute_loss
-        self.sg, self.cbow_mean, self.shrink_windows = settings.sg, settings.cbow_mean, settings.shrink_windows
+        self.pooling = SD_SEPARATE if settings.sg else SD_MEAN if settings.cbow_mean else SD_SUM
+        self.shrink_windows = settings.shrink_windows
         self.window, self.negative = settings.window, 0 if plan.noise is None else settings.negative
         self.keep_chances, self.rates = plan.keep_chances, plan.rates
         self.pulls, self.ratio = plan.prior
@@ -129,6 +143,7 @@ cdef class Walk:
         self.loops, self.words, self.n_words = loops, words, words.shape[0]
         self.stepper = Stepper(loops.objective, min(2 * <int64_t>loops.window, self.n_words), loops.max_outputs, seed)
         self.stepper.input_layer, self.stepper.rates = loops.inputs, loops.rates
+        self.stepper.step.pooling = loops.pooling
         if loops.negative:
             self.draw_negatives(0)
 
@@ -174,7 +189,7 @@ cdef class Walk:
         for i in range(start, end - 1):
             self.stepper.inputs[n_inputs] = self.words[i + (i >= centre)]
             n_inputs += 1
-            if i == end - 2 or (self.loops.sg and n_inputs == SHARED_INPUTS):
+            if i == end - 2 or (self.loops.pooling == SD_SEPARATE and n_inputs == SHARED_INPUTS):
                 self.stepper.step.n_inputs = n_inputs
                 self.predict(self.words[centre])
                 n_inputs = 0
@@ -182,8 +197,6 @@ cdef class Walk:
     cdef void predict(self, int32_t word) noexcept nogil:
         cdef int64_t i, start
         cdef int32_t negative, n_outputs = 1
-        if not self.loops.sg:
-            self.stepper.pool(self.loops.cbow_mean)
         if self.loops.has_tree:
             start = self.loops.path_starts[word]
             self.stepper.step.n_outputs = self.loops.path_starts[word + 1] - start

@@ -12,16 +12,21 @@ cdef extern from "c/kernels.h" nogil:
         float *values
         int32_t length
 
+    ctypedef enum Pooling "sd_pooling":
+        SD_SEPARATE
+        SD_MEAN
+        SD_SUM
+
     ctypedef struct Step "sd_step":
-        int32_t dim_step
-        float step_penalty
+        int32_t block_size
+        float block_penalty
         float tail_weight
         float log_tail_weight
         float l2_penalty
         Row *inputs
         float *input_rates
         int32_t n_inputs
-        float pool_weight
+        Pooling pooling
         Row *outputs
         int32_t n_outputs
         const uint8_t *codes

@@ -38,7 +38,6 @@ cdef class Stepper:
     cdef int32_t ceiling
     cdef float[:, ::1] moments
 
-    cdef void pool(self, bint mean) noexcept nogil
     cdef bint evaluate(self, const Layer *layer, const uint8_t *codes) noexcept nogil
     cdef double log_likelihood(self) noexcept nogil
     cdef void learn(self, const Layer *layer) noexcept nogil

@@ -3,7 +3,7 @@ import numpy as np
 from .._base.settings import Objective
 from .rows import SharedRows
 
-def prior_step(
+def single_pull(
     inputs: SharedRows, contexts: SharedRows, pull: dict[str, float], ratio: float, alpha: float
 ) -> None: ...
 def single_step(

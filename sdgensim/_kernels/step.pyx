@@ -6,7 +6,7 @@ from libc.stdlib cimport calloc, free
 
 from .random cimport random_below, random_uniform
 from .rows cimport SharedRows, arena_grow, arena_row
-from .simd cimport SD_DIVERGED, SD_NO_MEMORY, SD_OK, active_kernels
+from .simd cimport SD_DIVERGED, SD_MEAN, SD_NO_MEMORY, SD_OK, SD_SEPARATE, SD_SUM, active_kernels
 
 import numpy as np
 
@@ -21,13 +21,13 @@ cdef class Stepper:
     """One thread's state: an example, scratch memory, a generator and the tallies."""
 
     def __init__(self, objective, Py_ssize_t max_inputs, Py_ssize_t max_outputs, uint64_t seed):
-        cdef double step_penalty = objective.block_size * log(objective.dim_penalty)
+        cdef double block_penalty = objective.block_size * log(objective.dim_penalty)
         self.kernels = active_kernels()
         self.random = seed
         self.z_samples = objective.z_samples
-        self.step.dim_step = objective.block_size
-        self.step.step_penalty = step_penalty
-        self.step.log_tail_weight = -step_penalty - log(-expm1(-step_penalty))
+        self.step.block_size = objective.block_size
+        self.step.block_penalty = block_penalty
+        self.step.log_tail_weight = -block_penalty - log(-expm1(-block_penalty))
         self.step.tail_weight = exp(self.step.log_tail_weight)
         self.step.l2_penalty = objective.l2_penalty
         self.inputs = <int32_t *>calloc(max_inputs, sizeof(int32_t))
@@ -45,10 +45,6 @@ cdef class Stepper:
         free(self.step.input_rates)
         free(self.step.outputs)
         free(self.step.scratch)
-
-    cdef void pool(self, bint mean) noexcept nogil:
-        """Make one query of all the inputs, as CBOW does."""
-        self.step.pool_weight = <float>1 / self.step.n_inputs if mean else 1
 
     cdef bint evaluate(self, const Layer *layer, const uint8_t *codes) noexcept nogil:
         """Run the example forward. False if it failed, and then `status` says how."""
@@ -76,7 +72,7 @@ cdef class Stepper:
         cdef Step *step = &self.step
         cdef int i, query, output, blocks
         # gensim's rule: a mean gives each word the whole step, and a sum shares it out.
-        cdef float share = <float>1 / step.n_inputs if step.pool_weight == 1 else 1
+        cdef float share = <float>1 / step.n_inputs if step.pooling == SD_SUM else 1
         for i in range(step.n_inputs):
             step.input_rates[i] = share * self.rates[self.inputs[i]]
         if self.wants_loss:
@@ -94,7 +90,7 @@ cdef class Stepper:
     cdef void grow(self, const Layer *layer, int query, int output) noexcept nogil:
         """If a draw of z passes the end of a true pair's shorter side, that side may gain a block."""
         cdef Step *step = &self.step
-        cdef int i, first = query, end = step.n_inputs if step.pool_weight else query + 1
+        cdef int i, first = query, end = query + 1 if step.pooling == SD_SEPARATE else step.n_inputs
         cdef int32_t shorter = 0
         for i in range(first, end):
             shorter = max(shorter, step.inputs[i].length)
@@ -109,7 +105,7 @@ cdef class Stepper:
             any_may |= self.may_grow(&self.input_layer, self.inputs[i], step.inputs[i].length)
         if not any_may:
             return
-        if self.kernels.draw_blocks(step, query, output, random_uniform(&self.random)) * step.dim_step <= shorter:
+        if self.kernels.draw_blocks(step, query, output, random_uniform(&self.random)) * step.block_size <= shorter:
             return
         if output_may:
             self.lengthen(layer, self.outputs[output], shorter)
@@ -122,7 +118,7 @@ cdef class Stepper:
         return length < self.uses_needed.shape[0] and layer.uses[index] >= self.uses_needed[length]
 
     cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
-        cdef int32_t next_block = (length // self.step.dim_step + 1) * self.step.dim_step
+        cdef int32_t next_block = (length // self.step.block_size + 1) * self.step.block_size
         cdef float spread = NEW_INPUT_SPREAD if layer == &self.input_layer else NEW_OUTPUT_SPREAD
         arena_grow(layer.arena, index, min(next_block, self.ceiling), spread, &self.random)
 
@@ -168,7 +164,7 @@ cdef inline int true_outputs(const Step *step) noexcept nogil:
 cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) noexcept nogil:
     """Shrink a word's two rows, and close part of the gap between w and `ratio` times c.
 
-    The steps are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
+    The pulls are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
     """
     cdef float w_kept = 1 / (1 + alpha * pull.input_decay), c_kept = 1 / (1 + alpha * pull.context_decay)
     cdef float move, share = alpha * pull.tie / (1 + 2 * alpha * pull.tie)
@@ -183,7 +179,7 @@ cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) 
         c.values[j] += move / ratio
 
 
-def prior_step(SharedRows inputs, SharedRows contexts, Pull pull, float ratio, float alpha):
+def single_pull(SharedRows inputs, SharedRows contexts, Pull pull, float ratio, float alpha):
     """Apply the prior to the first rows of two stores: the entry for tests."""
     apply_prior(arena_row(&inputs.arena, 0), arena_row(&contexts.arena, 0), &pull, ratio, alpha)
 
@@ -205,7 +201,7 @@ def single_step(objective, SharedRows inputs, SharedRows outputs, *, n_inputs, n
     for i in range(n_outputs):
         stepper.outputs[i] = i
     if cbow_mean is not None:
-        stepper.pool(cbow_mean)
+        stepper.step.pooling = SD_MEAN if cbow_mean else SD_SUM
     stepper.evaluate(&layer, NULL if codes is None else <uint8_t *>&codes[0])
     stepper.raise_failure()
     blocks = [stepper.kernels.draw_blocks(&stepper.step, 0, 0, random_uniform(&stepper.random)) for _ in range(n_draws)]

@@ -7,18 +7,18 @@ from reference import after_prior
 
 from sdgensim import SDWord2Vec
 from sdgensim._kernels.rows import SharedRows
-from sdgensim._kernels.step import prior_step
+from sdgensim._kernels.step import single_pull
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._train.prior import make_prior
 
 
 @pytest.mark.parametrize("lengths", [(24, 24), (5, 37), (19, 8)])
 @pytest.mark.parametrize("alpha", [0.025, 1000])
-def test_a_step_agrees_with_the_reference(lengths, alpha):
+def test_a_pull_agrees_with_the_reference(lengths, alpha):
     w, c = (np.random.default_rng(n).normal(size=length).astype(np.float32) for n, length in enumerate(lengths))
     rates = {"input_decay": 3.0, "context_decay": 0.5, "tie": 7.0}
     stores = [RaggedRows.from_flat(row.copy(), [len(row)]) for row in (w, c)]
-    prior_step(*map(SharedRows, stores), {"chance": 1, **rates}, 2.5, alpha)
+    single_pull(*map(SharedRows, stores), {"chance": 1, **rates}, 2.5, alpha)
     for store, wanted in zip(stores, after_prior(w, c, ratio=2.5, alpha=alpha, **rates), strict=True):
         np.testing.assert_allclose(store.values, wanted, rtol=1e-4, atol=1e-6)
 

@@ -1,10 +1,10 @@
 import shutil
 
+import cache
 import numpy as np
 import paper
 import pytest
 import run
-import runs
 from corpora import LEE, WORDSIM
 from gensim.test.utils import datapath
 from gensim.utils import save_as_line_sentence
@@ -30,7 +30,7 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     save_as_line_sentence(LEE, "lee.txt")
     command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--sections"]
     run.main([*command, "peers"])
-    monkeypatch.setattr(runs.subprocess, "run", None)  # so that nothing can be trained again
+    monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
     run.main([*command, "peers", "sizes", "--sizes", "20"])
     assert (pairs / "page.md").read_text("utf-8").count("| CBOW, gensim-20 |") == 2  # its scores, and its costs
     assert list(pairs.glob("figures/*-sizes.png"))

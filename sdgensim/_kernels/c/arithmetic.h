@@ -22,7 +22,7 @@ static inline vec *weights_of(const panels *p, size_t cell) { return p->weights 
 static inline vec sum_over_z(const sd_step *step, panels *p, int query, int group) {
     const int n = p->n_chunks;
     const float l2 = step->l2_penalty;
-    const vec *w = p->queries[query], *prior = p->prior, *c[GROUP];
+    const vec *w = p->queries[query], *penalties = p->penalties, *c[GROUP];
     for (int k = 0; k < GROUP; k++) c[k] = p->outputs[group * GROUP + k];
     vec *mass = mass_of(p, cell_of(p, query, group));
 
@@ -35,7 +35,7 @@ static inline vec sum_over_z(const sd_step *step, panels *p, int query, int grou
             for (int k = 0; k < GROUP; k++) terms[k] -= l2 * (squares + c[k][chunk] * c[k][chunk]);
         }
         product += lane_sums(terms);
-        mass[chunk] = product + prior[chunk];
+        mass[chunk] = product + penalties[chunk];
         peak = maximum(peak, mass[chunk]);
     }
 
@@ -188,13 +188,15 @@ static void backward(sd_step *step) {
     const size_t n = p->n_chunks;
     for (int group = 0; group < p->n_groups; group++) add_gradients(step, p, group);
     for (int i = 0; i < step->n_inputs; i++) {
-        int query = step->pool_weight ? 0 : i;
-        const vec *decays = step->l2_penalty ? query_decays(step, p, query) : NULL;
-        update_row(step, step->inputs[i], step->input_rates[i], p->gradients + query * n, decays);
+        int query = query_of(step, i);
+        const vec *gradient = p->gradients + query * n;
+        if (!step->l2_penalty) update_row(step, step->inputs[i], step->input_rates[i], gradient);
+        else update_decaying(step, step->inputs[i], step->input_rates[i], gradient, query_decays(step, p, query));
     }
     for (int k = 0; k < step->n_outputs; k++) {
-        const vec *decays = step->l2_penalty ? output_decays(step, p, k) : NULL;
-        update_row(step, step->outputs[k], 1, p->gradients + (step->n_queries + k) * n, decays);
+        const vec *gradient = p->gradients + (step->n_queries + k) * n;
+        if (!step->l2_penalty) update_row(step, step->outputs[k], 1, gradient);
+        else update_decaying(step, step->outputs[k], 1, gradient, output_decays(step, p, k));
     }
 }
 

@@ -22,16 +22,18 @@ typedef struct {
     int32_t length;
 } sd_row;
 
+/* Whether every input is a query of its own (skip-gram), or they make one query together (CBOW). */
+typedef enum { SD_SEPARATE, SD_MEAN, SD_SUM } sd_pooling;
+
 /* One gradient step: each query against each output.
  *
- * A query is one input row (skip-gram) or the weighted sum of them all (CBOW). Without `codes`
- * the loss is a softmax in which output 0 is the true one; with them, a logistic loss per output.
+ * Without `codes` the loss is a softmax in which output 0 is the true one; with them, a logistic loss per output.
  */
 typedef struct {
     /* The model. */
-    int32_t dim_step;
-    float step_penalty; /* g log a */
-    float tail_weight;  /* 1 / (a^g - 1) */
+    int32_t block_size;  /* g */
+    float block_penalty; /* g log a */
+    float tail_weight;   /* 1 / (a^g - 1) */
     float log_tail_weight;
     float l2_penalty;
 
@@ -39,7 +41,7 @@ typedef struct {
     sd_row *inputs;
     float *input_rates; /* each input's share of its gradient */
     int32_t n_inputs;
-    float pool_weight; /* 0 when every input is a query of its own */
+    sd_pooling pooling;
     sd_row *outputs;
     int32_t n_outputs;
     const uint8_t *codes;

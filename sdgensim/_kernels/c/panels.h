@@ -2,7 +2,7 @@
  *
  * Zeros past a row's end change neither F nor its gradient, so a step pads all its rows to one
  * length and runs without branching on any of them. A panel is a row in chunks of LANES floats.
- * Each block of dim_step dimensions starts a new chunk, so z only ever falls between chunks.
+ * Each block of block_size dimensions starts a new chunk, so z only ever falls between chunks.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -19,7 +19,7 @@ typedef struct {
     vec *gradients;      /* [query, then output][chunk] */
     vec *squares;        /* [query][chunk]: the query's side of the L2 term */
     vec *decays;         /* [chunk]: one row's L2 gradient, as a share of the row */
-    vec *prior;          /* [chunk]: -z log a where a block ends, and no chance elsewhere */
+    vec *penalties;      /* [chunk]: -z log a where a block ends, and no chance elsewhere */
     vec *mass;           /* [cell][chunk + 1]: sum of exp(s_z - peak) from this chunk on */
     vec *weights;        /* [cell][chunk + 1]: alpha * dLoss/dF * P(z >= chunk) */
     vec *peaks;          /* [cell]: the largest s_z */
@@ -36,6 +36,8 @@ static inline int longest(const sd_row *rows, int count) {
     return length;
 }
 
+static inline int query_of(const sd_step *step, int input) { return step->pooling == SD_SEPARATE ? input : 0; }
+
 static inline vec *take(vec **next, size_t count) {
     *next += count;
     return *next - count;
@@ -43,7 +45,7 @@ static inline vec *take(vec **next, size_t count) {
 
 /* Lay the panels out in the step's scratch memory, enlarging it if need be. */
 static panels *lay_out(sd_step *step) {
-    int per_block = (step->dim_step + LANES - 1) / LANES, n_groups = (step->n_outputs + GROUP - 1) / GROUP;
+    int per_block = (step->block_size + LANES - 1) / LANES, n_groups = (step->n_outputs + GROUP - 1) / GROUP;
     size_t chunks = (size_t)step->n_blocks * per_block, queries = step->n_queries;
     size_t rows = queries + n_groups * GROUP, cells = queries * n_groups;
     size_t head = (sizeof(panels) + rows * sizeof(vec *) + 63) / 64 * 64;
@@ -67,7 +69,7 @@ static panels *lay_out(sd_step *step) {
     p->gradients = take(&next, rows * chunks);
     p->squares = take(&next, queries * chunks);
     p->decays = take(&next, chunks);
-    p->prior = take(&next, chunks);
+    p->penalties = take(&next, chunks);
     p->mass = take(&next, cells * (chunks + 1));
     p->weights = take(&next, cells * (chunks + 1));
     p->peaks = take(&next, cells);
@@ -75,69 +77,86 @@ static panels *lay_out(sd_step *step) {
     return p;
 }
 
-/* Run `statement` along a row, by vectors where row and panel line up and by floats elsewhere.
- * In it, `x` is a piece of the row, which is written back if `writes`, and AT(panel) is the same piece of a panel. */
-#define AT(panel) ((piece *)(panel))[at]
-#define VISIT(type, j, writes, statement, row)   \
-    {                                            \
-        typedef type piece;                      \
-        piece x = ((piece *)(row).values)[j];    \
-        statement;                               \
-        if (writes) ((piece *)(row).values)[j] = x; \
-    }
-#define ALONG(step, row, writes, statement)                                           \
-    do {                                                                              \
-        int g = (step)->dim_step, end = smaller((row).length, (step)->n_blocks * g);  \
-        int n_whole = g % LANES ? 0 : end / LANES, gap = (LANES - g % LANES) % LANES; \
-        for (int at = 0; at < n_whole; at++) VISIT(vec, at, writes, statement, row)   \
-        for (int j = n_whole * LANES, at = j, left = g; j < end; j++, at++) {         \
-            VISIT(float, j, writes, statement, row)                                   \
-            if (--left == 0) left = g, at += gap;                                     \
-        }                                                                             \
-    } while (0)
-#define READ_ROW(step, row, statement) ALONG(step, row, 0, statement)
-#define CHANGE_ROW(step, row, statement) ALONG(step, row, 1, statement)
+/* A row's entries, as they lie in a panel: first `n_whole` chunks that line up, and then single floats. */
+typedef struct {
+    int n_whole;
+    int entry, end; /* the next single float of the row, and where the row ends for this step */
+    int place;      /* of that float in the panel */
+    int left;       /* in its block */
+} cursor;
+
+static inline cursor start_of(const sd_step *step, sd_row row) {
+    int end = smaller(row.length, step->n_blocks * step->block_size);
+    int n_whole = step->block_size % LANES ? 0 : end / LANES;
+    return (cursor){n_whole, n_whole * LANES, end, n_whole * LANES, step->block_size};
+}
+
+static inline void advance(cursor *at, int block_size) {
+    at->entry++, at->place++;
+    if (--at->left == 0) at->left = block_size, at->place += -block_size & (LANES - 1); /* to the next chunk */
+}
 
 static inline void clear(vec *panel, int n_chunks) { memset(panel, 0, n_chunks * sizeof(vec)); }
 
 static inline void add_row(const sd_step *step, vec *panel, sd_row row, float weight) {
-    READ_ROW(step, row, AT(panel) += weight * x);
+    cursor at = start_of(step, row);
+    for (int chunk = 0; chunk < at.n_whole; chunk++) panel[chunk] += weight * ((vec *)row.values)[chunk];
+    for (; at.entry < at.end; advance(&at, step->block_size))
+        ((float *)panel)[at.place] += weight * row.values[at.entry];
 }
 
 static inline void add_squares(const sd_step *step, vec *panel, sd_row row, float weight) {
-    READ_ROW(step, row, AT(panel) += weight * x * x);
+    const vec *chunks = (vec *)row.values;
+    cursor at = start_of(step, row);
+    for (int chunk = 0; chunk < at.n_whole; chunk++) panel[chunk] += weight * chunks[chunk] * chunks[chunk];
+    for (; at.entry < at.end; advance(&at, step->block_size))
+        ((float *)panel)[at.place] += weight * row.values[at.entry] * row.values[at.entry];
 }
 
-/* row += rate * (gradient - decays * row), on stored entries only. `decays` may be NULL. */
-static inline void update_row(const sd_step *step, sd_row row, float rate, const vec *gradient, const vec *decays) {
-    if (decays) CHANGE_ROW(step, row, x += rate * (AT(gradient) - AT(decays) * x));
-    else CHANGE_ROW(step, row, x += rate * AT(gradient));
+/* row += rate * gradient, on stored entries only. */
+static inline void update_row(const sd_step *step, sd_row row, float rate, const vec *gradient) {
+    cursor at = start_of(step, row);
+    for (int chunk = 0; chunk < at.n_whole; chunk++) ((vec *)row.values)[chunk] += rate * gradient[chunk];
+    for (; at.entry < at.end; advance(&at, step->block_size))
+        row.values[at.entry] += rate * ((float *)gradient)[at.place];
+}
+
+/* row += rate * (gradient - decay * row), likewise. */
+static inline void update_decaying(const sd_step *step, sd_row row, float rate, const vec *gradient, const vec *decay) {
+    vec *chunks = (vec *)row.values;
+    cursor at = start_of(step, row);
+    for (int chunk = 0; chunk < at.n_whole; chunk++)
+        chunks[chunk] += rate * (gradient[chunk] - decay[chunk] * chunks[chunk]);
+    for (; at.entry < at.end; advance(&at, step->block_size))
+        row.values[at.entry] +=
+            rate * (((float *)gradient)[at.place] - ((float *)decay)[at.place] * row.values[at.entry]);
 }
 
 /* The row itself where it already has a panel's shape, or else a padded copy in `spare`. */
 static inline const vec *as_panel(const sd_step *step, sd_row row, vec *spare, int n_chunks) {
-    if (step->dim_step % LANES == 0 && row.length >= n_chunks * LANES) return (const vec *)row.values;
+    if (step->block_size % LANES == 0 && row.length >= n_chunks * LANES) return (const vec *)row.values;
     clear(spare, n_chunks);
     add_row(step, spare, row, 1);
     return spare;
 }
 
-/* Fill in the queries, the outputs and the prior. NULL if memory ran out. */
+/* Fill in the queries, the outputs and the penalties on z. NULL if memory ran out. */
 static panels *gather(sd_step *step) {
     int inputs = longest(step->inputs, step->n_inputs), outputs = longest(step->outputs, step->n_outputs);
     /* Without the L2 term the series is already geometric where the shorter side ends. */
     int length = (inputs > outputs) == (step->l2_penalty != 0) ? inputs : outputs;
-    step->n_blocks = length > step->dim_step ? (length + step->dim_step - 1) / step->dim_step : 1;
-    step->n_queries = step->pool_weight ? 1 : step->n_inputs;
+    step->n_blocks = length > step->block_size ? (length + step->block_size - 1) / step->block_size : 1;
+    step->n_queries = step->pooling == SD_SEPARATE ? step->n_inputs : 1;
     panels *p = lay_out(step);
     if (!p) return NULL;
 
     int n = p->n_chunks;
     vec *spare = p->copies;
-    if (step->pool_weight) {
+    float weight = step->pooling == SD_MEAN ? 1.0f / step->n_inputs : 1;
+    if (step->pooling != SD_SEPARATE) {
         vec *pooled = take(&spare, n);
         clear(pooled, n);
-        for (int i = 0; i < step->n_inputs; i++) add_row(step, pooled, step->inputs[i], step->pool_weight);
+        for (int i = 0; i < step->n_inputs; i++) add_row(step, pooled, step->inputs[i], weight);
         p->queries[0] = pooled;
     } else {
         for (int i = 0; i < step->n_inputs; i++) p->queries[i] = as_panel(step, step->inputs[i], take(&spare, n), n);
@@ -148,13 +167,11 @@ static panels *gather(sd_step *step) {
     }
     if (step->l2_penalty) {
         clear(p->squares, step->n_queries * n);
-        for (int i = 0; i < step->n_inputs; i++) {
-            if (step->pool_weight) add_squares(step, p->squares, step->inputs[i], step->pool_weight);
-            else add_squares(step, p->squares + (size_t)i * n, step->inputs[i], 1);
-        }
+        for (int i = 0; i < step->n_inputs; i++)
+            add_squares(step, p->squares + (size_t)query_of(step, i) * n, step->inputs[i], weight);
     }
     if (p->chunks_per_block > 1)
-        for (int chunk = 0; chunk < n; chunk++) p->prior[chunk] = splat(IMPOSSIBLE);
-    for (int z = 1; z <= step->n_blocks; z++) p->prior[z * p->chunks_per_block - 1] = splat(-z * step->step_penalty);
+        for (int chunk = 0; chunk < n; chunk++) p->penalties[chunk] = splat(IMPOSSIBLE);
+    for (int z = 1; z <= step->n_blocks; z++) p->penalties[z * p->chunks_per_block - 1] = splat(-z * step->block_penalty);
     return p;
 }
