@@ -1,6 +1,7 @@
 """Opening files, wherever they are and however they are compressed."""
 
 import os
+import re
 from pathlib import Path
 from typing import IO, Any
 
@@ -9,6 +10,9 @@ from gensim import utils
 from .types import FilePath
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+MOST_LINKS = 40  # followed one after another, as in Linux
+
+_DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+(/task/\d+)?/fd")
 
 
 def open_binary(source: Any, mode: str) -> IO[bytes]:
@@ -19,9 +23,29 @@ def is_compressed(path: FilePath) -> bool:
     return os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES)
 
 
+def link_chain(path: FilePath) -> list[Path]:
+    """A local path, and then each one that its symbolic links lead to. It is empty for a remote URL."""
+    name = os.fspath(path).removeprefix("file://")
+    if "://" in name:
+        return []
+    chain, hop = [], Path(name).expanduser()
+    for _ in range(MOST_LINKS):
+        chain.append(hop := Path(os.path.realpath(hop.parent), hop.name))
+        if not hop.is_symlink():
+            return chain
+        hop = hop.parent / os.readlink(hop)
+    raise OSError(f"{path} is a symbolic link that leads in a circle")
+
+
+def descriptor(path: FilePath) -> int | None:
+    """The number of the open file that a path such as /dev/stdout stands for."""
+    numbered = (hop for hop in link_chain(path) if _DESCRIPTORS.fullmatch(hop.parent.as_posix()) and hop.name.isdigit())
+    return next((int(hop.name) for hop in numbered), None)
+
+
 def local_file(path: FilePath) -> Path | None:
-    """Where `path` leads, unless it is a URL, a device or something else that cannot be renamed over."""
-    if "://" in os.fspath(path):
+    """Where `path` leads, unless it is remote, a device or something else that cannot be renamed over."""
+    chain = link_chain(path)
+    if not chain or descriptor(path) is not None:
         return None
-    given = Path(path).expanduser()
-    return given.resolve() if given.is_file() or not given.exists() else None
+    return chain[-1] if chain[-1].is_file() or not chain[-1].exists() else None

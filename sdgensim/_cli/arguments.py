@@ -46,8 +46,8 @@ def build_parser() -> Parser:
         return sub
 
     train = command("train", "train a model on text", "train corpus.txt -o corpus.model --sg")
-    train.add_argument("corpus", type=Path, help="a UTF-8 file with a sentence a line, compressed or not, or a folder")
-    train.add_argument("-o", "--output", type=Path, required=True, help="where to save the model")
+    train.add_argument("corpus", type=path, help="a UTF-8 file with a sentence a line, compressed or not, or a folder")
+    train.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
     train.add_argument("--raw", action="store_true", help="lower-case and tokenise; by default, split on white space")
     train.add_argument("--sg", action="store_true", help="skip-gram, which is slower and usually better than CBOW")
     train.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
@@ -58,24 +58,24 @@ def build_parser() -> Parser:
     train.set_defaults(settings=list(SETTINGS))
 
     evaluate = command("evaluate", "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
-    evaluate.add_argument("model", type=Path, help=MODEL_HELP)
+    evaluate.add_argument("model", type=path, help=MODEL_HELP)
     evaluate.add_argument(
-        "pairs", type=Path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
+        "pairs", type=path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
     )
     evaluate.add_argument(
-        "--analogies", nargs="?", const=commands.ANALOGIES, type=Path, metavar="FILE",
+        "--analogies", nargs="?", const=commands.ANALOGIES, type=path, metavar="FILE",
         help="also score analogies among the 30,000 most frequent words (default file: gensim's)",
     )  # fmt: skip
 
     explain = command("explain", "show a word's neighbours, length and modes", "explain corpus.model race")
-    explain.add_argument("model", type=Path, help=MODEL_HELP)
+    explain.add_argument("model", type=path, help=MODEL_HELP)
     explain.add_argument("word")
     explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
-    explain.add_argument("--plot", type=Path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
+    explain.add_argument("--plot", type=path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
 
     export = command("export", "write vectors for other programs", "export corpus.model -o vectors.bin")
-    export.add_argument("model", type=Path, help=MODEL_HELP)
-    export.add_argument("-o", "--output", type=Path, required=True, help="the file to write")
+    export.add_argument("model", type=path, help=MODEL_HELP)
+    export.add_argument("-o", "--output", type=path, required=True, help="the file to write")
     export.add_argument(
         "--format", choices=["text", "binary", "keyedvectors"],
         help="word2vec's text or binary format, or plain gensim KeyedVectors (default: binary for .bin, "
@@ -83,6 +83,10 @@ def build_parser() -> Parser:
     )  # fmt: skip
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
     return parser
+
+
+def path(text: str) -> Path:
+    return Path(text.removeprefix("file://"))
 
 
 def positive(text: str) -> int:

@@ -1,9 +1,7 @@
 """What each command does. Each returns its result as plain data."""
 
 import difflib
-import os
 import sys
-import tempfile
 import time
 from argparse import Namespace
 from collections.abc import Iterator
@@ -17,6 +15,7 @@ from gensim.models import Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file, open_binary
+from .._formats.drafts import check_writable, writing
 from .._text.files import file_sentences
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
@@ -88,7 +87,8 @@ def explain(arguments: Namespace) -> Result:
         from ..plots import plot_dim_distribution, pyplot
 
         plot_dim_distribution(model, word)
-        pyplot.savefig(arguments.plot, dpi=150)
+        with writing(arguments.plot) as [file]:
+            pyplot.savefig(file, format=arguments.plot.suffix[1:].lower() or "png", dpi=150)
         pyplot.close()
     return result
 
@@ -100,7 +100,8 @@ def export(arguments: Namespace) -> Result:
         wv = wv.compress(arguments.mean_length)
     kind = arguments.format or {".bin": "binary", ".kv": "keyedvectors"}.get(_extension(arguments.output), "text")
     if kind == "keyedvectors":
-        wv.to_keyedvectors().save(str(arguments.output))
+        with writing(arguments.output) as [file]:  # one file, since gensim's side files cannot change along with it
+            wv.to_keyedvectors().save(file)
     else:
         wv.save_word2vec_format(arguments.output, binary=kind == "binary")
     return {"output": str(arguments.output), "format": kind, **_sizes(wv)}
@@ -118,19 +119,9 @@ def _text_files(corpus: Path) -> list[Path]:
 
 
 def _check_writable(path: Path, inputs: list[Path]) -> None:
-    if path.is_dir():
-        raise IsADirectoryError(f"cannot write {path}: it is a folder; name a file in it")
-    target = local_file(path)
-    if target is None:
-        return
-    if any(target == source.resolve() for source in inputs):
+    if local_file(path) in [source.resolve() for source in inputs]:
         raise ValueError(f"cannot write {path}: it is also an input; choose another name")
-    if target.exists() and not os.access(target, os.W_OK):
-        raise PermissionError(f"cannot write {path}: it is read-only")
-    try:
-        tempfile.TemporaryFile(dir=target.parent).close()
-    except OSError as error:
-        raise OSError(f"cannot write {path}: {error.strerror}: {target.parent}") from error
+    check_writable(path)
 
 
 def _extension(path: Path) -> str:

@@ -1,35 +1,193 @@
-"""Writing a file so that a failure leaves the earlier one whole."""
+"""Writing a file so that whatever happens, the path holds the earlier one or the new one, whole.
 
+A save writes into a hidden folder beside its target, and renames the main file last. It holds a lock of its own
+meanwhile, which tells later saves that the folder is not the remains of a killed one. No save waits for another,
+so one may also start in a signal handler in the middle of the next.
+"""
+
+from __future__ import annotations
+
+import glob
 import os
 import secrets
 import shutil
+import stat
+import sys
+import tempfile
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
-from .._base.files import local_file, open_binary
+from filelock import FileLock
+
+from .._base.files import descriptor, local_file, open_binary
 from .._base.types import FilePath
+from . import side_files
 
 
-@contextmanager
-def replacing(path: FilePath) -> Iterator[IO[bytes]]:
-    """A binary file, compressed as its name says, that takes the place of `path` once it is complete."""
+def check_writable(path: FilePath) -> None:
+    """Raise now what writing to `path` would raise later."""
+    if os.path.isdir(path):
+        raise IsADirectoryError(f"cannot write {path}: it is a folder; name a file in it")
     target = local_file(path)
     if target is None:
-        with open_binary(path, "wb") as file:
-            yield file
         return
     if not target.parent.is_dir():
         raise FileNotFoundError(f"cannot write {path}: there is no folder {target.parent}")
-    draft = target.with_name(f".{secrets.token_hex(4)}.draft{Path(path).suffix}")
+    # A rename would not ask, and root is allowed anything, so the file's own mode is read too.
+    if target.exists() and not (os.access(target, os.W_OK) and target.stat().st_mode & 0o222):
+        raise PermissionError(f"cannot write {path}: it is read-only; allow writing, or choose another name")
     try:
-        with open_binary(draft, "wb") as file:
-            yield file
-        with draft.open("r+b") as written:
-            os.fsync(written)
-        if target.exists():
-            shutil.copymode(target, draft)
-        draft.replace(target)
-    finally:
-        draft.unlink(missing_ok=True)
+        tempfile.TemporaryFile(dir=target.parent).close()
+    except OSError as error:
+        raise type(error)(f"cannot write {path}: {error.strerror}: {target.parent}") from error
+
+
+@contextmanager
+def writing(*targets: FilePath | IO[bytes], append: bool = False) -> Iterator[list[IO[bytes]]]:
+    """A binary file for each target, compressed as its name says. None takes effect until all are complete."""
+    with ExitStack() as finished, ExitStack() as opened:
+        files = []
+        for target in targets:
+            if not isinstance(target, str | os.PathLike) or not (local := local_file(target)):
+                files.append(opened.enter_context(_open_directly(target, append)))
+            elif append:
+                check_writable(target)
+                finished.enter_context(_undone_on_failure(local))
+                files.append(opened.enter_context(open_binary(target, "ab")))
+            else:
+                files.append(opened.enter_context(finished.enter_context(Draft(target, local)).main_file()))
+        yield files
+
+
+class Draft:
+    """The files of one save. They take the place of `target`'s when its `with` block ends without an error."""
+
+    def __init__(self, path: FilePath, target: Path) -> None:
+        check_writable(path)
+        self.target, self.token = target, secrets.token_hex(4)
+        self.folder = self._folder_of(self.token)
+        self.main = self.folder / Path(path).name  # the name says how to compress, and gzip records it
+        self.sides: list[Path] = []
+        self.lock = _lock_of(self.folder)
+
+    def __enter__(self) -> Draft:
+        for folder in self.target.parent.glob(glob.escape(self._folder_of("").name) + "*/"):
+            with suppress(OSError):  # such as filelock's Timeout: that save is still running
+                _discard(folder, _lock_of(folder).acquire(blocking=False).lock)
+        self.lock.acquire()
+        try:
+            self.folder.mkdir(0o700)
+        except BaseException:
+            _discard(self.folder, self.lock)
+            raise
+        return self
+
+    def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
+        try:
+            if error is None:
+                self._commit()
+        finally:
+            _discard(self.folder, self.lock)
+            if error is None:
+                with suppress(OSError):  # the save stands, and the next one will try again
+                    self._remove_unused_side_files()
+
+    def main_file(self) -> IO[bytes]:
+        return open_binary(self.main, "wb")
+
+    def side_file(self, name: str) -> tuple[Path, str]:
+        """Where to write an array, and the suffix by which the main file must name it."""
+        suffix = side_files.suffix_for(name, self.token, len(self.sides) + 1)
+        self.sides.append(self.folder / f"{self.target.name}{suffix}")
+        return self.sides[-1], suffix
+
+    def _folder_of(self, token: str) -> Path:
+        name = self.target.name  # which may be as long as a name can be
+        return self.target.with_name(f".{name[:32]}.{zlib.crc32(os.fsencode(name)):08x}.draft-{token}")
+
+    def _commit(self) -> None:
+        earlier_sides = list(side_files.beside(self.target)) if self.sides else []
+        for side in self.sides:
+            _finish(side, like=[self.target, *earlier_sides])
+        _finish(self.main, like=[self.target])
+        for side in self.sides:
+            side.replace(self.target.with_name(side.name))
+        if self.sides:
+            _sync_folder(self.target.parent)  # so that no crash leaves the main file without them
+        self.main.replace(self.target)
+        _sync_folder(self.target.parent)
+
+    def _remove_unused_side_files(self) -> None:
+        # In this order: a save whose folder has gone cannot rename its main file after we have looked at that.
+        ended = {path: token for path, token in side_files.beside(self.target).items() if not self._is_running(token)}
+        unused = {token for token in set(ended.values()) if not side_files.names(self.target, token)}
+        for path, token in ended.items():
+            if token in unused:
+                path.unlink(missing_ok=True)
+
+    def _is_running(self, token: str) -> bool:
+        return self._folder_of(token).exists()
+
+
+def _lock_of(folder: Path) -> FileLock:
+    return FileLock(f"{folder}.lock")
+
+
+def _discard(folder: Path, lock: FileLock) -> None:
+    shutil.rmtree(folder, ignore_errors=True)
+    lock.release()
+    with suppress(OSError):
+        os.unlink(lock.lock_file)
+
+
+def _finish(draft: Path, like: list[Path]) -> None:
+    """Sync a draft, and give it the owner of the files that it replaces and the rights that they all give."""
+    with draft.open("r+b") as file:
+        os.fsync(file)
+    earlier = []
+    for path in like:
+        with suppress(FileNotFoundError):
+            earlier.append(path.stat())
+    if not earlier:
+        return
+    for owner in (-1, earlier[0].st_uid):  # only root may give a file away, but a member may keep its group
+        with suppress(AttributeError, OSError):
+            os.chown(draft, owner, earlier[0].st_gid)
+    mode = 0o777
+    for status in earlier:
+        mode &= stat.S_IMODE(status.st_mode)
+    with suppress(PermissionError):  # some mounted drives have no modes
+        draft.chmod(mode)
+
+
+def _sync_folder(folder: Path) -> None:
+    with suppress(OSError):  # Windows cannot open a folder, and some file systems cannot sync one
+        handle = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(handle)
+        finally:
+            os.close(handle)
+
+
+@contextmanager
+def _undone_on_failure(target: Path) -> Iterator[None]:
+    size = target.stat().st_size if target.exists() else None
+    try:
+        yield
+    except BaseException:
+        if size is None:
+            target.unlink(missing_ok=True)
+        else:
+            os.truncate(target, size)
+        raise
+
+
+def _open_directly(target: FilePath | IO[bytes], append: bool) -> IO[bytes]:
+    if isinstance(target, str | os.PathLike) and (number := descriptor(target)) in (1, 2):
+        # Opening it anew would empty a file that the shell appends to, and write over what was printed before.
+        (sys.stdout if number == 1 else sys.stderr).flush()
+        return open(number, "wb", closefd=False)
+    return open_binary(target, "ab" if append else "wb")

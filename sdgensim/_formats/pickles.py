@@ -5,18 +5,16 @@ from __future__ import annotations
 import copyreg
 import os
 import pickle
-import re
-import secrets
 import zlib
 from collections.abc import Collection, Sequence
-from pathlib import Path
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
 from .._base.files import is_compressed, local_file, open_binary
 from .._base.types import FilePath
-from .drafts import replacing
+from . import side_files
+from .drafts import Draft, writing
 from .records import Record
 
 
@@ -34,19 +32,14 @@ def write(target: FilePath | IO[bytes], parts: Sequence[Part], protocol: int) ->
         _Pickler(target, protocol, parts).dump(parts[0].owner)
         return
     main = local_file(target)
-    sides = _SideFiles(main) if main else None
-    try:
-        with replacing(target) as file:
-            if sides and not is_compressed(target):
-                for part in parts:
-                    sides.move_out(part)
+    if main is None or is_compressed(target):
+        with writing(target) as [file]:
             _Pickler(file, protocol, parts).dump(parts[0].owner)
-    except Exception:  # after Ctrl-C the rename may have happened, so the next save tidies up instead
-        if sides:
-            sides.remove(ours=True)
-        raise
-    if sides:
-        sides.remove(ours=False)
+        return
+    with Draft(target, main) as draft, draft.main_file() as file:
+        for part in parts:
+            _move_out(part, draft)
+        _Pickler(file, protocol, parts).dump(parts[0].owner)
 
 
 def read(source: FilePath | IO[bytes]) -> Any:
@@ -67,7 +60,7 @@ def with_side_files(record: Record, main: FilePath, mmap: Any) -> Record:
     """The record with the arrays of its side files put back."""
     record = {**record, "attributes": dict(record["attributes"])}
     for name, suffix in record["side_files"].items():
-        _section(record, name)[name] = _read_side_file(Path(f"{local_file(main) or main}{suffix}"), mmap)
+        _section(record, name)[name] = side_files.read(main, suffix, mmap)
     return {**record, "side_files": {}}
 
 
@@ -75,39 +68,13 @@ def _section(record: Record, name: str) -> dict[str, Any]:
     return record if name in record else record["attributes"]
 
 
-def _read_side_file(path: Path, mmap: Any) -> np.ndarray:
-    if not path.is_file():
-        raise FileNotFoundError(f"the side file {path} is missing; copy it along with the main file")
-    try:
-        return np.load(path, mmap_mode=mmap)
-    except (ValueError, EOFError) as error:
-        raise ValueError(f"the side file {path} is cut off or damaged ({error}); restore it from a copy") from error
-
-
-class _SideFiles:
-    """The arrays beside a main file. Each save gives them new names, so that it never overwrites one in use."""
-
-    def __init__(self, main: Path) -> None:
-        self.main, self.token, self.count = main, secrets.token_hex(4), 0
-
-    def move_out(self, part: Part) -> None:
-        for name in sorted(part.separately):
-            section = _section(part.record, name)
-            if isinstance(array := section.get(name), np.ndarray) and not array.dtype.hasobject:
-                self.count += 1
-                suffix = f".{name}.{self.token}-{self.count}.npy"
-                with open(f"{self.main}{suffix}", "wb") as file:
-                    np.save(file, array)
-                    file.flush()
-                    os.fsync(file)
-                section[name], part.record["side_files"][name] = None, suffix
-
-    def remove(self, ours: bool) -> None:
-        """Delete the side files of this save, or those of all earlier ones."""
-        pattern = re.compile(re.escape(self.main.name) + r"\.\w+\.([0-9a-f]{8})-\d+\.npy")
-        for path in self.main.parent.glob("*.npy"):
-            if (match := pattern.fullmatch(path.name)) and (match[1] == self.token) == ours:
-                path.unlink()
+def _move_out(part: Part, draft: Draft) -> None:
+    for name in sorted(part.separately):
+        section = _section(part.record, name)
+        if isinstance(array := section.get(name), np.ndarray) and not array.dtype.hasobject:
+            path, part.record["side_files"][name] = draft.side_file(name)
+            np.save(path, array)
+            section[name] = None
 
 
 class _Pickler(pickle.Pickler):

@@ -4,9 +4,7 @@ from __future__ import annotations
 
 import codecs
 import logging
-import os
 from collections.abc import Iterator, Sequence
-from contextlib import AbstractContextManager
 from dataclasses import dataclass
 from itertools import chain, islice
 from typing import IO, Any
@@ -16,11 +14,9 @@ from numpy.typing import DTypeLike
 
 from .._base.files import open_binary
 from .._base.limits import MAX_VECTOR_SIZE
-from .._base.types import FilePath
 from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
-from .drafts import replacing
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
@@ -126,12 +122,6 @@ def encode_keys(keys: Sequence[Any], prefix: str) -> list[bytes]:
                 "Replace spaces with underscores, or use save()"
             )
     return encoded
-
-
-def open_output(target: FilePath | IO[bytes], append: bool) -> AbstractContextManager[IO[bytes]]:
-    if isinstance(target, str | os.PathLike) and not append:
-        return replacing(target)
-    return open_binary(target, "ab" if append else "wb")
 
 
 def write_header(file: IO[bytes], count: int, width: int) -> None:

@@ -10,6 +10,7 @@ from numpy.typing import DTypeLike
 from .._base.files import open_binary
 from .._base.types import FilePath
 from .._formats import word2vec
+from .._formats.drafts import writing
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
 
 
@@ -33,13 +34,12 @@ class Word2VecFormat(StoredVectors):
         elif fvocab is not None:
             raise ValueError(f"cannot write `fvocab`: the keys have no attribute {sort_attr!r}")
         keys = word2vec.encode_keys([self.index_to_key[index] for index in order], prefix)
-        with word2vec.open_output(fname, append) as file:
+        with writing(fname, *([] if fvocab is None else [fvocab]), append=append) as [file, *count_files]:
             if write_header:
                 word2vec.write_header(file, len(keys) if total_vec is None else total_vec, view.width)
             word2vec.write_vectors(file, keys, view.rows.select(order), view.width, binary)
-            if fvocab is not None:
-                with word2vec.open_output(fvocab, append) as counts:
-                    word2vec.write_counts(counts, keys, self.expandos[sort_attr][order])
+            for count_file in count_files:
+                word2vec.write_counts(count_file, keys, self.expandos[sort_attr][order])
 
     @classmethod
     def load_word2vec_format(

@@ -14,6 +14,7 @@ from gensim.models import Word2Vec
 from .._base.types import FilePath
 from .._formats import pickles, records
 from .._formats.records import Layout, Record
+from .._formats.side_files import SupersededError
 from .._store.store import Store
 from .._train.growth import Evidence
 from .._train.weights import Weights
@@ -38,11 +39,11 @@ class Saved(utils.SaveLoad):
         ignore: Collection[str] = frozenset(),
         pickle_protocol: int = utils.PICKLE_PROTOCOL,
     ) -> None:
-        """Save to a path or an open binary file. If that fails, an earlier save at the path stays whole.
+        """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
 
-        The arguments are gensim's. Vectors go to a side file, which `load(mmap="r")` can map, when
-        their padded matrix would have `sep_limit` entries or more; `sep_limit=0` always does that.
-        Compressed files and open files hold everything themselves.
+        The arguments are gensim's. Unless `separately` lists others, the vectors go to a side file, which
+        `load(mmap="r")` can map, when their padded matrix would have `sep_limit` entries or more; `sep_limit=0`
+        always does that. Compressed files and open files hold everything themselves.
         """
         if "vectors" in ignore:
             raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")
@@ -58,7 +59,9 @@ class Saved(utils.SaveLoad):
             record = owner.__getstate__()
             for section in (record, record["attributes"]):
                 section.update({name: None for name in ignore if name in section})
-            names = {*(separately or ()), *_large_arrays(record, layout, owner.vector_size, sep_limit)}
+            names = set(separately or ())
+            if separately is None or owner is not self:  # as in gensim, a list does not speak for a model's `wv`
+                names.update(_large_arrays(record, layout, owner.vector_size, sep_limit))
             parts.append(pickles.Part(owner, record, names))
         pickles.write(fname_or_handle, parts, pickle_protocol)
 
@@ -96,10 +99,14 @@ class Saved(utils.SaveLoad):
         return []
 
     def _load_specials(self, fname: str, mmap: Any, *_: Any) -> None:
-        if _unfinished(self):
-            _finish(self, fname, mmap)
-        elif mmap:
+        if mmap and not _unfinished(self):
             logger.info("%s holds its own vectors, so they are read, not mapped; save it with sep_limit=0", fname)
+        while _unfinished(self):
+            try:
+                _finish(self, fname, mmap)
+            except SupersededError:
+                newer = pickles.read(fname)
+                self.__class__, self.__dict__ = type(newer), vars(newer)
 
 
 class SavedVectors(Saved, StoredVectors):
