@@ -12,6 +12,7 @@ from ._analysis import compression, grouping, search
 from ._base.settings import check
 from ._gensim import queries
 from ._gensim.exchange import Word2VecFormat
+from ._gensim.keys import check_keys
 from ._gensim.saving import SavedVectors
 from ._gensim.vectors import assemble, plain_copy, rows_of, with_rows
 from ._store.padded import read_only
@@ -27,7 +28,8 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
     @property
     def lengths(self) -> np.ndarray:
         """The stored length of every row, in index order."""
-        return read_only(self.row_store.rows.lengths.copy())
+        view = self.row_store.view
+        return read_only(view.rows.select(limit=view.width).lengths)
 
     def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
         """A read-only copy of a key's vector.
@@ -78,7 +80,8 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
             The most floats that a row may have on average.
         """
         check(mean_length=mean_length)
-        rows = compression.compressed(self.row_store.rows, self.expandos.get("count"), mean_length)
+        check_keys(self)
+        rows = compression.compressed(self.row_store.steady().rows, self.expandos.get("count"), mean_length)
         return assemble(type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos)
 
     def group_keys(self, n_groups: int, *, seed: int | None = 0) -> np.ndarray:
@@ -97,7 +100,7 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
             The group of every key, in index order. Groups are numbered from 0 by their first key.
         """
         check(n_groups=n_groups)
-        return grouping.grouped(self.row_store.rows, int(n_groups), seed)
+        return grouping.grouped(self.row_store.steady().rows, int(n_groups), seed)
 
     def embed(self, counts: Any) -> np.ndarray:
         """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
@@ -107,11 +110,11 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
         counts : array or sparse matrix of shape (n, len(self))
             One-hot rows, counts or weights, with a column for each key.
         """
-        return search.weighted_sums(counts, self.row_store.view)
+        return search.weighted_sums(counts, self.row_store.steady())
 
     def to_sparse(self) -> sparse.csr_matrix:
         """The vectors as a SciPy matrix of shape `(len(self), vector_size)` that holds only what is stored."""
-        view = self.row_store.view
+        view = self.row_store.steady()
         return view.rows.to_sparse(view.width)
 
     def to_keyedvectors(self) -> KeyedVectors:

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from gensim.models.callbacks import CallbackAny2Vec
 from gensim.models.word2vec import LineSentence
 from gensim.test.utils import datapath, lee_corpus_list
 
@@ -32,3 +33,8 @@ def shuffled(sentences, seed=0):
 
 def train_more(model, sentences=LEE, **arguments):
     return model.train(sentences, **{"total_examples": len(sentences), "epochs": 1, **arguments})
+
+
+class Hooks(CallbackAny2Vec):
+    def __init__(self, **hooks):
+        vars(self).update(hooks)

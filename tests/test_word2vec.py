@@ -5,19 +5,13 @@ import logging
 
 import numpy as np
 import pytest
-from corpora import LEE, topical, train_more
+from corpora import LEE, Hooks, topical, train_more
 from gensim.models import Word2Vec
-from gensim.models.callbacks import CallbackAny2Vec
 from gensim.utils import RULE_DISCARD, RULE_KEEP
 from reference import Reference
 from scipy.special import softmax
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-
-
-class Hooks(CallbackAny2Vec):
-    def __init__(self, **hooks):
-        vars(self).update(hooks)
 
 
 @pytest.mark.parametrize("method", ["__init__", "train", "score", "prepare_vocab", "scan_vocab"])

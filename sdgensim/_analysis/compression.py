@@ -21,7 +21,7 @@ def _lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) -
     if not len(rows) or rows.lengths.mean() <= mean_length:
         return rows.lengths
     size = BLOCK if mean_length >= BLOCK else 1
-    weights = np.ones(len(rows)) if counts is None else np.sqrt(np.maximum(counts, 1))
+    weights = np.ones(len(rows)) if counts is None else np.sqrt(np.maximum(np.resize(counts, len(rows)), 1))
     parts = []
     for which, energies in rows.block_energies(size):
         positions = np.arange(energies.shape[1])

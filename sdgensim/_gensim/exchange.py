@@ -11,6 +11,7 @@ from .._base.files import open_binary
 from .._base.types import FilePath
 from .._formats import word2vec
 from .._formats.drafts import writing
+from .keys import check_keys
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
 
 
@@ -27,7 +28,8 @@ class Word2VecFormat(StoredVectors):
         sort_attr: str = "count",
     ) -> None:
         """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
-        view = self.row_store.view
+        check_keys(self)
+        view = self.row_store.steady()
         order = np.fromiter(sorted(self.key_to_index.values()), np.intp)
         if sort_attr in self.expandos:
             order = order[np.argsort(-self.expandos[sort_attr][order].astype(np.float64), kind="stable")]

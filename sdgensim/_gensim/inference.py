@@ -42,6 +42,7 @@ class Inference(WeightedModel):
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
         """The likeliest centre words for a context, by gensim's softmax of inner products; None if no word is known."""
+        self._follow_keys()
         contexts = self._weights.contexts
         if not self.negative or contexts is None:
             raise RuntimeError("predict_output_word() needs a model trained with negative sampling (`negative` > 0)")
@@ -53,14 +54,15 @@ class Inference(WeightedModel):
         return [(self.wv.index_to_key[index], chances[index]) for index in matutils.argsort(chances, topn, True)]
 
     def _dimensions(self) -> Dimensions:
+        self._follow_keys()
         self._adopt_vectors()
         inputs, contexts = self._weights.inputs, self._weights.contexts
-        if contexts is None or not 0 < len(contexts) == len(self.wv):
+        if contexts is None or self.cum_table is None or not 0 < len(contexts) == len(self.wv):
             raise RuntimeError(
                 "p(z|w) needs a context vector for every word: train with `negative` above 0, and after adding "
                 "vectors call build_vocab(corpus, update=True)"
             )
-        return Dimensions(inputs.rows, contexts.rows, self._noise(), self._objective())
+        return Dimensions(inputs.steady().rows, contexts.steady().rows, self._noise(), self._objective())
 
     def _known_context(self, context: Any, word_index: int) -> np.ndarray:
         """The rows of a word, or of a sentence's other known words."""

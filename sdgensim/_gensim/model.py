@@ -14,6 +14,7 @@ from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._train.plan import Plan, Words, flat_tree, make_plan
 from .._train.weights import Weights
+from .keys import UNKNOWN, check_keys, earlier_rows
 from .vectors import StoredVectors, assemble, rows_of, with_rows
 
 
@@ -24,12 +25,14 @@ class WeightedModel(Word2Vec):
 
     wv: Any  # of `_VECTORS_CLASS`, unless the user has just assigned gensim's
     initial_size: int
+    cum_table: Any
     history: list[dict[str, Any]]
 
     def _start_empty(self, ceiling: int | None) -> None:
         self.wv = self._VECTORS_CLASS(0)
         self._weights = Weights(self.wv.row_store, ceiling=ceiling)
         self._weights.fit_width(self.initial_size)
+        self._known_keys: list[Any] = []  # whose rows the contexts are, in order
 
     @property
     def vector_size(self) -> int:
@@ -49,11 +52,14 @@ class WeightedModel(Word2Vec):
     @property
     def syn1neg(self) -> np.ndarray:
         """The context vectors of negative sampling, padded."""
+        if len(self.wv) == len(self._known_keys):  # or else the user may be about to delete the same rows here
+            self._follow_keys()
         return self._matrix_of(self._weights.contexts, "syn1neg")
 
     @syn1neg.setter
     def syn1neg(self, matrix: ArrayLike) -> None:
         self._weights.contexts = self._store_with(matrix, self._weights.contexts, "syn1neg")
+        self._follow_keys(contexts_done=True)
 
     @syn1neg.deleter
     def syn1neg(self) -> None:
@@ -80,6 +86,7 @@ class WeightedModel(Word2Vec):
     def update_weights(self) -> None:
         wv = self.wv
         self._weights.cover(len(wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
+        self._known_keys = list(wv.index_to_key)
         wv.allocate_vecattrs()
         if 1 < len(wv.vectors_lockf) < len(wv):
             wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(wv) - len(wv.vectors_lockf)), constant_values=1)
@@ -113,9 +120,9 @@ class WeightedModel(Word2Vec):
     def _matrix_of(self, store: Store | None, name: str) -> np.ndarray:
         if store is None:
             raise AttributeError(f"this model has no `{name}`")
-        if store.width != self.vector_size:
+        if store.width != self.vector_size and not store.in_training:
             store.refresh(width=self.vector_size)
-        return store.view.matrix()
+        return store.steady().matrix()
 
     def _store_with(self, weights: ArrayLike, store: Store | None, name: str) -> Store:
         matrix = checked_matrix(weights, np.float32)
@@ -137,6 +144,26 @@ class WeightedModel(Word2Vec):
         self._weights.inputs = wv.row_store
         wv.row_store.trainable()
 
+    def _follow_keys(self, *, contexts_done: bool = False) -> None:
+        """After keys of `wv` were sorted or deleted, or it was replaced, move along all else that belongs to them."""
+        wv, known, weights = self.wv, self._known_keys, self._weights
+        if wv.index_to_key[: len(known)] == known and not contexts_done:
+            return
+        if not contexts_done:
+            check_keys(wv)
+        rows = earlier_rows(known, wv.index_to_key, may_be_renamed=getattr(wv, "row_store", None) is weights.inputs)
+        if weights.contexts is not None and not contexts_done:
+            weights.contexts.rearrange(rows, weights.initial_length(self.initial_size))
+        if len(wv) < len(known) and UNKNOWN not in rows:
+            wv.expandos = {name: each[rows] if len(each) == len(known) else each for name, each in wv.expandos.items()}
+            if len(getattr(wv, "vectors_lockf", ())) == len(known):
+                wv.vectors_lockf = wv.vectors_lockf[rows]
+        self._known_keys = list(wv.index_to_key)
+        if UNKNOWN in rows and not contexts_done:
+            self.cum_table = None  # new words have no counts yet, so training is refused until build_vocab has run
+        elif self.cum_table is not None and not np.array_equal(rows, np.arange(len(known))):
+            self.make_cum_table()
+
     def _objective(self) -> Objective:
         return Objective(self.dim_penalty, self.l2_penalty, int(self.dim_step), int(self.z_samples))
 
@@ -148,6 +175,7 @@ class WeightedModel(Word2Vec):
         check(**{name: getattr(self, name) for name in MODEL_RANGES})
         if not self.hs and not self.negative:
             raise ValueError("`hs` and `negative` are both 0, so nothing would be trained; set one of them")
+        self._follow_keys()
         self._adopt_vectors()
 
     def _plan(self, queue_factor: int, compute_loss: bool) -> Plan:

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
+from functools import wraps
 from typing import Any
 
 import numpy as np
@@ -20,9 +21,29 @@ from .stand_ins import WithLazyMatrix, twin
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
 
 
+def _at_one_width(method: Callable[..., Any]) -> Callable[..., Any]:
+    """For a method of gensim's that looks up several keys, between which training might widen the vectors."""
+
+    @wraps(method)
+    def pinned_method(self: StoredVectors, *args: Any, **kwargs: Any) -> Any:
+        return method(_pinned(self, self.row_store.view), *args, **kwargs)
+
+    return pinned_method
+
+
 class Queries(StoredVectors):
+    similarity = _at_one_width(KeyedVectors.similarity)
+    n_similarity = _at_one_width(KeyedVectors.n_similarity)
+    rank_by_centrality = _at_one_width(KeyedVectors.rank_by_centrality)
+    wmdistance = _at_one_width(KeyedVectors.wmdistance)
+
+    def __getitem__(self, keys: Any) -> np.ndarray:
+        if isinstance(keys, KEY_TYPES):
+            return self.get_vector(keys)
+        return KeyedVectors.__getitem__(_pinned(self, self.row_store.view), keys)
+
     def get_normed_vectors(self) -> np.ndarray:
-        return self.row_store.view.unit_matrix()
+        return self.row_store.steady().unit_matrix()
 
     def get_mean_vector(
         self,
@@ -36,7 +57,7 @@ class Queries(StoredVectors):
         return KeyedVectors.get_mean_vector(lazy, keys, weights, pre_normalize, post_normalize, ignore_missing)
 
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
-        view = self.row_store.view
+        view = self.row_store.steady()
         is_key = isinstance(word_or_vector, KEY_TYPES)
         vector = view.vector(self.get_index(word_or_vector)) if is_key else np.asarray(word_or_vector)
         indices = [self.get_index(word) for word in (() if other_words is None else other_words)]
@@ -51,7 +72,7 @@ class Queries(StoredVectors):
         positive, negative = _as_terms(positive), _as_terms(negative)
         if not positive:
             raise ValueError("cannot compute similarity with no input")
-        view = self.row_store.view
+        view = self.row_store.steady()
 
         def queries(terms: list[Any]) -> list[np.ndarray]:
             return [
@@ -75,7 +96,9 @@ class Queries(StoredVectors):
         if copy_vecattrs:
             expandos |= {name: values[indices] for name, values in self.expandos.items()}
         view = self.row_store.view
-        return assemble(type(self), known, RaggedRows.copy_of(view.rows.select(indices)), view.width, expandos)
+        return assemble(
+            type(self), known, RaggedRows.copy_of(view.rows.select(indices, view.width)), view.width, expandos
+        )
 
     def evaluate_word_pairs(
         self,
@@ -113,12 +136,12 @@ class Queries(StoredVectors):
 
     def evaluate_word_analogies(self, analogies: Any, *args: Any, **kwargs: Any) -> tuple[float, list[Any]]:
         # gensim swaps `key_to_index` while it works, and an error would leave it swapped.
-        return KeyedVectors.evaluate_word_analogies(_pinned(self, self.row_store.view), analogies, *args, **kwargs)
+        return KeyedVectors.evaluate_word_analogies(_pinned(self, self.row_store.steady()), analogies, *args, **kwargs)
 
 
 def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int | None, **options: Any) -> Any:
     """gensim's own method, on the first `dims` dimensions if that is given."""
-    view = vectors.row_store.view
+    view = vectors.row_store.steady()
     if dims is not None:
         if options["indexer"] is not None:
             raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")

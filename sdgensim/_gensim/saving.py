@@ -18,6 +18,7 @@ from .._formats.side_files import SupersededError
 from .._store.store import Store
 from .._train.growth import Evidence
 from .._train.weights import Weights
+from .keys import check_keys, miscount
 from .model import WeightedModel
 from .vectors import StoredVectors
 
@@ -113,14 +114,14 @@ class SavedVectors(Saved, StoredVectors):
     _LAYOUT = records.VECTORS
 
     def __getstate__(self) -> Record:
-        if problem := self._inconsistency():
-            raise ValueError(f"cannot save an inconsistent {type(self).__name__}: {problem}")
+        check_keys(self)
         attributes = dict(vars(self))
         store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
+        rows = store.snapshot()
         return self._LAYOUT.record(
             attributes,
-            {"vectors": store.snapshot()},
-            vector_size=store.width,
+            {"vectors": rows},
+            vector_size=max(store.width, rows.longest),
             learned_width=store.learned_width,
             from_noise=store.from_noise,
             integer_keys=integer_keys,
@@ -133,19 +134,8 @@ class SavedVectors(Saved, StoredVectors):
         width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
         self.row_store = Store(rows, width, learned_width=learned_width, from_noise=np.array(from_noise))
         self.has_integer_keys = record["integer_keys"]
-        if problem := self._inconsistency():
+        if problem := "a vector is longer than `vector_size`" if rows.longest > width else miscount(self):
             raise ValueError(f"the saved file is inconsistent: {problem}")
-
-    def _inconsistency(self) -> str | None:
-        rows = self.row_store.rows
-        if len(rows) not in (0, len(self)):
-            return f"the {len(self)} keys do not have one vector each"
-        if rows.longest > self.vector_size:
-            return "a vector is longer than `vector_size`"
-        indices = self.key_to_index.values()
-        if indices and not 0 <= min(indices) <= max(indices) < len(self):
-            return "`key_to_index` names a row that does not exist"
-        return None
 
 
 class SavedModel(Saved, WeightedModel):
@@ -160,12 +150,11 @@ class SavedModel(Saved, WeightedModel):
         return loaded
 
     def __getstate__(self) -> Record:
+        self._follow_keys()
         weights = self._weights
-        if problem := self._inconsistency():
-            raise ValueError(f"cannot save an inconsistent {type(self).__name__}: {problem}")
         attributes = dict(vars(self))
         random = attributes.pop("random")
-        for rebuilt in ("_weights", "_call", "cum_table", "load"):
+        for rebuilt in ("_weights", "_known_keys", "_call", "cum_table", "load"):
             attributes.pop(rebuilt, None)
         stores = {"syn1neg": weights.contexts, "syn1": weights.nodes}
         return self._LAYOUT.record(
@@ -179,6 +168,8 @@ class SavedModel(Saved, WeightedModel):
     def _restore(self, record: Record) -> None:
         def store(name: str) -> Store | None:
             rows = records.saved_rows(record, name)
+            if rows is not None and rows.dtype != np.float32:
+                raise ValueError(f"the saved file is inconsistent: `{name}` does not hold float32")
             return None if rows is None else Store(rows, self.vector_size)
 
         inputs = (self.wv if isinstance(self.wv, StoredVectors) else self._VECTORS_CLASS(0)).row_store
@@ -186,19 +177,16 @@ class SavedModel(Saved, WeightedModel):
         self._weights = Weights(inputs, store("syn1neg"), store("syn1"), evidence, record["ceiling"])
         self.random = records.restored_generator(record["random"])
         self.__dict__.update(cum_table=None, load=utils.call_on_class_only)
-        if problem := self._inconsistency():
-            raise ValueError(f"the saved file is inconsistent: {problem}")
+        self._known_keys = list(self.wv.index_to_key[: len(self._weights.contexts or self.wv)])
         if self._weights.contexts is not None:
+            if len(self._weights.contexts) > len(self.wv):
+                raise ValueError("the saved file is inconsistent: `syn1neg` has more rows than there are words")
             self.make_cum_table()
+        if inputs.learned_width:  # in the middle of an epoch, the stores were copied one after another
+            self._weights.refresh(max(inputs.width, self._weights.longest))
 
     def _parts(self) -> list[tuple[Any, Layout]]:
         return super()._parts() + ([(self.wv, records.VECTORS)] if isinstance(self.wv, SavedVectors) else [])
-
-    def _inconsistency(self) -> str | None:
-        for name, store in [("syn1neg", self._weights.contexts), ("syn1", self._weights.nodes)]:
-            if store is not None and (store.rows.dtype != np.float32 or len(store) > len(self.wv)):
-                return f"`{name}` does not hold float32 rows of the vocabulary's words"
-        return None
 
 
 def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) -> list[str]:

@@ -153,9 +153,10 @@ class Training(WeightedModel):
             return
         for callback in call.callbacks:
             getattr(callback, event)(self)
-        # A callback may have changed anything: settings, locks, the vectors themselves.
+        # A callback may have changed anything: settings, locks, the vectors and their order.
         self._check_settings()
         call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss)
+        call.corpus.forget_vocabulary()
         self._cover_evidence(call)
 
     def _run_epoch(self, call: Call, epoch: int) -> None:

@@ -15,6 +15,7 @@ from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.store import Store
+from .keys import check_keys
 
 Vectors = TypeVar("Vectors", bound="StoredVectors")
 
@@ -54,7 +55,7 @@ class StoredVectors(KeyedVectors):
     @property
     def vectors(self) -> np.ndarray:
         """The padded matrix, built on demand. It can be assigned to, but not written in place."""
-        return self.row_store.view.matrix()
+        return self.row_store.steady().matrix()
 
     @vectors.setter
     def vectors(self, matrix: ArrayLike) -> None:
@@ -97,6 +98,8 @@ class StoredVectors(KeyedVectors):
         keys = list(keys)
         if not keys:
             return
+        if len(self.row_store) > len(self):
+            check_keys(self)
         matrix = self.row_store.fitted(weights)
         extras = {name: np.asarray(values) for name, values in (extras or {}).items()}
         if any(len(values) != len(keys) for values in (matrix, *extras.values())):
@@ -146,6 +149,8 @@ class StoredVectors(KeyedVectors):
     def sort_by_descending_frequency(self) -> None:
         if not len(self):
             return
+        if len(self.row_store):
+            check_keys(self)
         self.allocate_vecattrs()
         order = np.argsort(self.expandos["count"], kind="stable")[::-1]  # ties in gensim's order: the later first
         if len(self.row_store):
@@ -174,8 +179,9 @@ def assemble(
 
 def rows_of(vectors: KeyedVectors) -> RaggedRows:
     """A copy of the rows of any gensim vectors."""
+    check_keys(vectors)
     if isinstance(vectors, StoredVectors):
-        return RaggedRows.copy_of(vectors.row_store.rows)
+        return RaggedRows.copy_of(vectors.row_store.steady().rows)
     return RaggedRows.from_matrix(checked_matrix(vectors.vectors))
 
 
@@ -188,6 +194,7 @@ def with_rows(cls: type[Vectors], vectors: KeyedVectors, rows: Rows, width: int)
 
 
 def plain_copy(vectors: StoredVectors) -> KeyedVectors:
+    check_keys(vectors)
     plain = KeyedVectors(vectors.vector_size)
     plain.vectors = vectors.row_store.rows.padded(plain.vector_size)
     _set_vocabulary(plain, vectors.index_to_key, vectors.expandos)

@@ -14,6 +14,7 @@ from .._base.types import FilePath
 from .._store.ragged import RaggedRows
 from .._text import corpus, files
 from . import stand_ins
+from .keys import check_keys
 from .model import WeightedModel
 from .vectors import StoredVectors, note_keys
 
@@ -53,8 +54,12 @@ class Vocabulary(WeightedModel):
             raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
         if dry_run:
             return stand_ins.dry_run(self, update, keep_raw_vocab, trim_rule, min_count, sample)
+        if update:
+            check_keys(self.wv)
+            self._follow_keys()
         self._adopt_vectors()
         wv = self.wv
+        wv.row_store.check_idle()
         if update and not len(wv.row_store):
             raise RuntimeError("there is no vocabulary to update; call build_vocab without `update=True` first")
         if not update:

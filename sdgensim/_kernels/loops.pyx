@@ -86,6 +86,10 @@ cdef class Loops:
         """For each store, whether a row has found no room to grow."""
         return [rows.full for rows, _ in self.shared]
 
+    def longest(self):
+        """The greatest length that a row has grown to."""
+        return max([rows.longest for rows, _ in self.shared])
+
     def release(self):
         """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""
         self.stop()

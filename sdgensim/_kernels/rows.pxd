@@ -15,6 +15,7 @@ cdef struct Arena:
     int64_t size
     int64_t *used
     int32_t lock  # held while a row grows
+    int32_t longest  # that a row has grown to
     bint full  # a row could not grow for want of room
 
 

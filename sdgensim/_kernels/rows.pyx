@@ -33,6 +33,7 @@ cdef void arena_grow(Arena *arena, int32_t index, int32_t length, float spread, 
         for j in range(slot.length, length):
             arena.values[slot.offset + j] = spread * (2 * random_uniform(random) - 1)
         store_int32(&slot.length, length)
+        arena.longest = max(arena.longest, length)
     store_int32(&arena.lock, 0)
 
 
@@ -44,11 +45,15 @@ cdef class SharedRows:
         cdef Slot[::1] slots = rows.slots
         cdef int64_t[::1] used = rows.used
         self.arrays = (values, slots, used)
-        self.arena = Arena(&values[0], &slots[0], values.shape[0], &used[0], 0, False)
+        self.arena = Arena(&values[0], &slots[0], values.shape[0], &used[0], 0, 0, False)
 
     @property
     def full(self):
         return self.arena.full
+
+    @property
+    def longest(self):
+        return self.arena.longest
 
 
 def copy_runs(source, const int64_t[:] starts, target, const int64_t[:] places, const int32_t[:] lengths):

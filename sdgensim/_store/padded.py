@@ -20,11 +20,11 @@ class Padded:
 
     def vector(self, index: int, *, unit: bool = False, padded: bool = True) -> np.ndarray:
         """A read-only copy of one row."""
-        row = self.rows.row(index)
+        row = self.rows.row(index)[: self.width]  # training may have lengthened it a moment ago
         vector = np.zeros(self.width if padded else len(row), row.dtype)
         vector[: len(row)] = row
         if unit:
-            vector /= self.divisors()[index]
+            vector /= np.linalg.norm(vector.astype(self.rows.product_dtype, copy=False)) or 1
         return read_only(vector)
 
     def matrix(self) -> np.ndarray:

@@ -45,6 +45,7 @@ class RaggedRows(Rows):
         """A copy with the rows in order and nothing between them."""
         if not isinstance(rows, RaggedRows):
             return cls.from_flat(rows.flat(), rows.lengths)
+        rows = rows.as_of_now()
         return rows.moved(np.zeros(rows.lengths.sum(dtype=np.int64), rows.dtype), rows.lengths)
 
     @property
@@ -61,14 +62,16 @@ class RaggedRows(Rows):
         return len(self.values) - int(self.used[0]) if self.values.flags.writeable else 0
 
     def row(self, index: int) -> np.ndarray:
-        offset, length, _ = self.slots[index].item()
+        length = self.lengths[index]  # before the offset: see rows.pxd
+        offset = self.slots["offset"][index]
         return self.values[offset : offset + length]
 
     def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> RaggedRows:
-        slots = self.slots[which]
-        if limit is not None:
-            slots = slots.copy()
-            slots["length"] = np.minimum(slots["length"], limit)
+        if limit is None:
+            return RaggedRows(self.values, self.slots[which], self.used)
+        lengths = np.minimum(self.lengths[which], limit)  # before the offsets: see rows.pxd
+        slots = self.slots[which].copy()
+        slots["length"] = lengths
         return RaggedRows(self.values, slots, self.used)
 
     def padded(self, width: int) -> np.ndarray:
@@ -80,9 +83,10 @@ class RaggedRows(Rows):
 
     def flat(self) -> np.ndarray:
         """All rows end to end; the store's own array if they already lie so."""
-        if np.array_equal(_starts(self.lengths), self.slots["offset"]):
-            return self.values[: self.lengths.sum(dtype=np.int64)]
-        return self.copy_of(self).values
+        rows = self.as_of_now()
+        if np.array_equal(_starts(rows.lengths), rows.slots["offset"]):
+            return rows.values[: rows.lengths.sum(dtype=np.int64)]
+        return self.copy_of(rows).values
 
     def dots(self, query: np.ndarray) -> np.ndarray:
         if self.dtype != np.float32:

@@ -3,11 +3,16 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import TYPE_CHECKING, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
+
+from .._base.limits import MAX_VECTOR_SIZE
+
+if TYPE_CHECKING:
+    from typing import Self
 
 BATCH_FLOATS = 1 << 20  # how much is padded at once by whatever works through every row
 
@@ -24,7 +29,7 @@ class Rows(Protocol):
     @property
     def dtype(self) -> np.dtype: ...
 
-    def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> Rows:
+    def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> Self:
         """Some rows, each cut at its `limit`, without a copy of their entries."""
 
     def padded(self, width: int) -> np.ndarray:
@@ -40,6 +45,10 @@ class Rows(Protocol):
     @property
     def product_dtype(self) -> np.dtype:
         return np.result_type(self.dtype, np.float32)
+
+    def as_of_now(self) -> Self:
+        """The rows at their present lengths, however training threads go on to grow them."""
+        return self.select(limit=MAX_VECTOR_SIZE)
 
     def row(self, index: int) -> np.ndarray:
         return self.select(slice(index, index + 1)).padded(self.lengths[index])[0]

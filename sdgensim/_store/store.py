@@ -23,6 +23,8 @@ class Store:
         The width follows the rows, so vectors of any width may be written.
     writes : int
         Counts what the user has stored, so that training can tell it from its own work.
+    in_training : bool
+        Threads are changing the rows and their lengths right now.
     """
 
     def __init__(
@@ -31,6 +33,7 @@ class Store:
         self.view = Padded(rows, width)
         self.learned_width = learned_width
         self.writes = 0
+        self.in_training = False
         self._from_noise = np.zeros(0, bool) if from_noise is None else from_noise  # False past its end
 
     def __len__(self) -> int:
@@ -38,7 +41,7 @@ class Store:
 
     def __getstate__(self) -> dict[str, Any]:
         rows = self.snapshot()
-        return {**vars(self), "view": Padded(rows, max(self.width, rows.longest))}
+        return {**vars(self), "view": Padded(rows, max(self.width, rows.longest)), "in_training": False}
 
     @property
     def rows(self) -> Rows:
@@ -56,7 +59,22 @@ class Store:
 
     def snapshot(self) -> RaggedRows:
         """The rows end to end, for saving."""
-        return RaggedRows.from_flat(np.asarray(self.rows.flat()), self.rows.lengths)
+        rows = self.rows.as_of_now()
+        return RaggedRows.from_flat(
+            np.array(rows.flat()) if self.in_training else np.asarray(rows.flat()), rows.lengths
+        )
+
+    def steady(self) -> Padded:
+        """A view that holds still, for whatever reads all rows: in the middle of an epoch, a copy."""
+        view = self.view
+        return Padded(RaggedRows.copy_of(view.rows.select(limit=view.width)), view.width) if self.in_training else view
+
+    def check_idle(self) -> None:
+        if self.in_training:
+            raise RuntimeError(
+                "vectors cannot be added, moved or lengthened in the middle of an epoch; do it in a callback, "
+                "or after train() has returned"
+            )
 
     def refresh(self, rows: Rows | None = None, width: int | None = None) -> None:
         """Note a change that was not the user's."""
@@ -85,31 +103,50 @@ class Store:
 
     def write(self, indices: np.ndarray, matrix: np.ndarray) -> None:
         """Store rows up to their last non-zero entries. Indices past the end add rows."""
-        rows = self.ragged()
+        rows, new = self.ragged(), RaggedRows.from_matrix(matrix)
         if (missing := indices.max(initial=-1) + 1 - len(rows)) > 0:
+            self.check_idle()
             rows = rows.extended(missing)
-        self._written(rows.assigned(indices, RaggedRows.from_matrix(matrix)), max(self.width, matrix.shape[1]))
+        if not self.in_training:
+            self._written(rows.assigned(indices, new), max(self.width, matrix.shape[1]))
+        elif rows.outgrown(indices, new).any():
+            self.check_idle()
+        else:
+            rows.assigned(indices, new)  # in place, where the threads see it
+            self.writes += 1
         self._from_noise[indices[indices < len(self._from_noise)]] = False
 
     def write_all(self, matrix: np.ndarray) -> None:
+        self.check_idle()
         self._written(RaggedRows.from_matrix(matrix), matrix.shape[1])
         self._from_noise = np.zeros(0, bool)
 
     def keep(self, order: np.ndarray) -> None:
         """Keep only these rows, in this order."""
+        self.check_idle()
         from_noise = self.from_noise[order]
         self._written(RaggedRows.copy_of(self.rows.select(order)))
         self._from_noise = from_noise
 
+    def rearrange(self, order: np.ndarray, length: int) -> None:
+        """As `keep`, where -1 stands for a new row of `length` zeros."""
+        new = (order < 0) | (order >= len(self))
+        order = np.where(new, len(self) - 1 + np.cumsum(new), order)
+        self.add_zeros(int(new.sum()), length)
+        self.keep(order)
+
     def normalise(self) -> None:
+        self.check_idle()
         rows = RaggedRows.copy_of(self.rows)
         rows.values /= np.repeat(self.view.divisors(), rows.lengths)
         self._written(rows)
 
     def add_zeros(self, count: int, length: int) -> None:
+        self.check_idle()
         self._written(self.ragged().appended(RaggedRows.zeros(count, length)))
 
     def add_noise(self, count: int, length: int, seed: int | None) -> None:
+        self.check_idle()
         # The row count is in the seed so that words added later do not repeat the first words' noise.
         random = np.random.default_rng(None if seed is None else [seed, len(self)])
         noise = RaggedRows.zeros(count, length)

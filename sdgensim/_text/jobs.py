@@ -41,6 +41,10 @@ class Corpus:
         self.sentences, self.path, self.n_sentences, self.n_tokens = sentences, path, n_sentences, n_tokens
         self._table: WordTable | None = None
 
+    def forget_vocabulary(self) -> None:
+        """To be called when words may have got other numbers."""
+        self._table = None
+
     def text(self, key_to_index: dict[Any, int], batch_words: int) -> Text:
         if self.path is None:
             jobs = sentence_jobs(() if self.sentences is None else self.sentences, key_to_index, batch_words)

@@ -55,6 +55,8 @@ def train_span(
     tally, settings = span.tally, plan.settings
     workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.loops.stop())
     try:
+        for store in span.stores:
+            store.in_training = True
         with workers:
             for job in text.jobs:
                 if not go_on(tally):
@@ -71,6 +73,8 @@ def train_span(
             span.collect(workers.drain())
     finally:
         weights.refresh(max(weights.inputs.width, weights.longest))
+        for store in span.stores:
+            store.in_training = False
     return tally
 
 
@@ -106,6 +110,8 @@ class _Span:
             self.tally.jobs += 1
             self.weights.evidence.add(outcome.moments)
             full.update(store for store, is_full in zip(self.stores, outcome.full, strict=True) if is_full)
+        if (longest := self.loops.longest()) > self.weights.inputs.width:
+            self.weights.refresh(longest)
         return full
 
     def make_room(self, stores: Iterable[Store]) -> None:
