@@ -108,23 +108,24 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
         self.initial_size, self.dim_step, self.z_samples = int(initial_size), int(dim_step), int(z_samples)
         self.alpha_exponent, self.regularization = float(alpha_exponent), float(regularization)
         self.history = []
-        self._start_empty(None if vector_size is None else int(vector_size))
+        self._start_empty()
 
         # gensim's constructor would train too, but has no way to pass `progress` on.
         has_corpus = sentences is not None or corpus_file is not None
         super().__init__(
-            None, None, self.wv.vector_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
+            None, None, self.initial_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
             min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, int(epochs), null_word,
             None if has_corpus else trim_rule, sorted_vocab, int(batch_words), compute_loss,
             () if has_corpus else callbacks, comment, max_final_vocab, shrink_windows,
         )  # fmt: skip
+        self._set_ceiling(vector_size)
+        self.lifecycle_events.clear()  # "created" comes last, as in gensim
         if has_corpus:
-            self.lifecycle_events.clear()  # "created" comes last, as in gensim
             self._check_corpus_sanity(sentences, corpus_file, passes=self.epochs + 1)
             self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
             totals = self.corpus_count, self.corpus_total_words
             self.train(sentences, corpus_file, *totals, self.epochs, callbacks=callbacks, progress=progress)
-            self.add_lifecycle_event("created", params=str(self))
+        self.add_lifecycle_event("created", params=str(self))
 
     @classmethod
     def from_paper(

@@ -28,10 +28,9 @@ class WeightedModel(Word2Vec):
     cum_table: Any
     history: list[dict[str, Any]]
 
-    def _start_empty(self, ceiling: int | None) -> None:
+    def _start_empty(self) -> None:
         self.wv = self._VECTORS_CLASS(0)
-        self._weights = Weights(self.wv.row_store, ceiling=ceiling)
-        self._weights.fit_width(self.initial_size)
+        self._weights = Weights(self.wv.row_store)
         self._known_keys: list[Any] = []  # whose rows the contexts are, in order
 
     @property
@@ -41,11 +40,11 @@ class WeightedModel(Word2Vec):
 
     @vector_size.setter
     def vector_size(self, size: int) -> None:
-        if size != self.wv.vector_size:
-            check(vector_size=size)
-            if len(self.wv):
-                raise ValueError("`vector_size` cannot change once there is a vocabulary; see wv.compress()")
-            self._weights.ceiling = self.wv.vector_size = int(size)
+        check(vector_size=size)
+        if not len(self.wv):
+            self._set_ceiling(size)
+        elif size != self.wv.vector_size:
+            raise ValueError("`vector_size` cannot change once there is a vocabulary; see wv.compress()")
 
     layer1_size = vector_size
 
@@ -80,7 +79,7 @@ class WeightedModel(Word2Vec):
 
     def init_weights(self) -> None:
         self._adopt_vectors()
-        self._weights.forget_outputs()
+        self._forget_training()
         self.update_weights()
 
     def update_weights(self) -> None:
@@ -116,6 +115,16 @@ class WeightedModel(Word2Vec):
             if wanted:
                 report[name] = weights.estimated_bytes(store, vocab_size, self.initial_size)
         return {**report, "total": sum(report.values())}
+
+    def _set_ceiling(self, size: int | None) -> None:
+        self._weights.ceiling = None if size is None else int(size)
+        self.wv.vector_size = self._weights.ceiling or self.initial_size
+        self._weights.inputs.learned_width = size is None
+
+    def _forget_training(self) -> None:
+        self._weights.forget_outputs()
+        self.history, self.train_count, self.total_train_time, self.running_training_loss = [], 0, 0, 0
+        self.min_alpha_yet_reached: float = self.alpha
 
     def _matrix_of(self, store: Store | None, name: str) -> np.ndarray:
         if store is None:

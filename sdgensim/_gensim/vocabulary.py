@@ -93,7 +93,7 @@ class Vocabulary(WeightedModel):
         wv.row_store.refresh(RaggedRows.zeros(0, 0))
         wv.expandos, wv.has_integer_keys = {}, False
         wv.vectors_lockf = wv.vectors_lockf if len(wv.vectors_lockf) == 1 else np.ones(1, np.float32)
-        self._weights.forget_outputs()
+        self._forget_training()
         self._weights.fit_width(self.initial_size)
 
 

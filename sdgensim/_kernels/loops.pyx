@@ -104,6 +104,8 @@ cdef class Loops:
 
         Returns the count of words left by subsampling, the loss, and the sums for the growth gate.
         """
+        if not all([rows.writable for rows, _ in self.shared]):
+            raise ValueError("read-only rows cannot be trained")
         cdef Walk walk = Walk(self, words, seed)
         cdef Stepper stepper = walk.stepper
         moments = np.zeros((4, gate.width), np.float32)

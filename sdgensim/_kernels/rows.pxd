@@ -32,3 +32,4 @@ cdef void arena_grow(Arena *arena, int32_t index, int32_t length, float spread, 
 cdef class SharedRows:
     cdef Arena arena
     cdef object arrays
+    cdef readonly bint writable

@@ -5,6 +5,7 @@ import numpy as np
 CACHE_LINE: int
 
 class SharedRows:
+    writable: bool
     def __init__(self, rows: Any) -> None: ...
     @property
     def full(self) -> bool: ...

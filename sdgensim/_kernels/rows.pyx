@@ -38,14 +38,14 @@ cdef void arena_grow(Arena *arena, int32_t index, int32_t length, float spread, 
 
 
 cdef class SharedRows:
-    """Lends the arrays of a float32 store to training threads."""
+    """Lends the arrays of a float32 store to training threads. Those of a read-only one are for scoring alone."""
 
     def __init__(self, rows):
-        cdef float[::1] values = rows.values
+        cdef const float[::1] values = rows.values
         cdef Slot[::1] slots = rows.slots
         cdef int64_t[::1] used = rows.used
-        self.arrays = (values, slots, used)
-        self.arena = Arena(&values[0], &slots[0], values.shape[0], &used[0], 0, 0, False)
+        self.arrays, self.writable = (values, slots, used), rows.values.flags.writeable
+        self.arena = Arena(<float *>&values[0], &slots[0], values.shape[0], &used[0], 0, 0, False)
 
     @property
     def full(self):

@@ -35,9 +35,9 @@ class RaggedRows(Rows):
         return cls.from_flat(paged_zeros(count * length, dtype), np.full(count, length))
 
     @classmethod
-    def from_matrix(cls, matrix: np.ndarray) -> RaggedRows:
-        """Each row up to its last non-zero entry."""
-        lengths = significant_lengths(matrix)
+    def from_matrix(cls, matrix: np.ndarray, lengths: np.ndarray | None = None) -> RaggedRows:
+        """Each row up to its length; by default, to its last non-zero entry."""
+        lengths = significant_lengths(matrix) if lengths is None else lengths
         return cls.from_flat(matrix[stored_mask(lengths, matrix.shape[1])], lengths)
 
     @classmethod

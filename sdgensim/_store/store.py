@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .padded import Padded, checked_matrix
-from .ragged import RaggedRows
+from .ragged import RaggedRows, significant_lengths
 from .rows import Rows
 
 
@@ -103,6 +103,10 @@ class Store:
 
     def write(self, indices: np.ndarray, matrix: np.ndarray) -> None:
         """Store rows up to their last non-zero entries. Indices past the end add rows."""
+        changed = ~self._holds(indices, matrix)
+        indices, matrix = indices[changed], matrix[changed]
+        if not len(indices) and matrix.shape[1] <= self.width:
+            return
         rows, new = self.ragged(), RaggedRows.from_matrix(matrix)
         if (missing := indices.max(initial=-1) + 1 - len(rows)) > 0:
             self.check_idle()
@@ -118,8 +122,13 @@ class Store:
 
     def write_all(self, matrix: np.ndarray) -> None:
         self.check_idle()
-        self._written(RaggedRows.from_matrix(matrix), matrix.shape[1])
-        self._from_noise = np.zeros(0, bool)
+        kept = np.flatnonzero(self._holds(np.arange(len(matrix)), matrix))
+        if len(kept) == len(self) and (matrix.shape, matrix.dtype) == ((len(self), self.width), self.rows.dtype):
+            return
+        lengths, from_noise = significant_lengths(matrix), np.zeros(len(matrix), bool)
+        lengths[kept], from_noise[kept] = self.rows.lengths[kept], self.from_noise[kept]
+        self._written(RaggedRows.from_matrix(matrix, lengths), matrix.shape[1])
+        self._from_noise = from_noise
 
     def keep(self, order: np.ndarray) -> None:
         """Keep only these rows, in this order."""
@@ -163,6 +172,15 @@ class Store:
             self.keep(np.arange(count))
         elif count > len(self):
             self.add_noise(count - len(self), length, seed)
+
+    def _holds(self, indices: np.ndarray, matrix: np.ndarray) -> np.ndarray:
+        """Which rows of `matrix` are stored at their `indices` already. To write those again changes nothing."""
+        same, places = np.zeros(len(indices), bool), np.flatnonzero(indices < len(self))
+        stored = self.rows.select(indices[places])
+        for which, rows in stored.batches(matrix.shape[1]):
+            same[places[which]] = (rows == matrix[places[which]]).all(axis=1)
+        same[places] &= stored.lengths <= matrix.shape[1]
+        return same
 
     def _written(self, rows: Rows, width: int | None = None) -> None:
         self.writes += 1

@@ -21,9 +21,6 @@ def score_sentences(
 ) -> np.ndarray:
     """Each of `sentences` is an array of word numbers."""
     plan = plan._replace(noise=None)
-    for store, _ in layers(weights, plan):
-        if not store.trainable().values.flags.writeable:
-            store.refresh(store.trainable().with_room())  # the loops take only stores that they could train
     loops = Loops(plan, *(store.trainable() for store, _ in layers(weights, plan)))
     scores: list[float] = []
     logged = time.perf_counter()
