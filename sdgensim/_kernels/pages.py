@@ -6,6 +6,8 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .simd import SANITIZED
+
 HUGE_PAGE = 2 << 20
 
 
@@ -16,7 +18,7 @@ def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
     They are huge pages where it has them, since a random read otherwise waits for the page table too.
     """
     size = count * np.dtype(dtype).itemsize
-    if size < HUGE_PAGE // 2:
+    if size < HUGE_PAGE // 2 or SANITIZED:  # AddressSanitizer puts guard zones only around what malloc gives
         return np.zeros(count, dtype)
     pages = mmap.mmap(-1, -(-size // HUGE_PAGE) * HUGE_PAGE, access=mmap.ACCESS_COPY)
     with suppress(AttributeError, OSError):  # only Linux has them, and not every kernel

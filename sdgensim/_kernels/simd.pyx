@@ -1,8 +1,11 @@
 """The choice of instruction set, made when the package is imported."""
 
 cdef extern from "c/kernels.h":
+    const bint SD_SANITIZED
     const Kernels *sd_avx2_kernels()
     const Kernels *sd_portable_kernels()
+
+SANITIZED = SD_SANITIZED
 
 cdef const Kernels *variants[2]  # fastest first
 variants[0] = sd_avx2_kernels()

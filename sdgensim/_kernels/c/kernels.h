@@ -9,6 +9,12 @@
 #error "sdgensim's kernels use vector types: build with GCC or Clang"
 #endif
 
+#if defined(__SANITIZE_ADDRESS__)
+#define SD_SANITIZED 1
+#else
+#define SD_SANITIZED 0
+#endif
+
 /* Where a row lies in its store's flat array. Mirrors SLOT in _store/ragged.py. */
 typedef struct {
     int64_t offset;
