@@ -124,10 +124,11 @@ def test_clones_and_pickles_give_the_same_output(table, monkeypatch):
         pickle.loads(newer)
 
 
-def test_encoders_of_format_1_always_load():
+@pytest.mark.parametrize("version", range(1, records.FORMAT_VERSION + 1))
+def test_encoders_of_every_format_always_load(version):
     """Never regenerate these files: they stand for what users have saved."""
-    expected = json.loads((FIXTURES / "format-1.encoders.json").read_text())
-    encoders = pickle.loads((FIXTURES / "format-1.encoders").read_bytes())
+    expected = json.loads((FIXTURES / f"format-{version}.encoders.json").read_text())
+    encoders = pickle.loads((FIXTURES / f"format-{version}.encoders").read_bytes())
     assert [encoder.transform(expected["rows"]).tolist() for encoder in encoders] == expected["encoded"]
     assert encoders[0].get_params()["min_frequency"] == 20
     assert encoders[1].get_feature_names_out()[0] == "x0_group"

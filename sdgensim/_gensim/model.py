@@ -26,6 +26,8 @@ class WeightedModel(Word2Vec):
     wv: Any  # of `_VECTORS_CLASS`, unless the user has just assigned gensim's
     initial_size: int
     cum_table: Any
+    total_train_time: float
+    running_training_loss: float
     history: list[dict[str, Any]]
 
     def _start_empty(self) -> None:

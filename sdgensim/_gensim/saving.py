@@ -194,7 +194,7 @@ def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) ->
     sizes = {name: len(record[f"{name}_lengths"]) * width for name in layout.stores if record[name] is not None}
     attributes = layout.attributes(record).items()
     sizes |= {name: value.size for name, value in attributes if isinstance(value, np.ndarray) and name[0] != "_"}
-    return [name for name, size in sizes.items() if size >= sep_limit]
+    return [name for name, size in sizes.items() if size >= sep_limit and name not in layout.derived]
 
 
 def _unfinished(loaded: Any) -> bool:

@@ -2,6 +2,7 @@ import copy
 import io
 import json
 import pickle
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -139,16 +140,35 @@ def test_ignore_drops_the_context_vectors(model, tmp_path):
     assert hasattr(model, "syn1neg")
 
 
-def test_format_1_always_loads():
+@pytest.mark.parametrize("version", range(1, records.FORMAT_VERSION + 1))
+def test_every_format_always_loads(version):
     """Never regenerate these files: they stand for what users have saved."""
-    model = SDWord2Vec.load(FIXTURES / "format-1.model", mmap="r")
-    expected = json.loads((FIXTURES / "format-1.json").read_text())
+    model = SDWord2Vec.load(FIXTURES / f"format-{version}.model", mmap="r")
+    expected = json.loads((FIXTURES / f"format-{version}.json").read_text())
     assert model.wv.lengths.tolist() == expected["lengths"]
     assert model.wv.similarity("w0", "w4") == pytest.approx(expected["similarity"], abs=1e-6)
     assert model.score([["w0", "w4", "w8"]])[0] == pytest.approx(expected["score"], rel=1e-4)
     assert model.predict_output_word(["w1"])[0][0] == expected["prediction"]
     model.build_vocab([["w0", "novel"]] * 5, update=True)
     assert train_more(model, [["w0", "novel"]] * 50)[0] > 0
+
+
+def test_a_record_names_every_attribute_of_ours_and_keeps_the_users(model, tmp_path):
+    assert not model.__getstate__()["attributes"]
+    assert not model.wv.__getstate__()["attributes"]
+    model.labels, model.evidence, model.wv.source = np.arange(50), np.ones(3), "news"
+    model.save(tmp_path / "model", sep_limit=0)
+    loaded = SDWord2Vec.load(tmp_path / "model", mmap="r")
+    assert isinstance(loaded.labels, np.memmap)
+    assert (loaded.labels.sum(), loaded.evidence.sum(), loaded.wv.source) == (1225, 3, "news")
+
+
+@pytest.mark.parametrize("protocol", [2, 5])
+def test_a_file_names_none_of_numpys_private_modules(model, protocol):
+    model.comment = np.float32(2), np.str_("text")
+    model.save(file := io.BytesIO(), pickle_protocol=protocol)
+    assert not re.search(rb"numpy\.(_|core|random)", file.getvalue())
+    assert SDWord2Vec.load(io.BytesIO(file.getvalue())).comment == model.comment
 
 
 def test_exports_open_without_sdgensim(model, tmp_path):
