@@ -6,9 +6,18 @@ from hypothesis import settings
 
 from sdgensim import SDWord2Vec
 from sdgensim._kernels import simd as _simd
+from sdgensim._train.workers import Workers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def _one_worker(request, monkeypatch):
+    """One worker makes a run repeatable, so a test gets no more unless what it asserts holds in any order of theirs."""
+    if not request.node.get_closest_marker("threads"):
+        start = Workers.__init__
+        monkeypatch.setattr(Workers, "__init__", lambda self, _, *rest, **named: start(self, 1, *rest, **named))
 
 
 @pytest.fixture(params=_simd.available())

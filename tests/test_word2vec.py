@@ -1,5 +1,6 @@
 """`Word2Vec`'s arguments and methods, each with its gensim meaning."""
 
+import copy
 import inspect
 import logging
 
@@ -88,12 +89,17 @@ def test_the_learning_rate_falls_evenly_from_a_file_and_from_a_word_count(tmp_pa
     assert rates[4] == pytest.approx(0.01, abs=0.001)
 
 
+@pytest.mark.threads
 def test_the_loss_is_kept_per_epoch_whatever_the_workers():
-    one, four = (SDWord2Vec(LEE, sg=1, compute_loss=True, workers=workers) for workers in (1, 4))
+    one = SDWord2Vec(LEE, sg=1, compute_loss=True, workers=1)
     losses = [epoch["loss"] for epoch in one.history]
     assert losses[0] > losses[-1] > 0
     assert one.get_latest_training_loss() == pytest.approx(sum(losses))
-    assert four.get_latest_training_loss() == pytest.approx(sum(losses), rel=0.03)
+    still = [copy.deepcopy(one) for _ in range(2)]  # at a rate that moves nothing, the order of jobs cannot matter
+    for model, workers in zip(still, (1, 4), strict=True):
+        model.workers, model.min_gain = workers, 1e20
+        train_more(model, start_alpha=1e-12, end_alpha=0)
+    assert still[1].get_latest_training_loss() == pytest.approx(still[0].get_latest_training_loss(), rel=1e-6)
     train_more(one)
     assert one.get_latest_training_loss() == one.history[5]["loss"] > 0  # the constructor's setting is remembered
 

@@ -30,6 +30,7 @@ def words_trained(**corpus):
 
 @pytest.mark.parametrize("workers", [1, 5])
 @pytest.mark.parametrize("separator", ["\n", " ", "\u3000"], ids=["lines", "one line", "no ascii space"])
+@pytest.mark.threads
 def test_a_file_is_trained_whole(tmp_path, workers, separator):
     space = separator if separator != "\n" else " "
     (tmp_path / "text").write_text(separator.join(space.join(sentence) for sentence in LEE), "utf-8")

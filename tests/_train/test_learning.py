@@ -14,10 +14,9 @@ def mean_length(sentences, **settings):
     return SDWord2Vec(sentences, **{"sg": 1, "workers": 1, "sample": 0, **settings}).wv.lengths.mean()
 
 
-@pytest.mark.parametrize("workers", [1, 4])
 @pytest.mark.parametrize(("sg", "floor"), [(1, 0.35), (0, 0.25)])
-def test_quality_on_text_that_gensim_ships(workers, sg, floor):
-    model = SDWord2Vec(wikipedia_sample(), sg=sg, workers=workers, epochs=10)
+def test_quality_on_text_that_gensim_ships(sg, floor):
+    model = SDWord2Vec(wikipedia_sample(), sg=sg, epochs=10)
     assert model.wv.evaluate_word_pairs(WORDSIM)[1].statistic > floor
 
 

@@ -12,6 +12,8 @@ from corpora import LEE, train_more
 
 from sdgensim import SDWord2Vec
 
+pytestmark = pytest.mark.threads
+
 
 @pytest.fixture
 def growing():

@@ -22,6 +22,7 @@ def assert_stopped_and_usable(model):
     assert train_more(model)[0] > 0
 
 
+@pytest.mark.threads
 def test_an_error_in_the_corpus_reaches_the_caller(model):
     def failing():
         yield from LEE
@@ -34,6 +35,7 @@ def test_an_error_in_the_corpus_reaches_the_caller(model):
     assert_stopped_and_usable(model)
 
 
+@pytest.mark.threads
 def test_an_error_in_a_worker_ends_an_endless_corpus(model, monkeypatch):
     calls, train_job = itertools.count(), span._train_job
     model.workers = 4
@@ -44,6 +46,7 @@ def test_an_error_in_a_worker_ends_an_endless_corpus(model, monkeypatch):
     assert_stopped_and_usable(model)
 
 
+@pytest.mark.threads
 def test_ctrl_c_stops_workers_in_the_middle_of_a_job(model):
     def interrupted():
         yield [word for sentence in LEE * 20 for word in sentence]

@@ -2,9 +2,11 @@
 
 import numpy as np
 import pytest
-from corpora import LEE
+from corpora import LEE, topical
 
 from sdgensim import SDWord2Vec
+
+pytestmark = pytest.mark.threads
 
 
 @pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 0, "hs": 1}, {"sg": 1, "dim_step": 3, "l2_penalty": 0.01}])
@@ -12,3 +14,9 @@ def test_many_threads_grow_rows_at_once(variant, settings):
     model = SDWord2Vec(LEE, vector_size=203, workers=16, batch_words=200, min_gain=0, epochs=2, **settings)
     assert model.wv.lengths.max() == 203
     assert np.isfinite(model.wv.vectors).all()
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_many_threads_learn_what_is_plain_to_see(sg):
+    wv = SDWord2Vec(topical(8, n_words=128), sg=sg, sample=0, workers=8, batch_words=500).wv
+    assert all(int(wv.most_similar(f"w{word}")[0][0][1:]) % 8 == word % 8 for word in range(128))
