@@ -3,6 +3,7 @@
 import _thread
 import itertools
 import pickle
+import signal
 import threading
 
 import numpy as np
@@ -47,7 +48,10 @@ def test_an_error_in_a_worker_ends_an_endless_corpus(model, monkeypatch):
 
 
 @pytest.mark.threads
-def test_ctrl_c_stops_workers_in_the_middle_of_a_job(model):
+def test_ctrl_c_stops_workers_in_the_middle_of_a_job(model, request):
+    earlier = signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job ignores it
+    request.addfinalizer(lambda: signal.signal(signal.SIGINT, earlier))
+
     def interrupted():
         yield [word for sentence in LEE * 20 for word in sentence]
         _thread.interrupt_main()
