@@ -45,7 +45,7 @@ def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -
             f"gensim-{options.peer_size}": [
                 runs.result("gensim", sg, **size),
                 runs.result("gensim_with_our_rates", sg, **size),
-                runs.result("gensim_with_our_rates_and_prior", sg, iterable=True, **size),
+                runs.result("gensim_with_our_rates_and_prior", sg, source="LineSentence", **size),
             ],
         }
         for name, (plain, with_rates, with_both) in libraries.items():

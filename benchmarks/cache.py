@@ -5,15 +5,20 @@ import json
 import subprocess
 import sys
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import cache
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 from gensim.models.word2vec import LineSentence
 
+import sdgensim
+
 Result = dict[str, Any]
 
+PACKAGE = Path(sdgensim.__file__).parent
 ARCHITECTURES = {1: "skip-gram", 0: "CBOW"}
 # By name, then by `sg`.
 SETTINGS = {
@@ -22,17 +27,38 @@ SETTINGS = {
 }
 
 
+@cache
+def code_version(library: str) -> str:
+    """A digest of all the code that a run's figures depend on."""
+    files = [Path(__file__).with_name(f"{name}.py") for name in ("measure", "models", "judges", "scoring")]
+    if library not in ("gensim", "fasttext"):
+        files += sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".so"))
+    versions = [version(name) for name in {"gensim", "numpy", "scipy"} | {library} & {"fasttext"}]
+    return hashlib.sha256(repr(sorted(versions)).encode() + b"".join(path.read_bytes() for path in files)).hexdigest()
+
+
+def written_once(path: Path, sentences: Iterable[Iterable[str]]) -> Path:
+    if not path.exists():
+        path.parent.mkdir(parents=True, exist_ok=True)
+        with path.with_suffix(".tmp").open("w", encoding="utf-8") as file:
+            file.writelines(" ".join(sentence) + "\n" for sentence in sentences)
+        path.with_suffix(".tmp").rename(path)
+    return path
+
+
 @dataclass
 class Runs:
     corpus: Path
     settings: str
     work_folder: Path
-    pairs_folder: Path
+    pairs_folder: Path  # or of whatever else the judge needs
+    judge: str = "english"
 
-    def result(self, library: str, sg: int, *, iterable: bool = False, **changes: Any) -> Result:
-        """The figures of one training run, measured now unless an earlier call left them."""
+    def result(self, library: str, sg: int, *, source: str = "file", **changes: Any) -> Result:
+        """The figures of one training run, measured now unless an earlier call of the same code left them."""
         settings = {"workers": 2, "seed": 1, "sg": sg, **SETTINGS[self.settings][sg], **changes}
-        run = {"library": library, "corpus": str(self.corpus), "iterable": iterable, "settings": settings}
+        run = {"library": library, "corpus": str(self.corpus), "source": source, "settings": settings}
+        run |= {"judge": self.judge, "tests": str(self.pairs_folder.resolve()), "code": code_version(library)}
         text = json.dumps(run, sort_keys=True)
         digest = hashlib.sha256(f"{text}{self.corpus.stat().st_size}".encode()).hexdigest()[:12]
         folder = self.work_folder / f"{library}-{digest}"
@@ -41,7 +67,7 @@ class Runs:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "run.json").write_text(text)
             script = Path(__file__).with_name("measure.py")
-            subprocess.run([sys.executable, script, folder, self.pairs_folder], check=True)
+            subprocess.run([sys.executable, script, folder], check=True)
         return {**json.loads((folder / "result.json").read_text()), "folder": folder}
 
     def on_head(self, n_tokens: int) -> "Runs":
@@ -68,10 +94,4 @@ class Runs:
         return self._on_copy("shuffled", shuffled())
 
     def _on_copy(self, name: str, sentences: Iterable[list[str]]) -> "Runs":
-        path = self.work_folder / f"{self.corpus.stem}-{name}.txt"
-        if not path.exists():
-            self.work_folder.mkdir(parents=True, exist_ok=True)
-            with path.with_suffix(".tmp").open("w", encoding="utf-8") as file:
-                file.writelines(" ".join(sentence) + "\n" for sentence in sentences)
-            path.with_suffix(".tmp").rename(path)
-        return Runs(path, self.settings, self.work_folder, self.pairs_folder)
+        return replace(self, corpus=written_once(self.work_folder / f"{self.corpus.stem}-{name}.txt", sentences))

@@ -10,20 +10,29 @@ from typing import Any
 import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.word2vec import LineSentence
+from judges import JUDGES
 from models import adjust_model, build_model
-from scoring import score
+
+SOURCES = {
+    "file": lambda path: {"corpus_file": path},
+    "LineSentence": lambda path: {"corpus_iterable": LineSentence(path)},
+    "lists": lambda path: {"corpus_iterable": list(LineSentence(path))},
+}
 
 
 def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
-    model = build_model(run["library"], run["settings"])
-    source = {"corpus_iterable": LineSentence(run["corpus"])} if run["iterable"] else {"corpus_file": run["corpus"]}
+    """The constructor's work, in its three steps."""
+    model, source = build_model(run["library"], run["settings"]), SOURCES[run["source"]](run["corpus"])
     started = time.perf_counter()
-    model.build_vocab(**source)
+    model.corpus_total_words, model.corpus_count = model.scan_vocab(**source)
+    counted = time.perf_counter()
+    model.prepare_vocab()
+    model.prepare_weights()
     adjust_model(model, run["library"], run["settings"])
-    scanned = time.perf_counter()
+    prepared = time.perf_counter()
     model.train(**source, total_examples=model.corpus_count, total_words=model.corpus_total_words, epochs=model.epochs)
     finished = time.perf_counter()
-    times = {"train_s": finished - scanned, "total_s": finished - started}
+    times = {"count_s": counted - started, "train_s": finished - prepared, "total_s": finished - started}
     return model, {**times, "peak_mb": peak_megabytes(), "tokens": model.corpus_total_words}
 
 
@@ -56,7 +65,7 @@ def peak_megabytes() -> float:
     return int(re.findall(r"VmHWM:\s*(\d+)", Path("/proc/self/status").read_text())[0]) * 1024 / 1e6
 
 
-def measure(run: dict[str, Any], folder: Path, pairs_folder: Path) -> dict[str, Any]:
+def measure(run: dict[str, Any], folder: Path) -> dict[str, Any]:
     if run["library"] == "fasttext":
         vectors, figures = train_fasttext(run["corpus"], run["settings"])
     else:
@@ -65,9 +74,11 @@ def measure(run: dict[str, Any], folder: Path, pairs_folder: Path) -> dict[str, 
         vectors = model.wv
     vectors.save(str(folder / "vectors.kv"))
     lengths = getattr(vectors, "lengths", [vectors.vector_size])
+    scores = JUDGES[run["judge"]](vectors.index_to_key, vectors.vectors, Path(run["tests"]))
     return {
         **figures,
-        **score(vectors.index_to_key, vectors.vectors, pairs_folder),
+        **scores,
+        "tests": list(scores),
         "words": len(vectors),
         "mean_length": float(np.mean(lengths)),
         "length_percentiles": np.percentile(lengths, [0, 50, 90, 100]).astype(int).tolist(),
@@ -76,7 +87,7 @@ def measure(run: dict[str, Any], folder: Path, pairs_folder: Path) -> dict[str, 
 
 
 if __name__ == "__main__":
-    run_folder, pairs = map(Path, sys.argv[1:])
-    result = measure(json.loads((run_folder / "run.json").read_text()), run_folder, pairs)
+    run_folder = Path(sys.argv[1])
+    result = measure(json.loads((run_folder / "run.json").read_text()), run_folder)
     (run_folder / "result.tmp").write_text(json.dumps(result))
     (run_folder / "result.tmp").rename(run_folder / "result.json")

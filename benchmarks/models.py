@@ -47,6 +47,10 @@ def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
         return Word2Vec(**settings)
     from sdgensim import SDWord2Vec
 
+    if instructions := library.partition("sdgensim_on_")[2]:
+        from sdgensim._kernels import simd
+
+        simd.select(instructions)
     if library == "from_paper":
         return SDWord2Vec.from_paper(**settings)
     return SDWord2Vec(**{name: value for name, value in settings.items() if name != "mean_length"})
@@ -64,13 +68,16 @@ def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> Non
 
 
 def set_lengths_by_frequency(model: Any, mean_length: float) -> None:
-    """Lengths in proportion to the root of the count, from 24 to the `vector_size`, which then never change."""
+    """Lengths in proportion to the root of the count, from `initial_size` to `vector_size`, which then never change."""
     from sdgensim._store.ragged import RaggedRows
 
-    roots = np.sqrt(model.wv.expandos["count"])
-    candidates = (np.clip(8 * np.rint(scale * roots), 24, model.vector_size) for scale in np.geomspace(0.01, 10, 1000))
+    roots, least = np.sqrt(model.wv.expandos["count"]), model.initial_size
+    candidates = (
+        np.clip(model.dim_step * np.rint(scale * roots), least, model.vector_size)
+        for scale in np.geomspace(0.005, 10, 1000)
+    )
     lengths = min(candidates, key=lambda each: abs(each.mean() - mean_length)).astype(int)
-    noise = np.random.default_rng(model.seed).uniform(-1 / 24, 1 / 24, lengths.sum())
+    noise = np.random.default_rng(model.seed).uniform(-1 / least, 1 / least, lengths.sum())
     stored = np.arange(model.vector_size) < lengths[:, None]
     model.wv.row_store.refresh(RaggedRows.from_flat(noise.astype(np.float32), lengths))
     model.syn1neg = stored * np.float32(1e-30)  # as good as zeros, which would not be stored

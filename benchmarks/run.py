@@ -1,7 +1,7 @@
 """Compare sdgensim's word vectors with gensim's and fastText's, and write the tables and plots of the docs.
 
 Every model trains in a process of its own, and its result is kept, so the same command resumes after an
-interruption. Delete the work folder after changing the code. It needs Linux, for the peak memory.
+interruption, unless the code has changed. It needs Linux, for the peak memory.
 """
 
 import argparse

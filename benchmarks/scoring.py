@@ -15,11 +15,15 @@ ANALOGY_VOCABULARY = 30_000
 
 def score(keys: Sequence[str], vectors: np.ndarray, pairs_folder: Path) -> dict[str, float]:
     """The five parts and their mean, for lower-case keys in order of frequency."""
-    index = {key: row for row, key in enumerate(keys)}
-    unit = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+    index, unit = unit_rows(keys, vectors)
     parts = {name: pair_correlation(index, unit, pairs_folder / file) for name, file in PAIR_FILES.items()}
-    parts["analogy"] = analogy_accuracy(index, unit[:ANALOGY_VOCABULARY])
+    parts["analogy"] = analogy_accuracy(index, unit[:ANALOGY_VOCABULARY], Path(datapath("questions-words.txt")))
     return {**parts, "score": float(np.mean(list(parts.values())))}
+
+
+def unit_rows(keys: Sequence[str], vectors: np.ndarray) -> tuple[dict[str, int], np.ndarray]:
+    unit = vectors / np.maximum(np.linalg.norm(vectors, axis=1, keepdims=True), 1e-30)
+    return {key: row for row, key in enumerate(keys)}, unit
 
 
 def parts_of(result: dict[str, float]) -> list[float]:
@@ -34,14 +38,14 @@ def spread_of(results: Sequence[dict[str, float]]) -> list[float | str]:
 
 def pair_correlation(index: dict[str, int], unit: np.ndarray, path: Path) -> float:
     lines = [line.split() for line in path.read_text("utf-8").lower().splitlines() if not line.startswith("#")]
-    known = [line for line in lines if line and line[0] in index and line[1] in index]
+    known = [line for line in lines if len(line) == 3 and line[0] in index and line[1] in index]
     cosines = [unit[index[first]] @ unit[index[second]] for first, second, _ in known]
     return float(spearmanr(cosines, [float(line[2]) for line in known]).statistic)
 
 
-def analogy_accuracy(index: dict[str, int], unit: np.ndarray) -> float:
+def analogy_accuracy(index: dict[str, int], unit: np.ndarray, path: Path) -> float:
     """What `evaluate_word_analogies` reports, by matrix products: seconds, not minutes."""
-    lines = Path(datapath("questions-words.txt")).read_text("utf-8").lower().splitlines()
+    lines = path.read_text("utf-8").lower().splitlines()
     rows = np.array([[index.get(word, len(unit)) for word in line.split()] for line in lines if line[0] != ":"])
     questions = rows[(rows < len(unit)).all(axis=1)]
     correct = 0

@@ -1,0 +1,70 @@
+"""What vectors are worth in each kind of job. A judge takes keys, their vectors and the folder of its test data."""
+
+from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from gensim.utils import open as open_file
+from scoring import ANALOGY_VOCABULARY, analogy_accuracy, pair_correlation, score, unit_rows
+
+RECOMMENDED = 10
+
+
+def lines_of(path: Path) -> list[str]:
+    with open_file(str(path), encoding="utf-8") as file:
+        return file.read().splitlines()
+
+
+def words(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
+    """The mean correlation over the folder's sets of pairs, and its analogies if it has any."""
+    index, unit = unit_rows(keys, vectors)
+    figures = {"word pairs": float(np.mean([pair_correlation(index, unit, path) for path in folder.glob("*.tsv")]))}
+    if (folder / "analogies.txt").exists():
+        figures["analogies"] = analogy_accuracy(index, unit[:ANALOGY_VOCABULARY], folder / "analogies.txt")
+    return figures
+
+
+def accuracy(features: np.ndarray, labels: Sequence[str], is_training: np.ndarray) -> dict[str, float]:
+    from sklearn.linear_model import LogisticRegression  # late, so that it adds nothing to a run's peak memory
+    from sklearn.pipeline import make_pipeline
+    from sklearn.preprocessing import StandardScaler
+
+    classifier, targets = make_pipeline(StandardScaler(), LogisticRegression(max_iter=300)), np.array(labels)
+    classifier.fit(features[is_training], targets[is_training])
+    return {"accuracy": classifier.score(features[~is_training], targets[~is_training])}
+
+
+def documents(keys: Sequence[str], vectors: np.ndarray, folder: Path, name: str) -> dict[str, float]:
+    """A linear classifier on the mean of each document's vectors."""
+    index = {key: row for row, key in enumerate(keys)}
+    splits, labels, texts = zip(*(line.split("\t") for line in lines_of(folder / name)), strict=True)
+    known = ([index[word] for word in text.split() if word in index] for text in texts)
+    means = np.array([vectors[rows].sum(axis=0) / max(len(rows), 1) for rows in known])
+    return accuracy(means, labels, np.array(splits) == "train")
+
+
+def nodes(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
+    """A linear classifier of the nodes' kinds, trained on half of them."""
+    kinds = dict(line.split("\t") for line in lines_of(folder / "facebook-pages-labels.tsv"))
+    return accuracy(vectors, [kinds[key] for key in keys], np.array([int(key) % 2 == 0 for key in keys]))
+
+
+def purchases(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
+    """How often a customer's last purchase, which training has not seen, is near the one before it."""
+    index, unit = unit_rows(keys, vectors)
+    ends = (line.split()[-2:] for line in lines_of(folder / "online-retail-histories.txt.xz"))
+    before, last = np.array([[index[item] for item in end] for end in ends if len(index.keys() & end) == 2]).T
+    cosines = unit[before] @ unit.T
+    nearer = (cosines > cosines[np.arange(len(last)), last, None]).sum(axis=1)  # the item itself is one of them
+    return {f"next item in {RECOMMENDED}": float(np.mean(nearer <= RECOMMENDED))}
+
+
+JUDGES: dict[str, Callable[..., dict[str, float]]] = {
+    "english": score,
+    "words": words,
+    "newsgroups": partial(documents, name="20-newsgroups.tsv.xz"),
+    "reviews": partial(documents, name="movie-reviews.tsv.xz"),
+    "purchases": purchases,
+    "nodes": nodes,
+}
