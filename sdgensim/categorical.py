@@ -14,7 +14,7 @@ except ImportError as error:
     raise ImportError("SDCategoricalEncoder needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
 
 from ._analysis.grouping import grouped
-from ._base.settings import check
+from ._base.settings import Pricing, check
 from ._encoder import columns
 from ._encoder.tables import Categories, as_table, column_values
 from ._formats import records
@@ -23,6 +23,12 @@ from .keyedvectors import SDKeyedVectors
 from .word2vec import SDWord2Vec
 
 __all__ = ["SDCategoricalEncoder"]
+
+
+class _CellModel(SDWord2Vec):
+    """A column's values are few and frequent by nature, which says nothing about the evidence."""
+
+    _PRICING = Pricing(charged=1, caution=1, dilution=0.6, by_vocabulary=False)
 
 
 class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
@@ -132,7 +138,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         return np.array([f"{name}_{j}" for name, n in zip(names, self.widths_, strict=True) for j in range(n)], object)
 
     def _train(self, tokens: np.ndarray, epochs: int, random: np.random.RandomState) -> SDKeyedVectors:
-        model = SDWord2Vec(
+        model = _CellModel(
             sg=0,  # a row's other cells predict each cell together
             alpha=0.05,
             window=tokens.shape[1],

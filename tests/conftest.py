@@ -5,8 +5,8 @@ from corpora import LEE
 from hypothesis import settings
 
 from sdgensim import SDWord2Vec
+from sdgensim._base.workers import Workers
 from sdgensim._kernels import simd as _simd
-from sdgensim._train.workers import Workers
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")

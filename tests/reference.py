@@ -19,7 +19,7 @@ class Reference:
     def energies(self, window, c, weight=1.0, extra_blocks=0):
         """s_z for z = g, 2g, ... to the end of the longest row, with `window` a list of input rows."""
         g = self.dim_step
-        length = (max(-(-len(row) // g) for row in [*window, c]) + extra_blocks) * g
+        length = (max(-(-max(len(row), 1) // g) for row in [*window, c]) + extra_blocks) * g
         rows, c = np.array([pad(row, length) for row in window]), pad(c, length)
         terms = weight * rows.sum(0) * c - self.l2_penalty * (weight * (rows**2).sum(0) + c**2)
         return (np.cumsum(terms) - np.arange(1, length + 1) * np.log(self.dim_penalty))[g - 1 :: g]
@@ -57,6 +57,30 @@ class Reference:
                 gradient += (weight * reach * (padded_c - 2 * self.l2_penalty * row))[: len(gradient)]
             by_output.append((reach * (weight * rows.sum(0) - 2 * self.l2_penalty * padded_c))[: len(c)])
         return by_input, by_output
+
+    def tile_loss(self, queries, contexts, truths, negatives, negative):
+        """Each query has a dict in `truths`, from its true contexts to their weights. `negatives` are shared."""
+        loss = 0
+        for query, truth in zip(queries, truths, strict=True):
+            odds = {word: np.exp(self.free_energy([query], contexts[word])) for word in [*truth, *negatives]}
+            noise = negative * np.mean([odds[word] for word in negatives])
+            loss -= sum(weight * np.log(odds[word] / (odds[word] + noise)) for word, weight in truth.items())
+        return loss
+
+    def tile_gradients(self, queries, contexts, truths, negatives, negative):
+        """The gradient of minus that loss, on the stored entries of each query and each context."""
+        by_query, by_context = [np.zeros(len(row)) for row in queries], [np.zeros(len(row)) for row in contexts]
+        for query, truth, gradient in zip(queries, truths, by_query, strict=True):
+            odds = {word: np.exp(self.free_energy([query], contexts[word])) for word in [*truth, *negatives]}
+            noise = negative * np.mean([odds[word] for word in negatives])
+            by_noise = sum(weight / (odds[word] + noise) for word, weight in truth.items())
+            errors = [(word, weight * noise / (odds[word] + noise)) for word, weight in truth.items()]
+            errors += [(word, -by_noise * odds[word] * negative / len(negatives)) for word in negatives]
+            for word, error in errors:
+                reach = error * self.survival([query], contexts[word])
+                gradient += (reach * pad(contexts[word], len(reach)))[: len(query)]
+                by_context[word] += (reach * pad(query, len(reach)))[: len(contexts[word])]
+        return by_query, by_context
 
 
 def after_prior(w, c, *, input_decay, context_decay, tie, ratio, alpha):

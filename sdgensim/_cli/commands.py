@@ -16,7 +16,7 @@ from gensim.models import Word2Vec
 from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file, open_binary
 from .._formats.drafts import check_writable, writing
-from .._text.files import file_sentences
+from .._text.files import TextFiles
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -26,24 +26,18 @@ Result = dict[str, Any]
 
 
 @dataclass
-class TextFiles:
-    paths: list[Path]
-    raw: bool
+class RawText:
+    files: TextFiles
 
     def __iter__(self) -> Iterator[list[str]]:
-        for path in self.paths:
-            for tokens in file_sentences(path):
-                yield list(gensim.utils.tokenize(" ".join(tokens), lowercase=True)) if self.raw else tokens
+        return (list(gensim.utils.tokenize(" ".join(tokens), lowercase=True)) for tokens in self.files)
 
 
 def train(arguments: Namespace) -> Result:
     paths = _text_files(arguments.corpus)
     _check_writable(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
-    if arguments.raw or len(paths) > 1:
-        settings["sentences"] = TextFiles(paths, arguments.raw)
-    else:
-        settings["corpus_file"] = paths[0]
+    settings["sentences"] = RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
     started = time.perf_counter()
     build: Any = SDWord2Vec.from_paper if arguments.paper else SDWord2Vec
     model = build(**settings, sg=int(arguments.sg), progress=sys.stderr.isatty())

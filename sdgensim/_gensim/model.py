@@ -2,26 +2,31 @@
 
 from __future__ import annotations
 
+import math
 from typing import Any, ClassVar
 
 import numpy as np
 from gensim.models import Word2Vec
 from numpy.typing import ArrayLike
 
-from .._base.settings import MODEL_RANGES, Objective, Settings, check
+from .._base.settings import MODEL_RANGES, Objective, Pricing, Settings, check
 from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.store import Store
+from .._train.credit import own_counts
 from .._train.plan import Plan, Words, flat_tree, make_plan
 from .._train.weights import Weights
 from .keys import UNKNOWN, check_keys, earlier_rows
 from .vectors import StoredVectors, assemble, rows_of, with_rows
+
+UNTRAINED = "untrained_count"  # in `wv.expandos`, from build_vocab until its text has been trained
 
 
 class WeightedModel(Word2Vec):
     """The attributes and hooks that gensim ties to matrices."""
 
     _VECTORS_CLASS: ClassVar[type[StoredVectors]]
+    _PRICING: ClassVar = Pricing()
 
     wv: Any  # of `_VECTORS_CLASS`, unless the user has just assigned gensim's
     initial_size: int
@@ -189,7 +194,7 @@ class WeightedModel(Word2Vec):
         self._follow_keys()
         self._adopt_vectors()
 
-    def _plan(self, queue_factor: int, compute_loss: bool) -> Plan:
+    def _plan(self, queue_factor: int, compute_loss: bool, pass_tokens: float = math.inf) -> Plan:
         """The model as the rooms below see it. `_check_settings` must have passed."""
         weights, expandos = self._weights, self.wv.expandos
         needed = [weights.inputs, expandos.get("count"), expandos.get("sample_int")]
@@ -213,9 +218,12 @@ class WeightedModel(Word2Vec):
             compute_loss=bool(compute_loss),
             workers=int(self.workers),
             queue_factor=int(queue_factor),
+            pricing=self._PRICING,
         )
         words = Words(
             counts=expandos["count"],
+            own_counts=own_counts(expandos["count"], expandos.get(UNTRAINED), pass_tokens),
+            min_count=getattr(self, "effective_min_count", 0),
             keep_chances=expandos["sample_int"],
             locks=self.wv.vectors_lockf,
             from_noise=weights.inputs.from_noise,

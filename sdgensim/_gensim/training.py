@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import logging
+import math
 import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -13,11 +14,13 @@ from .._base.settings import check
 from .._base.types import FilePath, Sentences
 from .._text.corpus import empty_corpus_error
 from .._text.jobs import Corpus
+from .._train.credit import still_untrained
 from .._train.plan import Plan
 from .._train.progress import Progress
-from .._train.span import Tally, layers, train_span
+from .._train.span import Tally, train_span
 from .._train.trimming import Trimmer
-from .model import WeightedModel
+from .corpora import source_of
+from .model import UNTRAINED, WeightedModel
 
 logger = logging.getLogger("sdgensim.word2vec")
 
@@ -28,6 +31,7 @@ class Call:
 
     corpus: Corpus
     head_start: float  # the epochs' worth of words that were trained before this call
+    pass_tokens: float  # as stated, and after an epoch as counted
     callbacks: list[Any]
     progress: Progress
     plan: Plan
@@ -75,12 +79,17 @@ class Training(WeightedModel):
         self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
         self._check_trainable()
         compute_loss = self.compute_loss if compute_loss is None else bool(compute_loss)
+        tokens_a_sentence = self.corpus_total_words / (self.corpus_count or math.inf) or math.inf
+        pass_tokens = total_words or (total_examples or 1) * tokens_a_sentence
         call = Call(
-            Corpus(corpus_iterable, corpus_file, total_examples if corpus_file is None else None, total_words),
-            word_count / (total_words or self.corpus_total_words or float("inf")),
+            Corpus(
+                source_of(corpus_iterable, corpus_file), total_examples if corpus_file is None else None, total_words
+            ),
+            word_count / (total_words or self.corpus_total_words or math.inf),
+            pass_tokens,
             list(callbacks),
             Progress(int(epochs), lambda: self._weights.inputs.rows.lengths, report_delay, progress),
-            self._plan(queue_factor, compute_loss),
+            self._plan(queue_factor, compute_loss, pass_tokens),
         )
 
         # Nothing above has changed the model, so a refusal leaves it as it was.
@@ -126,7 +135,6 @@ class Training(WeightedModel):
 
     def _run_epochs(self, call: Call) -> None:
         trimmer = Trimmer(self._weights)
-        self._cover_evidence(call)
         self._call_back(call, "on_train_begin")
         for epoch in range(self.epochs):
             if not call.stopping:
@@ -141,12 +149,17 @@ class Training(WeightedModel):
                 "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling",
                 stacklevel=4,
             )
-        # Trimming reads the whole model, which a small update to a large one should not pay for.
-        if call.total.tokens >= len(self.wv):
-            trimmer.trim(self._weights, call.plan, continued=bool(self.train_count))
+        if call.total.tokens:
+            self._trim(call, trimmer)
 
-    def _cover_evidence(self, call: Call) -> None:
-        self._weights.evidence.cover(max(store.rows.longest for store, _ in layers(self._weights, call.plan)))
+    def _trim(self, call: Call, trimmer: Trimmer) -> None:
+        expandos, pass_tokens = self.wv.expandos, min(call.pass_tokens, call.total.tokens)
+        plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
+        repeated = UNTRAINED not in expandos and bool(self.train_count) and 2 * pass_tokens > expandos["count"].sum()
+        # Packing copies the whole model, which a small update to a large one should not pay for.
+        trimmer.trim(self._weights, plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
+        if UNTRAINED in expandos and (left := still_untrained(expandos.pop(UNTRAINED), pass_tokens)) is not None:
+            expandos[UNTRAINED] = left
 
     def _call_back(self, call: Call, event: str) -> None:
         if not call.callbacks:
@@ -155,9 +168,8 @@ class Training(WeightedModel):
             getattr(callback, event)(self)
         # A callback may have changed anything: settings, locks, the vectors and their order.
         self._check_settings()
-        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss)
+        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, call.pass_tokens)
         call.corpus.forget_vocabulary()
-        self._cover_evidence(call)
 
     def _run_epoch(self, call: Call, epoch: int) -> None:
         text = call.corpus.text(self.wv.key_to_index, int(self.batch_words))
@@ -174,6 +186,7 @@ class Training(WeightedModel):
         tally = train_span(self._weights, call.plan, text, rate, self.random, go_on)
         if not call.stopping:
             _check_totals(call.corpus, epoch, tally)
+            call.pass_tokens = tally.tokens
             call.progress.update(epoch, 1, call.total.trained_words + tally.trained_words)
         self._record(call, epoch, tally, max(call.progress.elapsed - started, 1e-6))
 

@@ -86,6 +86,13 @@ class StoredVectors(KeyedVectors):
             raise KeyError(f"Key '{key}' not present")
         return default
 
+    def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
+        # gensim compares types and sizes at length each time, which was half of building a vocabulary.
+        column = self.expandos.get(attr)
+        if column is None or len(column) != len(self.index_to_key) or column.dtype != type(val):
+            self.allocate_vecattrs([attr], [type(val)])
+        self.expandos[attr][self.get_index(key)] = val
+
     def add_vectors(
         self, keys: Any, weights: ArrayLike, extras: dict[str, Any] | None = None, replace: bool = False
     ) -> None:

@@ -2,20 +2,26 @@
 
 from __future__ import annotations
 
+import itertools
 import logging
+import math
 import pickle
 from typing import Any
 
 import numpy as np
+from gensim import utils
 from scipy.special import softmax
 
 from .._base.limits import MAX_VOCABULARY
 from .._base.types import FilePath
 from .._store.ragged import RaggedRows
-from .._text import corpus, files
+from .._text import corpus
+from .._text.counting import count_files, count_sentences
+from .._text.files import TextFiles
 from . import stand_ins
+from .corpora import source_of
 from .keys import check_keys
-from .model import WeightedModel
+from .model import UNTRAINED, WeightedModel
 from .vectors import StoredVectors, note_keys
 
 logger = logging.getLogger("sdgensim.word2vec")
@@ -35,11 +41,24 @@ class Vocabulary(WeightedModel):
         workers: int | None = None,
         trim_rule: Any = None,
     ) -> tuple[int, int]:
-        sentences = files.file_sentences(corpus_file) if corpus_file else corpus.checked_sentences(corpus_iterable)
-        total_words, total_sentences = super().scan_vocab(sentences, None, progress_per, workers, trim_rule)
-        if not total_words:
+        source, most_words = source_of(corpus_iterable, corpus_file or None), self.max_vocab_size or math.inf
+        rising_counts = itertools.count(1)
+
+        def prune(words: dict[Any, int]) -> None:
+            utils.prune_vocab(words, next(rising_counts), trim_rule=trim_rule)
+
+        logger.info("collecting all words and their counts")
+        counts = None
+        if isinstance(source, TextFiles):
+            counts = count_files(source, int(workers or self.workers), progress_per, most_words)
+        counts = counts or count_sentences(source, progress_per, most_words, prune)
+        if not counts.n_tokens:
             raise corpus.empty_corpus_error()
-        return total_words, total_sentences
+        self.raw_vocab: dict[Any, int] = counts.words
+        logger.info(
+            "collected %i word types from a corpus of %i raw words and %i sentences", len(counts.words), *counts[1:]
+        )
+        return counts.n_tokens, counts.n_sentences
 
     def prepare_vocab(
         self,
@@ -65,12 +84,15 @@ class Vocabulary(WeightedModel):
         if not update:
             self._start_afresh()
         note_keys(wv, self.raw_vocab)
+        trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
         report = super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample)
         if not update:
             _renew_keys(wv)
         # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
         wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
         wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
+        wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
+        wv.expandos[UNTRAINED][: len(trained)] -= trained
         return report
 
     def add_null_word(self) -> None:

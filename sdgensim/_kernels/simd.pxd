@@ -1,4 +1,4 @@
-# The C side of the kernels. c/kernels.h documents each member.
+# The C side of the kernels. The headers document each member.
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 
@@ -31,6 +31,7 @@ cdef extern from "c/kernels.h" nogil:
         int32_t n_outputs
         const uint8_t *codes
         float alpha
+        float trust
         int32_t n_queries
         int32_t n_blocks
         void *scratch
@@ -41,7 +42,6 @@ cdef extern from "c/kernels.h" nogil:
         SD_NO_MEMORY
 
     ctypedef struct Kernels "sd_kernels":
-        const char *name
         Status (*forward)(Step *step) noexcept nogil
         float (*log_probability)(const Step *step, int query, int output) noexcept nogil
         int (*draw_blocks)(const Step *step, int query, int output, float uniform) noexcept nogil
@@ -49,6 +49,68 @@ cdef extern from "c/kernels.h" nogil:
         void (*backward)(Step *step) noexcept nogil
         void (*prefetch)(Row row) noexcept nogil
         void (*dots)(const float *values, const Slot *slots, int64_t n_rows, Row query, float *out) noexcept nogil
+
+    float update_limit "sd_update_limit"(float partner_square, float alpha, float trust)
+
+
+cdef extern from "c/tiles.h" nogil:
+    enum:
+        TILE "SD_TILE"
+
+    ctypedef struct Panel "sd_panel":
+        Row *rows
+        int32_t n_rows
+        int32_t stride
+        float *values
+        float *gradients
+        float mean_square
+
+    ctypedef struct Windows "sd_windows":
+        const int32_t *starts
+        const int32_t *ends
+        const float *weights
+        int32_t first
+        int32_t last
+        const int32_t *rows
+
+    ctypedef struct Lanes "sd_lanes":
+        float lanes[TILE]
+
+    ctypedef struct OutputColumn "sd_column":
+        Lanes weight
+        Lanes odds
+        float draws
+        int32_t first_lane
+        int32_t end_lane
+        int32_t n_blocks
+
+    ctypedef struct Tile "sd_tile":
+        int32_t block_size
+        float block_penalty
+        float tail_weight
+        float noise_weight
+        float alpha
+        float *queries[TILE]
+        float *query_gradients[TILE]
+        Panel outputs
+        int32_t n_shared
+        const int32_t *centres
+        OutputColumn *columns
+        Lanes *passed
+        int32_t *active
+        const float **upcoming
+        const float **upcoming_end
+
+    ctypedef struct TileKernels "sd_tile_kernels":
+        int32_t lanes
+        void (*gather)(Panel *panel) noexcept nogil
+        void (*scatter)(const Panel *panel, const float *rates, float limit) noexcept nogil
+        void (*aim)(Tile *tile, const Windows *windows) noexcept nogil
+        float (*pool)(const Panel *inputs, const Windows *windows, Pooling pooling, float *queries) noexcept nogil
+        void (*unpool)(Panel *inputs, const Windows *windows, Pooling pooling, float *gradients) noexcept nogil
+        void (*forward)(Tile *tile) noexcept nogil
+        float (*loss)(const Tile *tile) noexcept nogil
+        void (*backward)(Tile *tile) noexcept nogil
 
 
 cdef extern from "c/threads.h" nogil:
@@ -63,3 +125,4 @@ cdef extern from "c/threads.h" nogil:
 
 
 cdef const Kernels *active_kernels() noexcept nogil
+cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil

@@ -1,32 +1,47 @@
 """The choice of instruction set, made when the package is imported."""
 
-cdef extern from "c/kernels.h":
+cdef extern from "c/tiles.h":
     const bint SD_SANITIZED
     const Kernels *sd_avx2_kernels()
     const Kernels *sd_portable_kernels()
+    const TileKernels *sd_avx512_tiles()
+    const TileKernels *sd_avx2_tiles()
+    const TileKernels *sd_portable_tiles()
 
 SANITIZED = SD_SANITIZED
+NAMES = "avx512", "avx2", "portable"  # fastest first; a processor that runs one runs those after it
 
-cdef const Kernels *variants[2]  # fastest first
-variants[0] = sd_avx2_kernels()
-variants[1] = sd_portable_kernels()
-cdef const Kernels *active = variants[0] if variants[0] != NULL else variants[1]
+cdef const TileKernels *tiles[3]
+cdef const Kernels *kernels[3]
+tiles[:] = [sd_avx512_tiles(), sd_avx2_tiles(), sd_portable_tiles()]
+kernels[:] = [sd_avx2_kernels(), sd_avx2_kernels(), sd_portable_kernels()]
+cdef int chosen
 
 
 cdef const Kernels *active_kernels() noexcept nogil:
-    return active
+    return kernels[chosen]
+
+
+cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil:
+    """The widest whose vectors fill a block, or NULL."""
+    cdef int i
+    for i in range(chosen, 3):
+        if block_size % tiles[i].lanes == 0:
+            return tiles[i]
+    return NULL
 
 
 def available():
     """The names of the variants that this processor can run, fastest first."""
-    return [variants[i].name.decode() for i in range(2) if variants[i] != NULL]
+    return [NAMES[i] for i in range(3) if tiles[i] != NULL]
 
 
 def select(str name):
     """Use the named variant from now on."""
-    global active
-    for i in range(2):
-        if variants[i] != NULL and variants[i].name.decode() == name:
-            active = variants[i]
-            return
-    raise ValueError(f"no kernels named {name!r} run on this processor; choose from {available()}")
+    global chosen
+    if name not in available():
+        raise ValueError(f"no kernels named {name!r} run on this processor; choose from {available()}")
+    chosen = NAMES.index(name)
+
+
+select(available()[0])

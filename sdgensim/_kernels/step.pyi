@@ -1,21 +1,9 @@
 import numpy as np
 
-from .._base.settings import Objective
-from .rows import SharedRows
+from .learner import Learner
 
-def single_pull(
-    inputs: SharedRows, contexts: SharedRows, pull: dict[str, float], ratio: float, alpha: float
-) -> None: ...
-def single_step(
-    objective: Objective,
-    inputs: SharedRows,
-    outputs: SharedRows,
-    *,
-    n_inputs: int,
-    n_outputs: int,
-    alpha: float,
-    cbow_mean: bool | None = None,
-    codes: np.ndarray | None = None,
-    seed: int = 0,
-    n_draws: int = 0,
-) -> tuple[float, np.ndarray]: ...
+class Stepper(Learner):
+    def log_likelihood(self) -> float: ...
+    def single_step(
+        self, n_inputs: int, n_outputs: int, codes: np.ndarray | None = None, n_draws: int = 0
+    ) -> tuple[float, np.ndarray]: ...

@@ -1,38 +1,78 @@
 """Text files, as blocks of bytes and as sentences."""
 
+from __future__ import annotations
+
 import codecs
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from .._base.files import open_binary
 from .._base.limits import MAX_TOKEN_BYTES
 from .._base.types import FilePath
+from .reader import measure
 
 SENTENCE_PIECE = 10_000  # longer sentences are trained in pieces of this size, or of `batch_words`
-BYTES_PER_TOKEN = 6  # about right for English. It sizes jobs, and the real count replaces it afterwards.
+LINE_BYTES = 60_000  # a block goes on for up to this many bytes to reach the end of its line
 
 # Every white space character lies at or below U+3000.
 _SPACES = b"|".join(re.escape(chr(code).encode()) for code in range(0x3001) if chr(code).isspace())
 _UP_TO_LAST_SPACE = re.compile(b"(?s).*(?:" + _SPACES + b")")
 
 
-def file_sentences(path: FilePath) -> Iterator[list[str]]:
-    """The very tokens that `file_jobs` trains on, in sentences as gensim's LineSentence counts them."""
-    for block in file_blocks(path, 1 << 16):
-        for line in decoded(block, path).replace("\r", "\n").split("\n"):
-            tokens = line.split()
-            for start in range(0, len(tokens), SENTENCE_PIECE):
-                yield tokens[start : start + SENTENCE_PIECE]
+class Block(NamedTuple):
+    """Whole tokens, as valid UTF-8."""
+
+    text: bytes
+    lines: dict[str, int]  # how they fall into sentences: `Lines` in tokens.pxd
+    n_tokens: int
+    n_sentences: int  # that start here
 
 
-def file_blocks(path: FilePath, size: int) -> Iterator[bytes]:
+@dataclass(frozen=True)
+class TextFiles:
+    """UTF-8 files with a sentence a line. A line of over `longest` tokens is several."""
+
+    paths: Sequence[FilePath]
+    longest: int = SENTENCE_PIECE
+    literal: bool = False  # as gensim's LineSentence: a byte order mark is text, and a carriage return a space
+
+    def blocks(self, size: int) -> Iterator[Block]:
+        for path in self.paths:
+            filled = 0
+            for text in _cut(path, size, self.literal):
+                if not text.isascii():
+                    _decoded(text, path)
+                lines = {"return_ends_line": not self.literal, "longest": self.longest, "filled": filled}
+                n_tokens, n_sentences, filled = measure(text, lines)
+                yield Block(text, lines, n_tokens, n_sentences)
+
+    def __iter__(self) -> Iterator[list[str]]:
+        for path in self.paths:
+            tokens: list[str] = []
+            for text in _cut(path, 1 << 16, self.literal):
+                decoded = _decoded(text, path)
+                for number, line in enumerate((decoded if self.literal else decoded.replace("\r", "\n")).split("\n")):
+                    if number and tokens:
+                        yield tokens
+                    tokens = line.split() if number else tokens + line.split()
+                    whole = len(tokens) - len(tokens) % self.longest
+                    if whole:
+                        yield from (tokens[start : start + self.longest] for start in range(0, whole, self.longest))
+                        tokens = tokens[whole:]
+            if tokens:
+                yield tokens
+
+
+def _cut(path: FilePath, size: int, keep_mark: bool) -> Iterator[bytes]:
     """The file in blocks that end with a line or, inside a very long line, with a token."""
     with open_binary(path, "rb") as file:
         try:
-            rest = file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+            rest = b"" if keep_mark else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
             while more := file.read(size):
-                block = rest + more + file.readline(SENTENCE_PIECE * BYTES_PER_TOKEN)
-                end = max(block.rfind(b"\n"), block.rfind(b"\r")) + 1
+                block = rest + more + file.readline(LINE_BYTES)
+                end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
                 if not end and (tokens := _UP_TO_LAST_SPACE.match(block)):
                     end = tokens.end()
                 if not end and len(block) > MAX_TOKEN_BYTES:
@@ -48,9 +88,10 @@ def file_blocks(path: FilePath, size: int) -> Iterator[bytes]:
         yield rest
 
 
-def decoded(block: bytes, path: FilePath) -> str:
+def _decoded(text: bytes, path: FilePath) -> str:
     try:
-        return block.decode("utf-8")
+        return text.decode("utf-8")
     except UnicodeDecodeError as error:
-        nearby = block[max(error.start - 20, 0) : error.end + 20]
-        raise ValueError(f"{path} is not UTF-8 text (near {nearby!r}); save it again as UTF-8") from None
+        nearby = text[max(error.start - 20, 0) : error.end + 20]
+        error.reason = f"{path} is not UTF-8 text (near {nearby!r}); save it again as UTF-8"
+        raise

@@ -8,16 +8,18 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.types import FilePath, Sentences
+from .._base.types import Sentences
 from .corpus import checked_sentences
-from .files import BYTES_PER_TOKEN, SENTENCE_PIECE, decoded, file_blocks
+from .files import SENTENCE_PIECE, TextFiles
 from .reader import WordTable, encode_sentences
+
+BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
 
 
 class Job(NamedTuple):
-    encode: Callable[[], tuple[np.ndarray, int]]  # gives the word numbers and the true count of tokens
-    tokens: int  # an estimate, for a file
-    sentences: float  # a piece of a sentence counts as its share; 0 for a file
+    encode: Callable[[], np.ndarray]  # gives the word numbers
+    tokens: int
+    sentences: float  # a piece of a sentence may count as its share
 
 
 class Text(NamedTuple):
@@ -33,12 +35,10 @@ class Text(NamedTuple):
 
 
 class Corpus:
-    """Sentences or a file, to be read any number of times."""
+    """Sentences or files, to be read any number of times."""
 
-    def __init__(
-        self, sentences: Sentences | None, path: FilePath | None, n_sentences: float | None, n_tokens: float | None
-    ) -> None:
-        self.sentences, self.path, self.n_sentences, self.n_tokens = sentences, path, n_sentences, n_tokens
+    def __init__(self, source: Sentences | TextFiles, n_sentences: float | None, n_tokens: float | None) -> None:
+        self.source, self.n_sentences, self.n_tokens = source, n_sentences, n_tokens
         self._table: WordTable | None = None
 
     def forget_vocabulary(self) -> None:
@@ -46,11 +46,12 @@ class Corpus:
         self._table = None
 
     def text(self, key_to_index: dict[Any, int], batch_words: int) -> Text:
-        if self.path is None:
-            jobs = sentence_jobs(() if self.sentences is None else self.sentences, key_to_index, batch_words)
+        if isinstance(self.source, TextFiles):
+            if self._table is None:
+                self._table = WordTable(key_to_index)
+            jobs = file_jobs(self.source, self._table, batch_words)
         else:
-            self._table = self._table or WordTable(key_to_index)
-            jobs = file_jobs(self.path, self._table, batch_words)
+            jobs = sentence_jobs(self.source, key_to_index, batch_words)
         return Text(jobs, self.n_sentences, self.n_tokens)
 
 
@@ -74,12 +75,10 @@ def sentence_jobs(sentences: Iterable[Any], key_to_index: dict[Any, int], batch_
 
 def _encoded_job(pieces: list[list[Any]], key_to_index: dict[Any, int], tokens: int, share: float) -> Job:
     words = encode_sentences(pieces, key_to_index)
-    return Job(lambda: (words, tokens), tokens, share)
+    return Job(lambda: words, tokens, share)
 
 
-def file_jobs(path: FilePath, table: WordTable, batch_words: int) -> Iterator[Job]:
+def file_jobs(files: TextFiles, table: WordTable, batch_words: int) -> Iterator[Job]:
     """Jobs of raw bytes, which the workers split and look up without the GIL."""
-    for block in file_blocks(path, min(batch_words * BYTES_PER_TOKEN, 1 << 26)):
-        if not block.isascii():
-            decoded(block, path)
-        yield Job(partial(table.encode, block), len(block) // BYTES_PER_TOKEN, 0)
+    for block in files.blocks(min(batch_words * BYTES_PER_TOKEN, 1 << 26)):
+        yield Job(partial(table.encode, block.text, block.lines), block.n_tokens, block.n_sentences)

@@ -1,108 +1,326 @@
-"""Text and token lists to word numbers. Unknown words are left out, and -1 ends each sentence."""
+"""Text and token lists to counts and to word numbers. Unknown words are left out, and -1 ends each sentence."""
 
 cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
+from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.string cimport memcmp
+from libc.stdlib cimport calloc, free, realloc
+from libc.string cimport memchr, memcmp, memcpy
 
 from .._kernels.words cimport END_OF_SENTENCE
+from .tokens cimport Lines, eight_bytes, ends_line, space_width, token_end
 
 import numpy as np
 
 
-cdef extern from "Python.h":
-    bint Py_UNICODE_ISSPACE(Py_UCS4 character) nogil
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) nogil
+
+cdef enum:
+    BATCH = 64  # tokens that are looked up together, so that their cache misses overlap
+
+cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL  # 2**64 / the golden ratio: a product with it mixes into the high bits
+
+
+cdef struct Token:
+    const uint8_t *start
+    int64_t size  # 0 stands for the end of a sentence
+    uint64_t head  # its first eight bytes
+    uint64_t hashed
 
 
 cdef struct Entry:
-    int64_t start  # of the word's bytes in the table's text
-    int32_t size  # 0 in a free entry
-    int32_t word
+    uint64_t head
+    int64_t rest  # where its other bytes start in the table's text
+    int64_t size
+    int64_t value  # a word's number, or its count
 
 
-cdef inline int space_width(const uint8_t *at, const uint8_t *end) noexcept nogil:
-    """The bytes in the white space character at `at`, or 0. White space is what `str.split` splits on."""
-    if at[0] < 0x80:
-        return at[0] <= 0x20 and Py_UNICODE_ISSPACE(at[0])
-    if at[0] == 0xC2 and end - at >= 2:
-        return 2 * Py_UNICODE_ISSPACE(at[1])
-    if 0xE1 <= at[0] <= 0xE3 and end - at >= 3:
-        return 3 * Py_UNICODE_ISSPACE((at[0] & 0xF) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F)
-    return 0
+cdef inline uint64_t mixed(uint64_t hashed, uint64_t bytes) noexcept nogil:
+    hashed = (hashed ^ bytes) * GOLDEN
+    return (hashed ^ hashed >> 32) * GOLDEN
 
 
-cdef inline uint64_t hash_byte(uint64_t hashed, uint8_t byte) noexcept nogil:
-    return (hashed + byte + 1) * 0x9E3779B97F4A7C15ULL  # 2**64 / the golden ratio: mixes into the high bits
+cdef inline uint64_t up_to_eight(const uint8_t *at, int64_t size, const uint8_t *end) noexcept nogil:
+    return eight_bytes(at, end) & <uint64_t>-1 >> 8 * (8 - min(size, 8))
+
+
+cdef inline uint64_t hash_of(uint64_t head, const uint8_t *rest, int64_t size, const uint8_t *end) noexcept nogil:
+    cdef uint64_t hashed = mixed(size, head)
+    while size > 8:
+        size -= 8
+        hashed = mixed(hashed, up_to_eight(rest, size, end))
+        rest += 8
+    return hashed
+
+
+cdef inline Token token_at(const uint8_t *start, int64_t size, const uint8_t *end) noexcept nogil:
+    cdef uint64_t head = up_to_eight(start, size, end)
+    return Token(start, size, head, hash_of(head, start + 8, size, end))
+
+
+cdef inline bint make_room(void **array, int64_t *capacity, int64_t wanted, size_t size) noexcept nogil:
+    if wanted <= capacity[0]:
+        return True
+    cdef void *larger = realloc(array[0], (wanted + wanted // 2) * size)
+    if larger:
+        array[0], capacity[0] = larger, wanted + wanted // 2
+    return larger != NULL
+
+
+cdef class Table:
+    """A hash table from UTF-8 words to integers, used without the GIL.
+
+    Its entries lie in the order of their coming, so the frequent ones share a few cache lines.
+    """
+
+    cdef uint32_t *slots  # an entry's place, counted from 1; at most half are in use
+    cdef int bits
+    cdef Entry *entries
+    cdef uint8_t *text
+    cdef int64_t n_entries, entry_capacity, text_size, text_capacity
+
+    def __cinit__(self):
+        if not self.rehash(10):
+            raise MemoryError
+
+    def __dealloc__(self):
+        free(self.slots)
+        free(self.entries)
+        free(self.text)
+
+    def __len__(self):
+        return self.n_entries
+
+    @cython.final
+    cdef inline uint32_t *find(self, const Token *token) noexcept nogil:
+        """The token's slot, or the free one where it would go."""
+        cdef uint64_t at = token.hashed >> 64 - self.bits
+        cdef const Entry *entry
+        while self.slots[at]:
+            entry = &self.entries[self.slots[at] - 1]
+            if entry.head == token.head and entry.size == token.size:
+                if token.size <= 8 or same_rest(self.text + entry.rest, token):
+                    break
+            at = (at + 1) & ((<uint64_t>1 << self.bits) - 1)
+        return &self.slots[at]
+
+    @cython.final
+    cdef bint add(self, uint32_t *slot, const Token *token, int64_t value) noexcept nogil:
+        """False if memory ran out."""
+        cdef int64_t rest = max(token.size - 8, 0)
+        if not (
+            self.n_entries < 0xFFFFFFFFLL
+            and make_room(<void **>&self.entries, &self.entry_capacity, self.n_entries + 1, sizeof(Entry))
+            and make_room(<void **>&self.text, &self.text_capacity, self.text_size + rest + 8, 1)
+        ):
+            return False
+        memcpy(self.text + self.text_size, token.start + token.size - rest, rest)
+        self.entries[self.n_entries] = Entry(token.head, self.text_size, token.size, value)
+        self.text_size += rest
+        self.n_entries += 1
+        slot[0] = self.n_entries
+        return 2 * self.n_entries < <int64_t>1 << self.bits or self.rehash(self.bits + 1)
+
+    @cython.final
+    cdef bint rehash(self, int bits) noexcept nogil:
+        cdef uint32_t *slots = <uint32_t *>calloc(<size_t>1 << bits, sizeof(uint32_t))
+        if not slots:
+            return False
+        cdef const Entry *entry
+        cdef int64_t i
+        cdef uint64_t at
+        for i in range(self.n_entries):
+            entry = &self.entries[i]
+            at = hash_of(entry.head, self.text + entry.rest, entry.size, self.text + self.text_size) >> 64 - bits
+            while slots[at]:
+                at = (at + 1) & ((<uint64_t>1 << bits) - 1)
+            slots[at] = i + 1
+        free(self.slots)
+        self.slots, self.bits = slots, bits
+        return True
+
+    @cython.final
+    cdef inline int split(self, const uint8_t **cursor, const uint8_t *end, Lines *lines, Token *tokens) noexcept nogil:
+        """Read up to BATCH tokens and ends of sentences, and start to fetch what their look-ups will need."""
+        cdef const uint8_t *at = cursor[0]
+        cdef const uint8_t *start
+        cdef int i, width, count = 0
+        cdef int64_t filled = lines.filled
+        while at < end and count < BATCH:
+            width = space_width(at, end)
+            if filled == lines.longest or (width and filled and ends_line(at[0], lines)):
+                tokens[count], filled = Token(at, 0, 0, 0), 0
+                count += 1
+            elif width:
+                at += width
+            else:
+                start, at = at, token_end(at, end)
+                tokens[count] = token_at(start, at - start, end)
+                prefetch(&self.slots[tokens[count].hashed >> 64 - self.bits])
+                at += at < end and at[0] == 0x20
+                count += 1
+                filled += 1
+        for i in range(count):
+            prefetch(self.entries + self.slots[tokens[i].hashed >> 64 - self.bits] - 1)
+        cursor[0], lines.filled = at, filled
+        return count
+
+
+cdef inline bint same_rest(const uint8_t *stored, const Token *token) noexcept nogil:
+    if token.size > 16:
+        return memcmp(stored, token.start + 8, token.size - 8) == 0
+    # Without a call: a table's text has eight spare bytes, and the token's last eight are all its own.
+    cdef const uint8_t *last = token.start + token.size - 8
+    return up_to_eight(stored, token.size - 8, stored + 8) == eight_bytes(last, last + 8) >> 8 * (16 - token.size)
 
 
 @cython.final
-cdef class WordTable:
-    """A hash table from UTF-8 words to their numbers, which threads read without the GIL."""
-
-    cdef const uint8_t[::1] text
-    cdef Entry[::1] entries
-    cdef int shift
+cdef class WordTable(Table):
+    """The numbers of a vocabulary's words. Any number of threads may read it."""
 
     def __init__(self, key_to_index):
-        words = [key.encode("utf-8", "surrogatepass") if isinstance(key, str) else b"" for key in key_to_index]
-        bits = (2 * len(words) + 1).bit_length()  # at most half full
-        self.text = b"".join(words)
-        self.entries = np.zeros(1 << bits, [("start", np.int64), ("size", np.int32), ("word", np.int32)])
-        self.shift = 64 - bits
-        cdef int64_t j, start = 0
-        cdef int32_t word, size
-        cdef uint64_t hashed
-        for encoded, word in zip(words, key_to_index.values()):
-            size = len(encoded)
-            hashed = 0
-            for j in range(start, start + size):
-                hashed = hash_byte(hashed, self.text[j])
-            if size:
-                self.find(&self.text[start], size, hashed)[0] = Entry(start, size, word)
-            start += size
+        cdef const uint8_t *start
+        cdef Token token
+        for key, word in key_to_index.items():
+            if isinstance(key, str) and key:
+                encoded = key.encode("utf-8", "surrogatepass")
+                start = <bytes>encoded
+                token = token_at(start, len(encoded), start + len(encoded))
+                if not self.add(self.find(&token), &token, <int32_t>word):
+                    raise MemoryError
 
-    cdef inline Entry *find(self, const uint8_t *token, int64_t size, uint64_t hashed) noexcept nogil:
-        """The token's entry, or the free one where it would go."""
-        cdef uint64_t at = ((hashed ^ hashed >> 32) * 0x9E3779B97F4A7C15ULL) >> self.shift
-        cdef Entry *entry = &self.entries[at]
-        while entry.size and (entry.size != size or memcmp(&self.text[entry.start], token, size)):
-            at = (at + 1) & (self.entries.shape[0] - 1)
-            entry = &self.entries[at]
-        return entry
-
-    def encode(self, const uint8_t[::1] text):
-        """The word numbers of some lines of text, and how many tokens they held, known or not."""
-        # A token and a line end can alternate byte by byte.
-        words = np.empty(text.shape[0] + 1, np.int32)
+    def encode(self, const uint8_t[::1] text, Lines lines):
+        """The word numbers of a block of text."""
+        words = np.empty(text.shape[0] + 2, np.int32)  # a token and the end of a sentence can alternate byte by byte
         cdef int32_t[::1] out = words
         cdef const uint8_t *at = &text[0]
         cdef const uint8_t *end = at + text.shape[0]
-        cdef const uint8_t *token
-        cdef const Entry *entry
-        cdef Py_ssize_t n_words = 0, n_tokens = 0
-        cdef uint64_t hashed
-        cdef uint32_t width
+        cdef Py_ssize_t n_words = 0
+        cdef Token tokens[BATCH]
+        cdef uint32_t place
+        cdef int i
         with nogil:
             while at < end:
-                width = space_width(at, end)
-                if width:
-                    if at[0] == c"\n" or at[0] == c"\r":
+                for i in range(self.split(&at, end, &lines, tokens)):
+                    if not tokens[i].size:
                         out[n_words] = END_OF_SENTENCE
                         n_words += 1
-                    at += width
-                    continue
-                token, hashed = at, 0
-                while at < end and not space_width(at, end):
-                    hashed = hash_byte(hashed, at[0])
-                    at += 1
-                n_tokens += 1
-                entry = self.find(token, at - token, hashed)
-                if entry.size:
-                    out[n_words] = entry.word
-                    n_words += 1
+                        continue
+                    place = self.find(&tokens[i])[0]
+                    if place:
+                        out[n_words] = self.entries[place - 1].value
+                        n_words += 1
             out[n_words] = END_OF_SENTENCE
-        return words[: n_words + 1], n_tokens
+        return words[: n_words + 1]
+
+
+@cython.final
+cdef class WordCounter(Table):
+    """The counts of the words in some blocks of text, for one thread."""
+
+    def count(self, const uint8_t[::1] text):
+        """Returns the range of the entries that this block has added."""
+        cdef const uint8_t *at = &text[0]
+        cdef const uint8_t *end = at + text.shape[0]
+        cdef Lines lines = Lines(False, -1, 0)
+        cdef Token tokens[BATCH]
+        cdef uint32_t *slot
+        cdef int64_t first = self.n_entries
+        cdef bint fits = True
+        cdef int i
+        with nogil:
+            while at < end and fits:
+                for i in range(self.split(&at, end, &lines, tokens)):
+                    if tokens[i].size and fits:
+                        slot = self.find(&tokens[i])
+                        if slot[0]:
+                            self.entries[slot[0] - 1].value += 1
+                        else:
+                            fits = self.add(slot, &tokens[i], 1)
+        if not fits:
+            raise MemoryError("no memory for all the corpus's distinct words; set `max_vocab_size`")
+        return range(first, self.n_entries)
+
+    def add_to(self, counts, entries):
+        """Add a range of entries to a dict."""
+        if not 0 <= entries.start <= entries.stop <= self.n_entries:
+            raise IndexError(entries)
+        cdef const Entry *entry
+        cdef bytearray spelling = bytearray(64)
+        cdef int64_t i
+        for i in range(<int64_t>entries.start, <int64_t>entries.stop):
+            entry = &self.entries[i]
+            if entry.size > len(spelling):
+                spelling = bytearray(entry.size)
+            memcpy(<char *>spelling, &entry.head, 8)
+            memcpy(<char *>spelling + 8, self.text + entry.rest, max(entry.size - 8, 0))
+            add_count(<dict>counts, PyUnicode_DecodeUTF8(spelling, entry.size, NULL), entry.value)
+
+
+def measure(const uint8_t[::1] text, Lines lines):
+    """The tokens in a block of text, the sentences that start in it, and how far its last one is filled."""
+    cdef const uint8_t *at = &text[0]
+    cdef const uint8_t *end = at + text.shape[0]
+    cdef const uint8_t *line_end
+    cdef const uint8_t *newline = NULL
+    cdef int64_t count, n_tokens = 0, n_sentences = 0
+    with nogil:
+        while at < end:
+            if newline < at:
+                newline = first_of(c"\n", at, end)
+            line_end = first_of(c"\r", at, newline) if lines.return_ends_line else newline
+            count = tokens_between(at, line_end)
+            n_tokens += count
+            n_sentences += (lines.filled + count + lines.longest - 1) // lines.longest - (lines.filled > 0)
+            lines.filled = 0 if line_end < end else (lines.filled + count) % lines.longest
+            at = line_end + 1
+    return n_tokens, n_sentences, lines.filled
+
+
+cdef inline const uint8_t *first_of(uint8_t byte, const uint8_t *at, const uint8_t *end) noexcept nogil:
+    cdef const uint8_t *found = <const uint8_t *>memchr(at, byte, end - at)
+    return found if found else end
+
+
+cdef inline int64_t tokens_between(const uint8_t *at, const uint8_t *end) noexcept nogil:
+    if at == end:
+        return 0
+    # If plain spaces are the only white space, a loop that the compiler can vectorise has the answer.
+    cdef int64_t i, start, count = at[0] != 0x20
+    cdef uint8_t starts, odd = is_suspect(at[0])
+    cdef int width
+    for start in range(1, end - at, 240):
+        starts = 0
+        for i in range(start, min(start + 240, end - at)):
+            starts += (at[i - 1] == 0x20) & (at[i] != 0x20)
+            odd |= is_suspect(at[i])
+        count += starts
+    if not odd:
+        return count
+    count = 0
+    while at < end:
+        width = space_width(at, end)
+        count += not width
+        at = at + width if width else token_end(at, end)
+    return count
+
+
+cdef inline uint8_t is_suspect(uint8_t byte) noexcept nogil:
+    return (byte < 0x20) | (byte == 0xC2) | (byte & 0xFC == 0xE0)
+
+
+cdef inline int add_count(dict counts, key, int64_t count) except -1:
+    cdef PyObject *earlier = PyDict_GetItemWithError(counts, key)
+    counts[key] = count + (<int64_t><object>earlier if earlier else 0)
+    return 0
+
+
+def count_tokens(counts, list sentence):
+    """Add the tokens of a list to a dict."""
+    for token in sentence:
+        add_count(<dict>counts, token, 1)
 
 
 def encode_sentences(list sentences, dict key_to_index):

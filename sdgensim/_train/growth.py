@@ -1,7 +1,7 @@
 """When a row may grow, and what is trimmed.
 
-Over true pairs, the covariance of w_j and c_j is what dimension j adds to their log-odds, and
-log a is what the penalty on z charges for it. A row stores a dimension if the difference, times
+Over true pairs, the covariance of w_j and c_j is what dimension j adds to their log-odds, and a
+share of log a is what z's penalty charges for it. A row stores a dimension if the difference, times
 the row's uses in one pass over the corpus, comes to `min_gain`.
 
 A dimension that is not stored yet has no covariance, and takes a long time to find one. So rows
@@ -21,7 +21,6 @@ from .._base.settings import Settings
 from .._store.rows import Rows
 
 FORECAST = 0.36  # tuned for score and size on Wikipedia
-DILUTION = 0.6  # vectors make up for being averaged n at a time; n to this power of that is not counted
 MEMORY = 100_000  # pairs; older ones fade, as the vectors that they saw have changed
 NULL_PAIRS = 200  # with no covariance, added so that a handful of real ones cannot open the gate
 HEADROOM = 32  # dimensions past the longest observed pair that the gate covers
@@ -62,20 +61,21 @@ class Evidence:
 class GrowthRule:
     def __init__(self, evidence: Evidence, settings: Settings, pooled: float, ceiling: int) -> None:
         self.evidence, self.min_gain, self.ceiling = evidence, settings.min_gain, ceiling
-        self.charge, self.block_size = np.log(settings.objective.dim_penalty), settings.objective.block_size
-        self.scale = pooled**-DILUTION
+        self.charge = settings.pricing.charged * np.log(settings.objective.dim_penalty)
+        self.block_size, self.caution = settings.objective.block_size, settings.pricing.caution
+        self.scale = pooled**-settings.pricing.dilution
 
     def gate(self) -> Gate:
         if not self.min_gain:
             return Gate(np.zeros(self.ceiling, np.float32), 1, self.ceiling)
         width = self.evidence.width
         gains = FORECAST * np.log1p(max(self._covariances().sum(), 0)) / np.arange(1, width + 1) - self.charge
-        uses_needed = np.minimum(self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
+        uses_needed = np.minimum(self.caution * self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
         return Gate(uses_needed[: self.ceiling], width, self.ceiling)
 
     def trimmed_lengths(self, rows: Rows, uses: np.ndarray) -> np.ndarray:
         """Each row's length up to its last block that is worth `min_gain` a dimension."""
-        if not self.min_gain:
+        if not self.min_gain or not len(rows):
             return rows.lengths
         size = self.block_size
         n_blocks = -(-rows.longest // size)

@@ -8,10 +8,12 @@ import numpy as np
 
 from .._base.settings import Settings
 from .._kernels.noise import alias_table
+from . import credit
 from .prior import Prior, make_prior
 
 WIDEST_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
 MOST_POOLED = 16  # a wider window is mostly cut short by its sentence
+MOST_SUMMED = 100  # likewise, but there it is safer to guess too many
 USES_AT_ALPHA = 30_000  # a word with this many uses in a pass learns at `alpha` itself
 RATE_FACTORS = 0.5, 4  # the least and the most
 
@@ -28,6 +30,8 @@ class Words(NamedTuple):
     """What training needs to know of each word of the vocabulary."""
 
     counts: np.ndarray
+    own_counts: np.ndarray  # the part of them that is in this run's text
+    min_count: float  # at which the vocabulary was cut off
     keep_chances: np.ndarray  # in 2**32, of surviving subsampling
     locks: np.ndarray  # gensim's `vectors_lockf`: one factor for all words, or one for each
     from_noise: np.ndarray  # whether its row holds nothing that the user stored
@@ -38,7 +42,7 @@ class Words(NamedTuple):
 class Plan(NamedTuple):
     settings: Settings
     keep_chances: np.ndarray
-    uses: np.ndarray  # how often each word is trained in one pass over the corpus
+    uses: np.ndarray  # how often each word is trained in one pass, as far as that counts towards its length
     rates: np.ndarray  # the factor on the learning rate of each input row
     noise: np.ndarray | None  # the alias table of negatives
     tree: Tree | None
@@ -50,23 +54,28 @@ class Plan(NamedTuple):
 def make_plan(settings: Settings, words: Words) -> Plan:
     keep_chances = np.ascontiguousarray(words.keep_chances, np.uint32)
     uses, tree = uses_per_pass(words.counts, keep_chances), words.tree
+    repetition, discount = 1.0, 1.0
+    if settings.pricing.by_vocabulary:
+        repetition, discount = credit.repetition(uses, words.min_count), credit.discount(len(uses))
+    credited = uses_per_pass(words.own_counts * (discount / repetition), keep_chances)
     node_uses = None
     if tree is not None:
-        node_uses = np.bincount(tree.nodes, np.repeat(uses, np.diff(tree.starts)), len(uses)).astype(np.float32)
+        node_uses = np.bincount(tree.nodes, np.repeat(credited, np.diff(tree.starts)), len(uses)).astype(np.float32)
     locks, rates = _checked_locks(words.locks, len(uses)), rate_factors(uses, settings.alpha_exponent)
     # The prior would wear away what a pretrained vector knows of a word that is rare in this corpus.
-    strengths = settings.regularization * locks.clip(0, 1) * words.from_noise
+    strengths = settings.regularization * repetition * locks.clip(0, 1) * words.from_noise
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
     pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MOST_POOLED)
+    summed = 1 if settings.sg or settings.cbow_mean else min(window, MOST_SUMMED)
     return Plan(
         settings=settings._replace(window=min(settings.window, WIDEST_WINDOW)),
         keep_chances=keep_chances,
-        uses=uses,
+        uses=credited,
         rates=locks * rates,
         noise=None if words.noise is None else alias_table(words.noise),
         tree=tree,
         node_uses=node_uses,
-        prior=make_prior(uses, strengths, rates, pooled),
+        prior=make_prior(uses, strengths, rates, pooled, summed),
         pooled=pooled,
     )
 

@@ -30,8 +30,11 @@ class Prior(NamedTuple):
     ratio: float
 
 
-def make_prior(uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, pooled: float) -> Prior:
-    """`rates` are the factors on the input rows' learning rate, and a query is the mean of `pooled` rows."""
+def make_prior(uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, pooled: float, summed: float = 1) -> Prior:
+    """`rates` are the factors on the input rows' learning rate.
+
+    A query is the mean of `pooled` rows, or the sum of `summed`.
+    """
     # Each pooled row takes the whole gradient, which makes it this many times as large, and as noisy.
     pooled_size = pooled**0.5
     decay = DECAY / pooled_size * min(uses.sum(dtype=np.float64) / FULL_STRENGTH_AT, 1) ** 0.5
@@ -42,4 +45,4 @@ def make_prior(uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, poole
     pulls["context_decay"] = strengths * decay / n_pulls
     pulls["input_decay"] = pulls["context_decay"] * rates
     pulls["tie"] = strengths * TIE * pooled_size * (uses / 100) ** 0.25 / n_pulls
-    return Prior(pulls, RATIO * pooled_size)
+    return Prior(pulls, RATIO * pooled_size / summed**0.5)

@@ -7,11 +7,12 @@ from itertools import islice
 
 import numpy as np
 
-from .._kernels.loops import Loops
+from .._base.workers import Workers
+from .._kernels.learner import Shared
+from .._kernels.step import Stepper
 from .plan import Plan
 from .span import layers
 from .weights import Weights
-from .workers import Workers
 
 logger = logging.getLogger("sdgensim.word2vec")
 
@@ -21,13 +22,13 @@ def score_sentences(
 ) -> np.ndarray:
     """Each of `sentences` is an array of word numbers."""
     plan = plan._replace(noise=None)
-    loops = Loops(plan, *(store.trainable() for store, _ in layers(weights, plan)))
+    shared = Shared(plan, *(store.trainable() for store, _ in layers(weights, plan)))
     scores: list[float] = []
     logged = time.perf_counter()
-    workers: Workers[list[float]] = Workers(plan.settings.workers, plan.settings.queue_factor, loops.stop)
+    workers: Workers[list[float]] = Workers(plan.settings.workers, plan.settings.queue_factor, shared.stop)
     with workers:
         while chunk := list(islice(sentences, chunksize)):
-            workers.submit(list, map(loops.log_likelihood, chunk))
+            workers.submit(list, (Stepper(shared, words, 0).log_likelihood() for words in chunk))
             scores += [score for part in workers.overflow() for score in part]
             if time.perf_counter() - logged >= report_delay:
                 logged = time.perf_counter()

@@ -8,13 +8,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels.loops import Loops
+from .._base.workers import Workers
+from .._kernels.learner import Learner, Shared
+from .._kernels.step import Stepper
+from .._kernels.tiles import Tiler
 from .._store.store import Store
 from .._text.jobs import Job, Text
 from .growth import Gate, GrowthRule
 from .plan import Plan
 from .weights import Weights
-from .workers import Workers
 
 SPARE_FLOATS = 1 << 18  # the least room for growth in a store, so that small models seldom pause
 
@@ -31,7 +33,6 @@ class Tally:
 
 
 class Outcome(NamedTuple):
-    misjudged_tokens: int  # the true count, less the job's estimate
     trained_words: int
     loss: float
     moments: np.ndarray
@@ -52,8 +53,8 @@ def train_span(
     """
     random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
     span = _Span(weights, plan)
-    tally, settings = span.tally, plan.settings
-    workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.loops.stop())
+    tally, settings, learner = span.tally, plan.settings, learner_for(plan)
+    workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.shared.stop())
     try:
         for store in span.stores:
             store.in_training = True
@@ -67,7 +68,7 @@ def train_span(
                 tally.sentences += job.sentences
                 alpha = rates((before + text.share(tally.tokens, tally.sentences)) / 2)
                 job_seed = int(random.randint(2**63, dtype=np.uint64))
-                workers.submit(_train_job, span.loops, job, span.rule.gate(), alpha, job_seed)
+                workers.submit(_train_job, learner, span.shared, job, span.rule.gate(), alpha, job_seed)
                 if full := span.collect(workers.overflow()):
                     span.make_room(full | span.collect(workers.drain()))
             span.collect(workers.drain())
@@ -76,6 +77,13 @@ def train_span(
         for store in span.stores:
             store.in_training = False
     return tally
+
+
+def learner_for(plan: Plan) -> type[Learner]:
+    """Tiles wherever they can serve. Their loss has no tree, L2 term or sampled z, and a block must fill a register."""
+    objective = plan.settings.objective
+    general = plan.tree is not None or objective.l2_penalty or objective.z_samples or objective.block_size % 8
+    return Stepper if general else Tiler
 
 
 def layers(weights: Weights, plan: Plan) -> list[tuple[Store, np.ndarray]]:
@@ -96,36 +104,33 @@ class _Span:
         self.weights, self.plan, self.tally = weights, plan, Tally()
         self.stores = [store for store, _ in layers(weights, plan)]
         self.rule = growth_rule(weights, plan)
-        if not weights.evidence.width:
-            weights.evidence.cover(weights.longest)
+        weights.evidence.cover(weights.longest)
         self._start(store for store in self.stores if store.trainable().room < SPARE_FLOATS // 2)
 
     def collect(self, outcomes: Iterable[Outcome]) -> set[Store]:
         """Add up finished jobs, and return the stores that ran out of room."""
         full: set[Store] = set()
         for outcome in outcomes:
-            self.tally.tokens += outcome.misjudged_tokens
             self.tally.trained_words += outcome.trained_words
             self.tally.loss += outcome.loss
             self.tally.jobs += 1
             self.weights.evidence.add(outcome.moments)
             full.update(store for store, is_full in zip(self.stores, outcome.full, strict=True) if is_full)
-        if (longest := self.loops.longest()) > self.weights.inputs.width:
+        if (longest := self.shared.longest()) > self.weights.inputs.width:
             self.weights.refresh(longest)
         return full
 
     def make_room(self, stores: Iterable[Store]) -> None:
         """No job may be running."""
-        self.loops.release()
+        self.shared.release()
         self._start(stores)
 
     def _start(self, cramped: Iterable[Store]) -> None:
         for store in cramped:
             store.refresh(store.trainable().with_room(SPARE_FLOATS))
-        self.loops: Loops = Loops(self.plan, *(store.trainable() for store in self.stores))
+        self.shared: Shared = Shared(self.plan, *(store.trainable() for store in self.stores))
 
 
-def _train_job(loops: Loops, job: Job, gate: Gate, alpha: float, seed: int) -> Outcome:
-    words, tokens = job.encode()
-    trained_words, loss, moments = loops.train(words, gate, alpha, seed)
-    return Outcome(tokens - job.tokens, trained_words, loss, moments, loops.full())
+def _train_job(learner: type[Learner], shared: Shared, job: Job, gate: Gate, alpha: float, seed: int) -> Outcome:
+    trained_words, loss, moments = learner(shared, job.encode(), seed).train(gate, alpha)
+    return Outcome(trained_words, loss, moments, shared.full())

@@ -7,6 +7,10 @@ from .plan import Plan
 from .span import growth_rule, layers
 from .weights import Weights
 
+# A new block can need many passes to find its covariance, and in a loop of short runs it would never get them.
+# So there it is kept, if the block before it is worth this many times its price.
+AMPLE = 16
+
 
 class Trimmer:
     """Made before the run. Whatever a row held then, from the user or from earlier training, is never trimmed."""
@@ -14,14 +18,19 @@ class Trimmer:
     def __init__(self, weights: Weights) -> None:
         self._before = {store: (store.writes, store.rows.lengths.copy()) for store in weights.stores}
 
-    def trim(self, weights: Weights, plan: Plan, *, continued: bool) -> None:
-        """`continued` says that this was not the weights' first run."""
-        # A new block can need many passes to find its covariance. In a loop of short runs it would never get them.
-        spare_block = plan.settings.objective.block_size if continued else 0
+    def trim(self, weights: Weights, plan: Plan, *, repeated: bool, pack: bool) -> None:
+        """`repeated` says that earlier runs had the same text, and `pack` gives the spare memory back."""
         rule = growth_rule(weights, plan)
         for store, uses in layers(weights, plan):
-            lengths = store.rows.lengths
+            rows = store.rows
+            lengths = rows.lengths.copy()
             writes, floor = self._before.get(store, (None, lengths))
             if writes == store.writes:  # or else the user has stored rows since, which might be any of them
-                lengths = np.maximum(floor, rule.trimmed_lengths(store.rows, uses) + spare_block)
-            store.refresh(RaggedRows.copy_of(store.rows.select(limit=lengths)))
+                grown = np.flatnonzero(lengths > floor)
+                needed = rule.trimmed_lengths(rows.select(grown), uses[grown])
+                if repeated:
+                    ample = rule.trimmed_lengths(rows.select(grown), uses[grown] / AMPLE)
+                    needed = np.maximum(needed, ample + rule.block_size)
+                lengths[grown] = np.maximum(floor[grown], needed)
+            trimmed = rows.select(limit=lengths)
+            store.refresh(RaggedRows.copy_of(trimmed) if pack else trimmed)

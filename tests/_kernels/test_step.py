@@ -1,32 +1,22 @@
 import numpy as np
 import pytest
 from reference import Reference
+from rigs import as_store, random_rows, shared_for
 from scipy.stats import chisquare
 
 from sdgensim._base.settings import Objective
 from sdgensim._kernels import simd as _simd
 from sdgensim._kernels.noise import alias_table, draw
-from sdgensim._kernels.rows import SharedRows
-from sdgensim._kernels.step import single_step
-from sdgensim._store.ragged import RaggedRows
+from sdgensim._kernels.step import Stepper
 
 pytestmark = pytest.mark.usefixtures("variant")
 
 
-def random_rows(random, lengths, scale=0.4):
-    return [random.normal(scale=scale, size=length).astype(np.float32) for length in lengths]
-
-
-def as_store(rows):
-    return RaggedRows.from_flat(np.concatenate(rows), [len(row) for row in rows])
-
-
-def step(objective, inputs, outputs, **options):
+def step(objective, inputs, outputs, cbow_mean=None, seed=0, trust=np.inf, **options):
     """One step at rate 1: the loss, the draws of z, and the change of all inputs and then all outputs."""
     stores = as_store(inputs), as_store(outputs)
-    loss, draws = single_step(
-        objective, *map(SharedRows, stores), n_inputs=len(inputs), n_outputs=len(outputs), alpha=1, **options
-    )
+    shared = shared_for(objective, stores, sg=cbow_mean is None, cbow_mean=bool(cbow_mean), trust=trust)
+    loss, draws = Stepper(shared, np.zeros(32, np.int32), seed).single_step(len(inputs), len(outputs), **options)
     return loss, draws, np.concatenate([store.values for store in stores]) - np.concatenate(inputs + outputs)
 
 

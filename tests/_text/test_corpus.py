@@ -3,6 +3,7 @@
 import bz2
 import gzip
 import lzma
+from unittest import mock
 
 import numpy as np
 import pytest
@@ -12,8 +13,8 @@ from hypothesis import strategies as st
 
 from sdgensim import SDWord2Vec
 from sdgensim._base.limits import MAX_TOKEN_BYTES
-from sdgensim._text.files import file_blocks, file_sentences
-from sdgensim._text.reader import WordTable
+from sdgensim._text.files import TextFiles
+from sdgensim._text.reader import WordCounter, WordTable, measure
 
 TEXT = "".join(" ".join(sentence) + " café 東京\n" for sentence in LEE[:60])
 SPACES = [chr(code) for code in range(0x110000) if chr(code).isspace()]
@@ -63,31 +64,48 @@ def test_the_end_of_a_very_long_sentence_is_trained():
 def test_files_as_people_save_them(tmp_path, name, content):
     (tmp_path / name).write_bytes(content)
     clean = [line.split() for line in TEXT.splitlines()]
-    assert list(file_sentences(tmp_path / name)) == clean
+    assert list(TextFiles([tmp_path / name])) == clean
     assert words_trained(corpus_file=tmp_path / name) == sum(map(len, clean))
 
 
 @settings(max_examples=300)
-@given(st.text(st.sampled_from([*SPACES, *"ab\0é\u200b€\u3001😀"])), st.integers(1, 9))
-def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size):
+@given(
+    st.lists(st.sampled_from([*SPACES, *"\n\r  ab\0é\u200b€\u3001😀", "abcdefg", "seventeen_letters"])).map("".join),
+    st.integers(1, 9),
+    st.integers(1, 4),
+    st.booleans(),
+)
+def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size, longest, literal):
     path = tmp_path_factory.getbasetemp() / "fuzz"
     path.write_bytes(text.encode())
+    lines = [line.split() for line in (text if literal else text.replace("\r", "\n")).split("\n")]
+    sentences = [line[start : start + longest] for line in lines for start in range(0, len(line), longest)]
+    files = TextFiles([path], longest, literal)
+    assert list(files) == sentences
+    with mock.patch("sdgensim._text.files.LINE_BYTES", 0):  # so that blocks end inside lines too
+        blocks = list(files.blocks(block_size))
+    assert sum(block.n_tokens for block in blocks) == len(text.split())
+    assert sum(block.n_sentences for block in blocks) == len(sentences)
+
     keys = sorted(set(text.split()))[::2]
-    encoded = [
-        WordTable({key: word for word, key in enumerate(keys)}).encode(block) for block in file_blocks(path, block_size)
-    ]
-    assert sum(count for _, count in encoded) == len(text.split())
-    found = [keys[word] for words, _ in encoded for word in words if word >= 0]
+    table = WordTable({key: word for word, key in enumerate(keys)})
+    found = [keys[word] for block in blocks for word in table.encode(block.text, block.lines) if word >= 0]
     assert found == [token for token in text.split() if token in keys]
+    at_once = table.encode(text.encode(), {"return_ends_line": not literal, "longest": longest, "filled": 0})
+    found = " ".join(keys[word] if word >= 0 else "\n" for word in at_once).split("\n")
+    known = ([token for token in sentence if token in keys] for sentence in sentences)
+    assert [line.split() for line in found if line.split()] == [sentence for sentence in known if sentence]
 
 
 @settings(max_examples=500)
 @given(st.lists(st.sampled_from(b"a \n\r\0\xc2\xa0\x85\xe1\xe2\xe3\x80\xff")).map(bytes) | st.binary())
 def test_fuzz_the_reader_with_any_bytes(data):
     # In an array of its exact size, so that AddressSanitizer sees a read one byte past the end.
-    words, count = WordTable({"a": 0, "aa": 1}).encode(np.frombuffer(data, np.uint8).copy())
+    exact, lines = np.frombuffer(data, np.uint8).copy(), {"return_ends_line": True, "longest": 1, "filled": 0}
+    words = WordTable({"a": 0, "aa": 1}).encode(exact, lines)
     assert set(words) <= {-1, 0, 1}
-    assert np.count_nonzero(words >= 0) <= count <= len(data)
+    assert np.count_nonzero(words >= 0) <= measure(exact, lines)[0] <= len(data)
+    assert len(WordCounter().count(exact)) <= measure(exact, lines)[0]
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])

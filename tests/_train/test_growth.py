@@ -29,7 +29,7 @@ def plan_of(sentences=LEE, **settings):
 
 
 def rule_of(evidence, *, pooled=1, ceiling=4096, **settings):
-    _, plan = plan_of([["word"] * 5], **{"dim_penalty": np.exp(0.01), "min_gain": 0.5, "dim_step": 2, **settings})
+    _, plan = plan_of([["word"] * 5], **{"dim_penalty": np.exp(0.03), "min_gain": 0.5, "dim_step": 2, **settings})
     return GrowthRule(evidence, plan.settings, pooled, ceiling)
 
 
@@ -44,7 +44,7 @@ def test_evidence_is_a_covariance_that_fades_and_is_wary_of_few_pairs():
 
 def test_the_gate_asks_for_the_uses_at_which_the_forecast_pays():
     needed = rule_of(evidence_of([(np.e - 1) / 40] * 40)).gate().uses_needed  # log(1 + total) is 1
-    assert needed[[0, 11, 17]] == pytest.approx([0.5 / 0.35, 0.5 / 0.02, 0.5 / 0.01], rel=1e-4)  # 0.36 / j - 0.01
+    assert needed[[0, 11, 17]] == pytest.approx([0.75 / 0.35, 0.75 / 0.02, 0.75 / 0.01], rel=1e-4)  # 0.36 / j - 0.01
     assert needed[36:].min() > 1e20
 
 
@@ -54,8 +54,8 @@ def test_the_gate_is_shut_without_evidence_and_open_without_a_min_gain():
 
 
 def test_pooled_rows_count_for_less():
-    alone, pooled = (rule_of(evidence_of([total / 8] * 8), pooled=n).gate() for total, n in [(1, 1), (8, 32)])
-    assert pooled.uses_needed == pytest.approx(alone.uses_needed)  # 32 ** 0.6 is 8
+    alone, pooled = (rule_of(evidence_of([total / 8] * 8), pooled=n).gate() for total, n in [(1, 1), (128, 1024)])
+    assert pooled.uses_needed == pytest.approx(alone.uses_needed)  # 1024 ** 0.7 is 128
 
 
 def test_the_trim_keeps_each_row_to_its_last_block_that_pays():
@@ -69,24 +69,25 @@ def test_the_trim_weighs_a_block_by_its_size_in_that_row():
     assert rule_of(evidence_of([1.01, 1.01])).trimmed_lengths(rows, np.array([1e6, 10, 10])).tolist() == [2, 0, 2]
 
 
-@pytest.mark.parametrize(("continued", "spare"), [(False, 0), (True, 8)])
-def test_a_run_trims_no_row_below_where_it_began(continued, spare):
+@pytest.mark.parametrize(("repeated", "spare"), [(False, 0), (True, 16)])
+def test_a_run_trims_no_row_below_where_it_began(repeated, spare):
     model, plan = plan_of(initial_size=4)
     weights, trimmer = model._weights, Trimmer(model._weights)
     weights.inputs.refresh(RaggedRows.from_matrix(np.ones((len(model.wv), 40), np.float32)))
     weights.evidence = evidence_of([0] * 40)
-    trimmer.trim(weights, plan, continued=continued)
+    trimmer.trim(weights, plan, repeated=repeated, pack=True)
     assert set(weights.inputs.rows.lengths) == {max(4, spare)}
 
 
 @pytest.mark.parametrize("sg", [0, 1])
-def test_only_rows_with_enough_uses_pass_the_gate(monkeypatch, sg):
-    model, plan = plan_of(sg=sg, sample=0, initial_size=16, dim_step=16)
-    uses_needed = np.array([30] * 32 + [300] * 16, np.float32)
+@pytest.mark.parametrize("dim_step", [4, 16], ids=["general", "tiles"])
+def test_only_rows_with_enough_uses_pass_the_gate(monkeypatch, sg, dim_step):
+    model, plan = plan_of(sg=sg, sample=0, initial_size=16, dim_step=dim_step)
+    uses_needed = np.array([150] * 32 + [1500] * 16, np.float32)
     monkeypatch.setattr(GrowthRule, "gate", lambda _: Gate(uses_needed, 48, 48))
     monkeypatch.setattr(Trimmer, "trim", lambda *_, **__: None)
-    train_more(model, epochs=5)
-    assert model.wv.lengths.tolist() == np.select([plan.uses >= 300, plan.uses >= 30], [48, 32], 16).tolist()
+    train_more(model, epochs=20)
+    assert model.wv.lengths.tolist() == np.select([plan.uses >= 1500, plan.uses >= 150], [48, 32], 16).tolist()
 
 
 def test_rates_follow_a_power_of_the_uses_within_bounds():
@@ -112,7 +113,7 @@ def test_pickled_weights_train_a_span_as_the_originals_do():
     originals, start = model._weights, copy.deepcopy(model.wv)
     copies, copied_plan = pickle.loads(pickle.dumps((originals, plan)))
     for weights, each_plan in [(originals, plan), (copies, copied_plan)]:
-        text = Corpus(LEE, None, len(LEE), None).text(model.wv.key_to_index, 1000)
+        text = Corpus(LEE, len(LEE), None).text(model.wv.key_to_index, 1000)
         assert span.train_span(weights, each_plan, text, lambda _: 0.025, seed=5).tokens == model.corpus_total_words
     assert not np.array_equal(model.wv["the"][:8], start["the"][:8])
     for original, copied in zip(originals.stores, copies.stores, strict=True):

@@ -6,8 +6,8 @@ from corpora import LEE, topical, train_more
 from reference import after_prior
 
 from sdgensim import SDWord2Vec
+from sdgensim._kernels.learner import single_pull
 from sdgensim._kernels.rows import SharedRows
-from sdgensim._kernels.step import single_pull
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._train.prior import make_prior
 

@@ -1,7 +1,8 @@
 /* The kernels on 256-bit vectors with fused multiply-add. */
-#include "kernels.h"
+#include "tiles.h"
 
 #if defined(__x86_64__)
+#include <immintrin.h>
 #include <math.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,9 +14,9 @@
 #pragma GCC target("avx2,fma,prfchw")
 #endif
 
-#define NAME "avx2"
 #define LANES 8
-#include "arithmetic.h"
+#include "step.h"
+#include "tile.h"
 
 #if defined(__clang__)
 #pragma clang attribute pop
@@ -26,6 +27,8 @@
 const sd_kernels *sd_avx2_kernels(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kernels : NULL;
 }
+const sd_tile_kernels *sd_avx2_tiles(void) { return sd_avx2_kernels() ? &tile_kernels : NULL; }
 #else
 const sd_kernels *sd_avx2_kernels(void) { return NULL; }
+const sd_tile_kernels *sd_avx2_tiles(void) { return NULL; }
 #endif

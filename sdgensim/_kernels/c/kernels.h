@@ -52,18 +52,30 @@ typedef struct {
     int32_t n_outputs;
     const uint8_t *codes;
     float alpha;
+    float trust; /* see sd_update_limit */
 
     /* Set by `forward`. The owner frees `scratch`. */
     int32_t n_queries;
     int32_t n_blocks;
+    int32_t is_large; /* some score is, so that the updates need their limit */
     void *scratch;
     size_t scratch_bytes;
 } sd_step;
 
+/* The longest update that a row may take, when the rows that it meets have this mean square norm.
+ *
+ * Gradients that are summed at one point overshoot when many point the same way, as in a session that repeats an
+ * item, and each overshoot makes the next larger. So an update may move a score by `trust` at most. But it keeps
+ * alpha / 2 of a single pair's step, so that a learning rate that is far too high still ends in an error. */
+static inline float sd_update_limit(float partner_square, float alpha, float trust) {
+    const float partner = __builtin_sqrtf(partner_square) + 1e-10f;
+    const float trusted = trust / partner, kept = alpha / 2 * alpha * partner;
+    return trusted > kept ? trusted : kept;
+}
+
 typedef enum { SD_OK, SD_DIVERGED, SD_NO_MEMORY } sd_status;
 
 typedef struct {
-    const char *name;
     /* Find p(z|w,c) and the exact gradient. The next four need it to have returned SD_OK. */
     sd_status (*forward)(sd_step *step);
     /* Log-probability of the true output (softmax) or of one output's code (logistic). */

@@ -1,4 +1,4 @@
-/* The model's arithmetic, written once and compiled for each instruction set.
+/* The general step: the model's arithmetic for one example, written once for each instruction set.
  *
  *   s_z     = sum_{j<=z} (w_j c_j - lam w_j^2 - lam c_j^2) - z log a
  *   F       = log sum_z exp s_z
@@ -9,10 +9,12 @@
  */
 #include <math.h>
 
-#include "panels.h"
+#include "step_panels.h"
 
 /* No useful model has inner products near this; it stops training long before floats overflow. */
 #define DIVERGED_AT 1e4f
+/* Measuring every update would cost a fifth of the time, and overshooting soon shows in scores above this. */
+#define LARGE_SCORE 12.0f
 
 static inline size_t cell_of(const panels *p, int query, int group) { return (size_t)query * p->n_groups + group; }
 static inline vec *mass_of(const panels *p, size_t cell) { return p->mass + cell * (p->n_chunks + 1); }
@@ -89,16 +91,18 @@ static inline void weigh_logistic(const sd_step *step, panels *p, int query) {
     }
 }
 
-static sd_status forward(sd_step *step) {
-    panels *p = gather(step);
+static sd_status step_forward(sd_step *step) {
+    panels *p = fill_panels(step);
     if (!p) return SD_NO_MEMORY;
-    ivec wild = {0};
+    ivec wild = {0}, large = {0};
     for (int query = 0; query < step->n_queries; query++)
         for (int group = 0; group < p->n_groups; group++) {
             vec product = sum_over_z(step, p, query, group);
             wild |= ~(product * product < DIVERGED_AT * DIVERGED_AT); /* NaN is wild too */
+            large |= product * product > LARGE_SCORE * LARGE_SCORE;
         }
-    if (total(choose(wild, splat(1), ZERO))[0]) return SD_DIVERGED;
+    step->is_large = total(choose(wild | large, splat(1), ZERO))[0] != 0;
+    if (step->is_large && total(choose(wild, splat(1), ZERO))[0]) return SD_DIVERGED;
     for (int query = 0; query < step->n_queries; query++) {
         if (step->codes) weigh_logistic(step, p, query);
         else weigh_softmax(step, p, query);
@@ -183,10 +187,36 @@ static const vec *output_decays(const sd_step *step, panels *p, int output) {
     return p->decays;
 }
 
-static void backward(sd_step *step) {
+static float mean_square(const vec **panels, int count, int n_chunks) {
+    vec sums = ZERO;
+    for (int i = 0; i < count; i++)
+        for (int chunk = 0; chunk < n_chunks; chunk++) sums += panels[i][chunk] * panels[i][chunk];
+    return total(sums)[0] / count;
+}
+
+static void cut_back(vec *gradient, int n_chunks, float rate, float limit) {
+    const float norm = rate * sqrtf(mean_square((const vec **)&gradient, 1, n_chunks));
+    for (int chunk = 0; norm > limit && chunk < n_chunks; chunk++) gradient[chunk] *= limit / norm;
+}
+
+static void limit_updates(const sd_step *step, panels *p) {
+    const int n = p->n_chunks;
+    const float for_queries = sd_update_limit(mean_square(p->outputs, step->n_outputs, n), step->alpha, step->trust);
+    const float for_outputs = sd_update_limit(mean_square(p->queries, step->n_queries, n), step->alpha, step->trust);
+    float rate = 0; /* of all inputs together, since they may all be one word */
+    for (int i = 0; i < step->n_inputs; i++) rate += fabsf(step->input_rates[i]);
+    if (step->pooling == SD_MEAN) rate /= step->n_inputs;
+    for (int query = 0; query < step->n_queries; query++)
+        cut_back(p->gradients + (size_t)query * n, n, rate, for_queries);
+    for (int k = 0; k < step->n_outputs; k++)
+        cut_back(p->gradients + (size_t)(step->n_queries + k) * n, n, 1, for_outputs);
+}
+
+static void step_backward(sd_step *step) {
     panels *p = step->scratch;
     const size_t n = p->n_chunks;
     for (int group = 0; group < p->n_groups; group++) add_gradients(step, p, group);
+    if (step->is_large || step->alpha * step->n_queries > 1) limit_updates(step, p);
     for (int i = 0; i < step->n_inputs; i++) {
         int query = query_of(step, i);
         const vec *gradient = p->gradients + query * n;
@@ -216,4 +246,5 @@ static void dots(const float *values, const sd_slot *slots, int64_t n_rows, sd_r
     }
 }
 
-static const sd_kernels kernels = {NAME, forward, log_probability, draw_blocks, add_sample, backward, prefetch, dots};
+static const sd_kernels kernels = {step_forward,  log_probability, draw_blocks, add_sample,
+                                   step_backward, prefetch,        dots};

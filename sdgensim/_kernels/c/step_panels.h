@@ -1,4 +1,4 @@
-/* Ragged rows as dense panels.
+/* The general step's rows as dense panels.
  *
  * Zeros past a row's end change neither F nor its gradient, so a step pads all its rows to one
  * length and runs without branching on any of them. A panel is a row in chunks of LANES floats.
@@ -9,6 +9,30 @@
 
 #include "kernels.h"
 #include "vector.h"
+
+/* GROUP outputs share a vector, one a lane. `lane_sums` puts the sum of terms[k] in lane k. */
+#if LANES == 8
+/* Six outputs and their six gradients fit AVX2's sixteen registers, and cover negative=5. */
+#define GROUP 6
+
+static inline vec fold(vec a, vec b) {
+    return SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14) + SHUFFLE(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
+}
+
+static inline vec lane_sums(const vec *terms) {
+    vec low = fold(fold(terms[0], terms[1]), fold(terms[2], terms[3]));
+    vec high = fold(fold(terms[4], terms[5]), ZERO);
+    return SHUFFLE(low, high, 0, 1, 2, 3, 12, 13, 14, 15) + SHUFFLE(low, high, 4, 5, 6, 7, 8, 9, 10, 11);
+}
+#else
+#define GROUP 4
+
+static inline vec fold(vec a, vec b) { return SHUFFLE(a, b, 0, 2, 4, 6) + SHUFFLE(a, b, 1, 3, 5, 7); }
+
+static inline vec lane_sums(const vec *terms) {
+    return fold(fold(terms[0], terms[1]), fold(terms[2], terms[3]));
+}
+#endif
 
 /* The head of a step's scratch memory. A "cell" is one query against one group of outputs. */
 typedef struct {
@@ -27,8 +51,6 @@ typedef struct {
 } panels;
 
 #define IMPOSSIBLE (-1e30f)
-
-static inline int smaller(int a, int b) { return a < b ? a : b; }
 
 static inline int longest(const sd_row *rows, int count) {
     int length = 0;
@@ -141,7 +163,7 @@ static inline const vec *as_panel(const sd_step *step, sd_row row, vec *spare, i
 }
 
 /* Fill in the queries, the outputs and the penalties on z. NULL if memory ran out. */
-static panels *gather(sd_step *step) {
+static panels *fill_panels(sd_step *step) {
     int inputs = longest(step->inputs, step->n_inputs), outputs = longest(step->outputs, step->n_outputs);
     /* Without the L2 term the series is already geometric where the shorter side ends. */
     int length = (inputs > outputs) == (step->l2_penalty != 0) ? inputs : outputs;
@@ -172,6 +194,7 @@ static panels *gather(sd_step *step) {
     }
     if (p->chunks_per_block > 1)
         for (int chunk = 0; chunk < n; chunk++) p->penalties[chunk] = splat(IMPOSSIBLE);
-    for (int z = 1; z <= step->n_blocks; z++) p->penalties[z * p->chunks_per_block - 1] = splat(-z * step->block_penalty);
+    for (int z = 1; z <= step->n_blocks; z++)
+        p->penalties[z * p->chunks_per_block - 1] = splat(-z * step->block_penalty);
     return p;
 }

@@ -1,4 +1,7 @@
 /* A vector of LANES floats, and the few operations that C's operators do not give. */
+#ifndef SD_VECTOR_H
+#define SD_VECTOR_H
+
 #include <stdint.h>
 
 typedef float vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
@@ -10,7 +13,40 @@ typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alia
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
 #endif
 
+/* For a loop over registers, whose count is a constant. */
+#define UNROLLED _Pragma("GCC unroll 16")
+
+/* SWAP_n exchanges neighbouring runs of n lanes. ZIP_LOW and ZIP_HIGH interleave the halves of two vectors. */
+#if LANES == 16
+#define LANE_NUMBERS ((ivec){0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15})
+#define SWAP_1(v) SHUFFLE(v, v, 1, 0, 3, 2, 5, 4, 7, 6, 9, 8, 11, 10, 13, 12, 15, 14)
+#define SWAP_2(v) SHUFFLE(v, v, 2, 3, 0, 1, 6, 7, 4, 5, 10, 11, 8, 9, 14, 15, 12, 13)
+#define SWAP_4(v) SHUFFLE(v, v, 4, 5, 6, 7, 0, 1, 2, 3, 12, 13, 14, 15, 8, 9, 10, 11)
+#define SWAP_8(v) SHUFFLE(v, v, 8, 9, 10, 11, 12, 13, 14, 15, 0, 1, 2, 3, 4, 5, 6, 7)
+#define ZIP_LOW(a, b) SHUFFLE(a, b, 0, 16, 1, 17, 2, 18, 3, 19, 4, 20, 5, 21, 6, 22, 7, 23)
+#define ZIP_HIGH(a, b) SHUFFLE(a, b, 8, 24, 9, 25, 10, 26, 11, 27, 12, 28, 13, 29, 14, 30, 15, 31)
+#elif LANES == 8
+#define LANE_NUMBERS ((ivec){0, 1, 2, 3, 4, 5, 6, 7})
+#define SWAP_1(v) SHUFFLE(v, v, 1, 0, 3, 2, 5, 4, 7, 6)
+#define SWAP_2(v) SHUFFLE(v, v, 2, 3, 0, 1, 6, 7, 4, 5)
+#define SWAP_4(v) SHUFFLE(v, v, 4, 5, 6, 7, 0, 1, 2, 3)
+#define SWAP_8(v) (v)
+#define ZIP_LOW(a, b) SHUFFLE(a, b, 0, 8, 1, 9, 2, 10, 3, 11)
+#define ZIP_HIGH(a, b) SHUFFLE(a, b, 4, 12, 5, 13, 6, 14, 7, 15)
+#else
+#define LANE_NUMBERS ((ivec){0, 1, 2, 3})
+#define SWAP_1(v) SHUFFLE(v, v, 1, 0, 3, 2)
+#define SWAP_2(v) SHUFFLE(v, v, 2, 3, 0, 1)
+#define SWAP_4(v) (v)
+#define SWAP_8(v) (v)
+#define ZIP_LOW(a, b) SHUFFLE(a, b, 0, 4, 1, 5)
+#define ZIP_HIGH(a, b) SHUFFLE(a, b, 2, 6, 3, 7)
+#endif
+
 #define ZERO ((vec){0})
+
+static inline int smaller(int a, int b) { return a < b ? a : b; }
+static inline int larger(int a, int b) { return a > b ? a : b; }
 
 static inline vec splat(float x) { return x - ZERO; }
 
@@ -18,52 +54,43 @@ static inline vec choose(ivec condition, vec a, vec b) {
     return (vec)((condition & (ivec)a) | (~condition & (ivec)b));
 }
 
-static inline vec maximum(vec a, vec b) { return choose(a > b, a, b); }
-
-/* GROUP outputs share a vector, one a lane. `lane_sums` puts the sum of terms[k] in lane k. */
-#if LANES == 8
-/* Six outputs and their six gradients fit AVX2's sixteen registers, and cover negative=5. */
-#define GROUP 6
-#define LANE_NUMBERS ((ivec){0, 1, 2, 3, 4, 5, 6, 7})
-#define SWAP_1(v) SHUFFLE(v, v, 1, 0, 3, 2, 5, 4, 7, 6)
-#define SWAP_2(v) SHUFFLE(v, v, 2, 3, 0, 1, 6, 7, 4, 5)
-#define SWAP_4(v) SHUFFLE(v, v, 4, 5, 6, 7, 0, 1, 2, 3)
-
-static inline vec fold(vec a, vec b) {
-    return SHUFFLE(a, b, 0, 2, 8, 10, 4, 6, 12, 14) + SHUFFLE(a, b, 1, 3, 9, 11, 5, 7, 13, 15);
-}
-
-static inline vec lane_sums(const vec *terms) {
-    vec low = fold(fold(terms[0], terms[1]), fold(terms[2], terms[3]));
-    vec high = fold(fold(terms[4], terms[5]), ZERO);
-    return SHUFFLE(low, high, 0, 1, 2, 3, 12, 13, 14, 15) + SHUFFLE(low, high, 4, 5, 6, 7, 8, 9, 10, 11);
-}
+#if LANES == 16
+static inline vec maximum(vec a, vec b) { return _mm512_max_ps(a, b); }
+static inline vec minimum(vec a, vec b) { return _mm512_min_ps(a, b); }
+#elif LANES == 8
+static inline vec maximum(vec a, vec b) { return _mm256_max_ps(a, b); }
+static inline vec minimum(vec a, vec b) { return _mm256_min_ps(a, b); }
 #else
-#define GROUP 4
-#define LANE_NUMBERS ((ivec){0, 1, 2, 3})
-#define SWAP_1(v) SHUFFLE(v, v, 1, 0, 3, 2)
-#define SWAP_2(v) SHUFFLE(v, v, 2, 3, 0, 1)
-#define SWAP_4(v) (v)
-
-static inline vec fold(vec a, vec b) { return SHUFFLE(a, b, 0, 2, 4, 6) + SHUFFLE(a, b, 1, 3, 5, 7); }
-
-static inline vec lane_sums(const vec *terms) {
-    return fold(fold(terms[0], terms[1]), fold(terms[2], terms[3]));
-}
+static inline vec maximum(vec a, vec b) { return choose(a > b, a, b); }
+static inline vec minimum(vec a, vec b) { return choose(a < b, a, b); }
 #endif
 
 /* The sum, and the largest, of all lanes, in every lane. */
 static inline vec total(vec v) {
     v += SWAP_1(v);
     v += SWAP_2(v);
-    if (LANES == 8) v += SWAP_4(v);
+    if (LANES >= 8) v += SWAP_4(v);
+    if (LANES >= 16) v += SWAP_8(v);
     return v;
 }
 
 static inline vec largest(vec v) {
     v = maximum(v, SWAP_1(v));
     v = maximum(v, SWAP_2(v));
-    return maximum(v, SWAP_4(v));
+    v = maximum(v, SWAP_4(v));
+    return maximum(v, SWAP_8(v));
+}
+
+/* Lane j of square[i] changes places with lane i of square[j]: log2(LANES) perfect shuffles. */
+static inline __attribute__((always_inline)) void transpose(vec square[LANES]) {
+    UNROLLED for (int round = 0; round < __builtin_ctz(LANES); round++) {
+        vec zipped[LANES];
+        UNROLLED for (int i = 0; i < LANES / 2; i++) {
+            zipped[2 * i] = ZIP_LOW(square[i], square[i + LANES / 2]);
+            zipped[2 * i + 1] = ZIP_HIGH(square[i], square[i + LANES / 2]);
+        }
+        UNROLLED for (int i = 0; i < LANES; i++) square[i] = zipped[i];
+    }
 }
 
 /* e^x for x <= 80, to a relative 1e-5; anything below -60 counts as -60.
@@ -76,3 +103,12 @@ static inline vec exponential(vec x) {
     vec series = 1 + r * (1 + r * (1.0f / 2 + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120)))));
     return (vec)((ivec)series + (((ivec)shifted - (ivec)splat(rounder)) * (1 << 23)));
 }
+
+/* log x for a normal x > 0, to 1e-6. x = 2^n m with 1 <= m < 2, and log m = 2 artanh((m - 1) / (m + 1)). */
+static inline vec logarithm(vec x) {
+    vec n = __builtin_convertvector(((ivec)x >> 23) - 127, vec), m = (vec)(((ivec)x & 0x7FFFFF) | 0x3F800000);
+    vec t = (m - 1) / (m + 1), s = t * t;
+    return n * 0.693147181f + 2 * t * (1 + s * (1.0f / 3 + s * (1.0f / 5 + s * (1.0f / 7 + s * (1.0f / 9)))));
+}
+
+#endif

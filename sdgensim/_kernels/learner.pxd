@@ -1,0 +1,66 @@
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
+
+from .noise cimport Column
+from .rows cimport Arena
+from .simd cimport Pooling, Row, Status
+
+
+cdef extern from *:
+    void prefetch "__builtin_prefetch"(const void *address) nogil
+
+
+cdef struct Layer:  # the input, context or tree-node vectors
+    Arena *arena
+    const float *uses  # in one pass, as far as they count towards each row's length
+
+
+cdef struct Pull:  # the prior's pull on one word; mirrors PULL in _train/prior.py
+    float chance
+    float input_decay
+    float context_decay
+    float tie
+
+
+cdef class Shared:
+    cdef Pooling pooling
+    cdef bint shrink_windows, has_tree, wants_loss
+    cdef int32_t window, negative, block_size, z_samples, stopped
+    cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, prior_ratio
+    cdef public float trust
+    cdef const uint32_t[::1] keep_chances
+    cdef const float[::1] rates
+    cdef const Pull[::1] pulls
+    cdef const Column[::1] noise
+    cdef const int64_t[::1] path_starts
+    cdef const int32_t[::1] path_nodes
+    cdef const uint8_t[::1] path_codes
+    cdef int32_t longest_path
+    cdef Layer inputs, contexts, nodes
+    cdef list stores
+
+    cdef Layer share(self, store, const float[::1] uses) except *
+
+
+cdef class Learner:
+    cdef Shared shared
+    cdef int32_t[::1] words
+    cdef Py_ssize_t n_words
+    cdef uint64_t random
+    cdef float alpha
+    cdef readonly double loss
+    cdef Status status
+    cdef const float[::1] uses_needed
+    cdef int32_t ceiling
+    cdef float[:, ::1] moments
+
+    cdef void walk(self) noexcept nogil
+    cdef Py_ssize_t subsample(self) noexcept nogil
+    cdef int run(self) except -1
+    cdef bint goes_on(self) noexcept nogil
+    cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil
+    cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil
+    cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil
+    cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil
+    cdef void observe_input(self, Row w, int32_t length) noexcept nogil
+    cdef void prefetch_word(self, int32_t word) noexcept nogil
+    cdef void regularise(self, int32_t word) noexcept nogil

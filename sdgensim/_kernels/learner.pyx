@@ -1,0 +1,219 @@
+"""What both ways of training a job have in common: subsampling, noise, growth, its evidence, and the prior."""
+
+from libc.math cimport exp, expm1, log
+
+from .noise cimport draw_noise
+from .random cimport random_bits, random_uniform
+from .rows cimport SharedRows, arena_grow, arena_row
+from .simd cimport (
+    SD_DIVERGED,
+    SD_FLUSH_DENORMALS,
+    SD_MEAN,
+    SD_NO_MEMORY,
+    SD_OK,
+    SD_SEPARATE,
+    SD_SUM,
+    load_int32,
+    sd_float_mode,
+    sd_set_float_mode,
+    store_int32,
+)
+from .words cimport END_OF_SENTENCE
+
+import numpy as np
+
+# A new dimension starts as noise: with both sides at zero its gradient would be zero for ever. The larger
+# the noise, the sooner it learns, so nearly all of it goes to the side that similarities do not see.
+cdef float NEW_INPUT_SPREAD = 0.005
+cdef float NEW_OUTPUT_SPREAD = 0.25
+cdef float TRUST = 8  # how far one update may move a score
+
+
+cdef class Shared:
+    """What the threads of one span share. `Plan` in _train/plan.py describes the fields.
+
+    `stores` are the inputs, then the contexts if the plan has noise, then the nodes if it has a tree.
+    """
+
+    def __init__(self, plan, *stores):
+        settings, objective = plan.settings, plan.settings.objective
+        cdef double penalty = objective.block_size * log(objective.dim_penalty)
+        self.block_size, self.block_penalty = objective.block_size, penalty
+        self.log_tail_weight = -penalty - log(-expm1(-penalty))
+        self.tail_weight = exp(self.log_tail_weight)
+        self.l2_penalty, self.z_samples = objective.l2_penalty, objective.z_samples
+        self.pooling = SD_SEPARATE if settings.sg else SD_MEAN if settings.cbow_mean else SD_SUM
+        self.window, self.shrink_windows = settings.window, settings.shrink_windows
+        self.negative, self.wants_loss = 0 if plan.noise is None else settings.negative, settings.compute_loss
+        self.keep_chances, self.rates = plan.keep_chances, plan.rates
+        self.pulls, self.prior_ratio = plan.prior
+        self.trust, self.stores = TRUST, []
+        self.inputs = self.share(stores[0], plan.uses)
+        if self.negative:
+            self.noise = plan.noise
+            self.contexts = self.share(stores[1], plan.uses)
+        self.has_tree = plan.tree is not None
+        if self.has_tree:
+            self.path_starts, self.path_nodes, self.path_codes = plan.tree
+            self.longest_path = np.diff(plan.tree.starts).max()
+            self.nodes = self.share(stores[len(stores) - 1], plan.node_uses)
+
+    cdef Layer share(self, store, const float[::1] uses) except *:
+        cdef SharedRows rows = SharedRows(store)
+        self.stores.append((rows, uses))
+        return Layer(&rows.arena, &uses[0])
+
+    def full(self):
+        """For each store, whether a row has found no room to grow."""
+        return [rows.full for rows, _ in self.stores]
+
+    def longest(self):
+        """The greatest length that a row has grown to."""
+        return max([rows.longest for rows, _ in self.stores])
+
+    def release(self):
+        """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""
+        self.stop()
+        self.stores.clear()
+
+    def stop(self):
+        """Make every running job, and every later one, return at its next word."""
+        store_int32(&self.stopped, 1)
+
+
+cdef class Learner:
+    """One thread's way through one job of encoded sentences, which it overwrites. A subclass gives `walk`."""
+
+    def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
+        # Not with NumPy, which would give up the GIL and then wait for the thread that reads the corpus.
+        cdef Py_ssize_t i
+        for i in range(words.shape[0]):
+            if not END_OF_SENTENCE <= words[i] < shared.keep_chances.shape[0]:
+                raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
+        self.shared, self.words, self.n_words, self.random = shared, words, words.shape[0], seed
+
+    def train(self, gate, float alpha):
+        """Returns the count of words left by subsampling, the loss, and the sums for the growth gate."""
+        if not all([rows.writable for rows, _ in self.shared.stores]):
+            raise ValueError("read-only rows cannot be trained")
+        moments = np.zeros((4, gate.width), np.float32)
+        self.moments, self.uses_needed, self.ceiling, self.alpha = moments, gate.uses_needed, gate.ceiling, alpha
+        cdef Py_ssize_t n_kept = self.subsample()
+        self.run()
+        return n_kept, self.loss, moments
+
+    cdef void walk(self) noexcept nogil:
+        pass
+
+    cdef Py_ssize_t subsample(self) noexcept nogil:
+        cdef Py_ssize_t i, n_words = 0, n_kept = 0
+        cdef const uint32_t *keep_chances = &self.shared.keep_chances[0]
+        cdef int32_t *words = &self.words[0]
+        cdef uint64_t random = self.random
+        cdef int32_t word
+        cdef bint keep
+        for i in range(self.n_words):
+            word = words[n_words] = words[i]
+            if word == END_OF_SENTENCE:
+                n_words += 1
+            else:
+                keep = keep_chances[word] >= <uint32_t>random_bits(&random)
+                n_words += keep
+                n_kept += keep
+        self.n_words, self.random = n_words, random
+        return n_kept
+
+    cdef int run(self) except -1:
+        cdef uint64_t callers_mode
+        with nogil:
+            callers_mode = sd_float_mode()
+            sd_set_float_mode(callers_mode | SD_FLUSH_DENORMALS)
+            self.walk()
+            sd_set_float_mode(callers_mode)
+        if self.status == SD_NO_MEMORY:
+            raise MemoryError("no memory for one training step; lower `negative`, `window` or `vector_size`")
+        if self.status == SD_DIVERGED:
+            raise FloatingPointError(
+                "training diverged: the vectors are growing without bound. Lower the learning rate "
+                "(`alpha`) and train a new model"
+            )
+        return 0
+
+    cdef bint goes_on(self) noexcept nogil:
+        return self.status == SD_OK and not load_int32(&self.shared.stopped)
+
+    cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil:
+        """Many in one tight loop, so that the table's cache misses overlap."""
+        cdef const Column *columns = &self.shared.noise[0]
+        cdef uint64_t n_words = self.shared.noise.shape[0], random = self.random
+        cdef int32_t i
+        for i in range(count):
+            negatives[i] = draw_noise(columns, n_words, &random)
+        self.random = random
+
+    cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
+        return length < self.uses_needed.shape[0] and layer.uses[index] >= self.uses_needed[length]
+
+    cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
+        cdef int32_t next_block = (length // self.shared.block_size + 1) * self.shared.block_size
+        cdef float spread = NEW_INPUT_SPREAD if layer == &self.shared.inputs else NEW_OUTPUT_SPREAD
+        arena_grow(layer.arena, index, min(next_block, self.ceiling), spread, &self.random)
+
+    cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:
+        """Add a true pair to the sums of c_j and w_j c_j that the gate reads. Returns how many dimensions it has."""
+        cdef float *sum_c = &self.moments[2, 0]
+        cdef float *sum_wc = &self.moments[3, 0]
+        cdef int32_t j, length = min(w.length, c.length, self.moments.shape[1])
+        for j in range(length):
+            sum_c[j] += sign * c.values[j]
+            sum_wc[j] += sign * c.values[j] * w.values[j]
+        return length
+
+    cdef void observe_input(self, Row w, int32_t length) noexcept nogil:
+        """Likewise for the sums of 1 and w_j."""
+        cdef float *count = &self.moments[0, 0]
+        cdef float *sum_w = &self.moments[1, 0]
+        cdef int32_t j
+        for j in range(length):
+            count[j] += 1
+            sum_w[j] += w.values[j]
+
+    cdef void prefetch_word(self, int32_t word) noexcept nogil:
+        """Fetch all that is kept about a word, but for its rows."""
+        prefetch(&self.shared.inputs.arena.slots[word])
+        prefetch(&self.shared.inputs.uses[word])
+        prefetch(&self.shared.rates[word])
+        prefetch(&self.shared.pulls[word])
+        if self.shared.negative:
+            prefetch(&self.shared.contexts.arena.slots[word])
+
+    cdef void regularise(self, int32_t word) noexcept nogil:
+        cdef const Pull *pull = &self.shared.pulls[word]
+        cdef Row context = Row(NULL, 0)
+        if pull.chance and random_uniform(&self.random) < pull.chance:
+            if self.shared.negative:
+                context = arena_row(self.shared.contexts.arena, word)
+            apply_prior(arena_row(self.shared.inputs.arena, word), context, pull, self.shared.prior_ratio, self.alpha)
+
+
+cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) noexcept nogil:
+    """Shrink a word's two rows, and close part of the gap between w and `ratio` times c.
+
+    The pulls are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
+    """
+    cdef float w_kept = 1 / (1 + alpha * pull.input_decay), c_kept = 1 / (1 + alpha * pull.context_decay)
+    cdef float move, share = alpha * pull.tie / (1 + 2 * alpha * pull.tie)
+    cdef int j
+    for j in range(w.length):
+        w.values[j] *= w_kept
+    for j in range(c.length):
+        c.values[j] *= c_kept
+    for j in range(min(w.length, c.length)):
+        move = share * (w.values[j] - ratio * c.values[j])
+        w.values[j] -= move
+        c.values[j] += move / ratio
+
+
+def single_pull(SharedRows inputs, SharedRows contexts, Pull pull, float ratio, float alpha):
+    """Apply the prior to the first rows of two stores: the entry for tests."""
+    apply_prior(arena_row(&inputs.arena, 0), arena_row(&contexts.arena, 0), &pull, ratio, alpha)

@@ -1,0 +1,63 @@
+# Splitting UTF-8 into tokens at what `str.split` takes for white space, eight bytes at a time.
+from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.string cimport memcpy
+
+
+cdef extern from "Python.h":
+    bint Py_UNICODE_ISSPACE(Py_UCS4 character) nogil
+
+cdef extern from *:
+    int lowest_bit "__builtin_ctzll"(uint64_t bits) nogil
+
+
+cdef inline int space_width(const uint8_t *at, const uint8_t *end) noexcept nogil:
+    """The bytes in the white space character at `at`, or 0."""
+    if at[0] < 0x80:
+        return at[0] == 0x20 or (at[0] < 0x20 and Py_UNICODE_ISSPACE(at[0]))
+    if at[0] == 0xC2 and end - at >= 2:
+        return 2 * Py_UNICODE_ISSPACE(at[1])
+    if 0xE1 <= at[0] <= 0xE3 and end - at >= 3:
+        return 3 * Py_UNICODE_ISSPACE((at[0] & 0xF) << 12 | (at[1] & 0x3F) << 6 | at[2] & 0x3F)
+    return 0
+
+
+cdef inline uint64_t eight_bytes(const uint8_t *at, const uint8_t *end) noexcept nogil:
+    """With the first in the low bits, as on every processor that we build for, and zeros past the end."""
+    cdef uint64_t bytes = 0
+    if end - at >= 8:
+        memcpy(&bytes, at, 8)
+    else:
+        memcpy(&bytes, at, end - at)
+    return bytes
+
+
+cdef inline uint64_t below(uint64_t bytes, uint64_t bound) noexcept nogil:
+    """A high bit in the first byte that is below `bound`, in none before it, and perhaps in later ones."""
+    return (bytes - bound * 0x0101010101010101ULL) & ~bytes & 0x8080808080808080ULL
+
+
+cdef inline const uint8_t *token_end(const uint8_t *at, const uint8_t *end) noexcept nogil:
+    cdef uint64_t bytes, suspects
+    while at < end:
+        # White space starts with a byte up to 0x20, with 0xC2, or with one of 0xE0 to 0xE3.
+        bytes = eight_bytes(at, end)
+        suspects = below(bytes, 0x21) | below(bytes ^ 0xC2C2C2C2C2C2C2C2ULL, 1)
+        suspects |= below(bytes ^ 0xE0E0E0E0E0E0E0E0ULL, 4)
+        if not suspects:
+            at += 8
+            continue
+        at += lowest_bit(suspects) >> 3
+        if at >= end or space_width(at, end):
+            return at
+        at += 1
+    return end
+
+
+cdef struct Lines:  # how a text falls into sentences, and how far that has got
+    bint return_ends_line
+    int64_t longest  # sentence, in tokens; a longer line is several
+    int64_t filled  # of the sentence under way
+
+
+cdef inline bint ends_line(uint8_t byte, const Lines *lines) noexcept nogil:
+    return byte == c"\n" or (byte == c"\r" and lines.return_ends_line)

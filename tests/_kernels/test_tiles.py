@@ -1,0 +1,132 @@
+"""Whole jobs on the tile kernels, against the same steps in float64."""
+
+import numpy as np
+import pytest
+from reference import Reference, pad
+from rigs import as_store, random_rows, shared_for
+
+from sdgensim import SDWord2Vec
+from sdgensim._base.settings import Objective
+from sdgensim._kernels.tiles import Tiler
+from sdgensim._train.growth import Gate
+from sdgensim._train.span import learner_for
+
+ALPHA, N_WORDS, TILE, BATCH = 0.05, 40, 16, 128
+SHUT = Gate(np.zeros(0, np.float32), 8, 64)
+
+
+def train(objective, inputs, contexts, sentences, alpha=ALPHA, **settings):
+    stores = as_store(inputs), as_store(contexts)
+    words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
+    tiler = Tiler(shared_for(objective, stores, **settings), words, seed=1)
+    count, loss, _ = tiler.train(SHUT, alpha)
+    assert count == sum(map(len, sentences))
+    return tiler, loss, stores
+
+
+def windows_of(sentences, window, shrink_windows):
+    """For each word that has neighbours: it, and their weights."""
+    for sentence in (sentence for sentence in sentences if len(sentence) > 1):
+        for at, word in enumerate(sentence):
+            weights = {}
+            for other, neighbour in enumerate(sentence):
+                if 0 < (distance := abs(other - at)) <= window:
+                    weight = (window + 1 - distance) / window if shrink_windows else 1
+                    weights[neighbour] = weights.get(neighbour, 0) + weight
+            yield word, weights
+
+
+def skip_gram(take_tile, inputs, windows, rates, _):
+    for start in range(0, len(windows), TILE):
+        words, truths = zip(*windows[start : start + TILE], strict=True)
+        for word, gradient in zip(words, take_tile([inputs[word].copy() for word in words], truths), strict=True):
+            inputs[word] += ALPHA * rates[word] * gradient
+
+
+def cbow(take_tile, inputs, windows, rates, mean):
+    for start in range(0, len(windows), BATCH):
+        batch = windows[start : start + BATCH]
+        sums = [sum(weight * pad(inputs[word], 64) for word, weight in weights.items()) for _, weights in batch]
+        totals = [sum(weights.values()) for _, weights in batch]
+        n_tiles = -(-len(batch) // TILE)
+        for places in (range(turn, len(batch), n_tiles) for turn in range(n_tiles)):
+            queries = [sums[place] / (totals[place] if mean else 1) for place in places]
+            for place, gradient in zip(places, take_tile(queries, [{batch[i][0]: 1} for i in places]), strict=True):
+                for word, weight in batch[place][1].items():
+                    share = weight / (1 if mean else totals[place])  # gensim's departure from the exact gradient
+                    inputs[word] += ALPHA * rates[word] * share * gradient[: len(inputs[word])]
+
+
+@pytest.mark.parametrize(("block_size", "dim_penalty"), [(16, 1.008), (8, 1.1), (32, 1.0001)])
+@pytest.mark.parametrize(("window", "shrink_windows", "negative"), [(3, True, 5), (30, False, 20)])
+@pytest.mark.parametrize(("walk", "cbow_mean"), [(skip_gram, True), (cbow, True), (cbow, False)])
+def test_a_job_agrees_with_the_reference(
+    variant, block_size, dim_penalty, window, shrink_windows, negative, walk, cbow_mean
+):
+    random = np.random.default_rng(block_size)
+    lengths = [0, 5, 16, 24, 32, 37, 48, 64]
+    inputs, contexts = (random_rows(random, random.choice(lengths, N_WORDS), scale=0.2) for _ in range(2))
+    sizes = [7, 1, 0, 22, 2, 5] + [50, 55] * (walk is cbow and block_size == 16)  # into a second batch
+    sentences = [random.integers(N_WORDS, size=size).tolist() for size in sizes]
+    rates = random.choice([0, 0.5, 2], N_WORDS)
+    settings = {"window": window, "shrink_windows": shrink_windows, "negative": negative, "cbow_mean": cbow_mean}
+    objective, reference = Objective(dim_penalty, 0, block_size, 0), Reference(dim_penalty, 0, block_size)
+    tiler, loss, stores = train(objective, inputs, contexts, sentences, sg=walk is skip_gram, rates=rates, **settings)
+
+    inputs, contexts = ([row.astype(float) for row in rows] for rows in (inputs, contexts))
+    losses = []
+
+    def take_tile(queries, truths):
+        example = queries, contexts, truths, tiler.drawn_negatives(len(losses)), negative
+        losses.append(reference.tile_loss(*example))
+        by_query, by_context = reference.tile_gradients(*example)
+        for row, gradient in zip(contexts, by_context, strict=True):
+            row += ALPHA * gradient
+        return by_query
+
+    walk(take_tile, inputs, list(windows_of(sentences, window, shrink_windows)), rates, cbow_mean)
+    assert loss == pytest.approx(sum(losses), rel=1e-4)
+    for store, rows in zip(stores, (inputs, contexts), strict=True):
+        np.testing.assert_allclose(store.values, np.concatenate(rows), atol=2e-4)
+
+
+def test_the_references_gradient_is_that_of_its_loss():
+    random, reference = np.random.default_rng(0), Reference(1.05, 0, 4)
+    queries, contexts = ([row.astype(float) for row in random_rows(random, [3, 9, 12])] for _ in range(2))
+    example = queries, contexts, [{0: 1, 2: 0.5}, {1: 2}, {}], [1, 1, 2, 0], 3
+    for rows, gradients in zip((queries, contexts), reference.tile_gradients(*example), strict=True):
+        for row, gradient in zip(rows, gradients, strict=True):
+            for j in range(len(row)):
+                before = reference.tile_loss(*example)
+                row[j] += 1e-7
+                assert (before - reference.tile_loss(*example)) / 1e-7 == pytest.approx(gradient[j], abs=1e-4)
+
+
+def test_an_update_moves_a_score_by_the_trusted_amount_at_most(variant):
+    inputs, contexts = [np.full(16, 0.5, np.float32)] * 2, [np.full(16, 0.25, np.float32) * sign for sign in (-1, 1)]
+    moves = []
+    for trust in (np.inf, 0.5):
+        _, _, (words, outputs) = train(Objective(1.008, 0, 16, 0), inputs, contexts, [[0] * 16], trust=trust)
+        moves.append([np.linalg.norm(words.row(0) - inputs[0]), np.linalg.norm(outputs.row(0) - contexts[0])])
+    assert min(moves[0]) > 5
+    assert moves[1] == pytest.approx([0.5 / 1, 0.5 / 2], rel=1e-4)  # over the norms of the other side
+
+
+@pytest.mark.parametrize("sg", [False, True])
+def test_large_scores_stay_finite(variant, sg):
+    random = np.random.default_rng(0)
+    inputs, contexts = (random_rows(random, [48] * N_WORDS, scale=6) for _ in range(2))
+    _, loss, stores = train(Objective(1.008, 0, 16, 0), inputs, contexts, [range(N_WORDS)], sg=sg, trust=4)
+    assert np.isfinite([loss, *stores[0].values, *stores[1].values]).all()
+
+
+@pytest.mark.parametrize(
+    ("settings", "tiled"),
+    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True)]
+    + [({name: value}, False) for name, value in [("hs", 1), ("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
+    ids=str,
+)
+def test_the_settings_choose_the_kernel(settings, tiled):
+    model = SDWord2Vec(**settings)
+    model.build_vocab([["some", "words"]] * 5)
+    assert (learner_for(model._plan(queue_factor=2, compute_loss=False)) is Tiler) == tiled
