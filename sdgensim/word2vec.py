@@ -31,13 +31,14 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
         corpus, to be stored. Double it for shorter vectors, halve it for longer ones. With 0, rows grow
         whenever z calls for it and are never trimmed, as in the paper.
     dim_penalty : float
-        The paper's `a`, above 1: each further dimension makes z this many times less likely.
+        The paper's `a`, above 1: each further dimension makes z this many times less likely. A larger one
+        puts more into the first dimensions, and shortens the longest rows.
     l2_penalty : float
         The paper's lambda, the weight of the squared entries in the energy.
     initial_size : int
         The length at which rows start, and below which none is trimmed.
     dim_step : int
-        z takes the multiples of this, and rows grow by this much. Multiples of 8 are the fastest.
+        z takes the multiples of this, and rows grow by this much. Multiples of 16 are the fastest, then those of 8.
     z_samples : int
         0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
     alpha_exponent : float

@@ -18,9 +18,11 @@ def as_store(rows):
 
 def shared_for(objective, stores, *, rates=1, trust=np.inf, **changed):
     """No subsampling, no prior, and by default no limit on an update."""
-    plain = Settings(objective, True, True, 16, False, 16, 1, 0, 0, compute_loss=True, workers=1, queue_factor=2)
+    plain = Settings(
+        objective, True, True, 16, False, 16, 1, 0, 0, compute_loss=True, workers=1, queue_factor=2, epochs=1
+    )
     ones = np.ones(max(map(len, stores)))
-    words = Words(ones, ones, 1, ones * (2**32 - 1), ones * rates, ones.astype(bool), noise=ones, tree=None)
+    words = Words(ones, ones, 1, 1, ones * (2**32 - 1), ones * rates, ones.astype(bool), noise=ones, tree=None)
     shared = Shared(make_plan(plain._replace(**changed), words), *stores)
     shared.trust = trust
     return shared

@@ -194,7 +194,7 @@ class WeightedModel(Word2Vec):
         self._follow_keys()
         self._adopt_vectors()
 
-    def _plan(self, queue_factor: int, compute_loss: bool, pass_tokens: float = math.inf) -> Plan:
+    def _plan(self, queue_factor: int, compute_loss: bool, pass_tokens: float = math.inf, epochs: int = 0) -> Plan:
         """The model as the rooms below see it. `_check_settings` must have passed."""
         weights, expandos = self._weights, self.wv.expandos
         needed = [weights.inputs, expandos.get("count"), expandos.get("sample_int")]
@@ -218,11 +218,13 @@ class WeightedModel(Word2Vec):
             compute_loss=bool(compute_loss),
             workers=int(self.workers),
             queue_factor=int(queue_factor),
+            epochs=int(epochs or self.epochs),
             pricing=self._PRICING,
         )
         words = Words(
             counts=expandos["count"],
             own_counts=own_counts(expandos["count"], expandos.get(UNTRAINED), pass_tokens),
+            known_share=expandos["count"].sum() / pass_tokens if pass_tokens < math.inf else 1,
             min_count=getattr(self, "effective_min_count", 0),
             keep_chances=expandos["sample_int"],
             locks=self.wv.vectors_lockf,

@@ -117,6 +117,7 @@ class SavedVectors(Saved, StoredVectors):
         check_keys(self)
         attributes = dict(vars(self))
         store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
+        attributes["expandos"] = dict(self.expandos)  # which the end of a run in another thread changes
         rows = store.snapshot()
         return self._LAYOUT.record(
             attributes,

@@ -89,7 +89,7 @@ class Training(WeightedModel):
             pass_tokens,
             list(callbacks),
             Progress(int(epochs), lambda: self._weights.inputs.rows.lengths, report_delay, progress),
-            self._plan(queue_factor, compute_loss, pass_tokens),
+            self._plan(queue_factor, compute_loss, pass_tokens, epochs),
         )
 
         # Nothing above has changed the model, so a refusal leaves it as it was.
@@ -172,7 +172,7 @@ class Training(WeightedModel):
         call.corpus.forget_vocabulary()
 
     def _run_epoch(self, call: Call, epoch: int) -> None:
-        text = call.corpus.text(self.wv.key_to_index, int(self.batch_words))
+        text = call.corpus.text(self.wv.key_to_index, int(self.batch_words), call.pass_tokens)
 
         def rate(share: float) -> float:
             return self._get_next_alpha(share + call.head_start, epoch)

@@ -92,7 +92,7 @@ class Vocabulary(WeightedModel):
         wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
         wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
         wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
-        wv.expandos[UNTRAINED][: len(trained)] -= trained
+        wv.expandos[UNTRAINED][: len(trained)] -= trained[: len(wv)]
         return report
 
     def add_null_word(self) -> None:

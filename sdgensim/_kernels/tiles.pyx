@@ -27,7 +27,7 @@ from .simd cimport (
 from .words cimport END_OF_SENTENCE
 
 cdef enum:
-    # The fewest negatives of a tile. Half as many cost skip-gram 0.02 of its score, and CBOW less.
+    # The fewest negatives of a tile. Fewer are faster, and cost score.
     SKIP_GRAM_DRAWS = 16
     CBOW_DRAWS = 12
     BATCH = 128  # CBOW pools this many windows at once, and deals them out to its tiles

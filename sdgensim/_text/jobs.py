@@ -14,6 +14,7 @@ from .files import SENTENCE_PIECE, TextFiles
 from .reader import WordTable, encode_sentences
 
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
+MOST_BATCHES, FEWEST_JOBS = 4, 1000  # a large file's jobs hold several batches, so that threads meet less often
 
 
 class Job(NamedTuple):
@@ -45,11 +46,12 @@ class Corpus:
         """To be called when words may have got other numbers."""
         self._table = None
 
-    def text(self, key_to_index: dict[Any, int], batch_words: int) -> Text:
+    def text(self, key_to_index: dict[Any, int], batch_words: int, likely_tokens: float = 0) -> Text:
         if isinstance(self.source, TextFiles):
             if self._table is None:
                 self._table = WordTable(key_to_index)
-            jobs = file_jobs(self.source, self._table, batch_words)
+            n_batches = int(np.clip(likely_tokens / (FEWEST_JOBS * batch_words), 1, MOST_BATCHES))
+            jobs = file_jobs(self.source, self._table, n_batches * batch_words)
         else:
             jobs = sentence_jobs(self.source, key_to_index, batch_words)
         return Text(jobs, self.n_sentences, self.n_tokens)

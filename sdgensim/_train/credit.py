@@ -5,6 +5,7 @@ import numpy as np
 # In natural text of any size, the median word is used under three times as often as the rarest one that is kept.
 TYPICAL_MEDIAN = 3
 LEAST_CUT_OFF = 5  # gensim's `min_count`; a lower one says nothing about the text
+LEAST_KNOWN_SHARE = 0.95
 REPETITION_POWER = 1.25  # tuned on walks over a graph
 MOST_REPETITION = 40  # so that a closed catalogue with a great deal of evidence still gains from it
 
@@ -27,8 +28,13 @@ def still_untrained(untrained: np.ndarray, pass_tokens: float) -> np.ndarray | N
     return untrained * np.float32(left) if left > 0.01 else None
 
 
-def repetition(uses: np.ndarray, min_count: float) -> float:
-    """How often a corpus goes over the same ground, as walks over a graph do. It shows in the want of rare words."""
+def repetition(uses: np.ndarray, min_count: float, known_share: float) -> float:
+    """How often a corpus goes over the same ground, as walks over a graph do. It shows in the want of rare words.
+
+    `known_share` of its tokens are in the vocabulary.
+    """
+    if known_share < LEAST_KNOWN_SHARE:  # it has rare words, which a rule has dropped
+        return 1
     excess = float(np.median(uses)) / (TYPICAL_MEDIAN * max(min_count, LEAST_CUT_OFF))
     return min(max(excess, 1) ** REPETITION_POWER, MOST_REPETITION)
 

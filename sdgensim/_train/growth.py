@@ -62,7 +62,7 @@ class GrowthRule:
     def __init__(self, evidence: Evidence, settings: Settings, pooled: float, ceiling: int) -> None:
         self.evidence, self.min_gain, self.ceiling = evidence, settings.min_gain, ceiling
         self.charge = settings.pricing.charged * np.log(settings.objective.dim_penalty)
-        self.block_size, self.caution = settings.objective.block_size, settings.pricing.caution
+        self.block_size, self.caution = settings.objective.block_size, 1 if settings.sg else settings.pricing.caution
         self.scale = pooled**-settings.pricing.dilution
 
     def gate(self) -> Gate:

@@ -31,6 +31,7 @@ class Words(NamedTuple):
 
     counts: np.ndarray
     own_counts: np.ndarray  # the part of them that is in this run's text
+    known_share: float  # of that text's tokens, those that are in the vocabulary
     min_count: float  # at which the vocabulary was cut off
     keep_chances: np.ndarray  # in 2**32, of surviving subsampling
     locks: np.ndarray  # gensim's `vectors_lockf`: one factor for all words, or one for each
@@ -54,10 +55,11 @@ class Plan(NamedTuple):
 def make_plan(settings: Settings, words: Words) -> Plan:
     keep_chances = np.ascontiguousarray(words.keep_chances, np.uint32)
     uses, tree = uses_per_pass(words.counts, keep_chances), words.tree
-    repetition, discount = 1.0, 1.0
+    own_uses, repetition, discount = uses_per_pass(words.own_counts, keep_chances), 1.0, 1.0
     if settings.pricing.by_vocabulary:
-        repetition, discount = credit.repetition(uses, words.min_count), credit.discount(len(uses))
-    credited = uses_per_pass(words.own_counts * (discount / repetition), keep_chances)
+        repetition = credit.repetition(own_uses, words.min_count, words.known_share)
+        discount = credit.discount(len(uses))
+    credited = own_uses * np.float32(discount / repetition)
     node_uses = None
     if tree is not None:
         node_uses = np.bincount(tree.nodes, np.repeat(credited, np.diff(tree.starts)), len(uses)).astype(np.float32)
@@ -75,7 +77,7 @@ def make_plan(settings: Settings, words: Words) -> Plan:
         noise=None if words.noise is None else alias_table(words.noise),
         tree=tree,
         node_uses=node_uses,
-        prior=make_prior(uses, strengths, rates, pooled, summed),
+        prior=make_prior(uses, strengths, rates, pooled, summed, settings.epochs),
         pooled=pooled,
     )
 

@@ -17,6 +17,7 @@ from .._kernels.pages import paged_zeros
 # Tuned for score on Wikipedia.
 DECAY = 10
 TIE = 25  # for a word of 100 uses; it grows with their fourth root
+TIE_FADING = 0.6  # with this power of the epochs, which average the noise too; it costs analogies on inflection
 RATIO = 1.5  # of the sizes of w and c, as skip-gram leaves them without a tie
 
 FULL_STRENGTH_AT = 4_000_000  # uses of all words. The whole decay would flatten a much smaller corpus.
@@ -30,7 +31,9 @@ class Prior(NamedTuple):
     ratio: float
 
 
-def make_prior(uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, pooled: float, summed: float = 1) -> Prior:
+def make_prior(
+    uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, pooled: float, summed: float = 1, epochs: int = 1
+) -> Prior:
     """`rates` are the factors on the input rows' learning rate.
 
     A query is the mean of `pooled` rows, or the sum of `summed`.
@@ -38,11 +41,12 @@ def make_prior(uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, poole
     # Each pooled row takes the whole gradient, which makes it this many times as large, and as noisy.
     pooled_size = pooled**0.5
     decay = DECAY / pooled_size * min(uses.sum(dtype=np.float64) / FULL_STRENGTH_AT, 1) ** 0.5
+    tie = TIE * pooled_size * epochs**-TIE_FADING
     uses = np.maximum(uses, 1)
     n_pulls = np.minimum(uses, MOST_PULLS)
     pulls = paged_zeros(len(uses), PULL)
     pulls["chance"] = n_pulls / uses * (strengths > 0)
     pulls["context_decay"] = strengths * decay / n_pulls
     pulls["input_decay"] = pulls["context_decay"] * rates
-    pulls["tie"] = strengths * TIE * pooled_size * (uses / 100) ** 0.25 / n_pulls
+    pulls["tie"] = strengths * tie * (uses / 100) ** 0.25 / n_pulls
     return Prior(pulls, RATIO * pooled_size / summed**0.5)

@@ -7,6 +7,7 @@ from rigs import as_store, random_rows, shared_for
 
 from sdgensim import SDWord2Vec
 from sdgensim._base.settings import Objective
+from sdgensim._kernels import simd
 from sdgensim._kernels.tiles import Tiler
 from sdgensim._train.growth import Gate
 from sdgensim._train.span import learner_for
@@ -60,9 +61,7 @@ def cbow(take_tile, inputs, windows, rates, mean):
 @pytest.mark.parametrize(("block_size", "dim_penalty"), [(16, 1.008), (8, 1.1), (32, 1.0001)])
 @pytest.mark.parametrize(("window", "shrink_windows", "negative"), [(3, True, 5), (30, False, 20)])
 @pytest.mark.parametrize(("walk", "cbow_mean"), [(skip_gram, True), (cbow, True), (cbow, False)])
-def test_a_job_agrees_with_the_reference(
-    variant, block_size, dim_penalty, window, shrink_windows, negative, walk, cbow_mean
-):
+def test_a_job_agrees_with_the_reference(block_size, dim_penalty, window, shrink_windows, negative, walk, cbow_mean):
     random = np.random.default_rng(block_size)
     lengths = [0, 5, 16, 24, 32, 37, 48, 64]
     inputs, contexts = (random_rows(random, random.choice(lengths, N_WORDS), scale=0.2) for _ in range(2))
@@ -71,7 +70,11 @@ def test_a_job_agrees_with_the_reference(
     rates = random.choice([0, 0.5, 2], N_WORDS)
     settings = {"window": window, "shrink_windows": shrink_windows, "negative": negative, "cbow_mean": cbow_mean}
     objective, reference = Objective(dim_penalty, 0, block_size, 0), Reference(dim_penalty, 0, block_size)
-    tiler, loss, stores = train(objective, inputs, contexts, sentences, sg=walk is skip_gram, rates=rates, **settings)
+    results = []
+    for name in reversed(simd.available()):  # each in turn, ending with the usual one
+        simd.select(name)
+        results.append(train(objective, inputs, contexts, sentences, sg=walk is skip_gram, rates=rates, **settings))
+    tiler = results[0][0]  # all draw the same negatives
 
     inputs, contexts = ([row.astype(float) for row in rows] for rows in (inputs, contexts))
     losses = []
@@ -85,9 +88,10 @@ def test_a_job_agrees_with_the_reference(
         return by_query
 
     walk(take_tile, inputs, list(windows_of(sentences, window, shrink_windows)), rates, cbow_mean)
-    assert loss == pytest.approx(sum(losses), rel=1e-4)
-    for store, rows in zip(stores, (inputs, contexts), strict=True):
-        np.testing.assert_allclose(store.values, np.concatenate(rows), atol=2e-4)
+    for _, loss, stores in results:
+        assert loss == pytest.approx(sum(losses), rel=1e-4)
+        for store, rows in zip(stores, (inputs, contexts), strict=True):
+            np.testing.assert_allclose(store.values, np.concatenate(rows), atol=2e-4)
 
 
 def test_the_references_gradient_is_that_of_its_loss():

@@ -11,9 +11,10 @@ from sdgensim._train import credit
 def test_natural_text_is_no_repetition_wherever_it_is_cut_off():
     zipf = 1e7 / np.arange(1, 2_000_000)
     for min_count in (5, 1000):
-        assert credit.repetition(zipf[zipf >= min_count], min_count) == 1
-    assert credit.repetition(np.full(9, 240), min_count=1) == pytest.approx(32)  # 16 ** 1.25
-    assert credit.repetition(np.full(9, 1e9), min_count=1) == 40
+        assert credit.repetition(zipf[zipf >= min_count], min_count, 1) == 1
+    assert credit.repetition(np.full(9, 240), min_count=1, known_share=1) == pytest.approx(32)  # 16 ** 1.25
+    assert credit.repetition(np.full(9, 1e9), min_count=1, known_share=1) == 40
+    assert credit.repetition(np.full(9, 1e9), min_count=1, known_share=0.8) == 1  # the frequent words of a text
 
 
 def test_only_a_small_vocabulary_gets_a_discount():
@@ -50,3 +51,9 @@ def test_an_update_with_much_to_teach_lengthens_its_own_words():
     train_more(model, update, epochs=5)
     assert np.array_equal(model.wv.lengths[: len(lengths)], lengths)
     assert model.wv.lengths[len(lengths) :].mean() > 24
+
+
+def test_a_corpus_that_repeats_itself_gets_no_longer_rows():
+    text = topical(128, n_sentences=700)
+    once, often = (SDWord2Vec(text * times, sg=1, sample=0, epochs=20 // times).wv.lengths.mean() for times in (1, 20))
+    assert often <= once

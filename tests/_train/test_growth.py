@@ -44,13 +44,18 @@ def test_evidence_is_a_covariance_that_fades_and_is_wary_of_few_pairs():
 
 def test_the_gate_asks_for_the_uses_at_which_the_forecast_pays():
     needed = rule_of(evidence_of([(np.e - 1) / 40] * 40)).gate().uses_needed  # log(1 + total) is 1
-    assert needed[[0, 11, 17]] == pytest.approx([0.75 / 0.35, 0.75 / 0.02, 0.75 / 0.01], rel=1e-4)  # 0.36 / j - 0.01
+    assert needed[[0, 11, 17]] == pytest.approx([0.5 / 0.35, 0.5 / 0.02, 0.5 / 0.01], rel=1e-4)  # 0.36 / j - 0.01
     assert needed[36:].min() > 1e20
 
 
 def test_the_gate_is_shut_without_evidence_and_open_without_a_min_gain():
     assert rule_of(evidence_of([0] * 8)).gate().uses_needed.min() > 1e20
     assert rule_of(evidence_of([0] * 8), min_gain=0, ceiling=50).gate().uses_needed.tolist() == [0] * 50
+
+
+def test_cbows_gate_asks_for_half_as_much_again():
+    skip_gram, cbow = (rule_of(evidence_of([0.1] * 8), sg=sg).gate().uses_needed for sg in (1, 0))
+    assert cbow == pytest.approx(1.5 * skip_gram)
 
 
 def test_pooled_rows_count_for_less():
