@@ -4,10 +4,11 @@ from argparse import Namespace
 
 import numpy as np
 from cache import Runs
-from gensim.models import Word2Vec
+from gensim.models import KeyedVectors, Word2Vec
 from report import Report
 from scoring import HEADINGS, parts_of, score, spread_of
 
+CUTS = (16, 32, 64)
 MIN_GAINS = (0.1, 0.14, 0.2)  # tried for the run without z; the one nearest the defaults' mean length is kept
 
 
@@ -30,6 +31,17 @@ def where_lengths_come_from(runs: Runs, report: Report, options: Namespace) -> N
         results = [runs.result(library, 1, seed=seed + 1, **settings) for seed in range(options.seeds)]
         rows.append([name, f"{np.mean([result['mean_length'] for result in results]):.1f}", *spread_of(results)])
     report.table("ablations", ["Skip-gram", "Mean length", *HEADINGS, "Range over seeds"], rows)
+
+
+def what_z_buys(runs: Runs, report: Report, options: Namespace) -> None:
+    defaults = runs.result("sdgensim", 1)
+    without_z = runs.result("sdgensim", 1, dim_penalty=1.00001, vector_size=defaults["length_percentiles"][-1])
+    rows = []
+    for name, result in [("With no part for z", without_z), ("Our defaults", defaults)]:
+        wv = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
+        cut = [score(wv.index_to_key, wv.vectors[:, :dims], runs.pairs_folder)["score"] for dims in CUTS]
+        rows.append([name, f"{result['mean_length']:.1f}", *cut, result["score"]])
+    report.table("order", ["Skip-gram's score", "Mean length", *(f"Cut at {dims}" for dims in CUTS), "Whole"], rows)
 
 
 def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -> None:

@@ -10,22 +10,28 @@ from gensim.models import KeyedVectors
 from report import Report
 from scoring import HEADINGS, parts_of
 
+from sdgensim._kernels import simd
+
 QUERIES = 200
 
 
 def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
-    scores, costs = [], []
+    scores, speeds, costs = [], [], []
     for sg, architecture in options.architectures.items():
         ours, peer = runs.result("sdgensim", sg), runs.result("gensim", sg, vector_size=options.peer_size)
         spread = "/".join(map(str, ours["length_percentiles"]))
         scores.append([f"{architecture}, sdgensim", f"{ours['mean_length']:.1f}", spread, *parts_of(ours)])
         scores.append([f"{architecture}, gensim-{options.peer_size}", options.peer_size, "", *parts_of(peer)])
-        speeds = [speed_ratio(peer, ours, key) for key in ("train_s", "total_s")]
         shares = [f"{ours[key] / peer[key]:.0%} of {peer[key]:.0f} MB" for key in ("peak_mb", "saved_mb")]
-        costs.append([scores[-1][0], *speeds, *shares, f"{search_ratio(peer, ours):.1f}x"])
+        costs.append([scores[-1][0], *shares, f"{search_ratio(peer, ours):.1f}x"])
+        fastest, *others = simd.available()
+        on_each = {fastest: ours} | {name: runs.result(f"sdgensim_on_{name}", sg) for name in others if name == "avx2"}
+        for name, result in on_each.items():
+            ratios = (speed_ratio(peer, result, key) for key in ("total_s", "count_s", "train_s"))
+            speeds.append([scores[-1][0], name, *ratios, result["score"]])
     report.table("scores", ["Model", "Mean length", "Least/median/90%/most", *HEADINGS], scores)
-    header = ["Against", "Training speed", "With the vocabulary scan", "Peak memory", "Saved vectors", "Search speed"]
-    report.table("costs", header, costs)
+    report.table("speeds", ["Against", "Kernels", "Start to finish", "Counting", "Training", "Our score"], speeds)
+    report.table("costs", ["Against", "Peak memory", "Saved vectors", "Search speed"], costs)
 
 
 def against_fasttext(runs: Runs, report: Report, options: Namespace) -> None:

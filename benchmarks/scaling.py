@@ -7,6 +7,7 @@ from report import Report
 from scoring import HEADINGS, parts_of, spread_of
 
 SMALL_CORPORA = (60_000, 250_000, 1_000_000)  # tokens
+FIXED = {"max_final_vocab": 20_000, "vector_size": 64}
 
 
 def settling(runs: Runs, report: Report, options: Namespace) -> None:
@@ -23,27 +24,32 @@ def settling(runs: Runs, report: Report, options: Namespace) -> None:
     report.table("settling", ["Run", "Mean length", "Longest", *HEADINGS], rows)
 
 
-def threads(runs: Runs, report: Report, options: Namespace) -> None:
-    rows = []
-    for sg, architecture in options.architectures.items():
-        two, one, iterable = (
-            runs.result("sdgensim", sg, epochs=1, **changes)["train_s"]
-            for changes in ({}, {"workers": 1}, {"iterable": True})
-        )
-        rows.append([architecture, f"{one / two:.2f}x as fast", f"{iterable / two:.2f}x as long"])
-    report.table("threads", ["One epoch", "Two workers against one", "An iterable against a file"], rows)
+def sources(runs: Runs, report: Report, options: Namespace) -> None:
+    """CBOW, since its workers are the hardest to keep fed."""
+    file = runs.result("sdgensim", 0)["total_s"]
+    others = {
+        "A list of lists": {"source": "lists"},
+        "`LineSentence`": {"source": "LineSentence"},
+    }
+    rows = [
+        [name, f"{runs.result('sdgensim', 0, **changes)['total_s'] / file:.2f}x as long"]
+        for name, changes in others.items()
+    ]
+    report.table("sources", ["CBOW, start to finish", "Against a file"], rows)
 
 
 def more_work(runs: Runs, report: Report, options: Namespace) -> None:
-    whole = runs.result("sdgensim", 1, epochs=1)
-    rows = []
-    for name, part in [
-        ("Ten times the tokens", runs.on_head(whole["tokens"] // 10).result("sdgensim", 1, epochs=1)),
-        ("Ten times the vocabulary", runs.result("sdgensim", 1, epochs=1, max_final_vocab=whole["words"] // 10)),
-    ]:
-        keys = "tokens", "words", "mean_length", "train_s", "peak_mb"
-        rows.append([name, *(f"{whole[key] / part[key]:.1f}x" for key in keys)])
-    report.table("scaling", ["One epoch of skip-gram", "Tokens", "Words", "Mean length", "Time", "Peak memory"], rows)
+    whole = runs.result("sdgensim", 1)
+    tenth = runs.on_head(whole["tokens"] // 10)
+    pairs = {
+        f"At {FIXED['max_final_vocab']:,} words and a ceiling of {FIXED['vector_size']}": [
+            each.result("sdgensim", 1, **FIXED) for each in (runs, tenth)
+        ],
+        "With the defaults": [whole, tenth.result("sdgensim", 1)],
+    }
+    keys = "words", "mean_length", "total_s", "peak_mb"
+    rows = [[name, *(f"{large[key] / small[key]:.1f}x" for key in keys)] for name, (large, small) in pairs.items()]
+    report.table("scaling", ["Skip-gram on ten times the tokens", "Words", "Mean length", "Time", "Peak memory"], rows)
 
 
 def small_corpora(runs: Runs, report: Report, options: Namespace) -> None:

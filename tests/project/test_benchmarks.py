@@ -1,6 +1,7 @@
 import shutil
 
 import cache
+import elsewhere
 import numpy as np
 import paper
 import pytest
@@ -32,7 +33,7 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     run.main([*command, "peers"])
     monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
     run.main([*command, "peers", "sizes", "--sizes", "20"])
-    assert (pairs / "page.md").read_text("utf-8").count("| CBOW, gensim-20 |") == 2  # its scores, and its costs
+    assert (pairs / "page.md").read_text("utf-8").count("| CBOW, gensim-20 |") >= 3  # its scores, speeds and costs
     assert list(pairs.glob("figures/*-sizes.png"))
 
 
@@ -42,3 +43,20 @@ def test_holding_frequency_fixed_removes_its_effect_and_no_other():
     own, other = random.normal(size=(2, len(counts)))
     assert abs(paper.within_bands(np.log(counts) + own, np.log(counts) + other, counts)) < 0.05
     assert paper.within_bands(np.log(counts) + own, np.log(counts) + own + other, counts) > 0.5
+
+
+def test_a_run_of_other_code_is_not_reused(tmp_path, monkeypatch):
+    monkeypatch.setattr(cache, "PACKAGE", tmp_path)
+    versions = []
+    for code in ("old", "new"):
+        (tmp_path / "kernel.so").write_text(code)
+        versions.append([cache.code_version.__wrapped__(library) for library in ("sdgensim", "gensim")])
+    assert versions[0][0] != versions[1][0]
+    assert versions[0][1] == versions[1][1]
+
+
+def test_walks_follow_the_edges_from_every_node(tmp_path):
+    (tmp_path / "edges").write_text("0 1\n1 2\n2 3\n")
+    walks = np.array(list(elsewhere.walks(tmp_path / "edges")), int)
+    assert np.bincount(walks[:, 0]).tolist() == [elsewhere.WALKS] * 4
+    assert set(np.diff(walks).ravel()) == {-1, 1}

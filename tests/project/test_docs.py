@@ -4,6 +4,7 @@ import re
 import shlex
 from pathlib import Path
 
+import elsewhere
 import nbclient
 import nbformat
 import pytest
@@ -31,6 +32,8 @@ def run_command(words):
             for path in (corpus, *(f"pairs/{name}" for name in PAIR_FILES.values())):
                 Path(path).touch()
             run.parse_arguments([corpus, *arguments])
+        case ["python", "benchmarks/elsewhere.py", *arguments]:
+            elsewhere.parse_arguments(arguments)
         case ["make", target]:
             assert f"make {target}\n" in (ROOT / ".ci/run").read_text()
         case _:
