@@ -19,7 +19,7 @@ class Objective(NamedTuple):
 class Pricing(NamedTuple):
     """The growth rule's constants for one kind of data. The defaults are for sentences."""
 
-    charged: float = 1 / 3  # of log a: z stops early in the pairs to which a dimension would add nothing
+    charged: float = 0.28  # of log a: z stops early in the pairs to which a dimension would add nothing
     caution: float = 1.5  # what CBOW's gate asks for, over what the trim asks for: its forecast runs high
     dilution: float = 0.7  # vectors make up for being averaged n at a time; n to this power of that is not counted
     by_vocabulary: bool = True  # allow for a small vocabulary, and for repetition: see _train/credit.py

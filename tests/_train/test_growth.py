@@ -29,7 +29,9 @@ def plan_of(sentences=LEE, **settings):
 
 
 def rule_of(evidence, *, pooled=1, ceiling=4096, **settings):
-    _, plan = plan_of([["word"] * 5], **{"dim_penalty": np.exp(0.03), "min_gain": 0.5, "dim_step": 2, **settings})
+    _, plan = plan_of(
+        [["word"] * 5], **{"dim_penalty": np.exp(0.01 / 0.28), "min_gain": 0.5, "dim_step": 2, **settings}
+    )
     return GrowthRule(evidence, plan.settings, pooled, ceiling)
 
 
