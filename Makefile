@@ -16,6 +16,9 @@ demo: $(VENV)/.installed
 	@$(BIN)/sdgensim evaluate build/demo.model
 	@for word in moon music; do echo; $(BIN)/sdgensim explain build/demo.model $$word --topn 5; done
 	@echo
+	@$(BIN)/sdgensim export build/demo.model -o build/demo.kv
+	@$(BIN)/sdgensim export build/demo.model -o build/demo.safetensors --bits 4
+	@echo
 	@echo "That was gensim's sample of Wikipedia, with its words stemmed. To train on your own text:"
 	@echo "  $(VENV)/bin/sdgensim train --sg --raw your-text.txt -o your.model"
 
@@ -36,7 +39,7 @@ asan: $(VENV)/.installed-dev
 		build --build-base build/asan --build-lib build/asan/lib --parallel 2
 	cd build/asan/lib && PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		$(BIN)/python -m pytest --capture=sys $(addprefix $(CURDIR)/tests/,_kernels _store _text _train/test_threads.py)
+		$(BIN)/python -m pytest --capture=sys $(addprefix $(CURDIR)/tests/,_kernels _store _text _train/test_threads.py _formats/test_tensors.py)
 
 docs: $(VENV)/.installed-dev
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs

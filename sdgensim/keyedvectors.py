@@ -8,10 +8,11 @@ import numpy as np
 from gensim.models import KeyedVectors
 from scipy import sparse
 
-from ._analysis import compression, grouping, search
+from ._analysis import compression, grouping, quantization, search
 from ._base.settings import check
+from ._base.types import FilePath
 from ._gensim import queries
-from ._gensim.exchange import Word2VecFormat
+from ._gensim.exchange import Word2VecFormat, from_tensors, to_tensors
 from ._gensim.keys import check_keys
 from ._gensim.saving import SavedVectors
 from ._gensim.vectors import assemble, plain_copy, rows_of, with_rows
@@ -67,6 +68,63 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
         check(dims=dims)
         searched = {"clip_start": clip_start, "clip_end": clip_end, "restrict_vocab": restrict_vocab}
         return queries.most_similar(self, positive, negative, dims, topn=topn, indexer=indexer, **searched)
+
+    def nearest(self, keys: Any, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
+
+        It uses all the processors that this process may, and little memory beyond its result.
+
+        Parameters
+        ----------
+        keys : list of keys, or array of shape (n, vector_size)
+            The queries. A key's own row is left out of its neighbours.
+        topn : int
+            How many to find for each, if there are that many.
+
+        Returns
+        -------
+        indices, cosines : numpy.ndarray of shape (n, topn)
+            The neighbours' places in `index_to_key`, the nearest first, and their cosines.
+        """
+        check(topn=topn)
+        return queries.nearest(self, keys, int(topn))
+
+    def quantize(self, bits: int = 4) -> SDKeyedVectors:
+        """A copy that holds each entry as a code of a few bits, and keeps each vector's norm.
+
+        It answers every query from the codes. A write, or further training, turns it back into floats.
+
+        Parameters
+        ----------
+        bits : {2, 3, 4, 8, 16}
+            For each entry. With 16 the entries are float16.
+        """
+        check_keys(self)
+        view = self.row_store.steady()
+        return assemble(
+            type(self), self.index_to_key, quantization.quantized(view.rows, bits), view.width, self.expandos
+        )
+
+    def save_safetensors(self, path: FilePath) -> None:
+        """Write the floats or codes, with their keys, counts and lengths, to one file that holds no pickle.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            Whatever happens, it holds the earlier file or this one, whole.
+        """
+        to_tensors(self, path)
+
+    @classmethod
+    def load_safetensors(cls, path: FilePath) -> SDKeyedVectors:
+        """Map what `save_safetensors` wrote. It runs no code and checks all sizes, so the file may be a stranger's.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            A local file.
+        """
+        return from_tensors(cls, path)
 
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.

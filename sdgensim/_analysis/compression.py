@@ -9,7 +9,7 @@ BLOCK = 4  # floats dropped at a time
 
 
 def compressed(rows: Rows, counts: np.ndarray | None, mean_length: float) -> Rows:
-    return RaggedRows.copy_of(rows.select(limit=_lengths_within(rows, counts, mean_length)))
+    return rows.select(limit=_lengths_within(rows, counts, mean_length)).packed()
 
 
 def _lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:

@@ -22,7 +22,9 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "workers": (int, "threads; with 1, a seed repeats a run exactly"),
     "seed": (int, "for the random numbers"),
 }
-MODEL_HELP = "a model from `train`, saved vectors, or word2vec's text or binary format (.txt, .vec, .bin)"
+MODEL_HELP = (
+    "a model from `train`, saved vectors, a .safetensors file, or word2vec's text or binary format (.txt, .vec, .bin)"
+)
 
 
 class Parser(argparse.ArgumentParser):
@@ -73,15 +75,16 @@ def build_parser() -> Parser:
     explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
     explain.add_argument("--plot", type=path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
 
-    export = command("export", "write vectors for other programs", "export corpus.model -o vectors.bin")
+    export = command("export", "write vectors for other programs", "export corpus.model -o v.safetensors --bits 4")
     export.add_argument("model", type=path, help=MODEL_HELP)
     export.add_argument("-o", "--output", type=path, required=True, help="the file to write")
     export.add_argument(
-        "--format", choices=["text", "binary", "keyedvectors"],
-        help="word2vec's text or binary format, or plain gensim KeyedVectors (default: binary for .bin, "
-        "keyedvectors for .kv, or else text)",
+        "--format", choices=["safetensors", "text", "binary", "keyedvectors"],
+        help="our one small file, word2vec's text or binary format, or plain gensim KeyedVectors (default: by the "
+        "suffix, .safetensors, .txt or .vec, .bin, or .kv)",
     )  # fmt: skip
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
+    export.add_argument("--bits", type=int, choices=[2, 3, 4, 8, 16], help="for each entry of a .safetensors file")
     return parser
 
 

@@ -16,11 +16,15 @@ from gensim.models import Word2Vec
 from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file, open_binary
 from .._formats.drafts import check_writable, writing
+from .._formats.tensors import is_safetensors
 from .._text.files import TextFiles
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
 DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
+
+FORMATS = {".safetensors": "safetensors", ".bin": "binary", ".kv": "keyedvectors"}
+FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
 
 Result = dict[str, Any]
 
@@ -89,16 +93,26 @@ def explain(arguments: Namespace) -> Result:
 
 def export(arguments: Namespace) -> Result:
     _check_writable(arguments.output, inputs=[arguments.model])
+    kind = arguments.format or FORMATS.get(_extension(arguments.output))
+    if kind is None:
+        known = ", ".join(suffix for suffix in FORMATS if suffix)
+        raise ValueError(
+            f"cannot tell which format {arguments.output} should have; end it in one of {known}, or pass --format"
+        )
+    if arguments.bits is not None and kind != "safetensors":
+        raise ValueError("--bits needs a .safetensors file: the other formats hold every entry as a float")
     wv, _ = _load(arguments.model)
     if arguments.mean_length is not None:
         wv = wv.compress(arguments.mean_length)
-    kind = arguments.format or {".bin": "binary", ".kv": "keyedvectors"}.get(_extension(arguments.output), "text")
-    if kind == "keyedvectors":
+    if kind == "safetensors":
+        (wv if arguments.bits is None else wv.quantize(arguments.bits)).save_safetensors(arguments.output)
+    elif kind == "keyedvectors":
         with writing(arguments.output) as [file]:  # one file, since gensim's side files cannot change along with it
             wv.to_keyedvectors().save(file)
     else:
         wv.save_word2vec_format(arguments.output, binary=kind == "binary")
-    return {"output": str(arguments.output), "format": kind, **_sizes(wv)}
+    written = local_file(arguments.output)
+    return {"output": str(arguments.output), "format": kind, "bytes": written and written.stat().st_size, **_sizes(wv)}
 
 
 def _text_files(corpus: Path) -> list[Path]:
@@ -127,7 +141,7 @@ def _load(path: Path) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
         raise FileNotFoundError(f"there is no file {path}")
     with open_binary(path, "rb") as file:
         is_pickle = file.read(1) == b"\x80"
-    if not is_pickle:
+    if not is_pickle and not is_safetensors(path):
         return SDKeyedVectors.load_word2vec_format(path, binary=_extension(path) == ".bin"), None
     try:
         loaded = SDKeyedVectors.load(path)

@@ -50,7 +50,9 @@ def explain(result: Result) -> Iterator[str]:
 
 
 def export(result: Result) -> Iterator[str]:
-    yield "Wrote {words:,} vectors, padded to {vector_size}, to {output} ({format})".format_map(result)
+    shape = "of mean length {mean_length:.1f}" if result["format"] == "safetensors" else "padded to {vector_size}"
+    size = "" if result["bytes"] is None else f": {result['bytes'] / 1e6:.2f} MB"
+    yield f"Wrote {{words:,}} vectors, {shape}, to {{output}} ({{format}})".format_map(result) + size
 
 
 def _listed(keys: Any) -> str:

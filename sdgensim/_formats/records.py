@@ -13,9 +13,11 @@ from typing import Any
 
 import numpy as np
 
+from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
+from .._store.rows import Rows
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 Record = dict[str, Any]
 
@@ -32,14 +34,13 @@ class Layout:
     def fields(self) -> tuple[str, ...]:
         return *self.plain, *self.stores, *(f"{name}_lengths" for name in self.stores), *self.derived
 
-    def record(self, attributes: dict[str, Any], stores: dict[str, RaggedRows | None], **derived: Any) -> Record:
+    def record(self, attributes: dict[str, Any], stores: dict[str, Rows | None], **derived: Any) -> Record:
         """`attributes` are the object's, less those that `stores` and `derived` stand for."""
         record = {name: attributes[name] for name in self.plain if name in attributes}
         for name in self.stores:
             rows = stores[name]
-            record[name], record[f"{name}_lengths"] = (
-                (None, None) if rows is None else (rows.values, rows.lengths.copy())
-            )
+            record[name] = None if rows is None else rows.data if isinstance(rows, CodedRows) else rows.flat()
+            record[f"{name}_lengths"] = None if rows is None else rows.lengths.copy()
         record |= {name: derived[name] for name in self.derived}
         others = {name: value for name, value in attributes.items() if name not in self.plain}
         return {**record, "attributes": others, "side_files": {}, "format_version": FORMAT_VERSION}
@@ -68,7 +69,7 @@ VECTORS = Layout(
         *("vectors_lockf", "mapfile_path", "lifecycle_events"),
     ),
     stores=("vectors",),
-    derived=("vector_size", "learned_width", "from_noise", "integer_keys"),
+    derived=("vector_size", "learned_width", "from_noise", "integer_keys", "coding"),
 )
 MODEL = Layout(
     plain=(
@@ -94,10 +95,16 @@ ENCODER = Layout(
 )
 
 
-def saved_rows(record: Record, name: str) -> RaggedRows | None:
+def saved_rows(record: Record, name: str) -> Rows | None:
     values, lengths = record[name], record[f"{name}_lengths"]
     if values is None:
         return None
+    if coding := record.get("coding"):
+        book = Codebook(*(coding[field] for field in Codebook._fields))
+        try:
+            return CodedRows.from_flat(np.ascontiguousarray(values), lengths, coding["scales"], book)
+        except ValueError as error:
+            raise ValueError(f"the saved file is inconsistent: {error}") from None
     if not (
         isinstance(values, np.ndarray)
         and isinstance(lengths, np.ndarray)
@@ -109,6 +116,11 @@ def saved_rows(record: Record, name: str) -> RaggedRows | None:
     ):
         raise ValueError(f"the saved file is inconsistent: `{name}` does not match its lengths")
     return RaggedRows.from_flat(np.ascontiguousarray(values), lengths)
+
+
+def coding_of(rows: Rows) -> dict[str, Any] | None:
+    """What codes need beside their bytes and lengths, or None for floats."""
+    return {**rows.book._asdict(), "scales": rows.scales} if isinstance(rows, CodedRows) else None
 
 
 def plain_generator(random: Any) -> Any:
@@ -145,9 +157,14 @@ def _from_format_1(layout: Layout, state: Record) -> Record:
             {"numbers": numbers[i], "rare": rare[i], "vectors": vectors[i], "groups": groups and groups[i]}
             for i in range(len(numbers))
         ]
-    record |= {name: state.pop(name) for name in layout.fields if name in state and name not in record}
+    record |= {name: state.pop(name) for name in layout.fields if name in state and name not in (*record, "coding")}
     return {**record, "attributes": state, "side_files": side_files}
 
 
+def _from_format_2(layout: Layout, record: Record) -> Record:
+    """Format 2 had no codes."""
+    return {**record, "coding": None} if layout is VECTORS else record
+
+
 # For each earlier version, the step to the next.
-MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = {1: _from_format_1}
+MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = {1: _from_format_1, 2: _from_format_2}

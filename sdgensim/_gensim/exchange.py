@@ -1,4 +1,4 @@
-"""gensim's methods for word2vec's own format."""
+"""Vectors in files that other programs open: word2vec's format, by gensim's methods, and safetensors."""
 
 from __future__ import annotations
 
@@ -9,7 +9,7 @@ from numpy.typing import DTypeLike
 
 from .._base.files import open_binary
 from .._base.types import FilePath
-from .._formats import word2vec
+from .._formats import tensors, word2vec
 from .._formats.drafts import writing
 from .keys import check_keys
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
@@ -91,3 +91,20 @@ class Word2VecFormat(StoredVectors):
         self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
         self.vectors_lockf[indices] = lockf
         self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
+
+
+def to_tensors(vectors: StoredVectors, path: FilePath) -> None:
+    check_keys(vectors)
+    view, keys, counts = vectors.row_store.steady(), vectors.index_to_key, vectors.expandos.get("count")
+    # A row that is only reserved, or whose key was hidden, has no key to be found by.
+    named = np.array([index for index, key in enumerate(keys) if vectors.key_to_index.get(key) == index], np.intp)
+    counts = None if counts is None else np.resize(counts, len(keys))[named]
+    tensors.write(path, tensors.Contents([keys[index] for index in named], view.rows.select(named), view.width, counts))
+
+
+def from_tensors(cls: type[Vectors], path: Any) -> Vectors:
+    keys, rows, width, counts = tensors.read(path)
+    vectors = assemble(cls, keys, rows, width, {} if counts is None else {"count": counts})
+    if len(vectors.key_to_index) != len(keys):
+        raise ValueError(f"{path} cannot be loaded: it holds a key more than once")
+    return vectors

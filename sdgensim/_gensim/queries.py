@@ -11,11 +11,11 @@ from gensim import matutils
 from gensim.models import KeyedVectors
 from scipy import stats
 
+from .._analysis import neighbours
 from .._analysis.search import cosine_distances, cosmul_scores
-from .._base.types import KEY_TYPES
+from .._base.types import INTEGERS, KEY_TYPES
 from .._formats.word_pairs import read_word_pairs
-from .._store.padded import Padded
-from .._store.ragged import RaggedRows
+from .._store.padded import Padded, checked_matrix
 from .._store.store import Store
 from .stand_ins import WithLazyMatrix, twin
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
@@ -96,9 +96,7 @@ class Queries(StoredVectors):
         if copy_vecattrs:
             expandos |= {name: values[indices] for name, values in self.expandos.items()}
         view = self.row_store.view
-        return assemble(
-            type(self), known, RaggedRows.copy_of(view.rows.select(indices, view.width)), view.width, expandos
-        )
+        return assemble(type(self), known, view.rows.select(indices, view.width).packed(), view.width, expandos)
 
     def evaluate_word_pairs(
         self,
@@ -146,7 +144,29 @@ def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int
         if options["indexer"] is not None:
             raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")
         view, positive, negative = view.cut(int(dims)), _cut_terms(positive, int(dims)), _cut_terms(negative, int(dims))
-    return KeyedVectors.most_similar(_lazy(vectors, view), positive, negative, **options)
+    lazy, topn = _lazy(vectors, view), options["topn"]
+    if options["indexer"] is not None or not isinstance(topn, INTEGERS) or topn < 1:
+        return KeyedVectors.most_similar(lazy, positive, negative, **options)
+    # Only the cosines are left to gensim, whose choice of the best would take longer than they do.
+    positive, negative = _as_terms(positive), _as_terms(negative)
+    cosines = KeyedVectors.most_similar(lazy, positive, negative, **options | {"topn": None})
+    terms = (term[0] if isinstance(term, tuple | list) else term for term in positive + negative)
+    given = {vectors.get_index(term) for term in terms if isinstance(term, KEY_TYPES)}
+    first = 0 if options["restrict_vocab"] else options["clip_start"]
+    best = (place for place in neighbours.highest(cosines, topn + len(given)).tolist() if first + place not in given)
+    return [(vectors.index_to_key[first + place], float(cosines[place])) for place in best][:topn]
+
+
+def nearest(vectors: StoredVectors, keys: Any, topn: int) -> tuple[np.ndarray, np.ndarray]:
+    view = vectors.row_store.steady()
+    terms: Any = [keys] if isinstance(keys, KEY_TYPES) else keys if isinstance(keys, np.ndarray) else list(keys)
+    if len(terms) and not isinstance(terms[0], KEY_TYPES):
+        matrix = checked_matrix(np.atleast_2d(terms))
+        if matrix.shape[1] != view.width:
+            raise ValueError(f"the vectors have {view.width} entries, but the queries have {matrix.shape[1]}")
+        return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), topn)
+    rows = np.array([vectors.get_index(key) for key in terms], np.int64)
+    return neighbours.nearest(view, lambda which: view.rows.select(rows[which]).padded(view.width), rows, topn)
 
 
 def _pinned(vectors: Vectors, view: Padded) -> Vectors:

@@ -12,12 +12,13 @@ from gensim import utils
 from gensim.models import Word2Vec
 
 from .._base.types import FilePath
-from .._formats import pickles, records
+from .._formats import pickles, records, tensors
 from .._formats.records import Layout, Record
 from .._formats.side_files import SupersededError
 from .._store.store import Store
 from .._train.growth import Evidence
 from .._train.weights import Weights
+from .exchange import from_tensors
 from .keys import check_keys, miscount
 from .model import WeightedModel
 from .vectors import StoredVectors
@@ -113,6 +114,11 @@ class Saved(utils.SaveLoad):
 class SavedVectors(Saved, StoredVectors):
     _LAYOUT = records.VECTORS
 
+    @classmethod
+    def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None) -> Any:
+        """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
+        return from_tensors(cls, fname) if tensors.is_safetensors(fname) else super().load(fname, mmap)
+
     def __getstate__(self) -> Record:
         check_keys(self)
         attributes = dict(vars(self))
@@ -126,6 +132,7 @@ class SavedVectors(Saved, StoredVectors):
             learned_width=store.learned_width,
             from_noise=store.from_noise,
             integer_keys=integer_keys,
+            coding=records.coding_of(rows),
         )
 
     def _restore(self, record: Record) -> None:
@@ -145,6 +152,8 @@ class SavedModel(Saved, WeightedModel):
     @classmethod
     def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, rethrow: bool = False) -> Any:
         """Load what `save` wrote. It is a pickle, which can run code: load only files that you trust."""
+        if tensors.is_safetensors(fname):
+            raise ValueError(f"{fname} holds vectors and no model; open it with SDKeyedVectors.load")
         loaded = super().load(fname, mmap)
         if not isinstance(loaded, Word2Vec):  # gensim's kind of error for this
             raise AttributeError(f"{fname} holds a {type(loaded).__name__}, not a model; use that class's load()")

@@ -170,7 +170,9 @@ class StoredVectors(KeyedVectors):
 
 
 def note_keys(vectors: StoredVectors, keys: Iterable[Any]) -> None:
-    vectors.has_integer_keys = vectors.has_integer_keys or any(isinstance(key, INTEGERS) for key in keys)
+    vectors.has_integer_keys = vectors.has_integer_keys or any(
+        issubclass(kind, INTEGERS) for kind in set(map(type, keys))
+    )
 
 
 def assemble(
@@ -215,7 +217,8 @@ def falling_counts(n_keys: int) -> np.ndarray:
 
 def _set_vocabulary(target: KeyedVectors, keys: Sequence[Any], expandos: dict[str, np.ndarray]) -> None:
     target.index_to_key = list(keys)
-    target.key_to_index = {key: index for index, key in enumerate(keys) if key is not None}
+    target.key_to_index = dict(zip(keys, range(len(keys)), strict=True))
+    target.key_to_index.pop(None, None)  # of reserved rows
     target.next_index = len(target.key_to_index)
     target.expandos = {name: copy.copy(values) for name, values in expandos.items()}
     target.allocate_vecattrs()

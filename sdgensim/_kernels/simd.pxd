@@ -113,6 +113,38 @@ cdef extern from "c/tiles.h" nogil:
         void (*backward)(Tile *tile) noexcept nogil
 
 
+cdef extern from "c/searches.h" nogil:
+    enum:
+        QUERIES "SD_QUERIES"
+        SLACK "SD_SLACK"
+
+    ctypedef struct Codes "sd_codes":
+        const uint8_t *data
+        int64_t size
+        const int64_t *offsets
+        const int32_t *lengths
+        int64_t n_rows
+        int32_t bits
+        float curve
+        const float *centres
+        const float *steps
+
+    ctypedef struct Best "sd_best":
+        float *scores
+        int64_t *rows
+        int32_t size
+        int64_t skipped
+
+    ctypedef struct SearchKernels "sd_search_kernels":
+        void (*code_dots)(const Codes *codes, const float *query, float *out) noexcept nogil
+        void (*rank)(
+            const float *matrix, const int32_t *lengths, int32_t n_rows, int32_t width, int64_t first_row,
+            const float *queries, int32_t n_queries, Best *best
+        ) noexcept nogil
+
+    void offer "sd_offer"(Best *best, float score, int64_t row)
+
+
 cdef extern from "c/threads.h" nogil:
     const uint64_t SD_FLUSH_DENORMALS
     uint64_t sd_float_mode()
@@ -126,3 +158,4 @@ cdef extern from "c/threads.h" nogil:
 
 cdef const Kernels *active_kernels() noexcept nogil
 cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil
+cdef const SearchKernels *active_search() noexcept nogil

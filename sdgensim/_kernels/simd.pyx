@@ -8,11 +8,18 @@ cdef extern from "c/tiles.h":
     const TileKernels *sd_avx2_tiles()
     const TileKernels *sd_portable_tiles()
 
+cdef extern from "c/searches.h":
+    const SearchKernels *sd_avx512_search()
+    const SearchKernels *sd_avx2_search()
+    const SearchKernels *sd_portable_search()
+
 SANITIZED = SD_SANITIZED
 NAMES = "avx512", "avx2", "portable"  # fastest first; a processor that runs one runs those after it
 
 cdef const TileKernels *tiles[3]
 cdef const Kernels *kernels[3]
+cdef const SearchKernels *searches[3]
+searches[:] = [sd_avx512_search(), sd_avx2_search(), sd_portable_search()]
 tiles[:] = [sd_avx512_tiles(), sd_avx2_tiles(), sd_portable_tiles()]
 kernels[:] = [sd_avx2_kernels(), sd_avx2_kernels(), sd_portable_kernels()]
 cdef int chosen
@@ -29,6 +36,10 @@ cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil:
         if block_size % tiles[i].lanes == 0:
             return tiles[i]
     return NULL
+
+
+cdef const SearchKernels *active_search() noexcept nogil:
+    return searches[chosen]
 
 
 def available():

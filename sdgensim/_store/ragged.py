@@ -42,11 +42,8 @@ class RaggedRows(Rows):
 
     @classmethod
     def copy_of(cls, rows: Rows) -> RaggedRows:
-        """A copy with the rows in order and nothing between them."""
-        if not isinstance(rows, RaggedRows):
-            return cls.from_flat(rows.flat(), rows.lengths)
-        rows = rows.as_of_now()
-        return rows.moved(np.zeros(rows.lengths.sum(dtype=np.int64), rows.dtype), rows.lengths)
+        """Any rows as floats, in order and with nothing between them."""
+        return rows.packed() if isinstance(rows, RaggedRows) else cls.from_flat(rows.flat(), rows.lengths)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -81,12 +78,16 @@ class RaggedRows(Rows):
         kernels.copy_runs(self.values, self.slots["offset"], matrix.ravel(), places, lengths)
         return matrix
 
+    def packed(self) -> RaggedRows:
+        rows = self.as_of_now()
+        return rows.moved(np.zeros(rows.lengths.sum(dtype=np.int64), rows.dtype), rows.lengths)
+
     def flat(self) -> np.ndarray:
         """All rows end to end; the store's own array if they already lie so."""
         rows = self.as_of_now()
         if np.array_equal(_starts(rows.lengths), rows.slots["offset"]):
             return rows.values[: rows.lengths.sum(dtype=np.int64)]
-        return self.copy_of(rows).values
+        return rows.packed().values
 
     def dots(self, query: np.ndarray) -> np.ndarray:
         if self.dtype != np.float32:

@@ -20,7 +20,7 @@ BATCH_FLOATS = 1 << 20  # how much is padded at once by whatever works through e
 class Rows(Protocol):
     """Read-only rows of numbers, each of its own length and taken to be zero beyond it.
 
-    A form of storage gives the first four members. The others follow from them, and it may have faster ones.
+    A form of storage gives the first five members. The others follow from them, and it may have faster ones.
     """
 
     @property
@@ -34,6 +34,9 @@ class Rows(Protocol):
 
     def padded(self, width: int) -> np.ndarray:
         """A new matrix of the rows, cut or filled with zeros to `width`."""
+
+    def packed(self) -> Self:
+        """A copy in the same form, with the rows in order and nothing between them."""
 
     def __len__(self) -> int:
         return len(self.lengths)

@@ -57,9 +57,11 @@ class Store:
         known = self._from_noise[: len(self)]
         return np.pad(known, (0, len(self) - len(known)))
 
-    def snapshot(self) -> RaggedRows:
+    def snapshot(self) -> Rows:
         """The rows end to end, for saving."""
         rows = self.rows.as_of_now()
+        if not isinstance(rows, RaggedRows):
+            return rows.packed()
         return RaggedRows.from_flat(
             np.array(rows.flat()) if self.in_training else np.asarray(rows.flat()), rows.lengths
         )

@@ -75,6 +75,16 @@ def test_exports_open_in_gensim_and_in_the_command_line(run, trained_once, name)
     assert "neighbours" in run(f"explain {name} police")
 
 
+def test_codes_are_exported_with_their_size_and_open_in_every_command(run, trained_once, tmp_path):
+    result = run("export lee.model -o v.safetensors --bits 4 --mean-length 16 --json")
+    assert result["bytes"] == (tmp_path / "v.safetensors").stat().st_size < 25 * len(trained_once.wv)
+    assert "neighbours" in run("explain v.safetensors police")
+    assert "Spearman" in run("evaluate v.safetensors")
+    assert " MB" in run("export v.safetensors -o out.vec")
+    expected = trained_once.wv.compress(16).quantize(4)["police"]
+    assert KeyedVectors.load_word2vec_format("out.vec")["police"] == pytest.approx(expected)
+
+
 @pytest.mark.parametrize(
     ("command", "cause"),
     [
@@ -88,6 +98,8 @@ def test_exports_open_in_gensim_and_in_the_command_line(run, trained_once, name)
         ("train lee.txt -o lee.txt", "also an input"),
         ("train lee.txt -o missing/out.model --epochs 999999999", "cannot write"),
         ("export lee.model -o .", "folder"),
+        ("export lee.model -o out.npz", "--format"),
+        ("export lee.model -o out.txt --bits 4", ".safetensors"),
         ("export lee.model -o out.txt --mean-length 0", "mean_length"),
     ],
 )

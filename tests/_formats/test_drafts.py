@@ -131,6 +131,7 @@ def test_the_next_save_clears_up_after_a_killed_one(tmp_path, moment):
 WRITERS = {
     "model": lambda model, path: model.save(path, sep_limit=0),
     "model.gz": lambda model, path: model.save(path),
+    "v.safetensors": lambda model, path: model.wv.save_safetensors(path),
     "vectors.txt": lambda model, path: model.wv.save_word2vec_format(path, f"{path}.counts"),
     "appended.txt": lambda model, path: model.wv.save_word2vec_format(path, append=True),
 }

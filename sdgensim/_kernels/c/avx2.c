@@ -1,4 +1,5 @@
 /* The kernels on 256-bit vectors with fused multiply-add. */
+#include "searches.h"
 #include "tiles.h"
 
 #if defined(__x86_64__)
@@ -15,6 +16,7 @@
 #endif
 
 #define LANES 8
+#include "search.h"
 #include "step.h"
 #include "tile.h"
 
@@ -28,7 +30,9 @@ const sd_kernels *sd_avx2_kernels(void) {
     return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kernels : NULL;
 }
 const sd_tile_kernels *sd_avx2_tiles(void) { return sd_avx2_kernels() ? &tile_kernels : NULL; }
+const sd_search_kernels *sd_avx2_search(void) { return sd_avx2_kernels() ? &search_kernels : NULL; }
 #else
+const sd_search_kernels *sd_avx2_search(void) { return NULL; }
 const sd_kernels *sd_avx2_kernels(void) { return NULL; }
 const sd_tile_kernels *sd_avx2_tiles(void) { return NULL; }
 #endif

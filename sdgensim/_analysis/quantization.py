@@ -1,0 +1,64 @@
+"""Turning rows of floats into codes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+
+from .._store.coded import CODE_BITS, Codebook, CodedRows, packed_codes
+from .._store.ragged import RaggedRows
+from .._store.rows import Rows, stored_mask
+
+# For each number of bits, the step and the curve whose levels leave the least squared error on a standard Gaussian.
+GAUSSIAN_LEVELS = {2: (0.8929, 0.05678), 3: (0.4715, 0.02457), 4: (0.2405, 0.008721), 8: (0.01586, 6.634e-05)}
+
+
+def quantized(rows: Rows, bits: int) -> Rows:
+    if bits == 16:
+        return _halved(rows)
+    if bits not in CODE_BITS:
+        raise ValueError(f"`bits` must be 2, 3, 4, 8 or 16, not {bits!r}")
+    book = _codebook(rows, int(bits))
+    borders = (book.levels[1:] + book.levels[:-1]) / 2
+    parts = [np.zeros(0, np.uint8)]
+    for lengths, matrix in _levelled(rows):
+        centres, steps = book.centres[: matrix.shape[1]], book.steps[: matrix.shape[1]]
+        codes = np.searchsorted(borders, (matrix - centres) / np.where(steps > 0, steps, 1))
+        parts.append(packed_codes(codes, lengths, book.bits))
+    data, lengths = np.concatenate(parts), rows.lengths.copy()
+    unscaled = CodedRows.from_flat(data, lengths, np.ones(len(rows), np.float32), book).norms()
+    scales = rows.norms() / np.where(unscaled > 0, unscaled, 1)
+    return CodedRows.from_flat(data, lengths, scales.astype(np.float32), book)
+
+
+def _halved(rows: Rows) -> Rows:
+    values = rows.flat()
+    if np.abs(values).max(initial=0) > np.finfo(np.float16).max:
+        raise ValueError("some entries are too large for 16 bits; use 8, which keeps a scale for each row")
+    return RaggedRows.from_flat(values.astype(np.float16), rows.lengths)
+
+
+def _levelled(rows: Rows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """Batches with their lengths, each row scaled to a mean square of 1: a cosine does not see a row's size."""
+    for which, matrix in rows.batches():
+        lengths, matrix = rows.lengths[which], matrix.astype(np.float64)
+        norms = np.linalg.norm(matrix, axis=1)
+        yield lengths, matrix * (np.sqrt(lengths) / np.where(norms > 0, norms, 1))[:, None]
+
+
+def _codebook(rows: Rows, bits: int) -> Codebook:
+    counts, sums, squares, least, most = np.zeros((5, rows.longest))
+    for lengths, matrix in _levelled(rows):
+        used = slice(matrix.shape[1])
+        counts[used] += stored_mask(lengths, matrix.shape[1]).sum(axis=0)
+        sums[used] += matrix.sum(axis=0)
+        squares[used] += (matrix**2).sum(axis=0)
+        least[used], most[used] = (
+            np.minimum(least[used], matrix.min(axis=0)),
+            np.maximum(most[used], matrix.max(axis=0)),
+        )
+    step, curve = GAUSSIAN_LEVELS[bits]
+    centres = sums / counts
+    book = Codebook(bits, curve, centres, step * np.sqrt(np.maximum(squares / counts - centres**2, 0)))
+    if bits == 8:  # here an entry beyond the last level would cost more than the rounding of all the others
+        book = book._replace(steps=np.maximum(most - centres, centres - least) / book.levels[-1])
+    return book._replace(centres=book.centres.astype(np.float32), steps=book.steps.astype(np.float32))

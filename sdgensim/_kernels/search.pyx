@@ -1,0 +1,89 @@
+"""Loops over codes, and keeping the best rows of many queries."""
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdlib cimport free, malloc
+
+from .simd cimport QUERIES, SLACK, Best, Codes, active_search, offer
+
+import numpy as np
+
+
+def code_dots(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] lengths, book, query):
+    """The inner product of each row of unscaled entries with `query`, or with itself if that is None."""
+    cdef const float[::1] centres = np.pad(book.centres, (0, SLACK)), steps = np.pad(book.steps, (0, SLACK))
+    cdef const float[::1] padded = centres
+    if query is not None:
+        padded = np.pad(query[: len(book.centres)], (0, max(len(book.centres) - len(query), 0) + SLACK))
+    cdef const float *entries = NULL if query is None else <float *>&padded[0]
+    cdef Codes codes = Codes(
+        &data[0], data.shape[0], &offsets[0], &lengths[0], lengths.shape[0], book.bits, book.curve,
+        &centres[0], &steps[0],
+    )
+    products = np.empty(lengths.shape[0], np.float32)
+    cdef float[::1] out = products
+    with nogil:
+        active_search().code_dots(&codes, entries, &out[0])
+    return products
+
+
+def unpack(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] lengths, int bits, int width):
+    """The rows' codes as a matrix, with 0 past their ends."""
+    matrix = np.zeros((lengths.shape[0], width), np.uint8)
+    cdef uint8_t[:, ::1] out = matrix
+    cdef Py_ssize_t i, j, at
+    cdef uint32_t pair
+    with nogil:
+        for i in range(lengths.shape[0]):
+            for j in range(min(lengths[i], width)):
+                at = offsets[i] + j * bits // 8
+                pair = data[at] | (data[at + 1] << 8 if j * bits % 8 + bits > 8 else 0)
+                out[i, j] = pair >> j * bits % 8 & (1 << bits) - 1
+    return matrix
+
+
+def best_of(const float[::1] scores, int32_t count):
+    """The places of the `count` highest scores, in no order. There must be that many above minus infinity."""
+    cdef float[::1] kept = np.full(count, -np.inf, np.float32)
+    places = np.full(count, -1, np.int64)
+    cdef int64_t[::1] rows = places
+    cdef Best best = Best(&kept[0], &rows[0], count, -1)
+    cdef int64_t i
+    with nogil:
+        for i in range(scores.shape[0] if count else 0):
+            offer(&best, scores[i], i)
+    return places
+
+
+cdef class Ranking:
+    """The best rows so far for each of some queries, kept in the caller's two arrays, in no order."""
+
+    cdef const float[:, :, ::1] queries  # [group][dimension][query]
+    cdef float[:, ::1] scores
+    cdef int64_t[:, ::1] rows
+    cdef Best *best
+
+    def __init__(self, queries, const int64_t[::1] skipped, float[:, ::1] scores, int64_t[:, ::1] rows):
+        groups = np.pad(queries, [(0, -len(queries) % <object>QUERIES), (0, 0)]).reshape(-1, QUERIES, queries.shape[1])
+        self.queries = np.ascontiguousarray(groups.transpose(0, 2, 1), np.float32)
+        self.scores, self.rows = scores, rows
+        scores[:], rows[:] = -np.inf, -1
+        self.best = <Best *>malloc(scores.shape[0] * sizeof(Best))
+        if not self.best:
+            raise MemoryError
+        cdef Py_ssize_t i
+        for i in range(scores.shape[0]):
+            self.best[i] = Best(&scores[i, 0], &rows[i, 0], scores.shape[1], skipped[i])
+
+    def __dealloc__(self):
+        free(self.best)
+
+    def offer(self, const float[:, ::1] matrix, const int32_t[::1] lengths, int64_t first_row):
+        """Rows must come in order, and be no longer than the matrix or the queries are wide."""
+        cdef Py_ssize_t group
+        with nogil:
+            for group in range(self.queries.shape[0]):
+                active_search().rank(
+                    &matrix[0, 0], &lengths[0], matrix.shape[0], matrix.shape[1], first_row,
+                    &self.queries[group, 0, 0], min(self.scores.shape[0] - group * QUERIES, <Py_ssize_t>QUERIES),
+                    self.best + group * QUERIES,
+                )

@@ -1,0 +1,111 @@
+"""Rows as codes of a few bits an entry.
+
+Entry j of row i is `scales[i] * (centres[j] + steps[j] * t * (1 + curve * t**2))`, where t is its code less the
+middle of the codes. That cubic follows the best levels for a Gaussian closely, and needs no table in a kernel.
+"""
+
+from __future__ import annotations
+
+from typing import NamedTuple
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from .._kernels import rows as row_kernels
+from .._kernels import search as kernels
+from .rows import Rows, stored_mask
+
+CODE_BITS = (2, 3, 4, 8)
+LARGEST_ENTRY = 1e15  # before a row's scale and after it, so that no sum of squares overflows
+
+
+class Codebook(NamedTuple):
+    bits: int
+    curve: float
+    centres: np.ndarray  # float32, for each dimension
+    steps: np.ndarray
+
+    @property
+    def levels(self) -> np.ndarray:
+        t = np.arange(2**self.bits, dtype=np.float32) - np.float32((2**self.bits - 1) / 2)
+        return t * (1 + np.float32(self.curve) * t**2)
+
+
+class CodedRows(Rows):
+    """Row i starts on the byte `offsets[i]` of `data`, and its codes fill the bytes from their lowest bits up."""
+
+    def __init__(
+        self, data: np.ndarray, offsets: np.ndarray, lengths: np.ndarray, scales: np.ndarray, book: Codebook
+    ) -> None:
+        self.data, self.scales, self.book = data, scales, book
+        self.offsets, self._lengths = np.ascontiguousarray(offsets), np.ascontiguousarray(lengths, np.int32)
+
+    @classmethod
+    def from_flat(cls, data: np.ndarray, lengths: np.ndarray, scales: np.ndarray, book: Codebook) -> CodedRows:
+        """From rows that lie end to end. Whatever the arrays hold, no kernel can leave them afterwards."""
+        if book.bits not in CODE_BITS:
+            raise ValueError(f"codes have {CODE_BITS} bits, not {book.bits}")
+        floats = scales, book.centres, book.steps
+        if data.dtype != np.uint8 or any(each.dtype != np.float32 or each.ndim != 1 for each in floats):
+            raise ValueError("codes must be bytes, and their scales, centres and steps lists of float32")
+        if not 0 <= lengths.min(initial=0) <= lengths.max(initial=0) <= len(book.centres) == len(book.steps):
+            raise ValueError("some dimension has no centre or no step")
+        sizes = byte_counts(lengths, book.bits)
+        if data.shape != (sizes.sum(),) or len(scales) != len(lengths):
+            raise ValueError("the codes or their scales do not match their lengths")
+        with np.errstate(all="ignore"):
+            largest = (
+                np.abs(book.centres).max(initial=0) + np.abs(book.steps).max(initial=0) * np.abs(book.levels).max()
+            )
+            if not largest * np.abs(scales).max(initial=1) < LARGEST_ENTRY:
+                raise ValueError(f"the codes stand for NaN, or for numbers beyond {LARGEST_ENTRY:g}")
+        return cls(data, np.cumsum(sizes) - sizes, lengths, scales, book)
+
+    @property
+    def lengths(self) -> np.ndarray:
+        return self._lengths
+
+    @property
+    def dtype(self) -> np.dtype:
+        return np.dtype(np.float32)
+
+    def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> CodedRows:
+        lengths = self.lengths[which] if limit is None else np.minimum(self.lengths[which], limit)
+        return CodedRows(self.data, self.offsets[which], lengths, self.scales[which], self.book)
+
+    def padded(self, width: int) -> np.ndarray:
+        book, used = self.book, min(int(width), self.longest)
+        entries = book.levels[kernels.unpack(self.data, self.offsets, self.lengths, book.bits, used)]
+        entries *= book.steps[:used]
+        entries += book.centres[:used]
+        entries *= self.scales[:, None]
+        matrix = np.zeros((len(self), width), np.float32)
+        np.copyto(matrix[:, :used], entries, where=stored_mask(self.lengths, used))
+        return matrix
+
+    def packed(self) -> CodedRows:
+        sizes = byte_counts(self.lengths, self.book.bits)
+        data, offsets = np.empty(sizes.sum(), np.uint8), np.cumsum(sizes) - sizes
+        row_kernels.copy_runs(self.data, self.offsets, data, offsets, sizes.astype(np.int32))
+        return CodedRows(data, offsets, self.lengths.copy(), self.scales.copy(), self.book)
+
+    def dots(self, query: np.ndarray) -> np.ndarray:
+        return self.scales * self._unscaled_dots(np.asarray(query, np.float32))
+
+    def norms(self) -> np.ndarray:
+        return np.abs(self.scales) * np.sqrt(self._unscaled_dots(None))
+
+    def _unscaled_dots(self, query: np.ndarray | None) -> np.ndarray:
+        return kernels.code_dots(self.data, self.offsets, self.lengths, self.book, query)
+
+
+def byte_counts(lengths: np.ndarray, bits: int) -> np.ndarray:
+    return (lengths.astype(np.int64) * bits + 7) // 8
+
+
+def packed_codes(codes: np.ndarray, lengths: np.ndarray, bits: int) -> np.ndarray:
+    """A matrix of codes as the bytes of its rows, end to end."""
+    stored = np.where(stored_mask(lengths, codes.shape[1]), codes, 0).astype(np.uint8)
+    each_bit = np.unpackbits(stored[:, :, None], axis=2, count=bits, bitorder="little")
+    rows = np.packbits(each_bit.reshape(len(codes), codes.shape[1] * bits), axis=1, bitorder="little")
+    return rows[stored_mask(byte_counts(lengths, bits), rows.shape[1])]

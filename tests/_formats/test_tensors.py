@@ -1,0 +1,149 @@
+"""The safetensors file. `make asan` runs this under AddressSanitizer."""
+
+import mmap
+import pickle
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+from rigs import twins
+from safetensors import safe_open
+from safetensors.numpy import load_file, save_file
+
+from sdgensim import SDKeyedVectors, SDWord2Vec
+
+KEYS = ["plain", "new york", "", "line\nbreak", "東京\udc80", 7, "7", -(10**30)]
+
+
+def sample(bits):
+    vectors = SDKeyedVectors(42)
+    vectors.add_vectors(KEYS, twins([3, 40, 0, 17, 8, 33, 1, 16])[0].vectors, {"count": [9, 9, 2**40, 0, 5, 5, 5, 1]})
+    return vectors if bits is None else vectors.quantize(bits)
+
+
+def parts_of(bits, path):
+    sample(bits).save_safetensors(path)
+    with safe_open(path, "numpy") as file:
+        return load_file(path), file.metadata()
+
+
+@pytest.mark.parametrize("bits", [None, 2, 3, 4, 8, 16])
+@pytest.mark.parametrize("load", [SDKeyedVectors.load_safetensors, SDKeyedVectors.load])
+def test_a_round_trip_keeps_all_and_maps_the_rows(tmp_path, bits, load):
+    (saved := sample(bits)).save_safetensors(tmp_path / "unnamed")
+    loaded = load(tmp_path / "unnamed")
+    assert loaded.index_to_key == KEYS
+    assert 0 not in loaded
+    assert np.array_equal(loaded.vectors, saved.vectors)
+    assert np.array_equal(loaded.lengths, saved.lengths)
+    assert np.array_equal(loaded.expandos["count"], saved.expandos["count"])
+    stored = loaded.row_store.rows.data if bits in (2, 3, 4, 8) else loaded.row_store.rows.values
+    assert isinstance(stored.base.obj, mmap.mmap)
+    loaded.save_safetensors(tmp_path / "unnamed")  # over the file that it is mapped from
+    loaded["plain"] = np.ones(42)
+    assert np.array_equal(load(tmp_path / "unnamed")["plain"], saved["plain"])
+
+
+def test_empty_vectors_and_reserved_rows(tmp_path):
+    vectors = SDKeyedVectors(3, count=2)
+    for n_keys in (0, 1):
+        vectors.quantize().save_safetensors(tmp_path / "v")
+        assert len(SDKeyedVectors.load(tmp_path / "v")) == n_keys
+        vectors.add_vector(f"key{n_keys}", [1, 2, 3])
+
+
+@pytest.mark.parametrize("kept", [0, 5, 100, -1])
+def test_a_cut_off_file_is_refused(tmp_path, kept):
+    sample(4).save_safetensors(path := tmp_path / "v.safetensors")
+    path.write_bytes(path.read_bytes()[:kept])
+    with pytest.raises(ValueError, match=r"cut off|empty"):
+        SDKeyedVectors.load(path)
+
+
+def test_other_files_are_told_apart(tmp_path):
+    (path := tmp_path / "v.safetensors").write_bytes(pickle.dumps(sample(None)))
+    with pytest.raises(ValueError, match="no safetensors file"):
+        SDKeyedVectors.load(path)  # and so no code runs
+    save_file({"weight": np.ones((2, 2))}, path)
+    with pytest.raises(ValueError, match="not one that save_safetensors"):
+        SDKeyedVectors.load(path)
+    with pytest.raises(ValueError, match="no model"):
+        SDWord2Vec.load(path)
+    with pytest.raises(ValueError, match="compressed"):
+        sample(4).save_safetensors(tmp_path / "v.safetensors.gz")
+
+
+@pytest.mark.parametrize(
+    ("bits", "name", "value", "cause"),
+    [
+        (4, "version", "2", "Upgrade"),
+        (4, "vector_size", "39", "`lengths` must hold"),
+        (4, "vector_size", str(10**12), "at most"),
+        (4, "bits", "5", "bits"),
+        (4, "curve", "nan", "NaN"),
+        (4, "lengths", np.full(8, 40, np.uint8), "do not match their lengths"),
+        (4, "steps", np.ones(39, np.float32), "no step"),
+        (4, "scales", np.full(8, 1e30, np.float32), "beyond"),
+        (4, "count_runs", np.full(5, 2**60, np.uint64), "count_runs"),
+        (4, "key_sizes", np.zeros(8, np.uint8), "do not match"),
+        (4, "key_is_integer", np.array([0, 0, 0, 0, 0, 1, 1, 1], np.uint8), "more than once"),
+        (None, "values", np.full(118, np.inf, np.float32), "infinity"),
+        (None, "values", np.ones((2, 59), np.float32), "not a list"),
+    ],
+)
+def test_an_inconsistent_file_is_refused_with_its_cause(tmp_path, bits, name, value, cause):
+    tensors, metadata = parts_of(bits, path := tmp_path / "v")
+    (metadata if isinstance(value, str) else tensors)[name] = value
+    save_file(tensors, path, metadata)
+    with pytest.raises(ValueError, match=cause):
+        SDKeyedVectors.load_safetensors(path)
+
+
+def refused_or_usable(path):
+    try:
+        loaded = SDKeyedVectors.load_safetensors(path)
+    except ValueError as error:
+        return str(path) in str(error)
+    if not len(loaded):
+        return True
+    with np.errstate(all="ignore"):
+        for vectors in (loaded, pickle.loads(pickle.dumps(loaded))):  # whose arrays have guard zones, unlike a mapping
+            vectors.most_similar(vectors.index_to_key[0])
+            vectors.nearest(vectors.index_to_key)
+            vectors.compress(5).to_sparse()
+    return np.isfinite(loaded.vectors).all()
+
+
+@pytest.fixture(scope="module")
+def originals(tmp_path_factory):
+    path = tmp_path_factory.mktemp("fuzz") / "v"
+    return path, {bits: (*parts_of(bits, path), path.read_bytes()) for bits in (None, 3, 8)}
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([None, 3, 8]), st.data())
+def test_fuzz_the_tensors(originals, bits, data):
+    path, (tensors, metadata, _) = originals[0], originals[1][bits]
+    name = data.draw(st.sampled_from(sorted(tensors)))
+    array = np.resize(tensors[name], max(len(tensors[name]) + data.draw(st.sampled_from([0, 0, -1, 1, 9])), 0))
+    with np.errstate(all="ignore"):
+        array = array.astype(data.draw(st.sampled_from([array.dtype, array.dtype, "u1", "u8", "i4", "f2", "f8"])))
+        array[data.draw(st.integers(0, 99)) % len(array)] = np.array(
+            data.draw(st.sampled_from([0, 1, 41, 255, 2**63]))
+        ).astype(array.dtype)
+    changed = data.draw(st.sampled_from([{}, {}, {"bits": "2"}, {"bits": "8"}, {"vector_size": "0"}, {"curve": "x"}]))
+    save_file(
+        tensors | {name: data.draw(st.permutations(array).map(np.array) | st.just(array))}, path, metadata | changed
+    )
+    assert refused_or_usable(path)
+
+
+@settings(max_examples=300)
+@given(st.sampled_from([None, 3, 8]), st.dictionaries(st.integers(0, 2000), st.integers(0, 255), max_size=3))
+def test_fuzz_the_bytes(originals, bits, changes):
+    path, content = originals[0], bytearray(originals[1][bits][2])
+    for place, byte in changes.items():
+        content[place % len(content)] = byte
+    path.write_bytes(content)
+    assert refused_or_usable(path)
