@@ -23,7 +23,8 @@ def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
         scores.append([f"{architecture}, sdgensim", f"{ours['mean_length']:.1f}", spread, *parts_of(ours)])
         scores.append([f"{architecture}, gensim-{options.peer_size}", options.peer_size, "", *parts_of(peer)])
         shares = [f"{ours[key] / peer[key]:.0%} of {peer[key]:.0f} MB" for key in ("peak_mb", "saved_mb")]
-        costs.append([scores[-1][0], *shares, f"{search_ratio(peer, ours):.1f}x"])
+        both = (KeyedVectors.load(str(result["folder"] / "vectors.kv")) for result in (peer, ours))
+        costs.append([scores[-1][0], *shares, f"{search_ratio(*both):.1f}x"])
         fastest, *others = simd.available()
         on_each = {fastest: ours} | {name: runs.result(f"sdgensim_on_{name}", sg) for name in others if name == "avx2"}
         for name, result in on_each.items():
@@ -50,9 +51,8 @@ def speed_ratio(peer: Result, ours: Result, key: str) -> str:
     return f"{peer[key] / ours[key]:.1f}x ({ours[key]:.0f} s, {peer[key]:.0f} s)"
 
 
-def search_ratio(peer: Result, ours: Result) -> float:
+def search_ratio(*both: KeyedVectors) -> float:
     """Of the median times of `most_similar`, for the same words drawn by frequency, the two taking turns."""
-    both = [KeyedVectors.load(str(result["folder"] / "vectors.kv")) for result in (peer, ours)]
     counts = both[0].expandos["count"]
     words = [
         both[0].index_to_key[row]

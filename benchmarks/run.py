@@ -11,6 +11,7 @@ import ablations
 import paper
 import peers
 import scaling
+import shipping
 import sizes
 from cache import ARCHITECTURES, SETTINGS, Runs
 from report import Report, add_page_option
@@ -20,6 +21,7 @@ SECTIONS = {
     "peers": peers.against_gensim,
     "fasttext": peers.against_fasttext,
     "sizes": sizes.score_against_bytes,
+    "shipping": shipping.one_file,
     "ablations": ablations.where_lengths_come_from,
     "order": ablations.what_z_buys,
     "shared-steps": ablations.steps_that_help_gensim_too,

@@ -1,60 +1,64 @@
-"""Score against bytes: one compressed model, beside gensim retrained at each size or cut by PCA."""
+"""Score against bytes: one model cut and coded, beside gensim retrained at each size or coded by faiss."""
 
 from argparse import Namespace
 from collections.abc import Iterator
 
+import faiss
 from cache import Result, Runs
 from gensim.models import KeyedVectors
 from matplotlib.figure import Figure
 from report import Report
 from scoring import HEADINGS, parts_of, score
-from sklearn.decomposition import PCA
 
-BUDGETS = (16, 24, 32)
-STYLES = [{"color": "#d9730d", "linewidth": 2.5}, {"color": "#3b6ea5"}, {"color": "#777777", "linestyle": "--"}]
-TICKS = (64, 100, 200, 400, 800)
-LENGTH_BYTES = 4  # that we save with each row
+CODINGS = [(24, 2), (32, 2), (24, 3), (32, 3), (None, 3), (None, 4), (None, 8)]  # mean lengths and bits
+PRODUCT_BYTES = (10, 25, 50)
+STYLES = [{"color": "#d9730d", "linewidth": 2.5}, {"color": "#3b6ea5"}, {"color": "#4d9078"}, {"color": "#777777"}]
+TICKS = (6, 12, 25, 50, 100, 200, 400, 800)
 
-Curve = Iterator[tuple[float, Result]]  # bytes a word, and the scores
+Curve = Iterator[tuple[str, float, Result]]  # a setting, its bytes a word, and its scores
 
 
 def score_against_bytes(runs: Runs, report: Report, options: Namespace) -> None:
-    figure = Figure(figsize=(2 + 4 * len(options.architectures), 3.6), layout="constrained")
-    rows = []
-    axes = figure.subplots(1, len(options.architectures), sharey=True, squeeze=False)[0]
-    for ax, (sg, architecture) in zip(axes, options.architectures.items(), strict=True):
-        retrained = {size: runs.result("gensim", sg, vector_size=size) for size in sorted(options.sizes)}
-        curves = {
-            "sdgensim, compressed": compressed(runs, runs.result("sdgensim", sg)),
-            "gensim, retrained": ((4 * size, result) for size, result in retrained.items()),
-            f"gensim-{max(retrained)}, cut by PCA": cut_by_pca(
-                runs, retrained[max(retrained)], sorted({16, 32, 50, 100, *retrained})
-            ),
-        }
-        for (name, curve), style in zip(curves.items(), STYLES, strict=True):
-            sizes, results = zip(*curve, strict=True)
-            ax.plot(sizes, [result["score"] for result in results], marker="o", markersize=4, label=name, **style)
-            rows += [[f"{architecture}, {name}", round(n), *parts_of(r)] for n, r in zip(sizes, results, strict=True)]
-        ax.set(title=f"{architecture}, {runs.corpus.stem}", xlabel="bytes a word", xscale="log")
-        ax.set_xticks(TICKS, map(str, TICKS))
-        ax.minorticks_off()
-        ax.spines[["top", "right"]].set_visible(False)
-    figure.axes[0].set_ylabel("score")
-    figure.axes[0].legend(frameon=False, loc="lower right")
-    report.table("sizes", ["Model", "Bytes a word", *HEADINGS], rows)
+    sg, architecture = next(iter(options.architectures.items()))
+    retrained = {size: runs.result("gensim", sg, vector_size=size) for size in sorted(options.sizes)}
+    widest, peer = f"gensim-{max(retrained)}", retrained[max(retrained)]
+    products = [f"PQ{n_bytes}np" for n_bytes in PRODUCT_BYTES if max(retrained) % n_bytes == 0]
+    curves = {
+        "sdgensim": coded(runs, runs.result("sdgensim", sg)),
+        "gensim, retrained": ((f"{size} floats", 4 * size, result) for size, result in retrained.items()),
+        f"{widest}, faiss's scalar quantiser": under_faiss(runs, peer, ["SQ4", "SQ8"]),
+        f"{widest}, faiss's product quantiser": under_faiss(runs, peer, products),
+    }
+    figure, rows = Figure(figsize=(7.5, 4), layout="constrained"), []
+    ax = figure.subplots()
+    for (name, curve), style in zip(curves.items(), STYLES, strict=True):
+        points = list(curve)
+        ax.plot([p[1] for p in points], [p[2]["score"] for p in points], marker="o", markersize=4, label=name, **style)
+        rows += [[name, setting, f"{n_bytes:.1f}", *parts_of(result)] for setting, n_bytes, result in points]
+    ax.set(title=f"{architecture}, {runs.corpus.stem}", xlabel="bytes of vector a word", ylabel="score", xscale="log")
+    ax.set_xticks(TICKS, map(str, TICKS))
+    ax.minorticks_off()
+    ax.spines[["top", "right"]].set_visible(False)
+    ax.legend(frameon=False, loc="lower right")
+    report.table("sizes", ["Vectors", "Setting", "Bytes a word", *HEADINGS], rows)
     report.picture("sizes", figure)
 
 
-def compressed(runs: Runs, result: Result) -> Curve:
+def coded(runs: Runs, result: Result) -> Curve:
     vectors = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
-    for budget in (budget for budget in BUDGETS if budget < result["mean_length"]):
-        smaller = vectors.compress(budget)
-        yield 4 * smaller.lengths.mean() + LENGTH_BYTES, score(smaller.index_to_key, smaller.vectors, runs.pairs_folder)
-    yield 4 * result["mean_length"] + LENGTH_BYTES, result
+    for mean_length, bits in CODINGS:
+        smaller = (vectors.compress(mean_length) if mean_length else vectors).quantize(bits)
+        setting = f"`compress({mean_length})`, {bits} bits" if mean_length else f"{bits} bits"
+        n_bytes = (-(-smaller.lengths * bits // 8)).mean()
+        yield setting, n_bytes, score(smaller.index_to_key, smaller.vectors, runs.pairs_folder)
+    yield "floats", 4 * result["mean_length"], result
 
 
-def cut_by_pca(runs: Runs, result: Result, sizes: list[int]) -> Curve:
+def under_faiss(runs: Runs, result: Result, factories: list[str]) -> Curve:
     vectors = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
-    rotated = PCA().fit_transform(vectors.vectors)
-    for size in (size for size in sizes if size <= vectors.vector_size):
-        yield 4 * size, score(vectors.index_to_key, rotated[:, :size], runs.pairs_folder)
+    unit = vectors.get_normed_vectors()
+    for factory in factories:
+        index = faiss.index_factory(vectors.vector_size, factory)
+        index.train(unit)
+        decoded = index.sa_decode(index.sa_encode(unit))
+        yield factory.removesuffix("np"), index.sa_code_size(), score(vectors.index_to_key, decoded, runs.pairs_folder)
