@@ -3,18 +3,28 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free, malloc
 
-from .simd cimport QUERIES, SLACK, Best, Codes, active_search, offer
+from .simd cimport QUERIES, SLACK, TABLE, Best, Codes, active_search, offer
 
 import numpy as np
+
+cdef enum:
+    RUN = 128  # scores that are compared with the worst kept one at once
 
 
 def code_dots(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] lengths, book, query):
     """The inner product of each row of unscaled entries with `query`, or with itself if that is None."""
-    cdef const float[::1] centres = np.pad(book.centres, (0, SLACK)), steps = np.pad(book.steps, (0, SLACK))
-    cdef const float[::1] padded = centres
+    cdef Py_ssize_t width = len(book.centres), j, code
+    columns = np.zeros((3, width + SLACK), np.float32)
+    columns[:2, :width] = book.centres, book.steps
     if query is not None:
-        padded = np.pad(query[: len(book.centres)], (0, max(len(book.centres) - len(query), 0) + SLACK))
+        columns[2, : min(len(query), width)] = query[:width]
+    cdef const float[::1] centres = columns[0], steps = columns[1], padded = columns[2], levels = book.levels
     cdef const float *entries = NULL if query is None else <float *>&padded[0]
+    cdef float[:, ::1] tables = np.empty((width + SLACK, TABLE), np.float32)
+    for j in range(tables.shape[0]):
+        for code in range(TABLE):
+            tables[j, code] = centres[j] + steps[j] * levels[code % levels.shape[0]]
+            tables[j, code] *= entries[j] if entries else tables[j, code]
     cdef Codes codes = Codes(
         &data[0], data.shape[0], &offsets[0], &lengths[0], lengths.shape[0], book.bits, book.curve,
         &centres[0], &steps[0],
@@ -22,7 +32,7 @@ def code_dots(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t
     products = np.empty(lengths.shape[0], np.float32)
     cdef float[::1] out = products
     with nogil:
-        active_search().code_dots(&codes, entries, &out[0])
+        active_search().code_dots(&codes, entries, &tables[0, 0], &out[0])
     return products
 
 
@@ -47,10 +57,15 @@ def best_of(const float[::1] scores, int32_t count):
     places = np.full(count, -1, np.int64)
     cdef int64_t[::1] rows = places
     cdef Best best = Best(&kept[0], &rows[0], count, -1)
-    cdef int64_t i
+    cdef int64_t i, run, n_scores = scores.shape[0] if count else 0
+    cdef int32_t n_better
     with nogil:
-        for i in range(scores.shape[0] if count else 0):
-            offer(&best, scores[i], i)
+        for run in range((n_scores + RUN - 1) // RUN):
+            n_better = 0  # nearly always stays so, and this loop has no branch
+            for i in range(run * RUN, min((run + 1) * RUN, n_scores)):
+                n_better += scores[i] > kept[0]
+            for i in range(run * RUN, min((run + 1) * RUN, n_scores) if n_better else 0):
+                offer(&best, scores[i], i)
     return places
 
 

@@ -117,6 +117,7 @@ cdef extern from "c/searches.h" nogil:
     enum:
         QUERIES "SD_QUERIES"
         SLACK "SD_SLACK"
+        TABLE "SD_TABLE"
 
     ctypedef struct Codes "sd_codes":
         const uint8_t *data
@@ -136,7 +137,7 @@ cdef extern from "c/searches.h" nogil:
         int64_t skipped
 
     ctypedef struct SearchKernels "sd_search_kernels":
-        void (*code_dots)(const Codes *codes, const float *query, float *out) noexcept nogil
+        void (*code_dots)(const Codes *codes, const float *query, const float *tables, float *out) noexcept nogil
         void (*rank)(
             const float *matrix, const int32_t *lengths, int32_t n_rows, int32_t width, int64_t first_row,
             const float *queries, int32_t n_queries, Best *best

@@ -2,10 +2,10 @@
 #include <math.h>
 #include <string.h>
 
+#include "code_tables.h"
 #include "searches.h"
 #include "vector.h"
 
-typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));
 typedef uint8_t bytes __attribute__((vector_size(LANES)));
 
 /* The LANES codes from entry j of a row on. The lowest bits come first, and 16 bytes must be readable. */
@@ -27,8 +27,10 @@ static inline __attribute__((always_inline)) vec entries_at(const sd_codes *code
     return *(const vec *)(codes->centres + j) + *(const vec *)(codes->steps + j) * (t + codes->curve * t * (t * t));
 }
 
-static inline __attribute__((always_inline)) void dots_of(const sd_codes codes, int bits, const float *query, float *out) {
+static inline __attribute__((always_inline)) void dots_of(const sd_codes codes, int bits, const float *query,
+                                                          const float *tables, float *out) {
     for (int64_t i = 0; i < codes.n_rows; i++) {
+        while (bits <= 4 && i + LANES < codes.n_rows && dots_by_table(&codes, i, bits, tables, out)) i += LANES;
         const int length = codes.lengths[i];
         const uint8_t *row = codes.data + codes.offsets[i];
         const int64_t readable = codes.size - codes.offsets[i] - 16;
@@ -52,12 +54,12 @@ static inline __attribute__((always_inline)) void dots_of(const sd_codes codes, 
     }
 }
 
-static void code_dots(const sd_codes *codes, const float *query, float *out) {
+static void code_dots(const sd_codes *codes, const float *query, const float *tables, float *out) {
     switch (codes->bits) { /* so that each loop has its shifts as constants */
-        case 2: dots_of(*codes, 2, query, out); break;
-        case 3: dots_of(*codes, 3, query, out); break;
-        case 4: dots_of(*codes, 4, query, out); break;
-        default: dots_of(*codes, 8, query, out);
+        case 2: dots_of(*codes, 2, query, tables, out); break;
+        case 3: dots_of(*codes, 3, query, tables, out); break;
+        case 4: dots_of(*codes, 4, query, tables, out); break;
+        default: dots_of(*codes, 8, query, tables, out);
     }
 }
 

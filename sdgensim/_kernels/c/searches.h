@@ -5,7 +5,8 @@
 #include "kernels.h"
 
 #define SD_QUERIES 64 /* that `rank` takes at once */
-#define SD_SLACK 16   /* floats that may be read past the end of a query, `centres` or `steps` */
+#define SD_SLACK 16   /* dimensions that may be read past the end of a query, its tables, `centres` or `steps` */
+#define SD_TABLE 16   /* floats in one dimension's table */
 
 /* Rows of codes. _store/coded.py says what they stand for. */
 typedef struct {
@@ -46,8 +47,9 @@ static inline void sd_offer(sd_best *best, float score, int64_t row) {
 }
 
 typedef struct {
-    /* Each row's inner product with `query`, or with itself if that is NULL. No row may be longer than the query. */
-    void (*code_dots)(const sd_codes *codes, const float *query, float *out);
+    /* Each row's inner product with `query`, or with itself if that is NULL. No row may be longer than the query.
+     * Up to 4 bits, `tables` has the same question: what each code adds in each dimension, repeated to fill the table. */
+    void (*code_dots)(const sd_codes *codes, const float *query, const float *tables, float *out);
     /* Offer the rows of a padded matrix, numbered from `first_row`, to the queries [width][SD_QUERIES]. */
     void (*rank)(const float *matrix, const int32_t *lengths, int32_t n_rows, int32_t width, int64_t first_row,
                  const float *queries, int32_t n_queries, sd_best *best);
