@@ -45,6 +45,7 @@ def test_a_distribution_shows_its_modes_and_its_tail_apart(paper, ax, word):
 
 
 def test_a_heavy_tail_does_not_flatten_the_rest(model, ax):
+    model.dim_penalty = 1.002
     plots.plot_dim_distribution(model, "police", context="said", ax=ax)
     distribution = model.dim_distribution("police", "said")
     assert distribution.tail > 0.8

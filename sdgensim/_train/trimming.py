@@ -9,7 +9,7 @@ from .weights import Weights
 
 # A new block can need many passes to find its covariance, and in a loop of short runs it would never get them.
 # So there it is kept, if the block before it is worth this many times its price.
-AMPLE = 16
+AMPLE = 6
 
 
 class Trimmer:
