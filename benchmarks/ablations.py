@@ -35,9 +35,13 @@ def where_lengths_come_from(runs: Runs, report: Report, options: Namespace) -> N
 
 def what_z_buys(runs: Runs, report: Report, options: Namespace) -> None:
     defaults = runs.result("sdgensim", 1)
-    without_z = runs.result("sdgensim", 1, dim_penalty=1.00001, vector_size=defaults["length_percentiles"][-1])
+    width = defaults["length_percentiles"][-1]
     rows = []
-    for name, result in [("With no part for z", without_z), ("Our defaults", defaults)]:
+    for name, result in [
+        ("No z, and no growth", runs.result("sdgensim", 1, dim_penalty=1.00001, vector_size=width, initial_size=width)),
+        ("No z, but rows that grow", runs.result("sdgensim", 1, dim_penalty=1.00001, vector_size=width)),
+        ("Our defaults", defaults),
+    ]:
         wv = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
         cut = [score(wv.index_to_key, wv.vectors[:, :dims], runs.pairs_folder)["score"] for dims in CUTS]
         rows.append([name, f"{result['mean_length']:.1f}", *cut, result["score"]])
