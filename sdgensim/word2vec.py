@@ -48,7 +48,7 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
         The strength of the prior that draws a word's vector and its context vector towards each other and
         towards zero. With 0 there is none, as in gensim. It leaves alone the vectors that you stored.
     progress : bool
-        Draw a progress bar on standard error while the constructor trains.
+        Draw progress bars, on standard error or in a notebook, while the constructor counts and trains.
 
     Attributes
     ----------
@@ -123,7 +123,7 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
         self.lifecycle_events.clear()  # "created" comes last, as in gensim
         if has_corpus:
             self._check_corpus_sanity(sentences, corpus_file, passes=self.epochs + 1)
-            self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
+            self._build_vocab(sentences, corpus_file, trim_rule, progress)
             totals = self.corpus_count, self.corpus_total_words
             self.train(sentences, corpus_file, *totals, self.epochs, callbacks=callbacks, progress=progress)
         self.add_lifecycle_event("created", params=str(self))
@@ -187,7 +187,7 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
         compute_loss : bool, optional
             As in gensim, but by default the model's own setting.
         progress : bool
-            Draw a progress bar on standard error.
+            Draw a progress bar.
 
         Returns
         -------

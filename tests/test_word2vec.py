@@ -134,6 +134,13 @@ def test_callbacks_run_in_order_see_fresh_vectors_and_can_stop():
     assert train_more(model)[1] == model.corpus_total_words
 
 
+def test_the_constructor_draws_its_counting_too(capsys):
+    model = SDWord2Vec(LEE, epochs=1, progress=True)
+    assert f"counting: {model.corpus_total_words / 1000:.1f}k words" in capsys.readouterr().err
+    model.build_vocab(LEE)
+    assert not capsys.readouterr().err
+
+
 def test_progress_is_logged_and_drawn(model, caplog, capsys):
     with caplog.at_level(logging.INFO):
         train_more(model, report_delay=0, progress=True)

@@ -15,7 +15,7 @@ from .._analysis.search import centre_chances
 from .._base.settings import check
 from .._base.types import KEY_TYPES, Sentences
 from .._text.corpus import checked_sentences
-from .._text.reader import encode_sentences
+from .._text.reader import Numbering
 from .._train.scoring import score_sentences
 from .model import WeightedModel
 
@@ -37,7 +37,7 @@ class Inference(WeightedModel):
             raise RuntimeError("score() needs a model trained with hs=1")
         self._check_settings()
         scored = checked_sentences(islice(sentences, int(total_sentences)))
-        encoded = (encode_sentences([sentence], self.wv.key_to_index) for sentence in scored)
+        encoded = map(Numbering(self.wv.key_to_index).encode, ([sentence] for sentence in scored))
         return score_sentences(self._weights, self._plan(queue_factor, True), encoded, int(chunksize), report_delay)
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:

@@ -6,6 +6,7 @@ import itertools
 import logging
 import math
 import pickle
+from contextvars import ContextVar
 from typing import Any
 
 import numpy as np
@@ -16,7 +17,7 @@ from .._base.limits import MAX_VOCABULARY
 from .._base.types import FilePath
 from .._store.ragged import RaggedRows
 from .._text import corpus
-from .._text.counting import count_files, count_sentences
+from .._text.counting import Progress, count_files, count_sentences
 from .._text.files import TextFiles
 from . import stand_ins
 from .corpora import source_of
@@ -28,10 +29,19 @@ logger = logging.getLogger("sdgensim.word2vec")
 
 ALWAYS_KEPT = 2**32 - 1  # as a word's `sample_int`
 
+_SHOWS_COUNTING = ContextVar("shows_counting", default=False)  # gensim's build_vocab cannot pass it on
+
 
 class Vocabulary(WeightedModel):
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         corpus.check_corpus(corpus_iterable, corpus_file, passes)
+
+    def _build_vocab(self, sentences: Any, corpus_file: FilePath | None, trim_rule: Any, progress: bool) -> None:
+        earlier = _SHOWS_COUNTING.set(progress)
+        try:
+            self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
+        finally:
+            _SHOWS_COUNTING.reset(earlier)
 
     def scan_vocab(
         self,
@@ -48,10 +58,13 @@ class Vocabulary(WeightedModel):
             utils.prune_vocab(words, next(rising_counts), trim_rule=trim_rule)
 
         logger.info("collecting all words and their counts")
-        counts = None
-        if isinstance(source, TextFiles):
-            counts = count_files(source, int(workers or self.workers), progress_per, most_words)
-        counts = counts or count_sentences(source, progress_per, most_words, prune)
+        counts, progress = None, Progress(progress_per, _SHOWS_COUNTING.get())
+        try:
+            if isinstance(source, TextFiles):
+                counts = count_files(source, int(workers or self.workers), progress, most_words)
+            counts = counts or count_sentences(source, progress, most_words, prune)
+        finally:
+            progress.close(counts)
         if not counts.n_tokens:
             raise corpus.empty_corpus_error()
         self.raw_vocab: dict[Any, int] = counts.words

@@ -3,21 +3,23 @@
 from __future__ import annotations
 
 import logging
+import math
 import threading
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import partial
 from typing import Any, NamedTuple
 
+from .._base.bars import progress_bar
 from .._base.workers import Workers
 from .corpus import checked_sentences
 from .files import TextFiles
-from .reader import WordCounter, count_tokens
+from .reader import Numbering, WordCounter, count_tokens
 
 logger = logging.getLogger("sdgensim.word2vec")
 
 BLOCK_BYTES = 1 << 18
 MOST_COUNTERS = 4  # each holds most of the vocabulary, and more would wait for the thread that reads the file
-PROGRESS = "PROGRESS: at sentence #%i, processed %i words, keeping %i word types"
 
 
 class Counts(NamedTuple):
@@ -26,24 +28,48 @@ class Counts(NamedTuple):
     n_sentences: int
 
 
+class Progress:
+    """A log line in gensim's style for each so many sentences, and an optional bar."""
+
+    def __init__(self, sentences_a_line: int, show_bar: bool) -> None:
+        self.sentences_a_line, self.next_line = sentences_a_line, 0
+        self.bar = progress_bar(show_bar, desc="counting", unit=" words", unit_scale=True)
+
+    def update(self, n_sentences: int, n_tokens: int, n_words: int) -> None:
+        if n_sentences >= self.next_line:
+            self.next_line = n_sentences + self.sentences_a_line
+            logger.info(
+                "PROGRESS: at sentence #%i, processed %i words, keeping %i word types", n_sentences, n_tokens, n_words
+            )
+        if self.bar is not None:
+            self.bar.update(n_tokens - self.bar.n)
+
+    def close(self, counts: Counts | None) -> None:
+        if self.bar is not None:
+            self.bar.n = counts.n_tokens if counts else self.bar.n
+            self.bar.close()
+
+
 def count_sentences(
-    sentences: Iterable[Any], progress_per: int, most_words: float, prune: Callable[[dict[Any, int]], None]
+    sentences: Iterable[Any], progress: Progress, most_words: float, prune: Callable[[dict[Any, int]], None]
 ) -> Counts:
     """`prune` is called after each sentence that leaves more than `most_words`."""
     words: defaultdict[Any, int] = defaultdict(int)
+    numbering = Numbering({})  # the faster way, if no word will be dropped
+    count = numbering.count if most_words == math.inf else partial(count_tokens, words)
     n_tokens = n_sentences = 0
     for sentence in checked_sentences(sentences):
-        if n_sentences % progress_per == 0:
-            logger.info(PROGRESS, n_sentences, n_tokens, len(words))
-        count_tokens(words, sentence)
+        progress.update(n_sentences, n_tokens, len(words or numbering.numbers))
+        count(sentence)
         n_tokens += len(sentence)
         n_sentences += 1
         if len(words) > most_words:
             prune(words)
+    words.update(zip(numbering.numbers, numbering.counted(), strict=True))
     return Counts(words, n_tokens, n_sentences)
 
 
-def count_files(files: TextFiles, n_workers: int, progress_per: int, most_words: float) -> Counts | None:
+def count_files(files: TextFiles, n_workers: int, progress: Progress, most_words: float) -> Counts | None:
     """None if there are more than `most_words`: pruning depends on the order, so it cannot be shared out."""
     own = threading.local()
 
@@ -54,16 +80,14 @@ def count_files(files: TextFiles, n_workers: int, progress_per: int, most_words:
 
     # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
     new_words: list[tuple[WordCounter, range]] = []
-    n_tokens = n_sentences = logged = 0
+    n_tokens = n_sentences = 0
     workers: Workers[tuple[WordCounter, range]] = Workers(min(n_workers, MOST_COUNTERS), 2, stop=lambda: None)
     with workers:
         for block in files.blocks(BLOCK_BYTES):
             n_words = new_words[-1][1].stop if new_words else 0  # at least
             if n_words > most_words:
                 return None
-            if n_sentences >= logged:
-                logger.info(PROGRESS, n_sentences, n_tokens, n_words)
-                logged = n_sentences + progress_per
+            progress.update(n_sentences, n_tokens, n_words)
             workers.submit(count, block.text)
             n_tokens += block.n_tokens
             n_sentences += block.n_sentences

@@ -11,7 +11,7 @@ import numpy as np
 from .._base.types import Sentences
 from .corpus import checked_sentences
 from .files import SENTENCE_PIECE, TextFiles
-from .reader import WordTable, encode_sentences
+from .reader import Numbering, WordTable
 
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
 MOST_BATCHES, FEWEST_JOBS = 4, 1000  # a large file's jobs hold several batches, so that threads meet less often
@@ -53,11 +53,11 @@ class Corpus:
             n_batches = int(np.clip(likely_tokens / (FEWEST_JOBS * batch_words), 1, MOST_BATCHES))
             jobs = file_jobs(self.source, self._table, n_batches * batch_words)
         else:
-            jobs = sentence_jobs(self.source, key_to_index, batch_words)
+            jobs = sentence_jobs(self.source, Numbering(key_to_index), batch_words)
         return Text(jobs, self.n_sentences, self.n_tokens)
 
 
-def sentence_jobs(sentences: Iterable[Any], key_to_index: dict[Any, int], batch_words: int) -> Iterator[Job]:
+def sentence_jobs(sentences: Iterable[Any], numbering: Numbering, batch_words: int) -> Iterator[Job]:
     """Jobs of about `batch_words` tokens, looked up here, since that needs the GIL."""
     piece_size = max(batch_words, SENTENCE_PIECE)
     pieces: list[list[Any]] = []
@@ -69,14 +69,14 @@ def sentence_jobs(sentences: Iterable[Any], key_to_index: dict[Any, int], batch_
             tokens += len(pieces[-1])
             share += len(pieces[-1]) / len(sentence)
             if tokens >= batch_words:
-                yield _encoded_job(pieces, key_to_index, tokens, share)
+                yield _encoded_job(pieces, numbering, tokens, share)
                 pieces, tokens, share = [], 0, 0.0
     if share:
-        yield _encoded_job(pieces or [[]], key_to_index, tokens, share)
+        yield _encoded_job(pieces or [[]], numbering, tokens, share)
 
 
-def _encoded_job(pieces: list[list[Any]], key_to_index: dict[Any, int], tokens: int, share: float) -> Job:
-    words = encode_sentences(pieces, key_to_index)
+def _encoded_job(pieces: list[list[Any]], numbering: Numbering, tokens: int, share: float) -> Job:
+    words = numbering.encode(pieces)
     return Job(lambda: words, tokens, share)
 
 

@@ -3,10 +3,11 @@
 cimport cython
 from cpython.dict cimport PyDict_GetItemWithError
 from cpython.object cimport PyObject
+from cpython.tuple cimport PyTuple_GET_ITEM
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free, realloc
-from libc.string cimport memchr, memcmp, memcpy
+from libc.string cimport memchr, memcmp, memcpy, memset
 
 from .._kernels.words cimport END_OF_SENTENCE
 from .tokens cimport Lines, eight_bytes, ends_line, space_width, token_end
@@ -16,6 +17,13 @@ import numpy as np
 
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void *address) nogil
+
+cdef extern from "Python.h":  # for borrowed references
+    bint PyUnicode_CheckExact(PyObject *text)
+    bint PyUnicode_IS_COMPACT(PyObject *text)
+    int PyUnicode_KIND(PyObject *text)
+    Py_ssize_t PyUnicode_GET_LENGTH(PyObject *text)
+    void *PyUnicode_DATA(PyObject *text)
 
 cdef enum:
     BATCH = 64  # tokens that are looked up together, so that their cache misses overlap
@@ -323,20 +331,91 @@ def count_tokens(counts, list sentence):
         add_count(<dict>counts, token, 1)
 
 
-def encode_sentences(list sentences, dict key_to_index):
-    """The word numbers of some token lists."""
-    words = np.empty(sum(map(len, sentences)) + len(sentences), np.int32)
-    cdef int32_t[::1] out = words
-    cdef Py_ssize_t n_words = 0
-    cdef PyObject *index
-    cdef list sentence
-    with cython.boundscheck(True):  # a token's __hash__ is foreign code, and the lists are not ours
-        for sentence in sentences:
-            for token in sentence:
-                index = PyDict_GetItemWithError(key_to_index, token)
-                if index != NULL:
-                    out[n_words] = <object>index
-                    n_words += 1
+@cython.final
+cdef class Numbering(Table):
+    """A cache in front of a dict from tokens to numbers, for one thread. A string is found in it by its own bytes.
+
+    That spares Python's hash of each string, and lets the look-ups' cache misses overlap.
+    """
+
+    cdef readonly dict numbers
+    cdef int64_t *counts
+    cdef int64_t count_capacity
+
+    def __init__(self, dict numbers):
+        self.numbers = numbers
+
+    def __dealloc__(self):
+        free(self.counts)
+
+    def encode(self, list sentences):
+        """The word numbers of some token lists."""
+        cdef list held = [tuple(sentence) for sentence in sentences]  # a token's __hash__ is foreign code
+        words = np.empty(sum(map(len, held)) + len(held), np.int32)
+        cdef int32_t[::1] out = words
+        cdef Py_ssize_t batch, n_words = 0
+        for sentence in held:
+            for batch in range((len(sentence) + BATCH - 1) // BATCH):
+                n_words += self.look_up(sentence, batch * BATCH, &out[n_words], False)
             out[n_words] = END_OF_SENTENCE
             n_words += 1
-    return words[:n_words]
+        return words[:n_words]
+
+    def count(self, list sentence):
+        """Count tokens, and give each new one the next number. The dict must have started empty."""
+        cdef tuple held = tuple(sentence)
+        cdef int32_t words[BATCH]
+        cdef Py_ssize_t batch, i, known
+        for batch in range((len(held) + BATCH - 1) // BATCH):
+            known = len(self.numbers)
+            if not make_room(<void **>&self.counts, &self.count_capacity, known + BATCH, sizeof(int64_t)):
+                raise MemoryError
+            memset(self.counts + known, 0, BATCH * sizeof(int64_t))
+            for i in range(self.look_up(held, batch * BATCH, words, True)):
+                self.counts[words[i]] += 1
+
+    def counted(self):
+        """Each token's count, in the order of the dict."""
+        return [self.counts[i] for i in range(len(self.numbers))]
+
+    cdef int look_up(self, tuple sentence, Py_ssize_t first, int32_t *words, bint adds) except -1:
+        """Write the numbers of the known ones of a batch of tokens, and return how many they are."""
+        cdef Token tokens[BATCH]
+        cdef int kinds[BATCH]  # bytes a character: strings of two kinds may have the same bytes
+        cdef int i, count = min(len(sentence) - first, <Py_ssize_t>BATCH), n_words = 0
+        cdef PyObject *token
+        cdef PyObject *found
+        cdef uint32_t *slot
+        cdef const uint8_t *start
+        cdef int64_t size
+        cdef uint64_t head
+        for i in range(count):
+            token = PyTuple_GET_ITEM(sentence, first + i)
+            kinds[i] = PyUnicode_KIND(token) if PyUnicode_CheckExact(token) and PyUnicode_IS_COMPACT(token) else 0
+            size = kinds[i] * PyUnicode_GET_LENGTH(token) if kinds[i] else 0
+            tokens[i].size = size
+            if size:
+                start = <uint8_t *>PyUnicode_DATA(token)
+                # A short string's eight bytes start in its header, so that they need no copy of varying size.
+                head = eight_bytes(start + min(size, 8) - 8, start + size) >> 8 * (8 - min(size, 8))
+                tokens[i] = Token(start, size, head, hash_of(head, start + 8, size, start + size))
+                prefetch(&self.slots[tokens[i].hashed >> 64 - self.bits])
+        for i in range(count):
+            if tokens[i].size:
+                prefetch(self.entries + self.slots[tokens[i].hashed >> 64 - self.bits] - 1)
+        for i in range(count):
+            slot = self.find(&tokens[i]) if tokens[i].size else NULL
+            if slot != NULL and slot[0] != 0 and self.entries[slot[0] - 1].value >> 32 == kinds[i]:
+                words[n_words] = <int32_t>self.entries[slot[0] - 1].value
+                n_words += 1
+                continue
+            key = sentence[first + i]
+            found = PyDict_GetItemWithError(self.numbers, key)
+            if not found and not adds:
+                continue
+            words[n_words] = <object>found if found else self.numbers.setdefault(key, len(self.numbers))
+            if slot != NULL and slot[0] == 0:
+                if not self.add(slot, &tokens[i], <int64_t>kinds[i] << 32 | <uint32_t>words[n_words]):
+                    raise MemoryError
+            n_words += 1
+        return n_words

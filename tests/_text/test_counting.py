@@ -2,6 +2,7 @@
 
 import gzip
 import io
+from collections import Counter
 
 import numpy as np
 import pytest
@@ -9,11 +10,14 @@ from corpora import LEE
 from gensim.models import Word2Vec
 from gensim.models.word2vec import LineSentence, PathLineSentences
 from gensim.utils import RULE_DEFAULT, RULE_KEEP
+from hypothesis import given
+from hypothesis import strategies as st
 
 from sdgensim import SDWord2Vec
 from sdgensim._gensim.corpora import source_of
 from sdgensim._text import counting
 from sdgensim._text.files import TextFiles
+from sdgensim._text.reader import Numbering
 
 pytestmark = pytest.mark.threads
 
@@ -78,3 +82,22 @@ def test_a_subclass_of_line_sentence_is_read_as_it_wishes(folder):
     wv = SDWord2Vec(Shouting(str(folder / "a.txt")), epochs=1).wv
     assert "the" not in wv
     assert np.any(wv["THE"])
+
+
+TOKENS = st.one_of(
+    st.sampled_from(
+        ["\x01\x01", "\u0101", "", " ", "\ud800", "a" * 8, "a" * 9, "a" * 17, np.str_("a"), "a", 1, 1.0, (2,)]
+    ),
+    st.text("ab\u0101\U0001f600", max_size=20),
+)
+
+
+@given(st.lists(st.lists(TOKENS, max_size=150), max_size=6))
+def test_lists_are_counted_and_numbered_as_a_dict_would(sentences):
+    expected, counting = Counter(token for sentence in sentences for token in sentence), Numbering({})
+    for sentence in sentences:
+        counting.count(sentence)
+    assert list(zip(counting.numbers, counting.counted(), strict=True)) == list(expected.items())
+    numbers = {token: number for number, token in enumerate(list(expected)[::2])}
+    encoded = [[numbers[token] for token in sentence if token in numbers] + [-1] for sentence in sentences]
+    assert Numbering(numbers).encode(sentences * 2).tolist() == [word for each in encoded * 2 for word in each]
