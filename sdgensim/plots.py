@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._base.printing import printable
 from .word2vec import SDWord2Vec
 
 try:
@@ -104,7 +105,7 @@ def _axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
 
 
 def _shown(key: Any) -> str:
-    text = " ".join(str(key).split())
+    text = printable(" ".join(str(key).split()))
     return text if len(text) <= LONGEST_WORD else text[: LONGEST_WORD - 1] + "…"
 
 

@@ -1,11 +1,11 @@
-"""Opening files, wherever they are and however they are compressed."""
+"""Where a path leads, and opening it to write."""
 
 import os
 import re
 from pathlib import Path
-from typing import IO, Any
+from typing import IO
 
-from gensim import utils
+import smart_open
 
 from .types import FilePath
 
@@ -15,8 +15,9 @@ MOST_LINKS = 40  # followed one after another, as in Linux
 _DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+(/task/\d+)?/fd")
 
 
-def open_binary(source: Any, mode: str) -> IO[bytes]:
-    return utils.open(os.fspath(source) if isinstance(source, os.PathLike) else source, mode)
+def open_to_write(target: FilePath, *, append: bool = False) -> IO[bytes]:
+    """Compressed as its name says."""
+    return smart_open.open(os.fspath(target), "ab" if append else "wb")
 
 
 def is_compressed(path: FilePath) -> bool:

@@ -1,11 +1,19 @@
 """The `sdgensim` command: a thin layer over the library."""
 
 import json
+import re
 import sys
+from argparse import Namespace
 from collections.abc import Sequence
+from typing import Any, TextIO
+
+import numpy as np
 
 from .._base.files import descriptor
-from .arguments import build_parser
+from .._base.printing import printable
+from .arguments import build_parser, flag_of
+
+EXPECTED_ERRORS = OSError, ValueError, TypeError, RuntimeError, ArithmeticError, ImportError, EOFError, MemoryError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -13,13 +21,33 @@ def main(argv: Sequence[str] | None = None) -> int:
     try:
         result = arguments.run(arguments)
     except KeyboardInterrupt:
-        print("sdgensim: interrupted", file=sys.stderr)
+        _show("sdgensim: interrupted", sys.stderr)
         return 130
-    except (OSError, ValueError, TypeError, RuntimeError, ArithmeticError, ImportError, EOFError, MemoryError) as error:
-        print("sdgensim: error:", *(str(error) or type(error).__name__).split(), file=sys.stderr)
+    except EXPECTED_ERRORS as error:
+        _show(f"sdgensim: error: {_with_flags(error, arguments)}", sys.stderr)
         return 1
     # A report on standard output would end up inside a file that was written there.
     taken = "output" in arguments and descriptor(arguments.output) == 1
-    report = json.dumps(result) if arguments.json else "\n".join(arguments.describe(result))
-    print(report, file=sys.stderr if taken else sys.stdout)
+    for line in [json.dumps(result, default=_plain)] if arguments.json else arguments.describe(result):
+        _show(line, sys.stderr if taken else sys.stdout)
     return 0
+
+
+def _show(line: str, stream: TextIO) -> None:
+    encoding = stream.encoding or "utf-8"
+    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+
+
+def _with_flags(error: Exception, arguments: Namespace) -> str:
+    """The message on one line, with this command's flags in place of the library's arguments."""
+
+    def flag(match: re.Match[str]) -> str:
+        name, value = match.groups()
+        return " ".join(filter(None, [flag_of(name), value])) if name in arguments else match[0]
+
+    message = error.reason if isinstance(error, UnicodeDecodeError) else str(error) or type(error).__name__
+    return re.sub(r"`(\w+)(?:='?(\w+)'?)?`", flag, " ".join(message.split()))
+
+
+def _plain(key: Any) -> Any:
+    return key.item() if isinstance(key, np.number) else str(key)

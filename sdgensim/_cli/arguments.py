@@ -13,18 +13,31 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "epochs": (int, "passes over the corpus"),
     "window": (int, "words on each side that count as context"),
     "min_count": (int, "drop words that occur fewer times"),
+    "max_final_vocab": (int, "keep only this many of the most frequent words"),
+    "max_vocab_size": (int, "while counting, drop rare words whenever there are more than this"),
     "negative": (int, "negative samples for each example"),
+    "ns_exponent": (float, "negatives are drawn by their counts to this power"),
+    "hs": (bool, "the hierarchical softmax; with --negative 0, it alone"),
+    "cbow_mean": (bool, "CBOW takes the mean of a window, and not its sum"),
+    "shrink_windows": (bool, "nearer words count for more"),
     "alpha": (float, "the learning rate at the start"),
+    "min_alpha": (float, "the learning rate at the end"),
+    "alpha_exponent": (float, "how much faster rare words learn; 0 gives all one rate"),
+    "regularization": (float, "the strength of the prior on the vectors"),
     "sample": (float, "subsample words more frequent than this"),
     "min_gain": (float, "size for quality: double it for shorter vectors, halve it for longer ones"),
     "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),
+    "l2_penalty": (float, "the paper's lambda"),
+    "initial_size": (int, "the length at which vectors start"),
+    "dim_step": (int, "vectors grow by this much"),
+    "z_samples": (int, "draws of z for the paper's estimator; 0 is exact"),
     "vector_size": (int, "a ceiling on the lengths, and the width of exported vectors"),
     "workers": (int, "threads; with 1, a seed repeats a run exactly"),
+    "batch_words": (int, "words in one job of a thread"),
+    "compute_loss": (bool, "keep each epoch's loss in the model's history"),
     "seed": (int, "for the random numbers"),
 }
-MODEL_HELP = (
-    "a model from `train`, saved vectors, a .safetensors file, or word2vec's text or binary format (.txt, .vec, .bin)"
-)
+MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or word2vec's or GloVe's format"
 
 
 class Parser(argparse.ArgumentParser):
@@ -47,6 +60,14 @@ def build_parser() -> Parser:
         sub.set_defaults(run=getattr(commands, name), describe=getattr(reports, name))
         return sub
 
+    def add_model(sub: Any) -> None:
+        sub.add_argument("model", type=path, help=MODEL_HELP)
+        sub.add_argument("--encoding", type=encoding, default="utf8", help="of the keys in word2vec's format")
+        sub.add_argument(
+            "--unicode-errors", choices=["strict", "replace", "ignore"], default="strict",
+            help="what to do with such a key that is not in that encoding",
+        )  # fmt: skip
+
     train = command("train", "train a model on text", "train corpus.txt -o corpus.model --sg")
     train.add_argument("corpus", type=path, help="a UTF-8 file with a sentence a line, compressed or not, or a folder")
     train.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
@@ -55,12 +76,15 @@ def build_parser() -> Parser:
     train.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
     defaults = inspect.signature(SDWord2Vec).parameters
     for name, (kind, summary) in SETTINGS.items():
-        flag = "--" + name.replace("_", "-")
-        train.add_argument(flag, type=kind, metavar="N", help=f"{summary} (default: {defaults[name].default})")
+        default = defaults[name].default
+        form = {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind, "metavar": "N"}
+        train.add_argument(
+            flag_of(name), help=f"{summary} (default: {bool(default) if kind is bool else default})", **form
+        )
     train.set_defaults(settings=list(SETTINGS))
 
     evaluate = command("evaluate", "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
-    evaluate.add_argument("model", type=path, help=MODEL_HELP)
+    add_model(evaluate)
     evaluate.add_argument(
         "pairs", type=path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
     )
@@ -70,13 +94,13 @@ def build_parser() -> Parser:
     )  # fmt: skip
 
     explain = command("explain", "show a word's neighbours, length and modes", "explain corpus.model race")
-    explain.add_argument("model", type=path, help=MODEL_HELP)
+    add_model(explain)
     explain.add_argument("word")
     explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
     explain.add_argument("--plot", type=path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
 
     export = command("export", "write vectors for other programs", "export corpus.model -o v.safetensors --bits 4")
-    export.add_argument("model", type=path, help=MODEL_HELP)
+    add_model(export)
     export.add_argument("-o", "--output", type=path, required=True, help="the file to write")
     export.add_argument(
         "--format", choices=["safetensors", "text", "binary", "keyedvectors"],
@@ -86,6 +110,18 @@ def build_parser() -> Parser:
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
     export.add_argument("--bits", type=int, choices=[2, 3, 4, 8, 16], help="for each entry of a .safetensors file")
     return parser
+
+
+def flag_of(name: str) -> str:
+    return "--" + name.replace("_", "-")
+
+
+def encoding(text: str) -> str:
+    try:
+        b"?".decode(text, "ignore")
+    except LookupError:
+        raise ValueError from None
+    return text
 
 
 def path(text: str) -> Path:

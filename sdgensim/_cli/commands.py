@@ -1,23 +1,21 @@
 """What each command does. Each returns its result as plain data."""
 
-import difflib
 import sys
 import time
 from argparse import Namespace
-from collections.abc import Iterator
-from dataclasses import asdict, dataclass
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 import gensim
 import numpy as np
-from gensim.models import Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
-from .._base.files import is_compressed, local_file, open_binary
+from .._base.files import is_compressed, local_file
 from .._formats.drafts import check_writable, writing
-from .._formats.tensors import is_safetensors
 from .._text.files import TextFiles
+from .._text.raw import RawText
+from .inputs import find_key, load, text_files
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -29,16 +27,8 @@ FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
 Result = dict[str, Any]
 
 
-@dataclass
-class RawText:
-    files: TextFiles
-
-    def __iter__(self) -> Iterator[list[str]]:
-        return (list(gensim.utils.tokenize(" ".join(tokens), lowercase=True)) for tokens in self.files)
-
-
 def train(arguments: Namespace) -> Result:
-    paths = _text_files(arguments.corpus)
+    paths = text_files(arguments.corpus)
     _check_writable(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
     settings["sentences"] = RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
@@ -51,7 +41,7 @@ def train(arguments: Namespace) -> Result:
 
 
 def evaluate(arguments: Namespace) -> Result:
-    wv, _ = _load(arguments.model)
+    wv, _ = load(arguments)
     result: Result = {"pairs": []}
     for path in arguments.pairs or DEFAULT_PAIRS:
         pearson, spearman, unknown = wv.evaluate_word_pairs(path)
@@ -67,8 +57,8 @@ def evaluate(arguments: Namespace) -> Result:
 def explain(arguments: Namespace) -> Result:
     if arguments.plot:
         _check_writable(arguments.plot, inputs=[arguments.model])
-    wv, model = _load(arguments.model)
-    word = _find(arguments.word, wv)
+    wv, model = load(arguments)
+    word = find_key(arguments.word, wv)
     result: Result = {
         "word": word,
         "length": len(wv.get_vector(word, padded=False)),
@@ -101,7 +91,7 @@ def export(arguments: Namespace) -> Result:
         )
     if arguments.bits is not None and kind != "safetensors":
         raise ValueError("--bits needs a .safetensors file: the other formats hold every entry as a float")
-    wv, _ = _load(arguments.model)
+    wv, _ = load(arguments)
     if arguments.mean_length is not None:
         wv = wv.compress(arguments.mean_length)
     if kind == "safetensors":
@@ -115,17 +105,6 @@ def export(arguments: Namespace) -> Result:
     return {"output": str(arguments.output), "format": kind, "bytes": written and written.stat().st_size, **_sizes(wv)}
 
 
-def _text_files(corpus: Path) -> list[Path]:
-    if corpus.is_file():
-        return [corpus]
-    if not corpus.is_dir():
-        raise FileNotFoundError(f"there is no file or folder {corpus}")
-    visible = (path for path in corpus.rglob("*") if not any(part[0] == "." for part in path.relative_to(corpus).parts))
-    if paths := sorted(path for path in visible if path.is_file()):
-        return paths
-    raise FileNotFoundError(f"the folder {corpus} has no files in it")
-
-
 def _check_writable(path: Path, inputs: list[Path]) -> None:
     if local_file(path) in [source.resolve() for source in inputs]:
         raise ValueError(f"cannot write {path}: it is also an input; choose another name")
@@ -134,34 +113,6 @@ def _check_writable(path: Path, inputs: list[Path]) -> None:
 
 def _extension(path: Path) -> str:
     return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
-
-
-def _load(path: Path) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
-    if not path.is_file():
-        raise FileNotFoundError(f"there is no file {path}")
-    with open_binary(path, "rb") as file:
-        is_pickle = file.read(1) == b"\x80"
-    if not is_pickle and not is_safetensors(path):
-        return SDKeyedVectors.load_word2vec_format(path, binary=_extension(path) == ".bin"), None
-    try:
-        loaded = SDKeyedVectors.load(path)
-    except AttributeError as error:
-        raise ValueError(f"{path} is a pickle, but not of a model or of vectors") from error
-    if isinstance(loaded, SDWord2Vec):
-        return loaded.wv, loaded
-    vectors = loaded.wv if isinstance(loaded, Word2Vec) else loaded
-    if not isinstance(vectors, gensim.models.KeyedVectors):
-        raise ValueError(f"{path} holds a {type(loaded).__name__}, not a model or vectors")
-    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), None
-
-
-def _find(word: str, wv: SDKeyedVectors) -> Any:
-    keys = {str(key): key for key in wv.key_to_index}
-    if word in keys:
-        return keys[word]
-    close = difflib.get_close_matches(word.lower(), keys, n=3, cutoff=0.7)
-    suggestion = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
-    raise ValueError(f"{word!r} is not in the vocabulary{suggestion}")
 
 
 def _sizes(wv: SDKeyedVectors) -> Result:

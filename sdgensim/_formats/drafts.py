@@ -8,6 +8,7 @@ so one may also start in a signal handler in the middle of the next.
 from __future__ import annotations
 
 import glob
+import io
 import os
 import secrets
 import shutil
@@ -16,13 +17,15 @@ import sys
 import tempfile
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from filelock import FileLock
+from smart_open.compression import compression_wrapper
 
-from .._base.files import descriptor, local_file, open_binary
+from .._base.files import descriptor, is_compressed, local_file, open_to_write
+from .._base.reading import name_of
 from .._base.types import FilePath
 from . import side_files
 
@@ -56,7 +59,7 @@ def writing(*targets: FilePath | IO[bytes], append: bool = False) -> Iterator[li
             elif append:
                 check_writable(target)
                 finished.enter_context(_undone_on_failure(local))
-                files.append(opened.enter_context(open_binary(target, "ab")))
+                files.append(opened.enter_context(open_to_write(target, append=True)))
             else:
                 files.append(opened.enter_context(finished.enter_context(Draft(target, local)).main_file()))
         yield files
@@ -96,7 +99,7 @@ class Draft:
                     self._remove_unused_side_files()
 
     def main_file(self) -> IO[bytes]:
-        return open_binary(self.main, "wb")
+        return open_to_write(self.main)
 
     def side_file(self, name: str) -> tuple[Path, str]:
         """Where to write an array, and the suffix by which the main file must name it."""
@@ -185,9 +188,19 @@ def _undone_on_failure(target: Path) -> Iterator[None]:
         raise
 
 
-def _open_directly(target: FilePath | IO[bytes], append: bool) -> IO[bytes]:
-    if isinstance(target, str | os.PathLike) and (number := descriptor(target)) in (1, 2):
+@contextmanager
+def _left_open(file: IO[bytes]) -> Iterator[IO[bytes]]:
+    yield file
+    file.flush()
+
+
+def _open_directly(target: Any, append: bool) -> AbstractContextManager[IO[bytes]]:
+    if isinstance(target, io.BufferedWriter) and is_compressed(name_of(target)):  # which closes it
+        return compression_wrapper(target, "wb", Path(target.name).suffix.lower())
+    if hasattr(target, "write"):
+        return _left_open(target)
+    if (number := descriptor(target)) in (1, 2):
         # Opening it anew would empty a file that the shell appends to, and write over what was printed before.
         (sys.stdout if number == 1 else sys.stderr).flush()
         return open(number, "wb", closefd=False)
-    return open_binary(target, "ab" if append else "wb")
+    return open_to_write(target, append=append)

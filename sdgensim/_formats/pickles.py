@@ -5,13 +5,13 @@ from __future__ import annotations
 import copyreg
 import os
 import pickle
-import zlib
 from collections.abc import Collection, Sequence
 from typing import IO, Any, NamedTuple
 
 import numpy as np
 
-from .._base.files import is_compressed, local_file, open_binary
+from .._base.files import is_compressed, local_file
+from .._base.reading import reading
 from .._base.types import FilePath
 from . import side_files
 from .drafts import Draft, writing
@@ -47,9 +47,9 @@ def read(source: FilePath | IO[bytes]) -> Any:
     try:
         if not isinstance(source, str | os.PathLike):
             return _Unpickler(source).load()
-        with open_binary(source, "rb") as file:
+        with reading(source) as file:
             return _Unpickler(file, encoding="latin1").load()  # as gensim reads its own files from Python 2
-    except (EOFError, pickle.UnpicklingError, zlib.error) as error:
+    except (EOFError, pickle.UnpicklingError) as error:
         raise ValueError(
             f"{source} is cut off, damaged or not written by save() ({error}). Restore it from a copy; "
             "for word2vec's text or binary format, use load_word2vec_format"

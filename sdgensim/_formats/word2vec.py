@@ -3,55 +3,56 @@
 from __future__ import annotations
 
 import codecs
+import io
 import logging
+import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, takewhile
 from typing import IO, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._base.files import open_binary
-from .._base.limits import MAX_VECTOR_SIZE
-from .._store.padded import checked_matrix
+from .._base.limits import MAX_TOKEN_BYTES, MAX_VECTOR_SIZE
+from .._base.reading import name_of, reading
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
+Row = tuple[bytes, np.ndarray]
+
+LONGEST_LINE = MAX_TOKEN_BYTES + 32 * MAX_VECTOR_SIZE
+_HEADER = re.compile(rb"\s*(\d{1,18})[ \t]+(\d{1,18})\s*")
+
 
 @dataclass
 class VectorReader:
-    """An open file of vectors. `count` is None when there is no header."""
+    """An open file of vectors. `count` is None when there is no header.
 
-    file: IO[bytes]
-    name: Any
-    binary: bool
+    Where `binary` or `no_header` is None, the content decides.
+    """
+
+    file: io.BufferedReader
+    name: str
+    binary: bool | None
     encoding: str
     unicode_errors: str
-    no_header: bool = False
+    no_header: bool | None = False
 
     def __post_init__(self) -> None:
         if self.binary and self.no_header:
             raise NotImplementedError("`no_header` is for the text format only")
-        self.lines = (fields for line in self.file if (fields := line.removeprefix(codecs.BOM_UTF8).split()))
-        first = next(self.lines, [])
         self.count: int | None = None
-        if self.no_header and first:
-            self.width = len(first) - 1
-            self.lines = (fields for fields in chain([first], self.lines))
-        elif len(first) == 2 and all(field.isdigit() for field in first):
-            self.count, self.width = map(int, first)
-        else:
-            raise ValueError(
-                f"{self.name} does not start with word2vec's header, the number of words and of dimensions. "
-                "For UTF-8 text without one, such as GloVe's, pass `no_header=True`"
-            )
+        self._read_ahead = self._read_header()
         if not 0 < self.width <= MAX_VECTOR_SIZE:
-            raise ValueError(
-                f"{self.name} has vectors of {self.width} space-separated numbers; there must be 1 to {MAX_VECTOR_SIZE}"
-            )
+            raise ValueError(f"{self.name} has vectors of {self.width} numbers; there must be 1 to {MAX_VECTOR_SIZE}")
+        is_text = _text_row(next(_lines(self._read_ahead), b""), self.width) is not None
+        if self.binary and is_text:
+            raise ValueError(f"{self.name} is text, and not in the binary format; leave out `binary=True`")
+        if self.binary is None:
+            self.binary = self.count is not None and not is_text and _looks_binary(self._read_ahead, self.width)
 
     def read_all(self, dtype: DTypeLike, limit: int | None) -> tuple[list[str], RaggedRows]:
         """Of a repeated key, the first vector is kept."""
@@ -65,61 +66,160 @@ class VectorReader:
                 else:
                     keys[key] = None
                     fresh.append(place)
-            rows = rows.appended(RaggedRows.from_matrix(checked_matrix(matrix[fresh], dtype)))
+            rows = rows.appended(RaggedRows.from_matrix(matrix[fresh]))
         return list(keys), rows
 
     def batches(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[tuple[list[str], np.ndarray]]:
         wanted = min((n for n in (self.count, limit or None) if n is not None), default=None)
-        rows = islice(self._binary_rows() if self.binary else self._text_rows(dtype), wanted)
-        seen = 0
+        all_rows = self._binary_rows() if self.binary else self._text_rows()
+        rows, seen = islice(all_rows, wanted), 0
         while batch := list(islice(rows, BATCH_FLOATS // self.width)):
+            keys = [
+                _decoded(key, f"vector {number} of {self.name}", self.encoding, self.unicode_errors)
+                for number, (key, _) in enumerate(batch, seen + 1)
+            ]
+            with np.errstate(over="ignore", invalid="ignore"):
+                matrix = np.array([vector for _, vector in batch], dtype)
+            if len(bad := np.flatnonzero(~np.isfinite(matrix).all(axis=1))):
+                raise ValueError(
+                    f"vector {seen + bad[0] + 1} of {self.name} ({keys[bad[0]]!r:.60}) holds NaN or a number too "
+                    f"large for {matrix.dtype}; replace or drop that row"
+                )
             seen += len(batch)
-            keys = [key.decode(self.encoding, self.unicode_errors) for key, _ in batch]
-            yield keys, np.array([vector for _, vector in batch], dtype)
+            yield keys, matrix
         if self.count is not None and seen != wanted:
             raise EOFError(f"{self.name} is cut off: its header promises {self.count} vectors, but it holds {seen}")
+        if seen == self.count and _goes_on(all_rows):
+            logger.warning(
+                "%s goes on after the %i vector(s) that its header promises. The rest is left out; to read it, "
+                "correct the header",
+                *(self.name, self.count),
+            )
 
-    def _text_rows(self, dtype: DTypeLike) -> Iterator[tuple[bytes, np.ndarray]]:
-        for number, (key, *fields) in enumerate(self.lines, 1):
-            try:
-                vector = np.array(fields, np.float64).astype(dtype).reshape(self.width)
-            except ValueError:
+    def _read_header(self) -> bytes:
+        """Set the width and the count, and return what was read past the header."""
+        text = self.file.read(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
+        if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
+            raise ValueError(f"{self.name} is UTF-16 text; save it again as UTF-8")
+        first, second, *_ = *islice(_lines(text), 2), b"", b""
+        self.width = _width_of(first)
+        header = first if self.width else second  # or else the first line is a title
+        if not self.no_header and (numbers := _HEADER.fullmatch(header)):
+            self.count, self.width = map(int, numbers.groups())
+            rest = text.partition(first)[2]
+            return (rest if header is first else rest.partition(header)[2]).removeprefix(b"\r")
+        if not self.width:
+            raise ValueError(
+                f"{self.name} is not in word2vec's format: its first line ({first!r:.60}) is neither a header, with "
+                "the number of words and of dimensions, nor a key and its numbers, with spaces between them"
+            )
+        if self.no_header is False:
+            raise ValueError(
+                f"{self.name} does not start with word2vec's header, the number of words and of dimensions. "
+                "For text without one, such as GloVe's, pass `no_header=True`"
+            )
+        return text
+
+    def _text_rows(self) -> Iterator[Row]:
+        lines = chain.from_iterable(map(_lines, chain([self._read_ahead + self.file.readline()], self.file)))
+        for number, line in enumerate(lines, 1):
+            if row := _text_row(line, self.width):
+                yield row
+            elif number == 1 and self.count is not None and _looks_binary(self._read_ahead, self.width):
+                raise ValueError(f"{self.name} is in the binary format; pass `binary=True`")
+            else:
                 raise ValueError(
-                    f"vector {number} of {self.name} ({key!r:.40}) is not a key and {self.width} numbers with "
-                    "decimal points. If the file is binary, pass `binary=True`"
-                ) from None
-            yield key, vector
+                    f"vector {number} of {self.name} ({line.decode(self.encoding, 'replace')!r:.60}) is not a key and "
+                    f"{self.width} numbers with decimal points; correct or drop that line"
+                )
 
-    def _binary_rows(self) -> Iterator[tuple[bytes, np.ndarray]]:
-        data, start, row_bytes = b"", 0, 4 * self.width
-        while more := self.file.read(1 << 20):
-            data, start = data[start:] + more, 0
+    def _binary_rows(self) -> Iterator[Row]:
+        data, row_bytes, more = self._read_ahead, 4 * self.width, b"?"
+        while more and len(data) <= LONGEST_LINE:  # so much that is no row will not become one
+            data, start = data + (more := self.file.read(1 << 20)), 0
             while 0 <= (space := data.find(b" ", start)) < len(data) - row_bytes:
                 yield data[start:space].lstrip(b"\n"), np.frombuffer(data, "<f4", self.width, space + 1)
                 start = space + 1 + row_bytes
+            data = data[start:]
 
 
-def read_counts(source: Any, encoding: str, unicode_errors: str) -> dict[str, int]:
-    counts = {}
-    with open_binary(source, "rb") as file:
-        for number, line in enumerate(file, 1):
-            match line.removeprefix(codecs.BOM_UTF8).split():
-                case []:
-                    pass
-                case [key, count] if count.isdigit():
-                    counts[key.decode(encoding, unicode_errors)] = int(count)
-                case _:
-                    raise ValueError(f"line {number} of {source} is not a key and its count")
+def _lines(text: bytes) -> Iterator[bytes]:
+    """Those that are not blank. A carriage return ends one too, unless it is the key or a part of it."""
+    for match in re.finditer(rb"[^\n]+", text):
+        parts = re.split(rb"(?<=[\d ])\r(?! )", match[0]) if b"\r" in match[0].rstrip() else [match[0]]
+        yield from (part for part in parts if part and not part.isspace())
+
+
+def _is_number(field: bytes) -> bool:
+    try:
+        float(field)
+    except ValueError:
+        return False
+    return True
+
+
+def _width_of(line: bytes) -> int:
+    """How many numbers follow the key, which may be a number or white space itself."""
+    fields = line.split()
+    return len(list(takewhile(_is_number, reversed(fields if line[:1].isspace() else fields[1:]))))
+
+
+def _text_row(line: bytes, width: int) -> Row | None:
+    """The key is what stands before the last `width` numbers."""
+    key, *fields = line.rstrip().split(b" ")
+    if len(fields) != width or b"" in fields:
+        if _width_of(line.lstrip()) != width:  # one number too many may be damage as well as the end of a key
+            return None
+        key, *fields = line.strip().rsplit(None, width)
+    try:
+        return key, np.array(fields, np.float64).reshape(width)
+    except ValueError:
+        return None
+
+
+def _looks_binary(rows: bytes, width: int) -> bool:
+    numbers = rows.partition(b" ")[2]
+    return not numbers[: 4 * width].isascii() or bool(re.search(rb"[\0-\x08\x0e-\x1f]", numbers[:1024]))
+
+
+def _goes_on(rows: Iterator[Row]) -> bool:
+    try:
+        return next(rows, None) is not None
+    except EOFError:  # the file is damaged
+        raise
+    except ValueError:
+        return True
+
+
+def _decoded(key: bytes, place: str, encoding: str, unicode_errors: str) -> str:
+    try:
+        return key.decode(encoding, unicode_errors)
+    except UnicodeDecodeError as error:
+        error.reason = (
+            f"the key of {place} ({key!r:.60}) is not {encoding}. If it was cut inside a character, pass "
+            "`unicode_errors='replace'`; or else pass the file's `encoding`"
+        )
+        raise
+
+
+def read_counts(source: Any, encoding: str, unicode_errors: str) -> dict[str, float]:
+    counts: dict[str, float] = {}
+    with reading(source, encoding) as file:
+        for number, line in enumerate(_lines(file.read().removeprefix(codecs.BOM_UTF8)), 1):
+            row, place = _text_row(line, 1), f"line {number} of {name_of(source)}"
+            if row is None or not 0 <= (count := row[1].item()) < 2**63:
+                raise ValueError(f"{place} is not a key and its count")
+            counts[_decoded(row[0], place, encoding, unicode_errors)] = count if count % 1 else int(count)
     return counts
 
 
 def encode_keys(keys: Sequence[Any], prefix: str) -> list[bytes]:
     encoded = [f"{prefix}{key}".encode() for key in keys]
     for key, text in zip(keys, encoded, strict=True):
-        if text.split() != [text]:
+        if b" " in text or b"\n" in text:
             raise ValueError(
-                f"word2vec's format cannot hold the key {key!r}: it is empty or has white space in it. "
-                "Replace spaces with underscores, or use save()"
+                f"word2vec's format cannot hold the key {key!r}: the white space in it would end it. "
+                "Replace that with underscores, or write a .safetensors file"
             )
     return encoded
 

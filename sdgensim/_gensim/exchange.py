@@ -7,7 +7,7 @@ from typing import IO, Any
 import numpy as np
 from numpy.typing import DTypeLike
 
-from .._base.files import open_binary
+from .._base.reading import name_of, reading
 from .._base.types import FilePath
 from .._formats import tensors, word2vec
 from .._formats.drafts import writing
@@ -48,25 +48,29 @@ class Word2VecFormat(StoredVectors):
         cls: type[Vectors],
         fname: Any,
         fvocab: Any = None,
-        binary: bool = False,
+        binary: bool | None = False,
         encoding: str = "utf8",
         unicode_errors: str = "strict",
         limit: int | None = None,
         datatype: DTypeLike = np.float32,
-        no_header: bool = False,
+        no_header: bool | None = False,
     ) -> Vectors:
         """Read word2vec's text or binary format, keeping each row up to its last non-zero entry.
 
-        The arguments are gensim's. Of a repeated key, the first vector is kept.
+        The arguments are gensim's; with None for `binary` or `no_header`, the content decides. Of a repeated key,
+        the first vector is kept.
         """
         counts = word2vec.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
-        with open_binary(fname, "rb") as file:
-            reader = word2vec.VectorReader(file, fname, binary, encoding, unicode_errors, no_header)
+        with reading(fname, encoding) as file:
+            reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors, no_header)
             keys, rows = reader.read_all(datatype, limit)
-        count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys], int)
+        count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys])
         result = assemble(cls, keys, rows, reader.width, {"count": count})
         result.add_lifecycle_event(
-            "load_word2vec_format", msg=f"loaded {len(keys)} vectors from {fname}", binary=binary, encoding=encoding
+            "load_word2vec_format",
+            msg=f"loaded {len(keys)} vectors from {fname}",
+            binary=reader.binary,
+            encoding=encoding,
         )
         return result
 
@@ -81,8 +85,8 @@ class Word2VecFormat(StoredVectors):
         """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
         shared: dict[str, np.ndarray] = {}
         store = self.row_store
-        with open_binary(fname, "rb") as file:
-            reader = word2vec.VectorReader(file, fname, binary, encoding, unicode_errors)
+        with reading(fname, encoding) as file:
+            reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors)
             store.fitted(np.zeros((0, reader.width)))
             for keys, matrix in reader.batches(store.rows.dtype):
                 shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in self.key_to_index}

@@ -4,6 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from functools import wraps
+from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 import numpy as np
@@ -14,7 +16,7 @@ from scipy import stats
 from .._analysis import neighbours
 from .._analysis.search import cosine_distances, cosmul_scores
 from .._base.types import INTEGERS, KEY_TYPES
-from .._formats.word_pairs import read_word_pairs
+from .._formats.judgements import read_analogies, read_word_pairs
 from .._store.padded import Padded, checked_matrix
 from .._store.store import Store
 from .stand_ins import WithLazyMatrix, twin
@@ -109,14 +111,14 @@ class Queries(StoredVectors):
     ) -> tuple[Any, Any, float]:
         """Pearson's and Spearman's correlation with a file's scores, and the percentage of unknown pairs.
 
-        The arguments are gensim's. Each line holds two words, and its score is the first number after
-        them. Other separators than `delimiter`, headers and further columns are recognised.
+        The arguments are gensim's. The score is the first column of numbers after the two words. Other separators
+        than `delimiter`, headers, an index and further columns are recognised, and lines that do not fit are logged.
         """
         fold = str.upper if case_insensitive else str
         # Reversed, so that the most frequent spelling wins.
         keys = {fold(str(key)): key for key in reversed(self.index_to_key[:restrict_vocab])}
         expected, found, n_unknown = [], [], 0
-        judgements = read_word_pairs(pairs, delimiter, encoding)
+        judgements = read_word_pairs(pairs, delimiter, encoding, lambda word: fold(word) in keys)
         for first, second, score in judgements:
             known = fold(first) in keys and fold(second) in keys
             n_unknown += not known
@@ -134,7 +136,10 @@ class Queries(StoredVectors):
 
     def evaluate_word_analogies(self, analogies: Any, *args: Any, **kwargs: Any) -> tuple[float, list[Any]]:
         # gensim swaps `key_to_index` while it works, and an error would leave it swapped.
-        return KeyedVectors.evaluate_word_analogies(_pinned(self, self.row_store.steady()), analogies, *args, **kwargs)
+        pinned = _pinned(self, self.row_store.steady())
+        with TemporaryDirectory() as folder:  # since it takes only a path
+            (tidied := Path(folder, "questions")).write_bytes(read_analogies(analogies))
+            return KeyedVectors.evaluate_word_analogies(pinned, str(tidied), *args, **kwargs)
 
 
 def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int | None, **options: Any) -> Any:

@@ -8,8 +8,8 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from .._base.files import open_binary
 from .._base.limits import MAX_TOKEN_BYTES
+from .._base.reading import reading
 from .._base.types import FilePath
 from .reader import measure
 
@@ -67,23 +67,20 @@ class TextFiles:
 
 def _cut(path: FilePath, size: int, keep_mark: bool) -> Iterator[bytes]:
     """The file in blocks that end with a line or, inside a very long line, with a token."""
-    with open_binary(path, "rb") as file:
-        try:
-            rest = b"" if keep_mark else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-            while more := file.read(size):
-                block = rest + more + file.readline(LINE_BYTES)
-                end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
-                if not end and (tokens := _UP_TO_LAST_SPACE.match(block)):
-                    end = tokens.end()
-                if not end and len(block) > MAX_TOKEN_BYTES:
-                    raise ValueError(
-                        f"{path} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
-                    )
-                if end:
-                    yield block[:end]
-                rest = block[end:]
-        except (EOFError, OSError) as error:
-            raise OSError(f"{path} cannot be read to its end; is it damaged, or misnamed? ({error})") from error
+    with reading(path) as file:
+        rest = b"" if keep_mark else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+        while more := file.read(size):
+            block = rest + more + file.readline(LINE_BYTES)
+            end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
+            if not end and (tokens := _UP_TO_LAST_SPACE.match(block)):
+                end = tokens.end()
+            if not end and len(block) > MAX_TOKEN_BYTES:
+                raise ValueError(
+                    f"{path} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
+                )
+            if end:
+                yield block[:end]
+            rest = block[end:]
     if rest:
         yield rest
 

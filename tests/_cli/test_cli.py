@@ -1,14 +1,19 @@
 import gzip
+import inspect
 import json
+import lzma
 import subprocess
 import sys
+from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from corpora import LEE, WORDSIM
 from gensim.models import KeyedVectors
 
-from sdgensim import SDWord2Vec, __version__
+from sdgensim import SDKeyedVectors, SDWord2Vec, __version__
 from sdgensim._cli import main
+from sdgensim._cli.arguments import SETTINGS
 
 TEXT = "".join(" ".join(sentence) + "\n" for sentence in LEE[:60])
 
@@ -37,8 +42,11 @@ def test_train_reads_files_compressed_files_folders_and_raw_text(run, tmp_path):
     first, rest = TEXT.split("\n", 1)
     for name, text in [("a.txt", first), ("inner/b.txt", rest), (".hidden", TEXT)]:
         (tmp_path / "folder" / name).write_text(text)
+    (tmp_path / "folder/link.txt").symlink_to("a.txt")
+    (tmp_path / "folder/other-name.txt").hardlink_to(tmp_path / "folder/a.txt")
+    (tmp_path / "misnamed.xz").write_text(TEXT)
     expected = SDWord2Vec(LEE[:60], epochs=1)
-    for corpus in ["lee.txt", "lee.gz", "folder", "raw.txt --raw"]:
+    for corpus in ["lee.txt", "lee.gz", "misnamed.xz", "folder", "raw.txt --raw"]:
         result = run(f"train {corpus} -o out.model --epochs 1 --json")
         assert result["tokens"] == expected.corpus_total_words
         assert SDWord2Vec.load("out.model").wv.index_to_key == expected.wv.index_to_key
@@ -48,6 +56,55 @@ def test_train_passes_settings_on_and_reports(run):
     assert "This corpus is tiny" in run("train lee.txt -o out.model --sg --paper --window 2")
     model = SDWord2Vec.load("out.model")
     assert (model.sg, model.window, model.dim_penalty) == (1, 2, 1.1)
+
+
+def test_train_offers_every_setting_that_is_a_number(run):
+    without_flags = {"sentences", "corpus_file", "hashfxn", "trim_rule", "callbacks", "comment", "progress"}
+    assert set(inspect.signature(SDWord2Vec).parameters) - without_flags == {
+        *SETTINGS,
+        "sg",
+        "null_word",
+        "sorted_vocab",
+    }
+    run("train --hs lee.txt -o out.model --negative 0 --initial-size 8 --no-cbow-mean --epochs 1")
+    model = SDWord2Vec.load("out.model")
+    assert (model.hs, model.negative, model.cbow_mean, model.wv.lengths.min()) == (1, 0, 0, 8)
+    assert "neighbours" in run("explain out.model Police")
+
+
+def test_vector_files_open_by_their_content(run, trained_once, tmp_path):
+    trained_once.wv.save_word2vec_format("news-300.gz", binary=True)
+    trained_once.wv.save_word2vec_format("glove.bin", write_header=False)
+    expected = run("explain lee.model police --json")["neighbours"]
+    assert run("explain news-300.gz police --json")["neighbours"] == expected
+    assert run("explain glove.bin police --json")["neighbours"] == expected
+    (tmp_path / "cut.txt").write_bytes(b"sun 1 2\nmo\xc3 2 1\n")
+    assert "--unicode-errors replace" in run("explain cut.txt sun", status=1)
+    assert "mo\ufffd" in run("explain cut.txt sun --unicode-errors replace")
+    assert "moÃ" in run("explain cut.txt sun --encoding latin1")
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
+@pytest.mark.parametrize("command", ["train bad -o out.model", "evaluate bad", "evaluate lee.model bad"])
+def test_a_damaged_file_is_one_line(run, tmp_path, pack, command):
+    packed = pack(TEXT.encode())
+    (tmp_path / "bad").write_bytes(packed[:100] + bytes(500) + packed[600:])
+    assert "bad cannot be read to its end" in run(command, status=1)
+
+
+def test_numpy_keys_go_into_json(run):
+    wv = SDKeyedVectors(2)
+    wv.add_vectors(list(np.array([10, 20])), np.eye(2))
+    wv.save("ids.kv")
+    assert run("explain ids.kv 10 --json") == {"word": 10, "length": 1, "neighbours": [[20, 0]]}
+
+
+def test_control_characters_reach_neither_the_terminal_nor_a_picture(run, tmp_path):
+    SDWord2Vec([["a\x1b[2J", "b\x07\x9b", "c\u202e\x00"]] * 50, epochs=1).save("odd.model")
+    for shown in (run("explain odd.model a\x1b[2J --plot odd.svg"), run("explain odd.model \x1b", status=1)):
+        assert "\\x1b" in shown
+        assert shown.replace("\n", "").isprintable()
+    assert ElementTree.parse(tmp_path / "odd.svg").getroot().tag.endswith("svg")
 
 
 def test_evaluate(run, trained_once):
@@ -94,13 +151,13 @@ def test_codes_are_exported_with_their_size_and_open_in_every_command(run, train
         ("evaluate lee.model missing.tsv", "missing.tsv"),
         ("train missing.txt -o out.model", "no file or folder"),
         ("train lee.txt -o out.model --window 0", "window"),
-        ("train lee.txt -o out.model --min-count 9999", "min_count"),
+        ("train lee.txt -o out.model --min-count 9999", "--min-count"),
         ("train lee.txt -o lee.txt", "also an input"),
         ("train lee.txt -o missing/out.model --epochs 999999999", "cannot write"),
         ("export lee.model -o .", "folder"),
         ("export lee.model -o out.npz", "--format"),
         ("export lee.model -o out.txt --bits 4", ".safetensors"),
-        ("export lee.model -o out.txt --mean-length 0", "mean_length"),
+        ("export lee.model -o out.txt --mean-length 0", "--mean-length"),
     ],
 )
 def test_an_error_is_one_line_with_its_cause(run, command, cause):

@@ -1,0 +1,97 @@
+"""Reading a file by what it holds, whatever it is called."""
+
+from __future__ import annotations
+
+import io
+import os
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from typing import IO, Any
+
+import smart_open
+from smart_open.compression import compression_wrapper
+
+# How each kind of file starts.
+COMPRESSIONS = {
+    ".gz": rb"\x1f\x8b\x08",
+    ".bz2": rb"BZh\d(1AY&SY|\x17rE8P)",
+    ".xz": rb"\xfd7zXZ\0",
+    ".zst": rb"\x28\xb5\x2f\xfd",
+    ".lz4": rb"\x04\x22\x4d\x18",
+}
+ZIP = rb"PK(\x03\x04|\x05\x06)"
+OTHER_ARCHIVES = {"tar": rb"(?s).{257}ustar(\0|  \0)", "7z": rb"7z\xbc\xaf", "RAR": rb"Rar!\x1a\x07"}
+START_BYTES = 512
+
+
+class DamagedFileError(OSError, EOFError, ValueError):
+    """It is all three, since the decompressors do not agree on what to raise."""
+
+
+@contextmanager
+def reading(source: Any, encoding: str = "utf8") -> Iterator[io.BufferedReader]:
+    """The unpacked bytes of a path, a URL or an open file, which stays open. One in text mode gives `encoding`."""
+    with ExitStack() as stack:
+        given, name = source, name_of(source)
+        if not hasattr(source, "read"):
+            path = os.fspath(source) if isinstance(source, os.PathLike) else source
+            given = stack.enter_context(smart_open.open(path, "rb", compression="disable"))
+        file = given if type(given) is io.BufferedReader else _buffered(given, name, encoding)
+        if re.match(ZIP, file.peek(START_BYTES)):
+            file = _buffered(stack.enter_context(_only_member(given, name)), name, encoding)
+        for suffix, start in COMPRESSIONS.items():
+            if re.match(start, file.peek(START_BYTES)):
+                unpacked = compression_wrapper(_buffered(file, name, encoding), "rb", suffix)
+                file = _buffered(stack.enter_context(unpacked), name, encoding)
+        for kind, start in OTHER_ARCHIVES.items():
+            if re.match(start, file.peek(START_BYTES)):
+                raise ValueError(f"{name} is a {kind} archive; unpack it, and give the file inside")
+        yield file
+
+
+def name_of(source: Any) -> str:
+    """For messages."""
+    return str(getattr(source, "name", "the open file") if hasattr(source, "read") else source)
+
+
+def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
+    try:
+        archive = zipfile.ZipFile(file)
+        members = [each for each in archive.namelist() if not re.search(r"/$|(^|/)\.|^__MACOSX/", each)]
+        if len(members) == 1:
+            return archive.open(members[0])
+    except (zipfile.BadZipFile, RuntimeError) as error:
+        raise DamagedFileError(f"{name} is a zip archive that cannot be opened ({error}); unpack it first") from error
+    raise ValueError(
+        f"{name} is a zip archive of {len(members)} files ({', '.join(members[:5])}); unpack it, and give one of them"
+    )
+
+
+def _buffered(file: IO[Any], name: str, encoding: str) -> io.BufferedReader:
+    return io.BufferedReader(_Borrowed(file, name, encoding))
+
+
+class _Borrowed(io.RawIOBase):
+    """Another file's bytes. Closing this one leaves that open."""
+
+    def __init__(self, file: IO[Any], name: str, encoding: str) -> None:
+        self._file, self._name, self._encoding, self._rest = file, name, encoding, b""
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        try:
+            data = self._rest or self._file.read(len(buffer))
+        except (DamagedFileError, MemoryError):
+            raise
+        except Exception as error:
+            raise DamagedFileError(
+                f"{self._name} cannot be read to its end: it is cut off or damaged ({error}). Restore it from a copy"
+            ) from error
+        data = data.encode(self._encoding) if isinstance(data, str) else data
+        size = min(len(data), len(buffer))
+        buffer[:size], self._rest = data[:size], data[size:]
+        return size

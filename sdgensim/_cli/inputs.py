@@ -1,0 +1,61 @@
+"""What the commands read: corpora, and models or vectors in any format."""
+
+import difflib
+from argparse import Namespace
+from pathlib import Path
+from typing import Any
+
+from gensim.models import KeyedVectors, Word2Vec
+
+from .. import SDKeyedVectors, SDWord2Vec
+from .._base.reading import reading
+from .._formats.tensors import is_safetensors
+from .._text.raw import normalised
+
+
+def text_files(corpus: Path) -> list[Path]:
+    """Those that are not hidden, each once, by however many links it is reached."""
+    if corpus.is_file():
+        return [corpus]
+    if not corpus.is_dir():
+        raise FileNotFoundError(f"there is no file or folder {corpus}")
+    visible = (path for path in corpus.rglob("*") if not any(part[0] == "." for part in path.relative_to(corpus).parts))
+    distinct: dict[Any, Path] = {}
+    for path in sorted(path for path in visible if path.is_file()):
+        status = path.stat()
+        distinct.setdefault((status.st_dev, status.st_ino) if status.st_ino else path.resolve(), path)
+    if not distinct:
+        raise FileNotFoundError(f"the folder {corpus} has no files in it")
+    return list(distinct.values())
+
+
+def load(arguments: Namespace) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
+    path = arguments.model
+    if not path.is_file():
+        raise FileNotFoundError(f"there is no file {path}")
+    with reading(path) as file:
+        is_pickle = file.read(1) == b"\x80"
+    if not is_pickle and not is_safetensors(path):
+        decoding = {"encoding": arguments.encoding, "unicode_errors": arguments.unicode_errors}
+        return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, **decoding), None
+    try:
+        loaded = SDKeyedVectors.load(path)
+    except AttributeError as error:
+        raise ValueError(f"{path} is a pickle, but not of a model or of vectors") from error
+    if isinstance(loaded, SDWord2Vec):
+        return loaded.wv, loaded
+    vectors = loaded.wv if isinstance(loaded, Word2Vec) else loaded
+    if not isinstance(vectors, KeyedVectors):
+        raise ValueError(f"{path} holds a {type(loaded).__name__}, not a model or vectors")
+    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), None
+
+
+def find_key(word: str, wv: SDKeyedVectors) -> Any:
+    """As it was typed, or else as `--raw` would have left it."""
+    keys = {str(key): key for key in wv.key_to_index}
+    for spelling in (word, normalised(word)):
+        if spelling in keys:
+            return keys[spelling]
+    close = difflib.get_close_matches(normalised(word), keys, n=3, cutoff=0.7)
+    suggestion = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
+    raise ValueError(f"{word!r} is not in the vocabulary{suggestion}")

@@ -1,0 +1,162 @@
+"""Files of word pairs with a score, and of analogies, as people publish and save them."""
+
+from __future__ import annotations
+
+import csv
+import logging
+import math
+import re
+from collections import Counter
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from .._base.reading import name_of, reading
+
+logger = logging.getLogger("sdgensim.keyedvectors")
+
+Pair = tuple[str, str, float]
+Cells = list[str]
+
+SEPARATORS = ("\t", ";", ",", "|", " ")
+
+
+class Columns(NamedTuple):
+    first: int
+    second: int
+    score: int
+    numbered: bool = False  # column 0 is the number of the row
+
+    def pair(self, cells: Cells) -> Pair | None:
+        if len(cells) <= max(self.second, self.score) or (self.numbered and not cells[0]):
+            return None
+        first, second, score = cells[self.first], cells[self.second], _number(cells[self.score])
+        return (first, second, score) if first and second and score is not None else None
+
+
+def read_word_pairs(source: Any, delimiter: str, encoding: str, is_known: Callable[[str], bool]) -> list[Pair]:
+    """Each line's two words and score. The separator and the columns are decided once, for the whole file."""
+    lines = _read_lines(source, encoding)
+    readings = [_pairs(lines, separator, is_known) for separator in dict.fromkeys((delimiter, *SEPARATORS))]
+    # A space also cuts `a, b, 1` into three, so the first separator that fits most lines wins, not the best.
+    pairs = next((each for each in readings if 2 * len(each) > max(map(len, readings))), {})
+    if not pairs:
+        raise ValueError(
+            f"{name_of(source)} has no usable pair: no line holds two words and then a number, separated by tabs, "
+            "commas, semicolons, spaces or the given `delimiter`"
+        )
+    start = min(pairs)  # titles and headers come before it
+    skipped = {number: line for number, line in lines.items() if number > start and number not in pairs}
+    _report(source, skipped, "with no usable score")
+    return list(pairs.values())
+
+
+def read_analogies(source: Any) -> bytes:
+    """The questions as gensim reads them: four words a line, in sections that start with a colon and a name."""
+    lines = _read_lines(source, "utf8")
+    readings = [
+        {number: words for number, line in lines.items() if line.lstrip()[0] != ":" and (words := _four(line, each))}
+        for each in SEPARATORS
+    ]
+    questions = next((each for each in readings if 2 * len(each) > max(map(len, readings))), {})
+    if not questions:
+        raise ValueError(f"{name_of(source)} has no analogy: no line holds four words, as `man king woman queen` does")
+    clean: list[str] = []
+    skipped = {}
+    for number, line in lines.items():
+        if number in questions:
+            clean += [questions[number]] if clean else [": questions", questions[number]]
+        elif line.lstrip()[0] == ":":
+            clean.append(": " + line.strip(" :\t,;"))
+        elif clean:
+            skipped[number] = line
+    _report(source, skipped, "that are not four words")
+    return "\n".join(clean).encode()
+
+
+def _read_lines(source: Any, encoding: str) -> dict[int, str]:
+    """By their numbers, without comments and lines that hold only separators."""
+    try:
+        with reading(source, encoding) as file:
+            text = file.read().decode(encoding).removeprefix("\ufeff")
+    except UnicodeDecodeError as error:
+        raise ValueError(f"{name_of(source)} is not in the encoding {encoding}; save it again as UTF-8") from error
+    lines = enumerate(re.split("\r\n|\r|\n", text), 1)
+    return {number: line for number, line in lines if not re.match(r'[" ]*#|[\s,;|"]*$', line)}
+
+
+def _report(source: Any, skipped: dict[int, str], why: str) -> None:
+    if skipped:
+        examples = ", ".join(f"{line!r:.60} (line {number})" for number, line in list(skipped.items())[:3])
+        logger.warning("%s: skipped %i line(s) %s, such as %s", name_of(source), len(skipped), why, examples)
+
+
+def _cells(line: str, separator: str) -> Cells:
+    if '"' in line and len(separator) == 1 and len(line) < csv.field_size_limit():
+        cells = next(csv.reader([line.strip(" ")], delimiter=separator, skipinitialspace=True))
+    else:
+        cells = line.split(None if separator == " " else separator)
+    return [cell.strip() for cell in cells]
+
+
+def _four(line: str, separator: str) -> str | None:
+    words = " ".join(_cells(line, separator))
+    return words if len(words.split()) == 4 == sum(map(bool, _cells(line, separator))) else None
+
+
+def _number(cell: str) -> float | None:
+    try:
+        number = float(cell.replace(",", "."))  # a comma left inside a cell is a decimal one
+    except ValueError:
+        return None
+    return number if math.isfinite(number) else None
+
+
+def _pairs(lines: dict[int, str], separator: str, is_known: Callable[[str], bool]) -> dict[int, Pair]:
+    table = {number: _cells(line, separator) for number, line in lines.items()}
+    unnamed_index = any(cells[:1] == [""] for cells in list(table.values())[:1])  # as pandas heads it
+    rows = {
+        number: cells
+        for place, (number, cells) in enumerate(table.items())
+        if len(cells) > 2 and any(_number(cell) is not None for cell in cells)
+        if place or not _counts_from_zero([cell for cell in cells if cell])  # pandas' names for unnamed columns
+    }
+    if len({sum(map(bool, cells)) for cells in rows.values()}) == 1:  # no cell is missing, so empty ones only align
+        rows = {number: [cell for cell in cells if cell] for number, cells in rows.items()}
+    columns = _columns(list(rows.values()), unnamed_index, is_known) if rows else None
+    return {number: pair for number, cells in rows.items() if columns and (pair := columns.pair(cells))}
+
+
+def _columns(rows: list[Cells], unnamed_index: bool, is_known: Callable[[str], bool]) -> Columns | None:
+    filled = Counter(place for cells in rows for place, cell in enumerate(cells) if cell)
+    columns: dict[int, Cells] = {place: [] for place in sorted(filled) if 2 * filled[place] >= len(rows)}
+    for cells in rows:
+        for place, cell in enumerate(cells):
+            if cell and place in columns:
+                columns[place].append(cell)
+    numeric = [place for place, cells in columns.items() if 2 * sum(_number(c) is None for c in cells) < len(cells)]
+    words = [place for place in columns if place not in numeric]
+    numbered = len(columns) > 3 and 0 in numeric and (unnamed_index or _is_numbering(columns[0]))
+
+    def n_known(place: int) -> int:
+        return sum(map(is_known, set(columns[place])))
+
+    # A column of ids or of kinds may come before the words, as one of parts of speech may after them.
+    while len(words) > 2 and not any(words[0] < place < words[2] for place in numeric):
+        if 2 * n_known(words[0]) >= n_known(words[2]):
+            break
+        del words[0]
+    if len(words) < 2:  # the keys are numbers
+        words = list(columns)[numbered:]
+    scores = [place for place in numeric[numbered:] if place not in words[:2]]
+    if len(words) < 2 or not scores:
+        return None
+    score = next((place for place in scores if place > words[1]), scores[-1])
+    return None if _is_numbering(columns[score]) and score == 0 else Columns(words[0], words[1], score, numbered)
+
+
+def _counts_from_zero(cells: Cells) -> bool:
+    return cells == [str(number) for number in range(len(cells))]
+
+
+def _is_numbering(cells: Cells) -> bool:
+    return _counts_from_zero(cells) or _counts_from_zero(["0", *cells])
