@@ -1,4 +1,4 @@
-"""Time and peak memory of SDCategoricalEncoder on a made-up table of a million rows and 100,000 distinct values."""
+"""Time and peak memory of SDCategoricalEncoder on made-up tables: one of a million rows, and ever wider ones."""
 
 import argparse
 import time
@@ -28,6 +28,13 @@ def first_column(encoder: SDCategoricalEncoder, table: pd.DataFrame) -> SDKeyedV
     return vectors
 
 
+def seconds_to_fit(n_columns: int, n_rows: int = 10_000) -> float:
+    """Each column is another noisy reading of a row's one hidden kind."""
+    random = np.random.default_rng(0)
+    cells = (random.integers(50, size=(n_rows, 1)) + random.integers(5, size=(n_rows, n_columns))) % 50
+    return timeit.timeit(lambda: SDCategoricalEncoder(epochs=3).fit(pd.DataFrame(cells)), number=1)
+
+
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
     add_page_option(parser)
@@ -46,3 +53,5 @@ if __name__ == "__main__":
     header = ["Values", "Width", "Fit, and peak memory", "Transform, dense", "One row", "90,000 keys into 1,000 groups"]
     row = [f"{table.nunique().sum():,}", encoder.widths_.sum(), fit, transform, one_row, grouping]
     Report(page, "table").table("large", header, [row])
+    seconds = {f"{n_columns:,} columns": f"{seconds_to_fit(n_columns):.1f} s" for n_columns in (10, 100, 1000)}
+    Report(page, "table").table("wide", list(seconds), [list(seconds.values())])

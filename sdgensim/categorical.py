@@ -7,16 +7,19 @@ from typing import Any
 import numpy as np
 
 try:
+    import narwhals  # noqa: F401
     from sklearn.base import BaseEstimator, OneToOneFeatureMixin, TransformerMixin
     from sklearn.utils import check_random_state
     from sklearn.utils.validation import check_is_fitted, validate_data
 except ImportError as error:
-    raise ImportError("SDCategoricalEncoder needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
+    raise ImportError(
+        "SDCategoricalEncoder needs scikit-learn and narwhals: install them, or sdgensim's `sklearn` extra"
+    ) from error
 
 from ._analysis.grouping import grouped
 from ._base.settings import Pricing, check
 from ._encoder import columns
-from ._encoder.tables import Categories, as_table, column_values
+from ._encoder.tables import Categories, Table
 from ._formats import records
 from ._gensim.vectors import assemble
 from .keyedvectors import SDKeyedVectors
@@ -46,7 +49,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
     max_categories : int, optional
         As in `OneHotEncoder`: the most vectors for one column, that of the rare values included.
     sparse_output : bool
-        Return a CSR matrix that stores only each value's own dimensions.
+        Return a CSR matrix, or an array if `sparse_interface` says so, that stores only each value's own dimensions.
     n_groups : int, optional
         Merge each column's values into at most this many groups of similar ones, and output one
         group number a column in place of vectors.
@@ -91,10 +94,10 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> SDCategoricalEncoder:
-        """Learn the vectors from a DataFrame or 2-D array of two or more columns. `y` is not used."""
+        """Learn the vectors from a data frame or 2-D array of two or more columns. `y` is not used."""
         if self.n_groups is not None:
             check(n_groups=self.n_groups)
-        table = as_table(X)
+        table = Table(X)
         if table.shape[1] < 2:
             raise ValueError(
                 "the table has 1 feature(s), but a value is learned from the other columns of its rows, so one column "
@@ -102,7 +105,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
             )
         random = check_random_state(self.random_state)
         pruning = self.min_frequency, self.max_categories
-        categories = [Categories.learn(column_values(table, place), *pruning) for place in range(table.shape[1])]
+        categories = [Categories.learn(table.values(place), *pruning) for place in range(table.shape[1])]
         tokens, ranges = columns.as_sentences(table, categories)
         epochs = columns.automatic_epochs(tokens.size) if self.epochs is None else self.epochs
         wv = self._train(tokens, epochs, random)
@@ -114,7 +117,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
                 groups = grouped(rows, min(int(self.n_groups), len(rows)), random.randint(2**31))
             fitted.append(columns.Column(column, rows, groups))
 
-        validate_data(self, table, skip_check_array=True)
+        validate_data(self, table.native, skip_check_array=True)
         self._columns, self.epochs_, self.widths_ = fitted, epochs, np.array([column.width for column in fitted])
         return self
 
@@ -126,8 +129,8 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
     def transform(self, X: Any) -> Any:
         """Look up each cell's vector, or its group, and set the columns side by side as float32."""
         check_is_fitted(self)
-        table = as_table(X)
-        validate_data(self, table, reset=False, skip_check_array=True)
+        table = Table(X)
+        validate_data(self, table.native, reset=False, skip_check_array=True)
         return (columns.sparse_side_by_side if self.sparse_output else columns.side_by_side)(table, self._columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -138,10 +141,12 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         return np.array([f"{name}_{j}" for name, n in zip(names, self.widths_, strict=True) for j in range(n)], object)
 
     def _train(self, tokens: np.ndarray, epochs: int, random: np.random.RandomState) -> SDKeyedVectors:
+        seed = random.randint(2**31)
+        windows = columns.Windows(tokens, random)
         model = _CellModel(
             sg=0,  # a row's other cells predict each cell together
             alpha=0.05,
-            window=tokens.shape[1],
+            window=windows.width,
             shrink_windows=False,
             sample=0,  # subsampling would throw away most of a small column
             min_count=1,
@@ -152,11 +157,10 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
             regularization=0,  # it takes a value to be like its contexts, which here are other columns'
             epochs=epochs,
             workers=self.workers,
-            seed=random.randint(2**31),
+            seed=seed,
         )
         model.build_vocab_from_freq(dict(enumerate(np.bincount(tokens.ravel()).tolist())))
-        # Tables often come sorted, and the last rows would then have the last word.
-        model.train(tokens[random.permutation(len(tokens))], total_examples=len(tokens), epochs=model.epochs)
+        model.train(windows, total_examples=len(windows), epochs=model.epochs)
         return model.wv
 
     def __sklearn_tags__(self) -> Any:

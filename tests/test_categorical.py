@@ -1,10 +1,15 @@
 import json
 import pickle
+from datetime import date, timedelta
 
 import numpy as np
 import pandas as pd
+import polars as pl
+import pyarrow as pa
 import pytest
 from corpora import FIXTURES
+from scipy import sparse
+from sklearn import config_context, get_config
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.linear_model import LogisticRegression
@@ -14,6 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdgensim import SDCategoricalEncoder
+from sdgensim._encoder import columns
 from sdgensim._formats import records
 
 
@@ -137,3 +143,69 @@ def test_encoders_of_every_format_always_load(version):
 def test_one_column_has_no_context(table):
     with pytest.raises(ValueError, match="no context"):
         fitted(table[["city"]])
+
+
+CELLS = {
+    "id": [2**62 + number % 7 for number in range(120)],
+    "size": [None if number % 5 == 0 else number % 3 for number in range(120)],
+    "day": [None if number == 9 else date(2024, 1, 1 + number % 4) for number in range(120)],
+    "wait": [timedelta(hours=number % 6) for number in range(120)],
+}
+
+
+def as_pandas(cells):
+    return pd.DataFrame(cells).astype({"day": "datetime64[ns]"})
+
+
+def as_rows(cells):
+    days, waits = np.array(cells["day"], "M8[ns]"), np.array(cells["wait"], "m8[s]")
+    return list(zip(cells["id"], cells["size"], days, waits, strict=True))
+
+
+@pytest.mark.filterwarnings("ignore:X .* feature names")
+@pytest.mark.parametrize("container", [as_pandas, pl.DataFrame, pa.table, as_rows])
+def test_a_value_is_the_same_in_every_container(container):
+    encoder = fitted(container(CELLS))
+    expected = encoder.transform(container(CELLS))
+    assert [len(lengths) for lengths in encoder.lengths_] == [7, 4, 5, 6]
+    assert all(block.any(axis=1).all() for block in np.split(expected, np.cumsum(encoder.widths_)[:-1], axis=1))
+    for other in (as_pandas, pl.DataFrame, pa.table, as_rows):
+        assert np.array_equal(encoder.transform(other(CELLS)), expected)
+
+
+def test_polars_names_are_kept_and_checked():
+    frame = pl.DataFrame(CELLS)
+    encoder = fitted(frame).set_output(transform="polars")
+    assert encoder.transform(frame).columns[0] == "id_0"
+    with pytest.raises(ValueError, match="same order"):
+        encoder.transform(frame.select("size", "id", "day", "wait"))
+    with pytest.raises(TypeError, match="collect"):
+        encoder.transform(frame.lazy())
+
+
+def test_scikit_learns_configuration_is_followed(table):
+    with config_context(transform_output="pandas"):
+        assert fitted(table, min_frequency=5, n_groups=3).transform(table).columns[0] == "city_group"
+    if "sparse_interface" in get_config():
+        with config_context(sparse_interface="sparray"):
+            assert isinstance(fitted(table, sparse_output=True).transform(table), sparse.csr_array)
+
+
+def test_a_wide_table_is_trained_in_narrow_windows_that_mix_its_columns():
+    tokens = np.arange(3 * 100).reshape(3, 100)
+    windows = columns.Windows(tokens, np.random.RandomState(0))
+    first, second = list(windows), list(windows)
+    assert len(first) == len(windows)
+    assert max(map(len, first)) == windows.width <= columns.WIDEST_WINDOW
+    assert sorted(token for window in first for token in window) == list(range(300))
+    assert all(len({token // 100 for token in window}) == 1 for window in first)
+    assert first != second
+
+
+def test_far_columns_of_a_wide_table_learn_from_each_other():
+    random = np.random.default_rng(0)
+    cells = random.integers(2, size=(4000, 40))
+    cells[:, 0] = random.integers(40, size=len(cells))
+    cells[:, -1] = cells[:, 0] % 4
+    groups = fitted(cells, n_groups=4).transform(cells)[:, 0]
+    assert pd.crosstab(groups, cells[:, -1]).max(axis=1).sum() > 0.8 * len(cells)

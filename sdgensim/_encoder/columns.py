@@ -2,17 +2,21 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
 from scipy import sparse
+from sklearn import get_config
 
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
-from .tables import UNKNOWN, Categories, column_values
+from .tables import UNKNOWN, Categories, Table
 
 # By default a small table gets more passes, so that about this many cells are trained in all.
 CELLS_TO_TRAIN, FEWEST_EPOCHS, MOST_EPOCHS = 3_000_000, 3, 30
+WIDEST_WINDOW = 16  # cells
+ROWS_AT_ONCE = 256
 
 
 class Column(NamedTuple):
@@ -36,13 +40,33 @@ class Column(NamedTuple):
         return self.rows.select(numbers, limit=np.where(numbers == UNKNOWN, 0, self.width))
 
 
-def as_sentences(table: Any, categories: list[Categories]) -> tuple[np.ndarray, list[range]]:
+def as_sentences(table: Table, categories: list[Categories]) -> tuple[np.ndarray, list[range]]:
     """The table with a token in each cell, and the tokens of each column, which no other column has."""
     tokens, ranges = np.empty(table.shape, np.int32), [range(0)]
     for place, column in enumerate(categories):
-        tokens[:, place] = ranges[-1].stop + column.look_up(column_values(table, place))
+        tokens[:, place] = ranges[-1].stop + column.look_up(table.values(place))
         ranges.append(range(ranges[-1].stop, int(tokens[:, place].max()) + 1))
     return tokens, ranges[1:]
+
+
+class Windows:
+    """The rows as sentences. A cell costs as much as its window is wide, so wide rows are dealt anew into several."""
+
+    def __init__(self, tokens: np.ndarray, random: np.random.RandomState) -> None:
+        # Tables often come sorted, and the last rows would then have the last word.
+        self.tokens, self.random = tokens[random.permutation(len(tokens))], random
+        self.n_parts = -(-tokens.shape[1] // WIDEST_WINDOW)
+        self.width = -(-tokens.shape[1] // self.n_parts)
+
+    def __len__(self) -> int:
+        return len(self.tokens) * self.n_parts
+
+    def __iter__(self) -> Iterator[list[int]]:
+        dealer = np.random.default_rng(self.random.randint(2**31)) if self.n_parts > 1 else None
+        for start in range(0, len(self.tokens), ROWS_AT_ONCE):
+            rows = self.tokens[start : start + ROWS_AT_ONCE]
+            for part in np.array_split(dealer.permuted(rows, axis=1) if dealer else rows, self.n_parts, axis=1):
+                yield from part.tolist()
 
 
 def automatic_epochs(n_cells: int) -> int:
@@ -57,15 +81,16 @@ def narrowed(rows: Rows) -> RaggedRows:
     return RaggedRows.from_matrix(np.linalg.qr(rows.padded(rows.longest).T).R.T)
 
 
-def side_by_side(table: Any, columns: list[Column]) -> np.ndarray:
+def side_by_side(table: Table, columns: list[Column]) -> np.ndarray:
     result, end = np.empty((len(table), sum(column.width for column in columns)), np.float32), 0
     for place, column in enumerate(columns):
         start, end = end, end + column.width
-        for which, matrix in column.encode(column_values(table, place)).batches(end - start):
+        for which, matrix in column.encode(table.values(place)).batches(end - start):
             result[which, start:end] = matrix
     return result
 
 
-def sparse_side_by_side(table: Any, columns: list[Column]) -> sparse.csr_matrix:
-    parts = [column.encode(column_values(table, place)).to_sparse(column.width) for place, column in enumerate(columns)]
-    return sparse.csr_matrix(sparse.hstack(parts, format="csr"))
+def sparse_side_by_side(table: Table, columns: list[Column]) -> Any:
+    parts = [column.encode(table.values(place)).to_sparse(column.width) for place, column in enumerate(columns)]
+    kind = sparse.csr_array if get_config().get("sparse_interface") == "sparray" else sparse.csr_matrix
+    return kind(sparse.hstack(parts, format="csr"))

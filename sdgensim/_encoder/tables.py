@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from dataclasses import dataclass
+from datetime import date, datetime, time
 from numbers import Real
 from typing import Any
 
+import narwhals.stable.v2 as narwhals
 import numpy as np
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import check_array
@@ -13,15 +15,29 @@ from sklearn.utils import check_array
 UNKNOWN = -1
 
 
-def as_table(table: Any) -> Any:
-    """A DataFrame as it is, since one array of all its columns would change their types; else a 2-D array."""
-    if hasattr(table, "iloc") and table.ndim == 2 and table.size:
-        return table
-    return check_array(table, dtype=None if hasattr(table, "dtype") else object, ensure_all_finite=False)
+class Table:
+    """A data frame of any library, a 2-D array or a list of rows. A frame's columns keep their own types."""
 
+    def __init__(self, given: Any) -> None:
+        frame = narwhals.from_native(given, pass_through=True)
+        if isinstance(frame, narwhals.LazyFrame):
+            raise TypeError("the table is lazy, so its rows cannot be read; pass `table.collect()`")
+        self._columns: list[Any]
+        if isinstance(frame, narwhals.DataFrame) and all(frame.shape):
+            self.native, self._columns = given, list(frame.iter_columns())
+        else:
+            self.native = check_array(given, dtype=None if hasattr(given, "dtype") else object, ensure_all_finite=False)
+            self._columns = list(self.native.T)
+        self.shape = len(self._columns[0]), len(self._columns)
 
-def column_values(table: Any, column: int) -> list[Any]:
-    return (table.iloc[:, column] if hasattr(table, "iloc") else table[:, column]).tolist()
+    def __len__(self) -> int:
+        return self.shape[0]
+
+    def values(self, place: int) -> list[Any]:
+        column = self._columns[place]
+        if not isinstance(column, np.ndarray):
+            return column.to_list()
+        return list(column) if column.dtype.kind in "mM" else column.tolist()  # which makes integers of some times
 
 
 def is_missing(value: Any) -> bool:
@@ -40,12 +56,13 @@ class Categories:
     @classmethod
     def learn(cls, values: list[Any], min_frequency: float | None, max_categories: int | None) -> Categories:
         try:
-            distinct = {None if is_missing(value) else value for value in set(values)}
+            distinct = set(map(_plain, set(values)))
         except TypeError as error:
             raise TypeError(f"each argument must be a string or a number, in every cell ({error})") from error
         ordered = sorted(distinct, key=_sort_key)
         codes = cls({value: code for code, value in enumerate(ordered)}, UNKNOWN).look_up(values)
-        pruner = OrdinalEncoder(min_frequency=min_frequency, max_categories=max_categories).fit(codes[:, None])
+        pruner = OrdinalEncoder(min_frequency=min_frequency, max_categories=max_categories)
+        pruner.set_output(transform="default").fit(codes[:, None])
         merged = pruner.transform(np.arange(len(ordered))[:, None])[:, 0].astype(int)
         ranks = np.argsort(np.argsort(-np.bincount(merged[codes]), kind="stable"))[merged]
         rare = getattr(pruner, "infrequent_categories_", [None])[0]
@@ -54,10 +71,32 @@ class Categories:
     def look_up(self, values: list[Any]) -> np.ndarray:
         """Each value's number. One that was never seen counts as rare."""
         numbers = np.fromiter((self.numbers.get(value, UNKNOWN) for value in values), np.int32, len(values))
-        missing = self.numbers.get(None, self.rare)
+        found: dict[Any, int] = {}
         for place in np.flatnonzero(numbers == UNKNOWN):
-            numbers[place] = missing if is_missing(values[place]) else self.rare
+            if (value := values[place]) not in found:
+                found[value] = next(
+                    (self.numbers[each] for each in _spellings(value) if each in self.numbers), self.rare
+                )
+            numbers[place] = found[value]
         return numbers
+
+
+def _spellings(value: Any) -> list[Any]:
+    """The same value as other containers hold it, which Python takes to be unequal or hashes otherwise."""
+    if is_missing(value):
+        return [None]
+    if isinstance(value, np.timedelta64):
+        return [value.astype("m8[us]").item(), value.item()]
+    if isinstance(value, np.datetime64):
+        moment = value.astype("M8[us]").item()
+        return [moment, *_spellings(moment), value.item()]  # the last is what earlier releases saved
+    if isinstance(value, datetime):
+        return [value.date()] if value.tzinfo is None and value.time() == time.min else []
+    return [datetime.combine(value, time.min)] if isinstance(value, date) else []
+
+
+def _plain(value: Any) -> Any:
+    return _spellings(value)[0] if isinstance(value, np.datetime64 | np.timedelta64) or is_missing(value) else value
 
 
 def _sort_key(value: Any) -> tuple[int, Any]:
