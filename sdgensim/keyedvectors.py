@@ -19,7 +19,7 @@ from ._gensim.vectors import assemble, plain_copy, rows_of, with_rows
 from ._store.padded import read_only
 
 
-class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
+class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=KeyedVectors):
     """Vectors that each have a length of their own, with the interface of gensim's `KeyedVectors`.
 
     Every method behaves as if the rows were filled with zeros up to `vector_size`, but only their
@@ -168,16 +168,24 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat):
         counts : array or sparse matrix of shape (n, len(self))
             One-hot rows, counts or weights, with a column for each key.
         """
-        return search.weighted_sums(counts, self.row_store.steady())
+        return search.weighted_sums(counts, self.row_store.searched())
 
     def to_sparse(self) -> sparse.csr_matrix:
         """The vectors as a SciPy matrix of shape `(len(self), vector_size)` that holds only what is stored."""
         view = self.row_store.steady()
         return view.rows.to_sparse(view.width)
 
-    def to_keyedvectors(self) -> KeyedVectors:
-        """A plain gensim `KeyedVectors` of the padded rows. Once saved, it opens without sdgensim."""
-        return plain_copy(self)
+    def to_keyedvectors(self, width: int | None = None) -> KeyedVectors:
+        """A plain gensim `KeyedVectors` of the padded rows. Once saved, it opens without sdgensim.
+
+        Parameters
+        ----------
+        width : int, optional
+            Fill every row with zeros, or cut it, to this many entries. By default it is `vector_size`,
+            which changes from run to run unless the model was given one.
+        """
+        check(width=width)
+        return plain_copy(self, width)
 
     @classmethod
     def from_keyedvectors(cls, vectors: KeyedVectors, *, pca: bool = False) -> SDKeyedVectors:

@@ -5,6 +5,9 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+from gensim.models import Word2Vec
+
 from ._analysis import DimDistribution, DimMode
 from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
@@ -15,7 +18,7 @@ from ._gensim.vocabulary import Vocabulary
 from .keyedvectors import SDKeyedVectors
 
 
-class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
+class SDWord2Vec(SavedModel, Vocabulary, Training, Inference, replaces=Word2Vec):
     """word2vec in which every word learns how many dimensions it needs.
 
     It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning,
@@ -202,6 +205,28 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference):
     def stop_training(self) -> None:
         """End the running `train` call early and normally. For a callback, or another thread."""
         self._request_stop()
+
+    def recommend(self, baskets: Sentences, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
+        """The keys that most likely belong with each of many baskets, sessions or contexts.
+
+        Neighbours by cosine are substitutes. This scores a basket's mean vector against the context vectors,
+        which finds what comes along with it, and allows for how common each key is.
+
+        Parameters
+        ----------
+        baskets : iterable of lists of keys
+            Unknown keys are passed over, so a basket with no known one gets the most frequent keys.
+        topn : int
+            How many to find for each. A basket's own keys are left out.
+
+        Returns
+        -------
+        indices, scores : numpy.ndarray of shape (n, topn)
+            Places in `wv.index_to_key`, the likeliest first, and their log-probabilities up to a constant for
+            each basket. If the keys run out, the rest are -1 and minus infinity.
+        """
+        check(topn=topn)
+        return self._recommend(baskets, int(topn))
 
     def dim_distribution(self, word: Any, context: Any = None) -> DimDistribution:
         """How many dimensions a word uses: p(z|w), or p(z|w,c) in a context.

@@ -12,6 +12,7 @@ from rigs import QUERIES, assert_alike, twins
 
 from sdgensim import SDKeyedVectors
 from sdgensim._gensim.vectors import assemble
+from sdgensim._store.lent import Loan
 from sdgensim._store.ragged import RaggedRows
 
 
@@ -21,7 +22,7 @@ def test_queries_answer_as_padded_rows_do(lengths, seed, dtype):
     assert ours.lengths.tolist() == lengths
     for query in QUERIES:
         assert_alike(query(ours), query(copy.deepcopy(theirs)))  # gensim rescales float64 rows as it answers
-    assert ours.row_store.view._matrix is None
+    assert not isinstance(ours.row_store.view, Loan)
     assert_alike(ours.get_normed_vectors(), theirs.get_normed_vectors())
 
 
@@ -106,9 +107,9 @@ def test_reserved_rows_extras_and_resizing():
     assert wv.lengths.tolist() == [1, 2, 2, 3, 3]
 
 
-def test_writing_in_place_fails_loudly():
+def test_writing_into_a_copy_fails_loudly():
     ours, _ = twins([3, 4])
-    for array in (ours.vectors, ours["k0"], ours.lengths):
+    for array in (ours["k0"], ours.lengths):
         with pytest.raises(ValueError, match="read-only"):
             array[0] = 1
 

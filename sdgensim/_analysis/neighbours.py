@@ -1,53 +1,109 @@
-"""The nearest rows of many queries at once."""
+"""The best rows for many queries at once."""
 
 import os
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
+from itertools import chain
 
 import numpy as np
+from scipy import sparse
 
 from .._base.workers import Workers
 from .._kernels.search import Ranking, best_of
 from .._store.padded import Padded
+from .._store.rows import Rows
+from .search import weighted_sums
 
 ROW_FLOATS = 1 << 17  # of a block of rows, which stays in the cache while all queries meet it
 QUERY_FLOATS = 1 << 20  # of the queries of one job, for which the rows are padded once
 FEWEST_QUERIES = 64  # that are worth a thread of their own
 
+Block = tuple[np.ndarray, np.ndarray, int]  # padded rows, their lengths, and the number of the first
+Best = tuple[np.ndarray, np.ndarray]  # for each query, its rows and their scores
 
-def nearest(
-    view: Padded, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int
-) -> tuple[np.ndarray, np.ndarray]:
+
+def nearest(view: Padded, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int) -> Best:
     """`queries` gives some of them as a matrix. Each has a row in `own_rows` that it may not find, or -1."""
     count = max(min(topn, len(view.rows) - int((own_rows >= 0).any())), 0)
-    rows, cosines = np.empty((len(own_rows), count), np.int64), np.empty((len(own_rows), count), np.float32)
-    if not rows.size:
-        return rows, cosines
-    divisors, width, stopped = view.divisors(), max(view.rows.longest, 1), threading.Event()
+    divisors, width = view.divisors(), max(view.rows.longest, 1)
 
-    def search(which: slice) -> None:
+    def search(which: slice, stopped: threading.Event) -> Best:
         matrix = queries(which).astype(np.float64)
         norms = np.linalg.norm(matrix, axis=1, keepdims=True)
         unit = np.pad(matrix / np.where(norms > 0, norms, 1), [(0, 0), (0, 1)])[:, :width]
-        ranking = Ranking(unit, own_rows[which], cosines[which], rows[which])
-        for start in range(0, len(view.rows), size := max(ROW_FLOATS // width, 1)):
-            if stopped.is_set():
-                return
-            block = view.rows.select(slice(start, start + size))
-            padded = block.padded(max(block.longest, 1)) / divisors[start : start + size, None]
-            ranking.offer(padded.astype(np.float32, copy=False), np.ascontiguousarray(block.lengths), start)
-        order = np.lexsort((rows[which], -cosines[which]))
-        rows[which], cosines[which] = (np.take_along_axis(each[which], order, axis=1) for each in (rows, cosines))
+        blocks = (
+            (rows / divisors[first : first + len(rows), None], lengths, first)
+            for rows, lengths, first in _blocks(view.rows, width, stopped)
+        )
+        return _ranked(unit, own_rows[which], blocks, count)
 
+    return _in_threads(search, len(own_rows), count, view.width)
+
+
+def companions(inputs: Padded, contexts: Rows, offsets: np.ndarray, baskets: Sequence[list[int]], topn: int) -> Best:
+    """By the product of a basket's mean input with each context, plus that one's offset. Its own rows are left out."""
+    sizes = np.fromiter(map(len, baskets), np.intp, len(baskets))
+    members = np.fromiter(chain.from_iterable(baskets), np.intp), np.append(0, np.cumsum(sizes))
+    shares = sparse.csr_matrix((1 / np.repeat(sizes, sizes), *members), (len(baskets), len(contexts)))
+    order = np.argsort(sizes, kind="stable")  # a job ranks as many more rows as its largest basket has
+    count, width = min(topn, len(contexts)), max(inputs.width, contexts.longest, 1)
+
+    def search(which: slice, stopped: threading.Event) -> Best:
+        own = shares[order[which]]
+        means = weighted_sums(own, inputs)
+        queries = np.column_stack([np.ones(len(means)), np.pad(means, [(0, 0), (0, width - inputs.width)])])
+        blocks = (
+            (np.column_stack([offsets[first : first + len(rows)], rows]), lengths + 1, first)
+            for rows, lengths, first in _blocks(contexts, width, stopped)
+        )
+        wanted = min(count + sizes[order[which]].max(), len(contexts))
+        rows, scores = _ranked(queries, np.full(len(means), -1, np.int64), blocks, wanted)
+        is_own = own[np.arange(len(rows))[:, None], rows].toarray() > 0
+        rows[is_own], scores[is_own] = -1, -np.inf
+        return _taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)
+
+    rows, scores = _in_threads(search, len(baskets), count, width + sizes.max(initial=0))
+    return rows[back := np.argsort(order)], scores[back]
+
+
+def _blocks(rows: Rows, width: int, stopped: threading.Event) -> Iterator[Block]:
+    for first in range(0, len(rows), size := max(ROW_FLOATS // width, 1)):
+        if stopped.is_set():
+            return
+        block = rows.select(slice(first, first + size))
+        yield block.padded(max(block.longest, 1)), block.lengths, first
+
+
+def _ranked(queries: np.ndarray, skipped: np.ndarray, blocks: Iterator[Block], count: int) -> Best:
+    rows, scores = np.empty((len(queries), count), np.int64), np.empty((len(queries), count), np.float32)
+    ranking = Ranking(queries, skipped, scores, rows)
+    for matrix, lengths, first in blocks:
+        ranking.offer(np.ascontiguousarray(matrix, np.float32), np.ascontiguousarray(lengths), first)
+    return _taken(np.lexsort((rows, -scores)), rows, scores)
+
+
+def _taken(order: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> Best:
+    return np.take_along_axis(rows, order, axis=1), np.take_along_axis(scores, order, axis=1)
+
+
+def _in_threads(search: Callable[[slice, threading.Event], Best], n_queries: int, count: int, width: int) -> Best:
+    rows, scores = np.empty((n_queries, count), np.int64), np.empty((n_queries, count), np.float32)
+    if not rows.size:
+        return rows, scores
     n_threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    size = min(max(-(-len(own_rows) // n_threads), FEWEST_QUERIES), max(QUERY_FLOATS // max(view.width, count), 1))
+    size = min(max(-(-n_queries // n_threads), FEWEST_QUERIES), max(QUERY_FLOATS // max(width, count), 1))
+    stopped = threading.Event()
+
+    def job(which: slice) -> None:
+        rows[which], scores[which] = search(which, stopped)
+
     workers: Workers[None] = Workers(n_threads, 1, stopped.set)
     with workers:
-        for start in range(0, len(own_rows), size):
-            workers.submit(search, slice(start, start + size))
+        for start in range(0, n_queries, size):
+            workers.submit(job, slice(start, start + size))
             list(workers.overflow())
         list(workers.drain())
-    return rows, cosines
+    return rows, scores
 
 
 def highest(scores: np.ndarray, count: int) -> np.ndarray:

@@ -12,16 +12,17 @@ from .._store.rows import Rows
 
 
 def cosine_distances(view: Padded, query: np.ndarray, which: slice | np.ndarray) -> np.ndarray:
-    return 1 - view.dots(query, which) / (view.divisors()[which] * (np.linalg.norm(query) or 1))
+    return 1 - view.dots(query, which) / (view.divisors(which) * (np.linalg.norm(query) or 1))
 
 
 def cosmul_scores(
     view: Padded, positive: Sequence[np.ndarray], negative: Sequence[np.ndarray], which: slice
 ) -> np.ndarray:
     """Levy and Goldberg's 3CosMul."""
+    divisors = view.divisors(which)
 
     def product(queries: Sequence[np.ndarray]) -> Any:
-        return np.prod([view.dots(query, which) / view.divisors()[which] / 2 + 0.5 for query in queries], axis=0)
+        return np.prod([view.dots(query, which) / divisors / 2 + 0.5 for query in queries], axis=0)
 
     return product(positive) / (product(negative) + np.float32(1e-6))
 
@@ -32,7 +33,7 @@ def centre_chances(window: np.ndarray, contexts: Rows, *, mean: bool) -> np.ndar
 
 
 def weighted_sums(counts: Any, view: Padded) -> np.ndarray:
-    """`counts @ view.matrix()`, reading only the rows that occur."""
+    """`counts` times the padded matrix, reading only the rows that occur."""
     if np.ndim(counts) != 2 or np.shape(counts)[1] != len(view.rows):
         raise ValueError(f"`counts` needs a column for each of the {len(view.rows)} keys, not shape {np.shape(counts)}")
     counts = sparse.csr_matrix(counts)

@@ -11,9 +11,11 @@ import numpy as np
 from gensim import matutils
 
 from .._analysis.distributions import Dimensions
+from .._analysis.neighbours import companions
 from .._analysis.search import centre_chances
 from .._base.settings import check
 from .._base.types import KEY_TYPES, Sentences
+from .._store.store import Store
 from .._text.corpus import checked_sentences
 from .._text.reader import Numbering
 from .._train.scoring import score_sentences
@@ -53,16 +55,28 @@ class Inference(WeightedModel):
         chances = centre_chances(self.wv[known], contexts.rows, mean=bool(self.cbow_mean))
         return [(self.wv.index_to_key[index], chances[index]) for index in matutils.argsort(chances, topn, True)]
 
+    def _recommend(self, baskets: Sentences, topn: int) -> tuple[np.ndarray, np.ndarray]:
+        inputs, contexts = self._paired_stores("recommend()")
+        numbers = self.wv.key_to_index
+        known = [[numbers[key] for key in basket if key in numbers] for basket in checked_sentences(baskets)]
+        # Negative sampling learns each key's odds against the noise, so the noise gives its commonness back.
+        log_noise = np.log(np.maximum(self._noise(), np.finfo(np.float32).tiny))
+        return companions(inputs.searched(), contexts.steady().rows, log_noise, known, topn)
+
     def _dimensions(self) -> Dimensions:
+        inputs, contexts = self._paired_stores("p(z|w)")
+        return Dimensions(inputs.steady().rows, contexts.steady().rows, self._noise(), self._objective())
+
+    def _paired_stores(self, purpose: str) -> tuple[Store, Store]:
         self._follow_keys()
         self._adopt_vectors()
         inputs, contexts = self._weights.inputs, self._weights.contexts
         if contexts is None or self.cum_table is None or not 0 < len(contexts) == len(self.wv):
             raise RuntimeError(
-                "p(z|w) needs a context vector for every word: train with `negative` above 0, and after adding "
+                f"{purpose} needs a context vector for every word: train with `negative` above 0, and after adding "
                 "vectors call build_vocab(corpus, update=True)"
             )
-        return Dimensions(inputs.steady().rows, contexts.steady().rows, self._noise(), self._objective())
+        return inputs, contexts
 
     def _known_context(self, context: Any, word_index: int) -> np.ndarray:
         """The rows of a word, or of a sentence's other known words."""

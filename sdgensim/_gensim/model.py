@@ -17,7 +17,7 @@ from .._train.credit import own_counts
 from .._train.plan import Plan, Words, flat_tree, make_plan
 from .._train.weights import Weights
 from .keys import UNKNOWN, check_keys, earlier_rows
-from .vectors import StoredVectors, assemble, rows_of, with_rows
+from .vectors import StoredVectors, assemble, rows_of, unlock_attributes, with_rows
 
 UNTRAINED = "untrained_count"  # in `wv.expandos`, from build_vocab until its text has been trained
 
@@ -138,7 +138,7 @@ class WeightedModel(Word2Vec):
             raise AttributeError(f"this model has no `{name}`")
         if store.width != self.vector_size and not store.in_training:
             store.refresh(width=self.vector_size)
-        return store.steady().matrix()
+        return store.matrix()
 
     def _store_with(self, weights: ArrayLike, store: Store | None, name: str) -> Store:
         matrix = checked_matrix(weights, np.float32)
@@ -157,6 +157,7 @@ class WeightedModel(Word2Vec):
             wv = self.wv = with_rows(self._VECTORS_CLASS, wv, rows_of(wv), wv.vector_size)
         if not hasattr(wv, "vectors_lockf"):
             wv.vectors_lockf = np.ones(1, np.float32)
+        unlock_attributes(wv)
         self._weights.inputs = wv.row_store
         wv.row_store.trainable()
 

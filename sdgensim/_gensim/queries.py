@@ -59,7 +59,7 @@ class Queries(StoredVectors):
         return KeyedVectors.get_mean_vector(lazy, keys, weights, pre_normalize, post_normalize, ignore_missing)
 
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
-        view = self.row_store.steady()
+        view = self.row_store.searched()
         is_key = isinstance(word_or_vector, KEY_TYPES)
         vector = view.vector(self.get_index(word_or_vector)) if is_key else np.asarray(word_or_vector)
         indices = [self.get_index(word) for word in (() if other_words is None else other_words)]
@@ -74,14 +74,14 @@ class Queries(StoredVectors):
         positive, negative = _as_terms(positive), _as_terms(negative)
         if not positive:
             raise ValueError("cannot compute similarity with no input")
-        view = self.row_store.steady()
+        view = self.row_store.searched()
 
         def queries(terms: list[Any]) -> list[np.ndarray]:
             return [
                 term if isinstance(term, np.ndarray) else view.vector(self.get_index(term), unit=True) for term in terms
             ]
 
-        scores = cosmul_scores(view, queries(positive), queries(negative), slice(restrict_vocab))
+        scores = cosmul_scores(view, queries(positive), queries(negative), slice(restrict_vocab or None))
         if topn is None:
             return scores
         given = {self.get_index(term) for term in positive + negative if not isinstance(term, np.ndarray)}
@@ -144,7 +144,7 @@ class Queries(StoredVectors):
 
 def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int | None, **options: Any) -> Any:
     """gensim's own method, on the first `dims` dimensions if that is given."""
-    view = vectors.row_store.steady()
+    view = vectors.row_store.searched()
     if dims is not None:
         if options["indexer"] is not None:
             raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")

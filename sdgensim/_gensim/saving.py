@@ -9,29 +9,37 @@ from typing import IO, Any, ClassVar
 
 import numpy as np
 from gensim import utils
-from gensim.models import Word2Vec
+from gensim.models import KeyedVectors, Word2Vec
 
 from .._base.types import FilePath
 from .._formats import pickles, records, tensors
 from .._formats.records import Layout, Record
 from .._formats.side_files import SupersededError
+from .._store.padded import checked_matrix
+from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._train.growth import Evidence
 from .._train.weights import Weights
 from .exchange import from_tensors
 from .keys import check_keys, miscount
 from .model import WeightedModel
-from .vectors import StoredVectors
+from .vectors import StoredVectors, rows_of, unlock_attributes, with_rows
 
 logger = logging.getLogger("sdgensim")
 
 UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
+
+_REPLACEMENTS: dict[type, Any] = {}  # for each class of gensim's, the one that its files are loaded as
 
 
 class Saved(utils.SaveLoad):
     """What models and vectors have in common. Each gives `__getstate__` and `_restore`."""
 
     _LAYOUT: ClassVar[Layout]
+
+    def __init_subclass__(cls, replaces: type | None = None) -> None:
+        if replaces is not None:
+            _REPLACEMENTS[replaces] = cls
 
     def save(
         self,
@@ -78,7 +86,20 @@ class Saved(utils.SaveLoad):
             loaded.add_lifecycle_event("loaded", fname=path)
         elif _unfinished(loaded):
             raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
+        if ours := _REPLACEMENTS.get(type(loaded)):
+            converted = ours._converted(loaded)  # noqa: SLF001
+            converted.__class__ = cls if issubclass(cls, ours) else ours
+            return converted
+        if isinstance(loaded, tuple(_REPLACEMENTS)) and not isinstance(loaded, Saved):
+            logger.warning(
+                "%s holds a %s, which does more than ours and is left as it is", fname, type(loaded).__name__
+            )
         return loaded
+
+    @classmethod
+    def _converted(cls, original: Any) -> Any:
+        """From the class of gensim's that this one replaces."""
+        raise NotImplementedError
 
     def __setstate__(self, state: Record) -> None:
         record = self._LAYOUT.upgraded(state)
@@ -119,6 +140,18 @@ class SavedVectors(Saved, StoredVectors):
         """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
         return from_tensors(cls, fname) if tensors.is_safetensors(fname) else super().load(fname, mmap)
 
+    @classmethod
+    def _converted(cls, original: KeyedVectors) -> SavedVectors:
+        check_keys(original)
+        matrix = original.vectors
+        if isinstance(matrix, np.memmap) and matrix.dtype.kind == "f":  # left in its file, unread
+            rows = RaggedRows.from_flat(np.asarray(matrix).ravel(), np.full(len(matrix), matrix.shape[1]))
+        else:
+            rows = rows_of(original)
+        vectors = with_rows(cls, original, rows, matrix.shape[1] if len(matrix) else original.vector_size)
+        vectors.__dict__.update(_attributes_of(original, but={"vectors", "vector_size", "norms", "expandos"}))
+        return vectors
+
     def __getstate__(self) -> Record:
         check_keys(self)
         attributes = dict(vars(self))
@@ -142,6 +175,7 @@ class SavedVectors(Saved, StoredVectors):
         width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
         self.row_store = Store(rows, width, learned_width=learned_width, from_noise=np.array(from_noise))
         self.has_integer_keys = record["integer_keys"]
+        unlock_attributes(self)
         if problem := "a vector is longer than `vector_size`" if rows.longest > width else miscount(self):
             raise ValueError(f"the saved file is inconsistent: {problem}")
 
@@ -158,6 +192,25 @@ class SavedModel(Saved, WeightedModel):
         if not isinstance(loaded, Word2Vec):  # gensim's kind of error for this
             raise AttributeError(f"{fname} holds a {type(loaded).__name__}, not a model; use that class's load()")
         return loaded
+
+    @classmethod
+    def _converted(cls, original: Word2Vec) -> SavedModel:
+        """Its width becomes the ceiling, and its rows count as the user's own."""
+        wv = original.wv if isinstance(original.wv, Saved) else _REPLACEMENTS[KeyedVectors]._converted(original.wv)  # noqa: SLF001
+        model = cls(vector_size=wv.vector_size)
+        outputs = {"syn1neg": "contexts", "syn1": "nodes"}
+        model.__dict__.update(
+            _attributes_of(original, but={"vector_size", "layer1_size", "callbacks", *outputs}), wv=wv
+        )
+        model.corpus_count, model.corpus_total_words = model.corpus_count or 0, model.corpus_total_words or 0
+        if not isinstance(model.random, np.random.RandomState):  # as gensim leaves a file of version 3
+            model.random = np.random.RandomState(model.seed)
+        model._weights.inputs, model._known_keys = wv.row_store, list(wv.index_to_key)
+        for name, role in outputs.items():
+            if (matrix := getattr(original, name, None)) is not None:
+                rows = RaggedRows.from_matrix(checked_matrix(matrix, np.float32), np.full(len(matrix), wv.vector_size))
+                setattr(model._weights, role, Store(rows, wv.vector_size))
+        return model
 
     def __getstate__(self) -> Record:
         self._follow_keys()
@@ -205,6 +258,11 @@ def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) ->
     attributes = layout.attributes(record).items()
     sizes |= {name: value.size for name, value in attributes if isinstance(value, np.ndarray) and name[0] != "_"}
     return [name for name, size in sizes.items() if size >= sep_limit and name not in layout.derived]
+
+
+def _attributes_of(original: utils.SaveLoad, but: set[str]) -> dict[str, Any]:
+    """Without the notes that gensim's `save` makes for its `load`."""
+    return {name: value for name, value in vars(original).items() if name not in but and not name.startswith("__")}
 
 
 def _unfinished(loaded: Any) -> bool:

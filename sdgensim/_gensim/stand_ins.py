@@ -51,15 +51,21 @@ class LazyMatrix:
         return self.view.dots(args[1], self.which) if function is np.dot and args[0] is self else NotImplemented
 
 
+class LazyNorms:
+    """As much of the norms as gensim's queries use: one slice, with no zero in it."""
+
+    def __init__(self, view: Padded) -> None:
+        self.view = view
+
+    def __getitem__(self, which: slice) -> np.ndarray:
+        return self.view.divisors(which)
+
+
 class WithLazyMatrix:
     """Stands in for `self` in a query of gensim's: the same vectors, but their matrix is never built."""
 
     def __init__(self, owner: KeyedVectors, view: Padded) -> None:
-        self.owner, self.vectors = owner, LazyMatrix(view)
-
-    @property
-    def norms(self) -> np.ndarray:
-        return self.vectors.view.divisors()
+        self.owner, self.vectors, self.norms = owner, LazyMatrix(view), LazyNorms(view)
 
     def __getattr__(self, name: str) -> Any:
         return getattr(self.owner, name)

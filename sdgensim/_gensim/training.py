@@ -70,6 +70,10 @@ class Training(WeightedModel):
         check(epochs=epochs, start_alpha=start_alpha, end_alpha=end_alpha, word_count=word_count)
         check(total_examples=total_examples, total_words=total_words)
         check(queue_factor=queue_factor, report_delay=report_delay)
+        total_examples, total_words = (
+            total_examples or None,
+            total_words or None,
+        )
         if total_words is None and (total_examples is None or corpus_file is not None):
             raise ValueError(
                 "the learning rate needs the size of the corpus: give total_words=model.corpus_total_words or, "
@@ -153,13 +157,14 @@ class Training(WeightedModel):
             self._trim(call, trimmer)
 
     def _trim(self, call: Call, trimmer: Trimmer) -> None:
-        expandos, pass_tokens = self.wv.expandos, min(call.pass_tokens, call.total.tokens)
+        expandos, pass_tokens = dict(self.wv.expandos), min(call.pass_tokens, call.total.tokens)
         plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
         repeated = UNTRAINED not in expandos and bool(self.train_count) and 2 * pass_tokens > expandos["count"].sum()
         # Packing copies the whole model, which a small update to a large one should not pay for.
         trimmer.trim(self._weights, plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
         if UNTRAINED in expandos and (left := still_untrained(expandos.pop(UNTRAINED), pass_tokens)) is not None:
             expandos[UNTRAINED] = left
+        self.wv.expandos = expandos  # in one step, since another thread may be going through them
 
     def _call_back(self, call: Call, event: str) -> None:
         if not call.callbacks:

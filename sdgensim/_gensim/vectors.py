@@ -54,8 +54,8 @@ class StoredVectors(KeyedVectors):
 
     @property
     def vectors(self) -> np.ndarray:
-        """The padded matrix, built on demand. It can be assigned to, but not written in place."""
-        return self.row_store.steady().matrix()
+        """The padded matrix, built on demand. What is written into it counts, until training makes it read-only."""
+        return self.row_store.matrix()
 
     @vectors.setter
     def vectors(self, matrix: ArrayLike) -> None:
@@ -70,9 +70,9 @@ class StoredVectors(KeyedVectors):
         self.row_store.view.norms = norms
 
     def fill_norms(self, force: bool = False) -> None:
-        if force:
-            self.norms = None
-        self.row_store.view.divisors()
+        view = self.row_store.view
+        if force or view.norms is None:
+            view.norms = view.rows.norms()
 
     def get_index(self, key: Any, default: int | None = None) -> int:
         """The key's row. An integer stands for a row only if no key is an integer."""
@@ -85,6 +85,13 @@ class StoredVectors(KeyedVectors):
         if default is None:
             raise KeyError(f"Key '{key}' not present")
         return default
+
+    def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Any = None) -> None:
+        if attrs is not None and "count" in attrs and "count" in self.expandos:  # whole and fractional counts may mix
+            kinds = dict(zip(attrs, types, strict=False))
+            kinds["count"] = np.result_type(self.expandos["count"], kinds["count"])
+            self.expandos["count"], types = self.expandos["count"].astype(kinds["count"], copy=False), kinds.values()
+        super().allocate_vecattrs(attrs, types)
 
     def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
         # gensim compares types and sizes at length each time, which was half of building a vocabulary.
@@ -175,6 +182,13 @@ def note_keys(vectors: StoredVectors, keys: Iterable[Any]) -> None:
     )
 
 
+def unlock_attributes(vectors: StoredVectors) -> None:
+    """Copy the small arrays that came read-only, as from a mapped file. The store does so for the rows, if need be."""
+    vectors.expandos = {name: np.require(values, requirements="W") for name, values in vectors.expandos.items()}
+    if getattr(vectors, "vectors_lockf", None) is not None:
+        vectors.vectors_lockf = np.require(vectors.vectors_lockf, requirements="W")
+
+
 def assemble(
     cls: type[Vectors], keys: Sequence[Any], rows: Rows, width: int, expandos: dict[str, np.ndarray]
 ) -> Vectors:
@@ -202,10 +216,11 @@ def with_rows(cls: type[Vectors], vectors: KeyedVectors, rows: Rows, width: int)
     return result
 
 
-def plain_copy(vectors: StoredVectors) -> KeyedVectors:
+def plain_copy(vectors: StoredVectors, width: int | None) -> KeyedVectors:
     check_keys(vectors)
-    plain = KeyedVectors(vectors.vector_size)
-    plain.vectors = vectors.row_store.rows.padded(plain.vector_size)
+    view = vectors.row_store.steady()
+    plain = KeyedVectors(view.width if width is None else int(width))
+    plain.vectors = view.rows.padded(plain.vector_size)
     _set_vocabulary(plain, vectors.index_to_key, vectors.expandos)
     return plain
 

@@ -14,7 +14,8 @@ from gensim import utils
 from scipy.special import softmax
 
 from .._base.limits import MAX_VOCABULARY
-from .._base.types import FilePath
+from .._base.settings import Range
+from .._base.types import INTEGERS, FilePath
 from .._store.ragged import RaggedRows
 from .._text import corpus
 from .._text.counting import Progress, count_files, count_sentences
@@ -73,6 +74,10 @@ class Vocabulary(WeightedModel):
         )
         return counts.n_tokens, counts.n_sentences
 
+    def build_vocab_from_freq(self, word_freq: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
+        """gensim's `build_vocab_from_freq`. The counts may be any kinds of numbers."""
+        super().build_vocab_from_freq(_plain_counts(word_freq), *args, **kwargs)
+
     def prepare_vocab(
         self,
         update: bool = False,
@@ -115,7 +120,7 @@ class Vocabulary(WeightedModel):
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
         counts = self.wv.expandos.get("count", np.zeros(0))
         # In logarithms, so that no exponent overflows. A word that was never counted counts once.
-        weights = softmax(self.ns_exponent * np.log(np.maximum(counts, 1))) if len(counts) else counts
+        weights = softmax(self.ns_exponent * np.log(np.where(counts > 0, counts, 1))) if len(counts) else counts
         self.cum_table = np.round(np.cumsum(weights) * domain).astype(np.uint32)
 
     def create_binary_tree(self) -> None:
@@ -130,6 +135,16 @@ class Vocabulary(WeightedModel):
         wv.vectors_lockf = wv.vectors_lockf if len(wv.vectors_lockf) == 1 else np.ones(1, np.float32)
         self._forget_training()
         self._weights.fit_width(self.initial_size)
+
+
+def _plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
+    """As Python's own numbers: gensim adds them up, and NumPy's narrow ones would overflow."""
+    if set(map(type, counts.values())) <= {int}:
+        return counts
+    for word, count in counts.items():
+        if not Range(0).holds(count):
+            raise ValueError(f"the count of {word!r} must be {Range(0)}, not {count!r}")
+    return {word: int(count) if isinstance(count, INTEGERS) else float(count) for word, count in counts.items()}
 
 
 def _renew_keys(wv: StoredVectors) -> None:

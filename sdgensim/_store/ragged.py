@@ -5,6 +5,7 @@ from __future__ import annotations
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._base.limits import MAX_VECTOR_SIZE
 from .._kernels import rows as kernels
 from .._kernels.pages import paged_copy, paged_zeros
 from .rows import Rows, stored_mask
@@ -43,7 +44,8 @@ class RaggedRows(Rows):
     @classmethod
     def copy_of(cls, rows: Rows) -> RaggedRows:
         """Any rows as floats, in order and with nothing between them."""
-        return rows.packed() if isinstance(rows, RaggedRows) else cls.from_flat(rows.flat(), rows.lengths)
+        packed = rows.packed()
+        return packed if isinstance(packed, RaggedRows) else cls.from_flat(packed.flat(), packed.lengths)
 
     @property
     def lengths(self) -> np.ndarray:
@@ -70,6 +72,9 @@ class RaggedRows(Rows):
         slots = self.slots[which].copy()
         slots["length"] = lengths
         return RaggedRows(self.values, slots, self.used)
+
+    def as_of_now(self) -> RaggedRows:
+        return self.select(limit=MAX_VECTOR_SIZE)
 
     def padded(self, width: int) -> np.ndarray:
         matrix = np.zeros((len(self), width), self.dtype)

@@ -3,16 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, Protocol
+from typing import Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
-
-from .._base.limits import MAX_VECTOR_SIZE
-
-if TYPE_CHECKING:
-    from typing import Self
 
 BATCH_FLOATS = 1 << 20  # how much is padded at once by whatever works through every row
 
@@ -29,14 +24,14 @@ class Rows(Protocol):
     @property
     def dtype(self) -> np.dtype: ...
 
-    def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> Self:
+    def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> Rows:
         """Some rows, each cut at its `limit`, without a copy of their entries."""
 
     def padded(self, width: int) -> np.ndarray:
         """A new matrix of the rows, cut or filled with zeros to `width`."""
 
-    def packed(self) -> Self:
-        """A copy in the same form, with the rows in order and nothing between them."""
+    def packed(self) -> Rows:
+        """A copy, as floats or codes like these, with the rows in order and nothing between them."""
 
     def __len__(self) -> int:
         return len(self.lengths)
@@ -49,9 +44,9 @@ class Rows(Protocol):
     def product_dtype(self) -> np.dtype:
         return np.result_type(self.dtype, np.float32)
 
-    def as_of_now(self) -> Self:
+    def as_of_now(self) -> Rows:
         """The rows at their present lengths, however training threads go on to grow them."""
-        return self.select(limit=MAX_VECTOR_SIZE)
+        return self
 
     def row(self, index: int) -> np.ndarray:
         return self.select(slice(index, index + 1)).padded(self.lengths[index])[0]
@@ -73,6 +68,13 @@ class Rows(Protocol):
         for which, matrix in self.batches():
             norms[which] = np.linalg.norm(matrix.astype(norms.dtype, copy=False), axis=1)
         return norms
+
+    def equal_to(self, matrix: np.ndarray) -> np.ndarray:
+        """For each row, whether it is that of `matrix`."""
+        same = self.lengths <= matrix.shape[1]
+        for which, rows in self.batches(matrix.shape[1]):
+            same[which] &= (rows == matrix[which]).all(axis=1)
+        return same
 
     def batches(self, width: int | None = None) -> Iterator[tuple[slice, np.ndarray]]:
         """The rows, a small padded matrix at a time. By default each is as wide as its longest row."""

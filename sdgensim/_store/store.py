@@ -2,14 +2,20 @@
 
 from __future__ import annotations
 
+import threading
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .padded import Padded, checked_matrix
+from .lent import Loan
+from .padded import Padded, checked_matrix, read_only
 from .ragged import RaggedRows, significant_lengths
 from .rows import Rows
+
+PATIENCE = 16  # searches of a matrix that nobody holds, which cost about as much as packing it again
+_LENDING = threading.RLock()  # so that no thread is handed a matrix whose loan another is ending
 
 
 class Store:
@@ -19,6 +25,7 @@ class Store:
     ----------
     view : Padded
         The rows as they are now. It is replaced in one assignment, so that Ctrl-C cannot leave half of a change.
+        Once the user has asked for the `matrix`, it is a `Loan`.
     learned_width : bool
         The width follows the rows, so vectors of any width may be written.
     writes : int
@@ -55,21 +62,48 @@ class Store:
     def from_noise(self) -> np.ndarray:
         """For each row, whether it holds only what training made of a random start, and nothing of the user's."""
         known = self._from_noise[: len(self)]
-        return np.pad(known, (0, len(self) - len(known)))
+        known = np.pad(known, (0, len(self) - len(known)))
+        return known & ~view.rows.changed() if isinstance(view := self.view, Loan) else known
 
     def snapshot(self) -> Rows:
         """The rows end to end, for saving."""
         rows = self.rows.as_of_now()
-        if not isinstance(rows, RaggedRows):
+        if not isinstance(rows, RaggedRows):  # codes, or a lent matrix
             return rows.packed()
         return RaggedRows.from_flat(
             np.array(rows.flat()) if self.in_training else np.asarray(rows.flat()), rows.lengths
         )
 
     def steady(self) -> Padded:
-        """A view that holds still, for whatever reads all rows: in the middle of an epoch, a copy."""
+        """A view that holds still, for whatever reads all rows: of a lent matrix or in mid-epoch, a copy."""
         view = self.view
-        return Padded(RaggedRows.copy_of(view.rows.select(limit=view.width)), view.width) if self.in_training else view
+        if self.in_training or isinstance(view, Loan):
+            return Padded(view.rows.select(limit=view.width).packed(), view.width)
+        return view
+
+    def searched(self) -> Padded:
+        """As `steady`, for one query. A lent matrix is read as it lies, until it seems to be done with."""
+        with _LENDING, suppress(ValueError):  # with NaN in it, it stays out to be mended
+            if isinstance(loan := self.view, Loan):
+                loan.searches += 1
+                if loan.searches > PATIENCE and loan.held is None:
+                    self.refresh(self._packed())
+        return self.steady() if self.in_training else self.view
+
+    def matrix(self) -> np.ndarray:
+        """The padded rows, which are the truth from now on. In the middle of an epoch, a read-only copy."""
+        with _LENDING:
+            if self.in_training:
+                view = self.view
+                return read_only(view.rows.as_of_now().padded(view.width))
+            if not isinstance(self.view, Loan):
+                self.view = Loan(self.view)
+            return self.view.hand_out()
+
+    def begin_training(self) -> None:
+        with _LENDING:
+            self.refresh(self.trainable())
+            self.in_training = True
 
     def check_idle(self) -> None:
         if self.in_training:
@@ -79,12 +113,18 @@ class Store:
             )
 
     def refresh(self, rows: Rows | None = None, width: int | None = None) -> None:
-        """Note a change that was not the user's."""
-        self.view = Padded(self.rows if rows is None else rows, self.width if width is None else width)
+        """Note a change that was not the user's. A matrix that it outdates is locked, so that no write is lost."""
+        with _LENDING:
+            view, width = self.view, self.width if width is None else width
+            if isinstance(view, Loan) and rows is None and width == view.width:
+                return
+            self.view = Padded(self._packed() if rows is None else rows, width)
+            if isinstance(view, Loan) and (held := view.held) is not None:
+                read_only(held)
 
     def ragged(self) -> RaggedRows:
-        """The rows, in the form that can be changed in place."""
-        rows = self.rows
+        """The rows, in the form that can be changed in place. A lent matrix does not follow such changes."""
+        rows = self._packed()
         if not isinstance(rows, RaggedRows):
             self.refresh(rows := RaggedRows.copy_of(rows))
         return rows
@@ -105,6 +145,12 @@ class Store:
 
     def write(self, indices: np.ndarray, matrix: np.ndarray) -> None:
         """Store rows up to their last non-zero entries. Indices past the end add rows."""
+        with _LENDING:
+            loan = self.view
+            if isinstance(loan, Loan) and indices.max(initial=-1) < len(self) and matrix.shape[1] <= self.width:
+                loan.rows.matrix[indices] = np.pad(matrix, [(0, 0), (0, self.width - matrix.shape[1])])
+                loan.norms = None
+                return
         changed = ~self._holds(indices, matrix)
         indices, matrix = indices[changed], matrix[changed]
         if not len(indices) and matrix.shape[1] <= self.width:
@@ -124,6 +170,11 @@ class Store:
 
     def write_all(self, matrix: np.ndarray) -> None:
         self.check_idle()
+        if isinstance(loan := self.view, Loan):
+            if matrix is loan.held:  # as after `vectors -= mean`
+                loan.norms = None
+                return
+            self.view = Padded(loan.rows.earlier, loan.width)
         kept = np.flatnonzero(self._holds(np.arange(len(matrix)), matrix))
         if len(kept) == len(self) and (matrix.shape, matrix.dtype) == ((len(self), self.width), self.rows.dtype):
             return
@@ -148,6 +199,9 @@ class Store:
 
     def normalise(self) -> None:
         self.check_idle()
+        if isinstance(loan := self.view, Loan):
+            loan.rows.matrix[:], loan.norms = loan.unit_matrix(), None
+            return
         rows = RaggedRows.copy_of(self.rows)
         rows.values /= np.repeat(self.view.divisors(), rows.lengths)
         self._written(rows)
@@ -178,12 +232,21 @@ class Store:
     def _holds(self, indices: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         """Which rows of `matrix` are stored at their `indices` already. To write those again changes nothing."""
         same, places = np.zeros(len(indices), bool), np.flatnonzero(indices < len(self))
-        stored = self.rows.select(indices[places])
-        for which, rows in stored.batches(matrix.shape[1]):
-            same[places[which]] = (rows == matrix[places[which]]).all(axis=1)
-        same[places] &= stored.lengths <= matrix.shape[1]
+        same[places] = self.rows.select(indices[places]).equal_to(matrix[places])
         return same
 
+    def _packed(self) -> Rows:
+        """The rows, with whatever was written into a lent matrix. That stays lent."""
+        if not isinstance(loan := self.view, Loan):
+            return loan.rows
+        if (changed := loan.rows.changed()).any():
+            rows = loan.rows.rewritten(changed)
+            self._from_noise = self._from_noise[: len(self)] & ~changed[: len(self._from_noise)]
+            self.writes += 1
+            loan.rows.earlier = rows
+        return loan.rows.earlier
+
     def _written(self, rows: Rows, width: int | None = None) -> None:
+        """As in gensim, a matrix from before such a change is the user's own."""
         self.writes += 1
-        self.refresh(rows, width)
+        self.view = Padded(rows, self.width if width is None else width)

@@ -52,12 +52,13 @@ def train_span(
     The calling thread reads the text, and asks `go_on` before each job. Rows only grow here; `trim` ends a run.
     """
     random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
-    span = _Span(weights, plan)
-    tally, settings, learner = span.tally, plan.settings, learner_for(plan)
+    tally, settings, learner = Tally(), plan.settings, learner_for(plan)
+    stores = [store for store, _ in layers(weights, plan)]
     workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.shared.stop())
     try:
-        for store in span.stores:
-            store.in_training = True
+        for store in stores:
+            store.begin_training()
+        span = _Span(weights, plan, stores, tally)
         with workers:
             for job in text.jobs:
                 if not go_on(tally):
@@ -74,7 +75,7 @@ def train_span(
             span.collect(workers.drain())
     finally:
         weights.refresh(max(weights.inputs.width, weights.longest))
-        for store in span.stores:
+        for store in stores:
             store.in_training = False
     return tally
 
@@ -100,9 +101,8 @@ def growth_rule(weights: Weights, plan: Plan) -> GrowthRule:
 class _Span:
     """The calling thread's state."""
 
-    def __init__(self, weights: Weights, plan: Plan) -> None:
-        self.weights, self.plan, self.tally = weights, plan, Tally()
-        self.stores = [store for store, _ in layers(weights, plan)]
+    def __init__(self, weights: Weights, plan: Plan, stores: list[Store], tally: Tally) -> None:
+        self.weights, self.plan, self.stores, self.tally = weights, plan, stores, tally
         self.rule = growth_rule(weights, plan)
         weights.evidence.cover(weights.longest)
         self._start(store for store in self.stores if store.trainable().room < SPARE_FLOATS // 2)

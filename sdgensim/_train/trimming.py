@@ -16,15 +16,15 @@ class Trimmer:
     """Made before the run. Whatever a row held then, from the user or from earlier training, is never trimmed."""
 
     def __init__(self, weights: Weights) -> None:
-        self._before = {store: (store.writes, store.rows.lengths.copy()) for store in weights.stores}
+        self._before = {store: (store.trainable().lengths.copy(), store.writes) for store in weights.stores}
 
     def trim(self, weights: Weights, plan: Plan, *, repeated: bool, pack: bool) -> None:
         """`repeated` says that earlier runs had the same text, and `pack` gives the spare memory back."""
         rule = growth_rule(weights, plan)
         for store, uses in layers(weights, plan):
-            rows = store.rows
+            rows = store.trainable()
             lengths = rows.lengths.copy()
-            writes, floor = self._before.get(store, (None, lengths))
+            floor, writes = self._before.get(store, (lengths, None))
             if writes == store.writes:  # or else the user has stored rows since, which might be any of them
                 grown = np.flatnonzero(lengths > floor)
                 needed = rule.trimmed_lengths(rows.select(grown), uses[grown])

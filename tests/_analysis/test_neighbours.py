@@ -1,8 +1,11 @@
 import numpy as np
 import pytest
+from corpora import topical
 from rigs import twins
 
+from sdgensim import SDWord2Vec
 from sdgensim._analysis import neighbours
+from sdgensim._store.lent import Loan
 
 
 @pytest.fixture
@@ -18,7 +21,7 @@ def vectors(monkeypatch):
 def test_nearest_is_a_sorted_product_in_float64(variant, vectors, bits, topn):
     vectors = vectors if bits is None else vectors.quantize(bits)
     indices, cosines = vectors.nearest(vectors.index_to_key, topn)
-    assert vectors.row_store.view._matrix is None
+    assert not isinstance(vectors.row_store.view, Loan)
     unit = vectors.vectors.astype(float) / np.linalg.norm(vectors.vectors.astype(float), axis=1, keepdims=True)
     expected = unit @ unit.T - 3 * np.eye(len(unit))
     np.testing.assert_allclose(cosines, -np.sort(-expected, axis=1)[:, : min(topn, 300)], atol=1e-5)
@@ -50,3 +53,30 @@ def test_no_queries_and_bad_ones(vectors):
         vectors.nearest(np.ones((2, 3)))
     with pytest.raises(ValueError, match="NaN"):
         vectors.nearest(np.full((1, vectors.vector_size), np.nan))
+
+
+@pytest.mark.threads
+@pytest.mark.parametrize("topn", [0, 7, 10_000])
+def test_recommend_is_a_sorted_product_with_the_contexts_and_the_noise(variant, vectors, model, topn):
+    wv, random = model.wv, np.random.default_rng(0)
+    baskets = [random.choice(wv.index_to_key[:200], size).tolist() for size in random.integers(30, size=150)]
+    indices, scores = model.recommend(([*basket, "xyzzy"] for basket in baskets), topn)
+    noise = wv.expandos["count"] ** 0.75
+    assert indices.shape == (150, min(topn, len(wv)))
+    for basket, found, its_scores in zip(baskets, indices, scores, strict=True):
+        expected = np.log(noise / noise.sum()) + (model.syn1neg @ wv[basket].mean(axis=0) if basket else 0)
+        expected[[wv.get_index(key) for key in basket]] = -np.inf
+        np.testing.assert_allclose(its_scores, -np.sort(-expected)[:topn], atol=1e-4)
+        np.testing.assert_allclose(its_scores, np.append(expected, -np.inf)[found], atol=1e-4)
+
+
+def test_recommend_finds_what_comes_along_where_cosine_finds_substitutes():
+    kinds = [int(basket[0][1:]) for basket in topical(8, n_words=80, n_sentences=3000)]
+    baskets = [[f"printer{kind % 8}-{kind // 8}", f"ink{kind % 8}"] for kind in kinds]
+    model = SDWord2Vec(baskets, sg=1, sample=0, regularization=0, epochs=20)
+    indices, _ = model.recommend([[f"printer{kind}-0"] for kind in range(8)], topn=1)
+    assert [model.wv.index_to_key[index] for index in indices[:, 0]] == [f"ink{kind}" for kind in range(8)]
+    assert model.wv.most_similar("printer3-0")[0][0].startswith("printer3")
+    assert model.recommend([])[0].shape == (0, 10)
+    with pytest.raises(TypeError, match="list of tokens"):
+        model.recommend(["printer3-0"])

@@ -33,7 +33,7 @@ def test_codes_answer_as_their_floats_do_without_a_matrix(lengths, seed, bits):
     if len(np.unique(plain.get_normed_vectors().round(3), axis=0)) == len(lengths):  # or else ties decide
         for query in QUERIES:
             assert_alike(query(coded), query(plain))
-    assert coded.row_store.view._matrix is None
+    assert isinstance(coded.row_store.rows, CodedRows)
 
 
 @pytest.mark.parametrize("bits", BITS)

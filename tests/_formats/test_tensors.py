@@ -33,13 +33,13 @@ def parts_of(bits, path):
 def test_a_round_trip_keeps_all_and_maps_the_rows(tmp_path, bits, load):
     (saved := sample(bits)).save_safetensors(tmp_path / "unnamed")
     loaded = load(tmp_path / "unnamed")
+    stored = loaded.row_store.rows.data if bits in (2, 3, 4, 8) else loaded.row_store.rows.values
+    assert isinstance(stored.base.obj, mmap.mmap)
     assert loaded.index_to_key == KEYS
     assert 0 not in loaded
     assert np.array_equal(loaded.vectors, saved.vectors)
     assert np.array_equal(loaded.lengths, saved.lengths)
     assert np.array_equal(loaded.expandos["count"], saved.expandos["count"])
-    stored = loaded.row_store.rows.data if bits in (2, 3, 4, 8) else loaded.row_store.rows.values
-    assert isinstance(stored.base.obj, mmap.mmap)
     loaded.save_safetensors(tmp_path / "unnamed")  # over the file that it is mapped from
     loaded["plain"] = np.ones(42)
     assert np.array_equal(load(tmp_path / "unnamed")["plain"], saved["plain"])

@@ -1,7 +1,9 @@
 import numpy as np
+from corpora import LEE
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sdgensim import SDWord2Vec
 from sdgensim._store.ragged import RaggedRows
 
 ROW = st.lists(st.integers(1, 99), max_size=40)
@@ -28,7 +30,8 @@ def test_the_store_behaves_as_a_list_of_lists(operations):
     np.testing.assert_allclose(store.norms(), [np.linalg.norm(row) for row in expected], rtol=1e-6)
 
 
-def test_a_trained_model_holds_only_the_floats_that_its_lengths_promise(trained_once):
-    for rows in (trained_once.wv.row_store.rows, trained_once._weights.contexts.rows):
+def test_a_trained_model_holds_only_the_floats_that_its_lengths_promise():
+    model = SDWord2Vec(LEE, sg=1, epochs=30)
+    for rows in (model.wv.row_store.rows, model._weights.contexts.rows):
         assert rows.values.shape == (rows.lengths.sum(),)
         assert len(set(rows.lengths)) > 1
