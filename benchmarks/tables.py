@@ -15,7 +15,7 @@ from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.decomposition import PCA, TruncatedSVD
 from sklearn.linear_model import Ridge
 from sklearn.model_selection import KFold
-from sklearn.pipeline import make_pipeline
+from sklearn.pipeline import make_pipeline, make_union
 from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 
 from sdgensim import SDCategoricalEncoder
@@ -107,7 +107,8 @@ def compare(table: pd.DataFrame, target: pd.Series) -> list[list[Any]]:
     results: dict[str, list[list[float]]] = {}
     for train, test in FOLDS.split(table):
         train = np.random.default_rng(0).permutation(train)
-        ours = SDCategoricalEncoder()
+        ours, both = SDCategoricalEncoder(), make_union(SDCategoricalEncoder(), TargetEncoder(target_type="continuous"))
+        results.setdefault("Ours beside TargetEncoder", []).append(measure(both, table, target, train, test))
         results.setdefault("SDCategoricalEncoder", []).append(measure(ours, table, target, train, test))
         for name, encoder in peers(ours).items():
             results.setdefault(name, []).append(measure(encoder, table, target, train, test))
