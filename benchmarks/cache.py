@@ -19,6 +19,7 @@ import sdgensim
 Result = dict[str, Any]
 
 PACKAGE = Path(sdgensim.__file__).parent
+SHARED_CODE = "measure", "models", "judges", "scoring"
 ARCHITECTURES = {1: "skip-gram", 0: "CBOW"}
 # By name, then by `sg`.
 SETTINGS = {
@@ -28,9 +29,9 @@ SETTINGS = {
 
 
 @cache
-def code_version(library: str) -> str:
+def code_version(library: str, script: str = "measure") -> str:
     """A digest of all the code that a run's figures depend on."""
-    files = [Path(__file__).with_name(f"{name}.py") for name in ("measure", "models", "judges", "scoring")]
+    files = [Path(__file__).with_name(f"{name}.py") for name in dict.fromkeys([*SHARED_CODE, script])]
     if library not in ("gensim", "fasttext"):
         files += sorted(path for path in PACKAGE.rglob("*") if path.suffix in (".py", ".so"))
     versions = [version(name) for name in {"gensim", "numpy", "scipy"} | {library} & {"fasttext"}]
@@ -53,12 +54,14 @@ class Runs:
     work_folder: Path
     pairs_folder: Path  # or of whatever else the judge needs
     judge: str = "english"
+    script: str = "measure"
 
     def result(self, library: str, sg: int, *, source: str = "file", **changes: Any) -> Result:
         """The figures of one training run, measured now unless an earlier call of the same code left them."""
         settings = {"workers": 2, "seed": 1, "sg": sg, **SETTINGS[self.settings][sg], **changes}
         run = {"library": library, "corpus": str(self.corpus), "source": source, "settings": settings}
-        run |= {"judge": self.judge, "tests": str(self.pairs_folder.resolve()), "code": code_version(library)}
+        run |= {"judge": self.judge, "tests": str(self.pairs_folder.resolve())}
+        run["code"] = code_version(library, self.script)
         text = json.dumps(run, sort_keys=True)
         digest = hashlib.sha256(f"{text}{self.corpus.stat().st_size}".encode()).hexdigest()[:12]
         folder = self.work_folder / f"{library}-{digest}"
@@ -66,7 +69,7 @@ class Runs:
             print(f"training {library} on {self.corpus.name}: {settings}", flush=True)
             folder.mkdir(parents=True, exist_ok=True)
             (folder / "run.json").write_text(text)
-            script = Path(__file__).with_name("measure.py")
+            script = Path(__file__).with_name(f"{self.script}.py")
             subprocess.run([sys.executable, script, folder], check=True)
         return {**json.loads((folder / "result.json").read_text()), "folder": folder}
 

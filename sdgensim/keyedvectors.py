@@ -6,15 +6,18 @@ from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
+from numpy.typing import DTypeLike
 from scipy import sparse
 
 from ._analysis import compression, grouping, quantization, search
 from ._base.settings import check
 from ._base.types import FilePath
+from ._formats import tensors
 from ._gensim import queries
-from ._gensim.exchange import Word2VecFormat, from_tensors, to_tensors
+from ._gensim.exchange import Word2VecFormat, contents_of, from_contents
 from ._gensim.keys import check_keys
 from ._gensim.saving import SavedVectors
+from ._gensim.subwords import SubwordVectors, start_ngrams, with_ngrams
 from ._gensim.vectors import assemble, plain_copy, rows_of, with_rows
 from ._store.padded import read_only
 
@@ -44,7 +47,8 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
         padded : bool
             Fill it with zeros up to `vector_size`. Otherwise it is the stored part alone.
         """
-        return self.row_store.view.vector(self.get_index(key), unit=norm, padded=padded)
+        view, index = self._view_of(key)
+        return view.vector(index, unit=norm, padded=padded)
 
     def most_similar(
         self,
@@ -113,7 +117,7 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
         path : str or os.PathLike
             Whatever happens, it holds the earlier file or this one, whole.
         """
-        to_tensors(self, path)
+        tensors.write(path, contents_of(self))
 
     @classmethod
     def load_safetensors(cls, path: FilePath) -> SDKeyedVectors:
@@ -124,7 +128,13 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
         path : str or os.PathLike
             A local file.
         """
-        return from_tensors(cls, path)
+        contents = tensors.read(path)
+        if contents.subwords is None:
+            return from_contents(cls, contents, path)
+        words = from_contents(cls if issubclass(cls, SubwordVectors) else SDFastTextKeyedVectors, contents, path)
+        ngrams, *settings = contents.subwords
+        start_ngrams(words, from_contents(SDKeyedVectors, ngrams, path), *settings)
+        return words
 
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.
@@ -203,3 +213,41 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
         if pca:
             rows = compression.on_principal_axes(rows, vectors.vector_size)
         return with_rows(cls, vectors, rows, vectors.vector_size)
+
+
+class SDFastTextKeyedVectors(SubwordVectors, SDKeyedVectors):
+    """The vectors of an `SDFastText`, with the interface of gensim's `FastTextKeyedVectors`.
+
+    Every string is `in` them. One that is not in `key_to_index` gets the mean of its known n-grams' vectors, or
+    zeros if it has none. With `bucket=0` they are as `SDKeyedVectors`.
+
+    Attributes
+    ----------
+    ngrams : SDKeyedVectors
+        The n-grams' own vectors. Their `count` is the number of words that had each when it was added.
+    """
+
+    def __init__(
+        self,
+        vector_size: int,
+        min_n: int = 3,
+        max_n: int = 6,
+        bucket: int = 0,
+        count: int = 0,
+        dtype: DTypeLike = np.float32,
+    ) -> None:
+        super().__init__(vector_size, count, dtype)
+        start_ngrams(self, SDKeyedVectors(vector_size), min_n, max_n, bucket)
+
+    def quantize(self, bits: int = 4) -> SDFastTextKeyedVectors:
+        """As for `SDKeyedVectors`, with the n-grams."""
+        return with_ngrams(super().quantize(bits), self, self.ngrams.quantize(bits))
+
+    def compress(self, mean_length: float) -> SDFastTextKeyedVectors:
+        """As for `SDKeyedVectors`. The words and the n-grams each keep to `mean_length`."""
+        return with_ngrams(super().compress(mean_length), self, self.ngrams.compress(mean_length))
+
+    def save_safetensors(self, path: FilePath) -> None:
+        """As for `SDKeyedVectors`. The file holds the n-grams too, and so serves unknown words."""
+        subwords = tensors.Subwords(contents_of(self.ngrams), self.min_n, self.max_n, self.bucket)
+        tensors.write(path, contents_of(self)._replace(subwords=subwords))

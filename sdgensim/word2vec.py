@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 from gensim.models import Word2Vec
@@ -62,7 +62,7 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference, replaces=Word2Vec)
         `longest_length` of the word vectors before any trimming.
     """
 
-    _VECTORS_CLASS = SDKeyedVectors
+    _VECTORS_CLASS: ClassVar[type[SDKeyedVectors]] = SDKeyedVectors
 
     wv: SDKeyedVectors
 

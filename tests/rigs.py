@@ -18,14 +18,19 @@ def as_store(rows):
     return RaggedRows.from_flat(np.concatenate(rows), [len(row) for row in rows])
 
 
-def shared_for(objective, stores, *, rates=1, trust=np.inf, **changed):
-    """No subsampling, no prior, and by default no limit on an update."""
+def plan_for(objective, n_words, *, rates=1, **changed):
+    """No subsampling, and no prior."""
     plain = Settings(
         objective, True, True, 16, False, 16, 1, 0, 0, compute_loss=True, workers=1, queue_factor=2, epochs=1
     )
-    ones = np.ones(max(map(len, stores)))
+    ones = np.ones(n_words)
     words = Words(ones, ones, 1, 1, ones * (2**32 - 1), ones * rates, ones.astype(bool), noise=ones, tree=None)
-    shared = Shared(make_plan(plain._replace(**changed), words), *stores)
+    return make_plan(plain._replace(**changed), words)
+
+
+def shared_for(objective, stores, *, trust=np.inf, **changed):
+    """By default with no limit on an update."""
+    shared = Shared(plan_for(objective, max(map(len, stores)), **changed), *stores)
     shared.trust = trust
     return shared
 

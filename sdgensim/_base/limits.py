@@ -5,3 +5,4 @@ MAX_VECTOR_SIZE = 65_536
 MAX_VOCABULARY = 2**31 - 1
 MAX_TOKEN_BYTES = 1 << 20
 MAX_ALPHA = 1000  # up to here, divergence is caught before any float overflows
+MAX_NGRAM = 64  # characters

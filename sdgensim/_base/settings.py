@@ -4,7 +4,7 @@ import math
 from numbers import Real
 from typing import Any, NamedTuple
 
-from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_VECTOR_SIZE
+from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_NGRAM, MAX_VECTOR_SIZE, MAX_VOCABULARY
 
 
 class Objective(NamedTuple):
@@ -106,6 +106,9 @@ RANGES = {
     "total_sentences": Range(0, whole=True),
     "chunksize": COUNT,
     "width": MODEL_RANGES["vector_size"],
+    "min_n": Range(0, MAX_NGRAM, whole=True),
+    "max_n": Range(0, MAX_NGRAM, whole=True),
+    "bucket": Range(0, MAX_VOCABULARY, whole=True),
     "dims": OPTIONAL_COUNT,
     "mean_length": Range(1),
     "n_groups": COUNT,

@@ -5,7 +5,7 @@ import inspect
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .. import SDWord2Vec, __version__
+from .. import SDFastText, SDWord2Vec, __version__
 from . import commands, reports
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
@@ -28,7 +28,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "min_gain": (float, "size for quality: double it for shorter vectors, halve it for longer ones"),
     "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),
     "l2_penalty": (float, "the paper's lambda"),
-    "initial_size": (int, "the length at which vectors start"),
+    "initial_size": (int, "the length at which vectors start; --subwords raises the default"),
     "dim_step": (int, "vectors grow by this much"),
     "z_samples": (int, "draws of z for the paper's estimator; 0 is exact"),
     "vector_size": (int, "a ceiling on the lengths, and the width of exported vectors"),
@@ -36,6 +36,11 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "batch_words": (int, "words in one job of a thread"),
     "compute_loss": (bool, "keep each epoch's loss in the model's history"),
     "seed": (int, "for the random numbers"),
+}
+SUBWORD_SETTINGS: dict[str, tuple[type, str]] = {
+    "min_n": (int, "with --subwords, the shortest n-gram"),
+    "max_n": (int, "with --subwords, the longest n-gram"),
+    "bucket": (int, "with --subwords, the most n-grams that get a vector"),
 }
 MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or word2vec's or GloVe's format"
 
@@ -74,14 +79,15 @@ def build_parser() -> Parser:
     train.add_argument("--raw", action="store_true", help="lower-case and tokenise; by default, split on white space")
     train.add_argument("--sg", action="store_true", help="skip-gram, which is slower and usually better than CBOW")
     train.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
-    defaults = inspect.signature(SDWord2Vec).parameters
-    for name, (kind, summary) in SETTINGS.items():
+    train.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
+    defaults = {**inspect.signature(SDFastText).parameters, **inspect.signature(SDWord2Vec).parameters}
+    for name, (kind, summary) in (SETTINGS | SUBWORD_SETTINGS).items():
         default = defaults[name].default
         form = {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind, "metavar": "N"}
         train.add_argument(
             flag_of(name), help=f"{summary} (default: {bool(default) if kind is bool else default})", **form
         )
-    train.set_defaults(settings=list(SETTINGS))
+    train.set_defaults(settings=[*SETTINGS, *SUBWORD_SETTINGS], subword_settings=list(SUBWORD_SETTINGS))
 
     evaluate = command("evaluate", "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
     add_model(evaluate)

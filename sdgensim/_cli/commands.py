@@ -10,7 +10,7 @@ from typing import Any
 import gensim
 import numpy as np
 
-from .. import SDKeyedVectors, SDWord2Vec
+from .. import SDFastText, SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
 from .._formats.drafts import check_writable, writing
 from .._text.files import TextFiles
@@ -31,9 +31,12 @@ def train(arguments: Namespace) -> Result:
     paths = text_files(arguments.corpus)
     _check_writable(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
+    if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
+        raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
     settings["sentences"] = RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
     started = time.perf_counter()
-    build: Any = SDWord2Vec.from_paper if arguments.paper else SDWord2Vec
+    kind = SDFastText if arguments.subwords else SDWord2Vec
+    build: Any = kind.from_paper if arguments.paper else kind
     model = build(**settings, sg=int(arguments.sg), progress=sys.stderr.isatty())
     seconds = time.perf_counter() - started
     model.save(arguments.output)
@@ -64,7 +67,9 @@ def explain(arguments: Namespace) -> Result:
         "length": len(wv.get_vector(word, padded=False)),
         "neighbours": wv.most_similar([word], topn=arguments.topn),
     }
-    if model is not None and model.negative:
+    if arguments.plot and word not in wv.key_to_index:
+        raise ValueError(f"--plot needs a word of the vocabulary, and {word!r} has a vector from its n-grams alone")
+    if model is not None and model.negative and word in wv.key_to_index:
         distribution = model.dim_distribution(word)
         result["count"] = int(wv.get_vecattr(word, "count"))
         result |= {"expected_dims": distribution.expected, "tail": distribution.tail}
@@ -121,5 +126,6 @@ def _sizes(wv: SDKeyedVectors) -> Result:
         "words": len(wv),
         "vector_size": wv.vector_size,
         "mean_length": float(wv.lengths.mean()),
+        **({"ngrams": len(wv.ngrams)} if hasattr(wv, "ngrams") else {}),
         "words_by_length": dict(zip(map(str, lengths), counts.tolist(), strict=True)),
     }

@@ -56,6 +56,8 @@ def find_key(word: str, wv: SDKeyedVectors) -> Any:
     for spelling in (word, normalised(word)):
         if spelling in keys:
             return keys[spelling]
+    if word in wv:  # by its n-grams, in the case that the model knows
+        return word if any(key != key.lower() for key in keys) else normalised(word)
     close = difflib.get_close_matches(normalised(word), keys, n=3, cutoff=0.7)
     suggestion = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
     raise ValueError(f"{word!r} is not in the vocabulary{suggestion}")

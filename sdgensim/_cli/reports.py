@@ -20,6 +20,8 @@ def train(result: Result) -> Iterator[str]:
         f"Mean length {result['mean_length']:.1f}: the vectors take {stored:.1f} MB, {1 - stored / padded:.0%} less "
         f"than the {padded:.1f} MB of a fixed size of {result['vector_size']}."
     )
+    if "ngrams" in result:
+        yield f"Beside them, {result['ngrams']:,} n-grams serve unknown words."
     if result["tokens"] < TINY_CORPUS:
         yield "This corpus is tiny, so the vectors are rough: good ones take ten million tokens or more."
     yield f"Saved {result['output']}"

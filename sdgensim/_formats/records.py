@@ -8,7 +8,7 @@ A record is a dict of plain containers, arrays and public classes. A store named
 from __future__ import annotations
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -86,6 +86,8 @@ MODEL = Layout(
     stores=("syn1neg", "syn1"),
     derived=("ceiling", "evidence", "random"),
 )
+SUBWORD_VECTORS = replace(VECTORS, plain=(*VECTORS.plain, "ngrams", "min_n", "max_n", "bucket"))
+SUBWORD_MODEL = replace(MODEL, plain=(*MODEL.plain, "min_n", "max_n", "bucket", "word_ngrams"))
 ENCODER = Layout(
     plain=(
         *("min_frequency", "max_categories", "sparse_output", "n_groups", "min_gain", "epochs", "workers"),

@@ -18,6 +18,7 @@ from safetensors import SafetensorError, safe_open
 
 from .._base.files import is_compressed, local_file
 from .._base.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
+from .._base.settings import check
 from .._base.types import INTEGERS, FilePath
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
@@ -25,7 +26,8 @@ from .._store.rows import BATCH_FLOATS, Rows
 from .drafts import writing
 
 FORMAT, VERSION = "sdgensim-vectors", 1
-LARGEST_HEADER = 1 << 16  # bytes; ours take under a thousand
+NGRAMS = "ngram_"  # before the names of their tensors and metadata, which are otherwise like the words'
+LARGEST_HEADER = 1 << 16  # bytes; ours take under two thousand
 DTYPES = {"F16": "<f2", "F32": "<f4", "F64": "<f8", "U8": "u1", "U16": "<u2", "U32": "<u4", "U64": "<u8"}
 
 
@@ -34,11 +36,29 @@ class Contents(NamedTuple):
     rows: Rows
     width: int
     counts: np.ndarray | None
+    subwords: Subwords | None = None
+
+
+class Subwords(NamedTuple):
+    ngrams: Contents
+    min_n: int
+    max_n: int
+    bucket: int
 
 
 def write(path: FilePath, contents: Contents) -> None:
     if is_compressed(path):
         raise ValueError(f"cannot write {path}: a safetensors file is mapped, so it cannot be compressed")
+    tensors, metadata = _encoded(contents)
+    if subwords := contents.subwords:
+        for target, part in zip((tensors, metadata), _encoded(subwords.ngrams), strict=True):
+            target.update({NGRAMS + name: value for name, value in part.items()})
+        metadata |= {name: str(getattr(subwords, name)) for name in Subwords._fields[1:]}
+    with writing(path) as [file]:
+        file.write(safetensors.numpy.save(tensors, {"format": FORMAT, "version": str(VERSION), **metadata}))
+
+
+def _encoded(contents: Contents) -> tuple[dict[str, Any], dict[str, Any]]:
     keys, rows = contents.keys, contents.rows.packed()
     if odd := [key for key in keys if not isinstance(key, (str, *INTEGERS))]:
         raise ValueError(f"a safetensors file holds keys that are text or integers, not {odd[0]!r}; use save()")
@@ -49,7 +69,7 @@ def write(path: FilePath, contents: Contents) -> None:
         "key_sizes": _narrowest([len(key) for key in spelt]),
         "lengths": _narrowest(rows.lengths),
     }
-    metadata = {"format": FORMAT, "version": str(VERSION), "vector_size": str(contents.width)}
+    metadata = {"vector_size": str(contents.width)}
     if is_integer.any():
         tensors["key_is_integer"] = is_integer
     if contents.counts is not None:
@@ -62,8 +82,7 @@ def write(path: FilePath, contents: Contents) -> None:
         metadata |= {"bits": str(book.bits), "curve": repr(book.curve)}
     else:
         tensors["values"] = rows.flat()
-    with writing(path) as [file]:
-        file.write(safetensors.numpy.save(tensors, metadata))
+    return tensors, metadata
 
 
 def is_safetensors(source: Any) -> bool:
@@ -80,7 +99,8 @@ def is_safetensors(source: Any) -> bool:
 def read(path: FilePath) -> Contents:
     """The rows stay in the file, which is mapped."""
     try:
-        return _contents(*_mapped(path))
+        tensors, metadata = _mapped(path)
+        return _contents(tensors, metadata)._replace(subwords=_subwords(tensors, metadata))
     except KeyError as error:
         raise ValueError(f"{path} is damaged or not written by save_safetensors(): it has no {error}") from None
     except (ValueError, SafetensorError) as error:
@@ -154,6 +174,17 @@ def _contents(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Conte
             raise ValueError("`key_is_integer` does not have an entry for each key")
         keys = [int(key) if flag else key for key, flag in zip(keys, is_integer.tolist(), strict=True)]
     return Contents(keys, rows, width, counts)
+
+
+def _subwords(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Subwords | None:
+    def of_ngrams(named: dict[str, Any]) -> dict[str, Any]:
+        return {name.removeprefix(NGRAMS): value for name, value in named.items() if name.startswith(NGRAMS)}
+
+    if not of_ngrams(tensors):
+        return None
+    settings = {name: int(metadata[name]) for name in Subwords._fields[1:]}
+    check(**settings)
+    return Subwords(_contents(of_ngrams(tensors), of_ngrams(metadata)), **settings)
 
 
 def _rows(tensors: dict[str, np.ndarray], metadata: dict[str, str], lengths: np.ndarray) -> Rows:

@@ -97,17 +97,17 @@ class Word2VecFormat(StoredVectors):
         self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
 
 
-def to_tensors(vectors: StoredVectors, path: FilePath) -> None:
+def contents_of(vectors: StoredVectors) -> tensors.Contents:
     check_keys(vectors)
     view, keys, counts = vectors.row_store.steady(), vectors.index_to_key, vectors.expandos.get("count")
     # A row that is only reserved, or whose key was hidden, has no key to be found by.
     named = np.array([index for index, key in enumerate(keys) if vectors.key_to_index.get(key) == index], np.intp)
     counts = None if counts is None else np.resize(counts, len(keys))[named]
-    tensors.write(path, tensors.Contents([keys[index] for index in named], view.rows.select(named), view.width, counts))
+    return tensors.Contents([keys[index] for index in named], view.rows.select(named), view.width, counts)
 
 
-def from_tensors(cls: type[Vectors], path: Any) -> Vectors:
-    keys, rows, width, counts = tensors.read(path)
+def from_contents(cls: type[Vectors], contents: tensors.Contents, path: FilePath) -> Vectors:
+    keys, rows, width, counts, _ = contents
     vectors = assemble(cls, keys, rows, width, {} if counts is None else {"count": counts})
     if len(vectors.key_to_index) != len(keys):
         raise ValueError(f"{path} cannot be loaded: it holds a key more than once")

@@ -14,7 +14,7 @@ from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._train.credit import own_counts
-from .._train.plan import Plan, Words, flat_tree, make_plan
+from .._train.plan import Ngrams, Plan, Words, flat_tree, make_plan
 from .._train.weights import Weights
 from .keys import UNKNOWN, check_keys, earlier_rows
 from .vectors import StoredVectors, assemble, rows_of, unlock_attributes, with_rows
@@ -35,8 +35,14 @@ class WeightedModel(Word2Vec):
     running_training_loss: float
     history: list[dict[str, Any]]
 
+    def _new_vectors(self, width: int) -> StoredVectors:
+        return self._VECTORS_CLASS(width)
+
+    def _ngrams(self) -> Ngrams | None:
+        return None
+
     def _start_empty(self) -> None:
-        self.wv = self._VECTORS_CLASS(0)
+        self.wv = self._new_vectors(0)
         self._weights = Weights(self.wv.row_store)
         self._known_keys: list[Any] = []  # whose rows the contexts are, in order
 
@@ -100,7 +106,7 @@ class WeightedModel(Word2Vec):
     def reset_from(self, other_model: Word2Vec) -> None:
         """Take a copy of another model's vocabulary, with fresh weights."""
         other, width = other_model.wv, self._weights.ceiling or self.initial_size
-        self.wv = assemble(self._VECTORS_CLASS, other.index_to_key, RaggedRows.zeros(0, 0), width, other.expandos)
+        self.wv = assemble(self._new_vectors, other.index_to_key, RaggedRows.zeros(0, 0), width, other.expandos)
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         if self.hs:
             self.create_binary_tree()
@@ -153,8 +159,8 @@ class WeightedModel(Word2Vec):
         wv, ceiling = self.wv, self._weights.ceiling
         if ceiling and wv.vector_size != ceiling:
             raise ValueError(f"`wv` is {wv.vector_size} wide, but the model's `vector_size` is {ceiling}")
-        if not isinstance(wv, StoredVectors):
-            wv = self.wv = with_rows(self._VECTORS_CLASS, wv, rows_of(wv), wv.vector_size)
+        if not isinstance(wv, self._VECTORS_CLASS):
+            wv = self.wv = with_rows(self._new_vectors, wv, rows_of(wv), wv.vector_size)
         if not hasattr(wv, "vectors_lockf"):
             wv.vectors_lockf = np.ones(1, np.float32)
         unlock_attributes(wv)
@@ -232,5 +238,6 @@ class WeightedModel(Word2Vec):
             from_noise=weights.inputs.from_noise,
             noise=self._noise() if self.negative else None,
             tree=flat_tree(expandos["point"], expandos["code"]) if self.hs else None,
+            ngrams=self._ngrams(),
         )
         return make_plan(settings, words)

@@ -18,6 +18,8 @@ from .._analysis.search import cosine_distances, cosmul_scores
 from .._base.types import INTEGERS, KEY_TYPES
 from .._formats.judgements import read_analogies, read_word_pairs
 from .._store.padded import Padded, checked_matrix
+from .._store.ragged import RaggedRows
+from .._store.rows import Rows
 from .._store.store import Store
 from .stand_ins import WithLazyMatrix, twin
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
@@ -61,7 +63,7 @@ class Queries(StoredVectors):
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
         view = self.row_store.searched()
         is_key = isinstance(word_or_vector, KEY_TYPES)
-        vector = view.vector(self.get_index(word_or_vector)) if is_key else np.asarray(word_or_vector)
+        vector = _pinned(self, view).get_vector(word_or_vector) if is_key else np.asarray(word_or_vector)
         indices = [self.get_index(word) for word in (() if other_words is None else other_words)]
         return cosine_distances(view, vector, np.array(indices) if indices else slice(None))
 
@@ -77,14 +79,13 @@ class Queries(StoredVectors):
         view = self.row_store.searched()
 
         def queries(terms: list[Any]) -> list[np.ndarray]:
-            return [
-                term if isinstance(term, np.ndarray) else view.vector(self.get_index(term), unit=True) for term in terms
-            ]
+            pinned = _pinned(self, view)
+            return [term if isinstance(term, np.ndarray) else pinned.get_vector(term, norm=True) for term in terms]
 
         scores = cosmul_scores(view, queries(positive), queries(negative), slice(restrict_vocab or None))
         if topn is None:
             return scores
-        given = {self.get_index(term) for term in positive + negative if not isinstance(term, np.ndarray)}
+        given = {self.get_index(term, -1) for term in positive + negative if not isinstance(term, np.ndarray)}
         best = matutils.argsort(scores, topn + len(given), reverse=True)
         return [(self.index_to_key[index], float(scores[index])) for index in best if index not in given][:topn]
 
@@ -93,12 +94,18 @@ class Queries(StoredVectors):
     ) -> Vectors:
         """The known ones of `keys`, in their order, as new vectors of this class."""
         known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
-        indices = np.array([self.get_index(key) for key in known], np.intp)
+        indices = np.array([self.get_index(key, -1) for key in known], np.intp)
         expandos = {"count": falling_counts(len(known))}
         if copy_vecattrs:
             expandos |= {name: values[indices] for name, values in self.expandos.items()}
+            for name in self.expandos:
+                expandos[name][indices < 0] = 0
         view = self.row_store.view
-        return assemble(type(self), known, view.rows.select(indices, view.width).packed(), view.width, expandos)
+        if (indices < 0).any():
+            rows: Rows = RaggedRows.from_matrix(_vectors_of(self, view, known, indices))
+        else:
+            rows = view.rows.select(indices, view.width).packed()
+        return assemble(type(self), known, rows, view.width, expandos)
 
     def evaluate_word_pairs(
         self,
@@ -156,7 +163,7 @@ def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int
     positive, negative = _as_terms(positive), _as_terms(negative)
     cosines = KeyedVectors.most_similar(lazy, positive, negative, **options | {"topn": None})
     terms = (term[0] if isinstance(term, tuple | list) else term for term in positive + negative)
-    given = {vectors.get_index(term) for term in terms if isinstance(term, KEY_TYPES)}
+    given = {vectors.get_index(term, -1) for term in terms if isinstance(term, KEY_TYPES)}
     first = 0 if options["restrict_vocab"] else options["clip_start"]
     best = (place for place in neighbours.highest(cosines, topn + len(given)).tolist() if first + place not in given)
     return [(vectors.index_to_key[first + place], float(cosines[place])) for place in best][:topn]
@@ -170,8 +177,17 @@ def nearest(vectors: StoredVectors, keys: Any, topn: int) -> tuple[np.ndarray, n
         if matrix.shape[1] != view.width:
             raise ValueError(f"the vectors have {view.width} entries, but the queries have {matrix.shape[1]}")
         return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), topn)
-    rows = np.array([vectors.get_index(key) for key in terms], np.int64)
-    return neighbours.nearest(view, lambda which: view.rows.select(rows[which]).padded(view.width), rows, topn)
+    rows = np.array([vectors.get_index(key, -1 if key in vectors else None) for key in terms], np.int64)
+    return neighbours.nearest(view, lambda which: _vectors_of(vectors, view, terms[which], rows[which]), rows, topn)
+
+
+def _vectors_of(vectors: StoredVectors, view: Padded, keys: Any, rows: np.ndarray) -> np.ndarray:
+    """A key whose row is -1 has a vector all the same, from its n-grams."""
+    matrix, pinned = np.zeros((len(rows), view.width), view.rows.dtype), _pinned(vectors, view)
+    matrix[rows >= 0] = view.rows.select(rows[rows >= 0]).padded(view.width)
+    for place in np.flatnonzero(rows < 0):
+        matrix[place] = pinned.get_vector(keys[place])
+    return matrix
 
 
 def _pinned(vectors: Vectors, view: Padded) -> Vectors:

@@ -20,7 +20,6 @@ from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._train.growth import Evidence
 from .._train.weights import Weights
-from .exchange import from_tensors
 from .keys import check_keys, miscount
 from .model import WeightedModel
 from .vectors import StoredVectors, rows_of, unlock_attributes, with_rows
@@ -28,6 +27,7 @@ from .vectors import StoredVectors, rows_of, unlock_attributes, with_rows
 logger = logging.getLogger("sdgensim")
 
 UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
+NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
 
 _REPLACEMENTS: dict[type, Any] = {}  # for each class of gensim's, the one that its files are loaded as
 
@@ -88,7 +88,7 @@ class Saved(utils.SaveLoad):
             raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
         if ours := _REPLACEMENTS.get(type(loaded)):
             converted = ours._converted(loaded)  # noqa: SLF001
-            converted.__class__ = cls if issubclass(cls, ours) else ours
+            converted.__class__ = cls if issubclass(cls, ours) and cls._LAYOUT is ours._LAYOUT else ours  # noqa: SLF001
             return converted
         if isinstance(loaded, tuple(_REPLACEMENTS)) and not isinstance(loaded, Saved):
             logger.warning(
@@ -103,7 +103,7 @@ class Saved(utils.SaveLoad):
 
     def __setstate__(self, state: Record) -> None:
         record = self._LAYOUT.upgraded(state)
-        if record["side_files"] or _unfinished(record.get("wv")):
+        if record["side_files"] or any(_unfinished(record.get(name)) for name in NESTED):
             self.__dict__[UNFINISHED] = record
         else:
             self.__dict__.update(self._LAYOUT.attributes(record))
@@ -138,7 +138,7 @@ class SavedVectors(Saved, StoredVectors):
     @classmethod
     def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None) -> Any:
         """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
-        return from_tensors(cls, fname) if tensors.is_safetensors(fname) else super().load(fname, mmap)
+        return cls.load_safetensors(fname) if tensors.is_safetensors(fname) else super().load(fname, mmap)
 
     @classmethod
     def _converted(cls, original: KeyedVectors) -> SavedVectors:
@@ -217,7 +217,7 @@ class SavedModel(Saved, WeightedModel):
         weights = self._weights
         attributes = dict(vars(self))
         random = attributes.pop("random")
-        for rebuilt in ("_weights", "_known_keys", "_call", "cum_table", "load"):
+        for rebuilt in ("_weights", "_known_keys", "_call", "_spelt", "cum_table", "load"):
             attributes.pop(rebuilt, None)
         stores = {"syn1neg": weights.contexts, "syn1": weights.nodes}
         return self._LAYOUT.record(
@@ -249,7 +249,7 @@ class SavedModel(Saved, WeightedModel):
             self._weights.refresh(max(inputs.width, self._weights.longest))
 
     def _parts(self) -> list[tuple[Any, Layout]]:
-        return super()._parts() + ([(self.wv, records.VECTORS)] if isinstance(self.wv, SavedVectors) else [])
+        return super()._parts() + (self.wv._parts() if isinstance(self.wv, SavedVectors) else [])  # noqa: SLF001
 
 
 def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) -> list[str]:
@@ -271,6 +271,7 @@ def _unfinished(loaded: Any) -> bool:
 
 def _finish(loaded: Saved, fname: str, mmap: Any) -> None:
     record = loaded.__dict__.pop(UNFINISHED)
-    if _unfinished(record.get("wv")):
-        _finish(record["wv"], fname, mmap)
+    for name in NESTED:
+        if _unfinished(record.get(name)):
+            _finish(record[name], fname, mmap)
     loaded.__setstate__(pickles.with_side_files(record, fname, mmap))

@@ -70,17 +70,14 @@ class Training(WeightedModel):
         check(epochs=epochs, start_alpha=start_alpha, end_alpha=end_alpha, word_count=word_count)
         check(total_examples=total_examples, total_words=total_words)
         check(queue_factor=queue_factor, report_delay=report_delay)
-        total_examples, total_words = (
-            total_examples or None,
-            total_words or None,
-        )
+        self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
+        total_examples, total_words = total_examples or None, total_words or None
         if total_words is None and (total_examples is None or corpus_file is not None):
             raise ValueError(
                 "the learning rate needs the size of the corpus: give total_words=model.corpus_total_words or, "
                 "for an iterable, total_examples=model.corpus_count"
             )
         self._check_settings()
-        self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
         self._check_trainable()
         compute_loss = self.compute_loss if compute_loss is None else bool(compute_loss)
         tokens_a_sentence = self.corpus_total_words / (self.corpus_count or math.inf) or math.inf

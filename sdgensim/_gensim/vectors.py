@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import copy
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TypeVar
 
 import numpy as np
@@ -11,7 +11,7 @@ from gensim.models import KeyedVectors
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._base.types import INTEGERS, KEY_TYPES
-from .._store.padded import checked_matrix
+from .._store.padded import Padded, checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.store import Store
@@ -85,6 +85,10 @@ class StoredVectors(KeyedVectors):
         if default is None:
             raise KeyError(f"Key '{key}' not present")
         return default
+
+    def _view_of(self, key: Any) -> tuple[Padded, int]:
+        """Where a key's vector is."""
+        return self.row_store.view, self.get_index(key)
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Any = None) -> None:
         if attrs is not None and "count" in attrs and "count" in self.expandos:  # whole and fractional counts may mix
@@ -190,7 +194,7 @@ def unlock_attributes(vectors: StoredVectors) -> None:
 
 
 def assemble(
-    cls: type[Vectors], keys: Sequence[Any], rows: Rows, width: int, expandos: dict[str, np.ndarray]
+    cls: Callable[[int], Vectors], keys: Sequence[Any], rows: Rows, width: int, expandos: dict[str, np.ndarray]
 ) -> Vectors:
     """New vectors that take `rows` as their own, and copy the rest."""
     vectors = cls(width)
@@ -208,7 +212,7 @@ def rows_of(vectors: KeyedVectors) -> RaggedRows:
     return RaggedRows.from_matrix(checked_matrix(vectors.vectors))
 
 
-def with_rows(cls: type[Vectors], vectors: KeyedVectors, rows: Rows, width: int) -> Vectors:
+def with_rows(cls: Callable[[int], Vectors], vectors: KeyedVectors, rows: Rows, width: int) -> Vectors:
     """New vectors with the keys, attributes and locks of any gensim vectors, and other rows."""
     result = assemble(cls, vectors.index_to_key, rows, width, vectors.expandos)
     if hasattr(vectors, "vectors_lockf"):

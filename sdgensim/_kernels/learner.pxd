@@ -9,7 +9,7 @@ cdef extern from *:
     void prefetch "__builtin_prefetch"(const void *address) nogil
 
 
-cdef struct Layer:  # the input, context or tree-node vectors
+cdef struct Layer:  # the input, context, tree-node or n-gram vectors
     Arena *arena
     const float *uses  # in one pass, as far as they count towards each row's length
 
@@ -23,7 +23,7 @@ cdef struct Pull:  # the prior's pull on one word; mirrors PULL in _train/prior.
 
 cdef class Shared:
     cdef Pooling pooling
-    cdef bint shrink_windows, has_tree, wants_loss
+    cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
     cdef int32_t window, negative, block_size, z_samples, stopped
     cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, prior_ratio
     cdef public float trust
@@ -35,7 +35,10 @@ cdef class Shared:
     cdef const int32_t[::1] path_nodes
     cdef const uint8_t[::1] path_codes
     cdef int32_t longest_path
-    cdef Layer inputs, contexts, nodes
+    cdef const int64_t[::1] ngram_starts
+    cdef const int32_t[::1] ngrams_of_words
+    cdef const float[::1] ngram_rates
+    cdef Layer inputs, contexts, nodes, ngrams
     cdef list stores
 
     cdef Layer share(self, store, const float[::1] uses) except *

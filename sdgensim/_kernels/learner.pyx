@@ -32,7 +32,7 @@ cdef float TRUST = 8  # how far one update may move a score
 cdef class Shared:
     """What the threads of one span share. `Plan` in _train/plan.py describes the fields.
 
-    `stores` are the inputs, then the contexts if the plan has noise, then the nodes if it has a tree.
+    `stores` are the inputs, and then the contexts, the nodes and the n-grams, each if the plan has a use for them.
     """
 
     def __init__(self, plan, *stores):
@@ -56,7 +56,12 @@ cdef class Shared:
         if self.has_tree:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
             self.longest_path = np.diff(plan.tree.starts).max()
-            self.nodes = self.share(stores[len(stores) - 1], plan.node_uses)
+            self.nodes = self.share(stores[1 + (plan.noise is not None)], plan.node_uses)
+        self.has_ngrams = plan.spelling is not None
+        if self.has_ngrams:
+            self.ngram_starts, self.ngrams_of_words = plan.spelling
+            self.ngram_rates = plan.ngram_rates
+            self.ngrams = self.share(stores[len(stores) - 1], plan.ngram_uses)
 
     cdef Layer share(self, store, const float[::1] uses) except *:
         cdef SharedRows rows = SharedRows(store)
@@ -156,7 +161,8 @@ cdef class Learner:
 
     cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
         cdef int32_t next_block = (length // self.shared.block_size + 1) * self.shared.block_size
-        cdef float spread = NEW_INPUT_SPREAD if layer == &self.shared.inputs else NEW_OUTPUT_SPREAD
+        cdef bint is_input = layer == &self.shared.inputs or layer == &self.shared.ngrams
+        cdef float spread = NEW_INPUT_SPREAD if is_input else NEW_OUTPUT_SPREAD
         arena_grow(layer.arena, index, min(next_block, self.ceiling), spread, &self.random)
 
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:

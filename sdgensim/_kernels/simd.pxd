@@ -111,6 +111,10 @@ cdef extern from "c/tiles.h" nogil:
         void (*forward)(Tile *tile) noexcept nogil
         float (*loss)(const Tile *tile) noexcept nogil
         void (*backward)(Tile *tile) noexcept nogil
+        float (*add_mean)(float *word, int length, const Row *ngrams, int count, float sign) noexcept nogil
+        void (*add_to_each)(
+            const Row *ngrams, const float *rates, int count, const float *gradient, int length, float limit
+        ) noexcept nogil
 
 
 cdef extern from "c/searches.h" nogil:

@@ -1,13 +1,17 @@
 """The general step: one example at a time, for every setting."""
 
 cimport cython
+from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
+from libc.string cimport memcpy
 
 from .learner cimport Layer, Learner, Shared, prefetch
+from .ngrams cimport Composer
 from .random cimport random_below, random_uniform
 from .rows cimport arena_row
-from .simd cimport SD_OK, SD_SEPARATE, SD_SUM, Kernels, Row, Step, active_kernels
+from .scratch cimport Scratch, reserve
+from .simd cimport SD_NO_MEMORY, SD_OK, SD_SEPARATE, SD_SUM, Kernels, Panel, Row, Step, active_kernels
 from .words cimport END_OF_SENTENCE
 
 import numpy as np
@@ -30,6 +34,9 @@ cdef class Stepper(Learner):
     cdef bint scoring
     cdef int32_t negatives[RING]
     cdef uint32_t n_negatives
+    cdef Composer composer
+    cdef Panel composed  # with n-grams, the step works on this copy of the inputs
+    cdef Scratch room
 
     def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
@@ -44,6 +51,9 @@ cdef class Stepper(Learner):
         self.step.inputs = <Row *>calloc(max_inputs, sizeof(Row))
         self.step.input_rates = <float *>calloc(max_inputs, sizeof(float))
         self.step.outputs = <Row *>calloc(max_outputs, sizeof(Row))
+        self.composed.rows, self.composer = <Row *>calloc(max_inputs, sizeof(Row)), Composer()
+        if not self.composed.rows:
+            raise MemoryError
         if not (self.inputs and self.outputs and self.step.inputs and self.step.input_rates and self.step.outputs):
             raise MemoryError
         if shared.negative:
@@ -56,6 +66,8 @@ cdef class Stepper(Learner):
         free(self.step.input_rates)
         free(self.step.outputs)
         free(self.step.scratch)
+        free(self.composed.rows)
+        free(self.room.memory)
 
     def log_likelihood(self):
         """The log-probability of the sentences under the tree, with full windows and no subsampling."""
@@ -146,8 +158,41 @@ cdef class Stepper(Learner):
         for i in range(self.step.n_outputs):
             self.step.outputs[i] = arena_row(layer.arena, self.outputs[i])
         self.step.codes = codes
-        self.status = self.kernels.forward(&self.step)
+        cdef bint ready = not self.shared.has_ngrams or self.compose()
+        self.status = self.kernels.forward(&self.step) if ready else SD_NO_MEMORY
         return self.status == SD_OK
+
+    cdef bint compose(self) noexcept nogil:
+        """Point the step at copies of the inputs with their n-grams added. False if memory ran out."""
+        cdef Panel *panel = &self.composed
+        cdef int32_t i, lanes = self.composer.kernels.lanes
+        panel.n_rows, panel.stride = self.step.n_inputs, lanes
+        for i in range(panel.n_rows):
+            panel.rows[i] = self.step.inputs[i]
+            panel.stride = max(panel.stride, (panel.rows[i].length + lanes - 1) // lanes * lanes)
+        cdef size_t size = <size_t>panel.n_rows * panel.stride
+        panel.values = reserve(&self.room, 2 * size)
+        if not panel.values:
+            return False
+        panel.gradients = panel.values + size
+        self.composer.kernels.gather(panel)
+        if not self.composer.compose(self, panel, self.inputs):
+            return False
+        memcpy(panel.gradients, panel.values, size * sizeof(float))
+        for i in range(panel.n_rows):
+            self.step.inputs[i].values = panel.values + <size_t>i * panel.stride
+        return True
+
+    cdef void hand_back(self) noexcept nogil:
+        """Give what the copies have learned, at a rate of 1, to the words' own rows and to their n-grams."""
+        cdef Panel *panel = &self.composed
+        cdef size_t j
+        for j in range(<size_t>panel.n_rows * panel.stride):
+            panel.gradients[j] = panel.values[j] - panel.gradients[j]
+        for j in range(<size_t>panel.n_rows):
+            self.step.input_rates[j] = self.shared.rates[self.inputs[j]]
+        self.composer.kernels.scatter(panel, self.step.input_rates, INFINITY)
+        self.composer.teach(self, panel, self.inputs, INFINITY)
 
     cdef double example_log_likelihood(self) noexcept nogil:
         cdef double total = 0
@@ -164,7 +209,7 @@ cdef class Stepper(Learner):
         # gensim's rule: a mean gives each word the whole gradient, and a sum shares it out.
         cdef float share = <float>1 / step.n_inputs if step.pooling == SD_SUM else 1
         for i in range(step.n_inputs):
-            step.input_rates[i] = share * self.shared.rates[self.inputs[i]]
+            step.input_rates[i] = share * (1 if self.shared.has_ngrams else self.shared.rates[self.inputs[i]])
         if self.shared.wants_loss:
             self.loss -= self.example_log_likelihood()
         for query in range(step.n_queries):
@@ -173,6 +218,8 @@ cdef class Stepper(Learner):
                     blocks = self.kernels.draw_blocks(step, query, output, random_uniform(&self.random))
                     self.kernels.add_sample(step, query, output, blocks, self.shared.z_samples)
         self.kernels.backward(step)
+        if self.shared.has_ngrams:
+            self.hand_back()
         for query in range(step.n_queries):
             for output in range(true_outputs(step)):
                 self.grow(layer, query, output)

@@ -1,13 +1,15 @@
 """Training 16 tokens at a time against negatives that they share. c/tile.h has the loss."""
 
 cimport cython
-from libc.stdint cimport int32_t, uint32_t, uint64_t, uintptr_t
-from libc.stdlib cimport free, malloc
+from libc.stdint cimport int32_t, uint32_t, uint64_t
+from libc.stdlib cimport free
 from libc.string cimport memset
 
 from .learner cimport Learner, Shared
+from .ngrams cimport Composer
 from .random cimport random_below, random_uniform
 from .rows cimport Arena, arena_row
+from .scratch cimport Scratch, reserve
 from .simd cimport (
     SD_DIVERGED,
     SD_NO_MEMORY,
@@ -40,24 +42,9 @@ cdef enum:
     CACHED_WORDS = 64  # the most frequent, whose rows need no fetching
 
 
-cdef struct Scratch:
-    void *memory
-    size_t size
-
-
 cdef struct Distinct:  # the words whose rows are in a panel
     int32_t *words
     int32_t places[PLACES]  # by a word's low bits; never cleared, as `words` confirms an entry
-
-
-cdef inline float *reserve(Scratch *scratch, size_t n_floats) noexcept nogil:
-    """Room that starts on a cache line, or NULL."""
-    cdef size_t size = (n_floats + LINE) * sizeof(float)
-    if size > scratch.size:
-        free(scratch.memory)
-        scratch.memory = malloc(size + size // 4)
-        scratch.size = size + size // 4 if scratch.memory else 0
-    return <float *>((<uintptr_t>scratch.memory + 63) & ~<uintptr_t>63)
 
 
 cdef inline int32_t row_for(int32_t word, Distinct *distinct, Panel *panel, const Arena *arena) noexcept nogil:
@@ -89,6 +76,7 @@ cdef class Tiler(Learner):
     cdef int32_t centres[TILE]
     cdef int32_t input_rows[TILE]
     cdef list arrays
+    cdef Composer composer
 
     def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
@@ -98,7 +86,7 @@ cdef class Tiler(Learner):
         self.tile.tail_weight, self.tile.noise_weight = shared.tail_weight, <float>shared.negative / self.n_draws
         cdef int32_t reach = min(shared.window, self.n_words) + TILE, distance
         cdef size_t most_rows = BATCH + 2 * <size_t>reach + self.n_draws
-        self.arrays = []
+        self.arrays, self.composer = [], Composer()
         self.starts = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.ends = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.negatives = <int32_t *>self.allocate(DRAWN * self.n_draws, sizeof(int32_t))
@@ -243,7 +231,9 @@ cdef class Tiler(Learner):
             return False
         panel.gradients = panel.values + <size_t>panel.n_rows * panel.stride
         self.kernels.gather(panel)
-        return True
+        if self.shared.has_ngrams and not self.composer.compose(self, panel, self.input_words.words):
+            self.status = SD_NO_MEMORY
+        return self.status != SD_NO_MEMORY
 
     cdef bint gather_outputs(self, int32_t *centres) noexcept nogil:
         """Add the negatives to the chosen rows and then the words `centres`, which become their rows; copy them all."""
@@ -318,7 +308,8 @@ cdef class Tiler(Learner):
 
     cdef inline void meet(self, int32_t input, int32_t output, int32_t column, int32_t lane) noexcept nogil:
         """One true pair of a lane: if a draw of z passes the end of its shorter side, that side may gain a block."""
-        cdef Row w = self.inputs.rows[input], c = self.tile.outputs.rows[output]
+        cdef Row w = Row(self.inputs.values + <size_t>input * self.inputs.stride, self.inputs.rows[input].length)
+        cdef Row c = self.tile.outputs.rows[output]
         cdef int32_t word = self.input_words.words[input], context = self.output_words.words[output]
         self.n_pairs += 1
         if self.n_pairs % OBSERVE_EVERY == 0:
@@ -352,6 +343,8 @@ cdef class Tiler(Learner):
                 summed = max(summed, self.ends[position] - self.starts[position] - 1)
         cdef float limit = update_limit(output_square, self.alpha, self.shared.trust) / summed
         self.kernels.scatter(&self.inputs, self.input_rates, limit)
+        if self.shared.has_ngrams:
+            self.composer.teach(self, &self.inputs, self.input_words.words, limit)
 
 
 cdef inline const float **list_lines(const float **end, const Arena *arena, int32_t word) noexcept nogil:

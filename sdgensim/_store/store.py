@@ -131,6 +131,8 @@ class Store:
 
     def trainable(self) -> RaggedRows:
         """The rows, in the form that the kernels take."""
+        if self.in_training and not isinstance(self.rows, RaggedRows):
+            return RaggedRows.copy_of(self.rows)
         rows = self.ragged()
         if rows.dtype != np.float32:
             self.refresh(rows := RaggedRows(rows.values.astype(np.float32), rows.slots, rows.used))
@@ -155,6 +157,8 @@ class Store:
         indices, matrix = indices[changed], matrix[changed]
         if not len(indices) and matrix.shape[1] <= self.width:
             return
+        if not isinstance(self.rows, RaggedRows):  # such as sums of words and n-grams, which cannot be written in place
+            self.check_idle()
         rows, new = self.ragged(), RaggedRows.from_matrix(matrix)
         if (missing := indices.max(initial=-1) + 1 - len(rows)) > 0:
             self.check_idle()

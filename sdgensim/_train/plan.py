@@ -8,6 +8,7 @@ import numpy as np
 
 from .._base.settings import Settings
 from .._kernels.noise import alias_table
+from .._text.ngrams import Spelling
 from . import credit
 from .prior import Prior, make_prior
 
@@ -17,6 +18,11 @@ MOST_SUMMED = 100  # likewise, but there it is safer to guess too many
 USES_AT_ALPHA = 30_000  # a word with this many uses in a pass learns at `alpha` itself
 RATE_FACTORS = 0.5, 4  # the least and the most
 
+# With n-grams, as tuned on German. A word's own row learns slowly and decays fast, leaving the most to n-grams.
+OWN_RATE, OWN_DECAY = 0.3, 3
+NGRAM_RATE, NGRAM_RATE_EXPONENT = 0.5, 0.3
+NGRAM_CREDIT = 0.1  # of a word's uses, towards the length of each of its n-grams
+
 
 class Tree(NamedTuple):
     """Word i's path from the root is `nodes[starts[i] : starts[i + 1]]`, and likewise its `codes`."""
@@ -24,6 +30,12 @@ class Tree(NamedTuple):
     starts: np.ndarray
     nodes: np.ndarray
     codes: np.ndarray
+
+
+class Ngrams(NamedTuple):
+    spelling: Spelling
+    n_rows: int
+    locks: np.ndarray
 
 
 class Words(NamedTuple):
@@ -38,6 +50,7 @@ class Words(NamedTuple):
     from_noise: np.ndarray  # whether its row holds nothing that the user stored
     noise: np.ndarray | None  # its chance of being drawn as a negative
     tree: Tree | None
+    ngrams: Ngrams | None = None
 
 
 class Plan(NamedTuple):
@@ -50,6 +63,9 @@ class Plan(NamedTuple):
     node_uses: np.ndarray | None
     prior: Prior
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
+    spelling: Spelling | None = None
+    ngram_uses: np.ndarray | None = None
+    ngram_rates: np.ndarray | None = None
 
 
 def make_plan(settings: Settings, words: Words) -> Plan:
@@ -69,7 +85,7 @@ def make_plan(settings: Settings, words: Words) -> Plan:
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
     pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MOST_POOLED)
     summed = 1 if settings.sg or settings.cbow_mean else min(window, MOST_SUMMED)
-    return Plan(
+    plan = Plan(
         settings=settings._replace(window=min(settings.window, WIDEST_WINDOW)),
         keep_chances=keep_chances,
         uses=credited,
@@ -79,6 +95,24 @@ def make_plan(settings: Settings, words: Words) -> Plan:
         node_uses=node_uses,
         prior=make_prior(uses, strengths, rates, pooled, summed, settings.epochs),
         pooled=pooled,
+    )
+    return plan if words.ngrams is None else _with_ngrams(plan, words.ngrams, uses)
+
+
+def _with_ngrams(plan: Plan, ngrams: Ngrams, uses: np.ndarray) -> Plan:
+    def summed(each_word: np.ndarray) -> np.ndarray:
+        starts, numbers = ngrams.spelling
+        return np.bincount(numbers, np.repeat(each_word, np.diff(starts)), ngrams.n_rows).astype(np.float32)
+
+    pulls = plan.prior.pulls
+    pulls["tie"] = 0  # it holds for a word's whole vector, of which the row is now only a part
+    pulls["input_decay"] *= OWN_DECAY
+    rates = NGRAM_RATE * rate_factors(summed(uses), NGRAM_RATE_EXPONENT)
+    return plan._replace(
+        rates=plan.rates * np.float32(OWN_RATE),
+        spelling=ngrams.spelling,
+        ngram_uses=summed(plan.uses) * np.float32(NGRAM_CREDIT),
+        ngram_rates=rates * _checked_locks(ngrams.locks, ngrams.n_rows),
     )
 
 

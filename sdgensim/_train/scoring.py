@@ -21,7 +21,7 @@ def score_sentences(
     weights: Weights, plan: Plan, sentences: Iterator[np.ndarray], chunksize: int, report_delay: float
 ) -> np.ndarray:
     """Each of `sentences` is an array of word numbers."""
-    plan = plan._replace(noise=None)
+    plan = plan._replace(noise=None, spelling=None, ngram_uses=None)  # the inputs include their n-grams
     shared = Shared(plan, *(store.trainable() for store, _ in layers(weights, plan)))
     scores: list[float] = []
     logged = time.perf_counter()

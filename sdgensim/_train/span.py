@@ -16,6 +16,7 @@ from .._store.store import Store
 from .._text.jobs import Job, Text
 from .growth import Gate, GrowthRule
 from .plan import Plan
+from .subwords import taken_apart
 from .weights import Weights
 
 SPARE_FLOATS = 1 << 18  # the least room for growth in a store, so that small models seldom pause
@@ -52,6 +53,18 @@ def train_span(
     The calling thread reads the text, and asks `go_on` before each job. Rows only grow here; `trim` ends a run.
     """
     random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
+    with taken_apart(weights, plan.spelling) as trained:
+        return _train(trained, plan, text, rates, random, go_on)
+
+
+def _train(
+    weights: Weights,
+    plan: Plan,
+    text: Text,
+    rates: Rates,
+    random: np.random.RandomState,
+    go_on: Callable[[Tally], bool],
+) -> Tally:
     tally, settings, learner = Tally(), plan.settings, learner_for(plan)
     stores = [store for store, _ in layers(weights, plan)]
     workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.shared.stop())
@@ -90,7 +103,11 @@ def learner_for(plan: Plan) -> type[Learner]:
 def layers(weights: Weights, plan: Plan) -> list[tuple[Store, np.ndarray]]:
     """The stores that `plan` trains, each with the uses of its rows in one pass over the corpus."""
     context_uses = None if plan.noise is None else plan.uses
-    paired = (weights.inputs, plan.uses), (weights.contexts, context_uses), (weights.nodes, plan.node_uses)
+    paired = zip(
+        (weights.inputs, weights.contexts, weights.nodes, weights.ngrams),
+        (plan.uses, context_uses, plan.node_uses, plan.ngram_uses),
+        strict=True,
+    )
     return [(store, uses) for store, uses in paired if store is not None and uses is not None]
 
 

@@ -18,6 +18,8 @@ class Weights:
     ----------
     inputs, contexts, nodes : Store
         The word vectors; those of negative sampling, and of the hierarchical softmax, if there are any.
+    ngrams : Store or None
+        Those of the words' n-grams, whose means `inputs` includes.
     evidence : Evidence
         What the growth rule has seen.
     ceiling : int or None
@@ -29,10 +31,11 @@ class Weights:
     nodes: Store | None = None
     evidence: Evidence = field(default_factory=Evidence)
     ceiling: int | None = None
+    ngrams: Store | None = None
 
     @property
     def stores(self) -> list[Store]:
-        return [store for store in (self.inputs, self.contexts, self.nodes) if store is not None]
+        return [store for store in (self.inputs, self.contexts, self.nodes, self.ngrams) if store is not None]
 
     @property
     def length_limit(self) -> int:

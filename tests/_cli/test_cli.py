@@ -107,6 +107,15 @@ def test_control_characters_reach_neither_the_terminal_nor_a_picture(run, tmp_pa
     assert ElementTree.parse(tmp_path / "odd.svg").getroot().tag.endswith("svg")
 
 
+def test_subwords_serve_an_unknown_word_from_the_model_and_from_its_export(run):
+    assert "900 n-grams" in run("train lee.txt -o sub.model --subwords --sg --bucket 900 --max-n 4")
+    run("export sub.model -o sub.safetensors --bits 8")
+    found = [run(f"explain {name} Governmint --json") for name in ("sub.model", "sub.safetensors")]
+    assert found[0]["word"] == "governmint"
+    assert dict(found[0]["neighbours"][:3]).keys() <= dict(found[1]["neighbours"]).keys()
+    assert "--subwords" in run("train lee.txt -o out.model --min-n 2", status=1)
+
+
 def test_evaluate(run, trained_once):
     result = run(f"evaluate lee.model {WORDSIM} --json")
     assert result["pairs"][0]["spearman"] == pytest.approx(trained_once.wv.evaluate_word_pairs(WORDSIM)[1][0])

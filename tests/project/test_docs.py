@@ -9,6 +9,7 @@ import nbclient
 import nbformat
 import pytest
 import run
+import subwords
 from corpora import LEE
 from gensim.utils import save_as_line_sentence
 from matplotlib import pyplot
@@ -34,6 +35,8 @@ def run_command(words):
             run.parse_arguments([corpus, *arguments])
         case ["python", "benchmarks/elsewhere.py", *arguments]:
             elsewhere.parse_arguments(arguments)
+        case ["python", "benchmarks/subwords.py", *arguments]:
+            subwords.parse_arguments(arguments)
         case ["make", target]:
             assert f"make {target}\n" in (ROOT / ".ci/run").read_text()
         case _:
@@ -57,6 +60,7 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
 
 
 @pytest.mark.parametrize("path", sorted(ROOT.glob("notebooks/*.ipynb")), ids=lambda path: path.name)
-def test_a_notebook_runs_and_draws(path, tmp_path):
+def test_a_notebook_runs_and_draws(path, tmp_path, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "1")  # OpenMP's threads spin for minutes where they have to share cores
     notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=tmp_path)
     assert any("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))

@@ -9,6 +9,8 @@
  * dimension again, as in the store. Both go block by block, and drop an output where its row ends.
  */
 #include "tile_panels.h"
+/* It builds on the panels. */
+#include "ngrams.h"
 
 #define SLICES (SD_TILE / LANES)
 #define HELD (LANES == 16 ? 8 : 4) /* queries that stay in registers, with their gradients, on the way back */
@@ -235,4 +237,5 @@ static void backward(sd_tile *tile) {
     while (tile->upcoming <= tile->upcoming_end) __builtin_prefetch(*tile->upcoming++, 1);
 }
 
-static const sd_tile_kernels tile_kernels = {LANES, gather, scatter, aim, pool, unpool, forward, loss, backward};
+static const sd_tile_kernels tile_kernels = {LANES,   gather, scatter,  aim,      pool,       unpool,
+                                             forward, loss,   backward, add_mean, add_to_each};

@@ -29,6 +29,14 @@ static void gather(sd_panel *panel) {
     panel->mean_square = total(squares)[0] / panel->n_rows;
 }
 
+static inline float square_of(const float *row, int length) {
+    vec squares = ZERO;
+    for (int chunk = 0; chunk < length / LANES; chunk++) squares += ((const vec *)row)[chunk] * ((const vec *)row)[chunk];
+    float square = total(squares)[0];
+    for (int j = length / LANES * LANES; j < length; j++) square += row[j] * row[j];
+    return square;
+}
+
 /* Returns the square of the norm of what was added. */
 static inline float add_scaled(float *row, const float *gradient, int length, float rate) {
     vec squares = ZERO;

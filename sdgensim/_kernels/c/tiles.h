@@ -81,6 +81,11 @@ typedef struct {
     float (*loss)(const sd_tile *tile);
     /* Add alpha times the gradient to `query_gradients` and the outputs' panel. */
     void (*backward)(sd_tile *tile);
+    /* Add `sign` times the mean of some rows to a word's. Returns the square of its norm. */
+    float (*add_mean)(float *word, int length, const sd_row *ngrams, int count, float sign);
+    /* Add a gradient, times each one's rate, to some rows, cut back to a norm of `limit`. */
+    void (*add_to_each)(const sd_row *ngrams, const float *rates, int count, const float *gradient, int length,
+                        float limit);
 } sd_tile_kernels;
 
 /* NULL where the processor lacks the instructions. */

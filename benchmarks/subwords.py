@@ -1,0 +1,57 @@
+"""Compare SDFastText's skip-gram with gensim's FastText and Facebook's fastText, away from English and on typos."""
+
+import argparse
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+from cache import Runs
+from elsewhere import JOBS, Job, runs_of, text
+from report import Report, add_page_option
+
+PEERS = {"gensim": "gensim's `FastText`", "fasttext": "Facebook's fastText"}
+PEER_SIZE = 100
+LANGUAGES = {job.name: job for job in JOBS if job.judge == "words"}
+TYPOS = Job("wiki-16M", "wikipedia/part-1.txt.xz", text, "misspellings")
+
+
+def compare(name: str, runs: Runs, peers: list[str]) -> Iterator[list[Any]]:
+    def row(model: str, scores: dict[str, float], megabytes: float, time: str) -> list[Any]:
+        return [
+            name,
+            model,
+            ", ".join(f"{test} {score:.3f}" for test, score in scores.items()),
+            f"{megabytes:.1f}",
+            time,
+        ]
+
+    ours = runs.result("sdgensim", 1)
+    yield row("`SDFastText`", ours["scores"], ours["saved_mb"], f"{ours['total_s']:.0f} s")
+    yield row("`SDFastText`, 4 bits", ours["coded_scores"], ours["coded_mb"], "")
+    for library in peers:
+        peer = runs.result(library, 1, vector_size=PEER_SIZE)
+        yield row(PEERS[library], peer["scores"], peer["saved_mb"], f"{peer['total_s'] / ours['total_s']:.1f}x as long")
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument(
+        "data", type=Path, help=f"as for elsewhere.py, with {TYPOS.path} and similarity/misspellings.tsv"
+    )
+    parser.add_argument("--corpora", nargs="+", choices=[*LANGUAGES, TYPOS.name], default=[*LANGUAGES, TYPOS.name])
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where results stay")
+    add_page_option(parser)
+    return parser.parse_args(argv)
+
+
+if __name__ == "__main__":
+    options, rows = parse_arguments(None), []
+    for name in options.corpora:
+        runs = replace(
+            runs_of(LANGUAGES.get(name, TYPOS), options.data, options.work.resolve()), script="measure_subwords"
+        )
+        if name == TYPOS.name:
+            runs.pairs_folder = options.data / "similarity"
+        rows += compare(name, runs, list(PEERS) if name in LANGUAGES else ["gensim"])
+    Report(options.page, "table").table("subwords", ["Corpus", "Model", "Scores", "Saved, MB", "Whole training"], rows)

@@ -1,0 +1,87 @@
+"""gensim's `FastText` interface over the stochastic-dimensionality model."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+from ._base.settings import check
+from ._base.types import FilePath, Sentences
+from ._gensim.subwords import SubwordModel
+from .keyedvectors import SDFastTextKeyedVectors
+from .word2vec import SDWord2Vec
+
+__all__ = ["SDFastText"]
+
+
+class SDFastText(SubwordModel, SDWord2Vec):
+    """fastText in which every word and every n-gram learns how many dimensions it needs.
+
+    It takes the arguments of gensim's `FastText`, in the same order, and has the methods of `SDWord2Vec`.
+
+    Parameters
+    ----------
+    min_n, max_n : int
+        The shortest and the longest n-grams, in characters. With `max_n=0` there are none.
+    bucket : int
+        The most n-grams that get a row. None is hashed: those that the most words share are kept.
+    initial_size : int
+        The length at which words start. It is more than `SDWord2Vec`'s, since n-grams have more to say of a rare word.
+    **settings
+        `vector_size` is a ceiling, and all the further arguments of `SDWord2Vec` may be given by name.
+
+    Attributes
+    ----------
+    wv : SDFastTextKeyedVectors
+        The vectors of words and n-grams.
+    """
+
+    _VECTORS_CLASS = SDFastTextKeyedVectors
+
+    wv: SDFastTextKeyedVectors
+
+    def __init__(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: FilePath | None = None,
+        sg: int = 0,
+        hs: int = 0,
+        vector_size: int | None = None,
+        alpha: float = 0.025,
+        window: int = 5,
+        min_count: int = 5,
+        max_vocab_size: int | None = None,
+        word_ngrams: int = 1,
+        sample: float = 1e-3,
+        seed: int = 1,
+        workers: int = 3,
+        min_alpha: float = 0.0001,
+        negative: int = 5,
+        ns_exponent: float = 0.75,
+        cbow_mean: int = 1,
+        hashfxn: Callable[[Any], int] = hash,
+        epochs: int = 5,
+        null_word: int = 0,
+        min_n: int = 3,
+        max_n: int = 6,
+        sorted_vocab: int = 1,
+        bucket: int = 2_000_000,
+        trim_rule: Callable[[Any, int, int], int] | None = None,
+        batch_words: int = 10_000,
+        callbacks: Sequence[Any] = (),
+        max_final_vocab: int | None = None,
+        shrink_windows: bool = True,
+        *,
+        initial_size: int = 48,
+        **settings: Any,
+    ) -> None:
+        if word_ngrams != 1:
+            raise NotImplementedError("`word_ngrams` must be 1, as in gensim; for no n-grams, pass `max_n=0`")
+        check(min_n=min_n, max_n=max_n, bucket=bucket)
+        self.min_n, self.max_n, self.bucket, self.word_ngrams = min_n, max_n, bucket, word_ngrams
+        super().__init__(
+            sentences, corpus_file, vector_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
+            min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, epochs, null_word, trim_rule, sorted_vocab,
+            batch_words, callbacks=callbacks, max_final_vocab=max_final_vocab, shrink_windows=shrink_windows,
+            initial_size=initial_size, **settings,
+        )  # fmt: skip
