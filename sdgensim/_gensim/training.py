@@ -155,10 +155,11 @@ class Training(WeightedModel):
 
     def _trim(self, call: Call, trimmer: Trimmer) -> None:
         expandos, pass_tokens = dict(self.wv.expandos), min(call.pass_tokens, call.total.tokens)
-        plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
+        call.corpus.forget_vocabulary()  # its table would add to the peak of memory, which packing sets
+        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
         repeated = UNTRAINED not in expandos and bool(self.train_count) and 2 * pass_tokens > expandos["count"].sum()
         # Packing copies the whole model, which a small update to a large one should not pay for.
-        trimmer.trim(self._weights, plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
+        trimmer.trim(self._weights, call.plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
         if UNTRAINED in expandos and (left := still_untrained(expandos.pop(UNTRAINED), pass_tokens)) is not None:
             expandos[UNTRAINED] = left
         self.wv.expandos = expandos  # in one step, since another thread may be going through them

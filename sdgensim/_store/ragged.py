@@ -109,7 +109,7 @@ class RaggedRows(Rows):
         """A copy with free space at its end. In a large one, each row starts on a cache line."""
         capacities = -(-self.lengths // kernels.CACHE_LINE) * kernels.CACHE_LINE
         size = int(capacities.sum(dtype=np.int64))
-        moved = self.moved(paged_zeros(size + size // 4 + spare, self.dtype), capacities)
+        moved = self.moved(paged_zeros(size + size // 8 + spare, self.dtype), capacities)
         return RaggedRows(moved.values, paged_copy(moved.slots), moved.used)
 
     def extended(self, count: int) -> RaggedRows:
