@@ -9,7 +9,6 @@ import json
 import mmap
 import os
 from collections.abc import Sequence
-from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -23,6 +22,7 @@ from .._base.types import INTEGERS, FilePath
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
+from .._text.reader import decode_runs
 from .drafts import writing
 
 FORMAT, VERSION = "sdgensim-vectors", 1
@@ -165,10 +165,7 @@ def _contents(tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> Conte
         if not len(values) == len(runs) <= n_keys or runs.sum() != n_keys:
             raise ValueError("`counts` and `count_runs` do not give one count to each key")
         counts = np.repeat(values, runs)
-    spelt = text.tobytes()
-    keys: list[Any] = [
-        spelt[a:b].decode("utf-8", "surrogatepass") for a, b in pairwise([0, *np.cumsum(sizes).tolist()])
-    ]
+    keys: list[Any] = decode_runs(text.tobytes(), sizes)
     if "key_is_integer" in tensors:
         if len(is_integer := whole_numbers("key_is_integer", 1)) != n_keys:
             raise ValueError("`key_is_integer` does not have an entry for each key")

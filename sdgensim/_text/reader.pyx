@@ -267,6 +267,19 @@ cdef class WordCounter(Table):
             add_count(<dict>counts, PyUnicode_DecodeUTF8(spelling, entry.size, NULL), entry.value)
 
 
+def decode_runs(bytes text, const int64_t[::1] sizes):
+    """The strings whose UTF-8 lies end to end in `text`. Python's own loop would take most of the time of a load."""
+    cdef list strings = []
+    cdef const char *start = text
+    cdef int64_t i, left = len(text)
+    for i in range(sizes.shape[0]):
+        if not 0 <= sizes[i] <= left:
+            raise ValueError("the sizes of the keys do not fit their text")
+        strings.append(PyUnicode_DecodeUTF8(start, sizes[i], "surrogatepass"))
+        start, left = start + sizes[i], left - sizes[i]
+    return strings
+
+
 def measure(const uint8_t[::1] text, Lines lines):
     """The tokens in a block of text, the sentences that start in it, and how far its last one is filled."""
     cdef const uint8_t *at = &text[0]
