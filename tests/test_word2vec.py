@@ -62,7 +62,8 @@ def test_no_setting_is_ignored(change):
 @pytest.mark.parametrize("sg", [0, 1])
 @pytest.mark.parametrize("window", [2, 30])
 def test_the_loops_and_score_follow_the_reference(variant, sg, window):
-    model = SDWord2Vec(LEE, sg=sg, hs=1, negative=0, window=window, epochs=2, shrink_windows=False, l2_penalty=0.01)
+    settings = {"hs": 1, "negative": 0, "epochs": 2, "shrink_windows": False, "l2_penalty": 0.01}
+    model = SDWord2Vec(LEE[:60], sg=sg, window=window, **settings)
     wv, reference = model.wv, Reference(model.dim_penalty, model.l2_penalty, model.dim_step)
     sentence = [word for word in LEE[0] if word in wv][:25]
     expected = 0
