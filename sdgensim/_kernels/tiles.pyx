@@ -32,6 +32,9 @@ cdef enum:
     # The fewest negatives of a tile. Fewer are faster, and cost score.
     SKIP_GRAM_DRAWS = 16
     CBOW_DRAWS = 12
+    # In skip-gram a draw takes the push of all true pairs, so wide windows need more. Tuned on shopping baskets.
+    DRAWS_A_NEIGHBOUR = 2
+    MOST_DRAWS = 128  # unless `negative` is more
     BATCH = 128  # CBOW pools this many windows at once, and deals them out to its tiles
     TRIED_PAIRS = 4  # true pairs of each tile whose rows may grow
     OBSERVE_EVERY = 2  # of those, for each that the growth gate sees
@@ -83,20 +86,21 @@ cdef class Tiler(Learner):
         self.kernels = active_tiles(shared.block_size)
         self.n_draws = max(SKIP_GRAM_DRAWS if shared.pooling == SD_SEPARATE else CBOW_DRAWS, shared.negative)
         self.tile.block_size, self.tile.block_penalty = shared.block_size, shared.block_penalty
-        self.tile.tail_weight, self.tile.noise_weight = shared.tail_weight, <float>shared.negative / self.n_draws
+        self.tile.tail_weight = shared.tail_weight
+        cdef size_t most_draws = max(self.n_draws, MOST_DRAWS)
         cdef int32_t reach = min(shared.window, self.n_words) + TILE, distance
-        cdef size_t most_rows = BATCH + 2 * <size_t>reach + self.n_draws
+        cdef size_t most_rows = BATCH + 2 * <size_t>reach + most_draws
         self.arrays, self.composer = [], Composer()
         self.starts = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.ends = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
-        self.negatives = <int32_t *>self.allocate(DRAWN * self.n_draws, sizeof(int32_t))
+        self.negatives = <int32_t *>self.allocate(DRAWN * most_draws, sizeof(int32_t))
         self.window_rows = <int32_t *>self.allocate(most_rows, sizeof(int32_t))
         self.input_words.words = <int32_t *>self.allocate(most_rows, sizeof(int32_t))
         self.output_words.words = <int32_t *>self.allocate(most_rows, sizeof(int32_t))
         self.input_rates = <float *>self.allocate(most_rows, sizeof(float))
         self.inputs.rows = <Row *>self.allocate(most_rows, sizeof(Row))
         self.tile.outputs.rows = <Row *>self.allocate(most_rows, sizeof(Row))
-        cdef size_t most_lines = (2 * TILE + self.n_draws + 1) * (FETCHED_LINES + 1)
+        cdef size_t most_lines = (2 * TILE + most_draws + 1) * (FETCHED_LINES + 1)
         self.upcoming = <const float **>self.allocate(most_lines, sizeof(float *))
 
         # gensim draws each window's radius from 1 to `window`. A neighbour's weight is its chance of being inside.
@@ -122,6 +126,9 @@ cdef class Tiler(Learner):
         cdef int32_t first = 0, count = TILE if self.shared.pooling == SD_SEPARATE else BATCH, position
         self.tile.alpha = self.alpha
         self.find_windows()
+        if self.shared.pooling == SD_SEPARATE:
+            self.n_draws = max(self.n_draws, <int32_t>min(DRAWS_A_NEIGHBOUR * self.mean_neighbours(), MOST_DRAWS))
+        self.tile.noise_weight = <float>self.shared.negative / self.n_draws
         self.draw_negatives(self.negatives, DRAWN // 2 * self.n_draws)
         while first < self.n_words and self.goes_on():
             self.windows.first, self.windows.last = first, min(first + count, self.n_words)
@@ -148,6 +155,14 @@ cdef class Tiler(Learner):
                 self.ends[position] = position + min(end - position, window + 1)
             start = end
         self.n_words = start
+
+    cdef double mean_neighbours(self) noexcept nogil:
+        """Of a word of this job, by their weights."""
+        cdef int32_t position
+        cdef double window = self.shared.window, count = 0
+        for position in range(self.n_words):
+            count += self.ends[position] - self.starts[position] - 1
+        return count / max(self.n_words, 1) * ((window + 1) / (2 * window) if self.shared.shrink_windows else 1)
 
     cdef void skip_gram(self) noexcept nogil:
         """The tile's words are the queries, and all words in their windows are true outputs."""

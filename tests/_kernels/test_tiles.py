@@ -94,6 +94,25 @@ def test_a_job_agrees_with_the_reference(block_size, dim_penalty, window, shrink
             np.testing.assert_allclose(store.values, np.concatenate(rows), atol=2e-4)
 
 
+@pytest.mark.parametrize(
+    ("size", "settings", "expected"),
+    [
+        (200, {"window": 6, "shrink_windows": True}, 16),
+        (5, {}, 16),
+        (31, {}, 60),
+        (31, {"shrink_windows": True}, 30),
+        (200, {}, 128),
+        (200, {"negative": 150}, 150),
+        (31, {"sg": False}, 12),
+    ],
+)
+def test_skip_gram_draws_more_negatives_for_more_neighbours(size, settings, expected):
+    rows = random_rows(np.random.default_rng(0), [16] * N_WORDS)
+    settings = {"sg": True, "window": 500, "shrink_windows": False, "negative": 5} | settings
+    tiler, _, _ = train(Objective(1.008, 0, 16, 0), rows, rows, [np.arange(size) % N_WORDS], 1e-6, **settings)
+    assert len(tiler.drawn_negatives(0)) == expected
+
+
 def test_the_references_gradient_is_that_of_its_loss():
     random, reference = np.random.default_rng(0), Reference(1.05, 0, 4)
     queries, contexts = ([row.astype(float) for row in random_rows(random, [3, 9, 12])] for _ in range(2))
