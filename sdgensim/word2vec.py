@@ -209,7 +209,7 @@ class SDWord2Vec(SavedModel, Vocabulary, Training, Inference, replaces=Word2Vec)
     def recommend(self, baskets: Sentences, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
         """The keys that most likely belong with each of many baskets, sessions or contexts.
 
-        Neighbours by cosine are substitutes. This scores a basket's mean vector against the context vectors,
+        Neighbours by cosine are substitutes. This scores a basket's vectors against the context vectors,
         which finds what comes along with it, and allows for how common each key is.
 
         Parameters

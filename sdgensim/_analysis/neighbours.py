@@ -40,24 +40,29 @@ def nearest(view: Padded, queries: Callable[[slice], np.ndarray], own_rows: np.n
     return _in_threads(search, len(own_rows), count, view.width)
 
 
-def companions(inputs: Padded, contexts: Rows, offsets: np.ndarray, baskets: Sequence[list[int]], topn: int) -> Best:
-    """By the product of a basket's mean input with each context, plus that one's offset. Its own rows are left out."""
+def companions(
+    inputs: Padded, contexts: Rows, offsets: np.ndarray, baskets: Sequence[list[int]], overlap: float, topn: int
+) -> Best:
+    """By the product of a basket's inputs with each context, plus that one's offset. Its own rows are left out.
+
+    The inputs' sum is divided by their number to the power `overlap`, so 1 gives their mean.
+    """
     sizes = np.fromiter(map(len, baskets), np.intp, len(baskets))
     members = np.fromiter(chain.from_iterable(baskets), np.intp), np.append(0, np.cumsum(sizes))
-    shares = sparse.csr_matrix((1 / np.repeat(sizes, sizes), *members), (len(baskets), len(contexts)))
+    shares = sparse.csr_matrix((1 / np.repeat(sizes, sizes) ** overlap, *members), (len(baskets), len(contexts)))
     order = np.argsort(sizes, kind="stable")  # a job ranks as many more rows as its largest basket has
     count, width = min(topn, len(contexts)), max(inputs.width, contexts.longest, 1)
 
     def search(which: slice, stopped: threading.Event) -> Best:
         own = shares[order[which]]
-        means = weighted_sums(own, inputs)
-        queries = np.column_stack([np.ones(len(means)), np.pad(means, [(0, 0), (0, width - inputs.width)])])
+        pooled = weighted_sums(own, inputs)
+        queries = np.column_stack([np.ones(len(pooled)), np.pad(pooled, [(0, 0), (0, width - inputs.width)])])
         blocks = (
             (np.column_stack([offsets[first : first + len(rows)], rows]), lengths + 1, first)
             for rows, lengths, first in _blocks(contexts, width, stopped)
         )
         wanted = min(count + sizes[order[which]].max(), len(contexts))
-        rows, scores = _ranked(queries, np.full(len(means), -1, np.int64), blocks, wanted)
+        rows, scores = _ranked(queries, np.full(len(pooled), -1, np.int64), blocks, wanted)
         is_own = own[np.arange(len(rows))[:, None], rows].toarray() > 0
         rows[is_own], scores[is_own] = -1, -np.inf
         return _taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)

@@ -61,7 +61,9 @@ class Inference(WeightedModel):
         known = [[numbers[key] for key in basket if key in numbers] for basket in checked_sentences(baskets)]
         # Negative sampling learns each key's odds against the noise, so the noise gives its commonness back.
         log_noise = np.log(np.maximum(self._noise(), np.finfo(np.float32).tiny))
-        return companions(inputs.searched(), contexts.steady().rows, log_noise, known, topn)
+        # CBOW learns from the mean. Skip-gram's keys would add up if each told something new; the root is between.
+        overlap = 0.5 if self.sg else 1
+        return companions(inputs.searched(), contexts.steady().rows, log_noise, known, overlap, topn)
 
     def _dimensions(self) -> Dimensions:
         inputs, contexts = self._paired_stores("p(z|w)")

@@ -56,15 +56,17 @@ def test_no_queries_and_bad_ones(vectors):
 
 
 @pytest.mark.threads
-@pytest.mark.parametrize("topn", [0, 7, 10_000])
-def test_recommend_is_a_sorted_product_with_the_contexts_and_the_noise(variant, vectors, model, topn):
+@pytest.mark.parametrize(("topn", "sg"), [(0, 1), (7, 0), (7, 1), (10_000, 1)])
+def test_recommend_is_a_sorted_product_with_the_contexts_and_the_noise(variant, vectors, model, topn, sg):
     wv, random = model.wv, np.random.default_rng(0)
+    model.sg = sg
     baskets = [random.choice(wv.index_to_key[:200], size).tolist() for size in random.integers(30, size=150)]
     indices, scores = model.recommend(([*basket, "xyzzy"] for basket in baskets), topn)
     noise = wv.expandos["count"] ** 0.75
     assert indices.shape == (150, min(topn, len(wv)))
     for basket, found, its_scores in zip(baskets, indices, scores, strict=True):
-        expected = np.log(noise / noise.sum()) + (model.syn1neg @ wv[basket].mean(axis=0) if basket else 0)
+        odds = model.syn1neg @ wv[basket].sum(axis=0) / len(basket) ** (0.5 if sg else 1) if basket else 0
+        expected = np.log(noise / noise.sum()) + odds
         expected[[wv.get_index(key) for key in basket]] = -np.inf
         np.testing.assert_allclose(its_scores, -np.sort(-expected)[:topn], atol=1e-4)
         np.testing.assert_allclose(its_scores, np.append(expected, -np.inf)[found], atol=1e-4)
