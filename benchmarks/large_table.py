@@ -28,7 +28,7 @@ def first_column(encoder: SDCategoricalEncoder, table: pd.DataFrame) -> SDKeyedV
     return vectors
 
 
-def seconds_to_fit(n_columns: int, n_rows: int = 10_000) -> float:
+def seconds_to_fit(n_columns: int, n_rows: int = 3_000) -> float:
     """Each column is another noisy reading of a row's one hidden kind."""
     random = np.random.default_rng(0)
     cells = (random.integers(50, size=(n_rows, 1)) + random.integers(5, size=(n_rows, n_columns))) % 50

@@ -1,6 +1,5 @@
 """Nalisnick and Ravi's table, their claims about word senses, and their pictures."""
 
-import time
 from argparse import Namespace
 
 import numpy as np
@@ -49,9 +48,7 @@ def senses(runs: Runs, report: Report, options: Namespace) -> None:
         for library, label in LIBRARIES.items():
             model, name = load(runs, library, sg), f"{architecture}, {label}"
             wv = model.wv
-            started = time.perf_counter()
             expected = model.expected_dims()
-            seconds = time.perf_counter() - started
             rows = np.array([row for row, word in enumerate(wv.index_to_key) if word in n_senses])
             counts, meanings = wv.expandos["count"][rows], np.array([n_senses[wv.index_to_key[row]] for row in rows])
             correlations = [
@@ -59,7 +56,7 @@ def senses(runs: Runs, report: Report, options: Namespace) -> None:
                 for values in (wv.lengths[rows], expected[rows])
                 for correlation in (spearmanr(values, counts).statistic, within_bands(values, meanings, counts))
             ]
-            claims.append([name, *correlations, f"{seconds:.0f} s", sampling_error(model, expected)])
+            claims.append([name, *correlations, sampling_error(model, expected)])
             known = {word: wv.get_index(word) for word in THEIR_WORDS if word in wv}
             cells = {word: f"{expected[row]:.0f} of {wv.lengths[row]}" for word, row in known.items()}
             words.append([name, *map(cells.get, THEIR_WORDS)])
@@ -68,7 +65,7 @@ def senses(runs: Runs, report: Report, options: Namespace) -> None:
                     neighbours = ", ".join(key for key, _ in mode.neighbours)
                     modes.append([label, word, mode.dims, mode.probability, neighbours, ", ".join(mode.contexts)])
     header = [f"{what}: {against}" for what in ("Length", "E[z]") for against in ("frequency", "senses")]
-    report.table("senses", ["Model", *header, "Time for all E[z]", "Its error, median and most"], claims)
+    report.table("senses", ["Model", *header, "Error of E[z], median and most"], claims)
     report.table("their-words", ["E[z] of stored length", *THEIR_WORDS], words)
     report.table("modes", ["Skip-gram", "Word", "z", "Probability", "Neighbours at z", "Contexts"], modes)
 
