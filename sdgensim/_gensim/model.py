@@ -17,7 +17,7 @@ from .._train.credit import own_counts
 from .._train.plan import Ngrams, Plan, Words, flat_tree, make_plan
 from .._train.weights import Weights
 from .keys import UNKNOWN, check_keys, earlier_rows
-from .vectors import StoredVectors, assemble, rows_of, unlock_attributes, with_rows
+from .vectors import StoredVectors, assemble, cover_locks, rows_of, unlock_attributes, with_rows
 
 UNTRAINED = "untrained_count"  # in `wv.expandos`, from build_vocab until its text has been trained
 
@@ -100,8 +100,7 @@ class WeightedModel(Word2Vec):
         self._weights.cover(len(wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
         self._known_keys = list(wv.index_to_key)
         wv.allocate_vecattrs()
-        if 1 < len(wv.vectors_lockf) < len(wv):
-            wv.vectors_lockf = np.pad(wv.vectors_lockf, (0, len(wv) - len(wv.vectors_lockf)), constant_values=1)
+        cover_locks(wv)
 
     def reset_from(self, other_model: Word2Vec) -> None:
         """Take a copy of another model's vocabulary, with fresh weights."""

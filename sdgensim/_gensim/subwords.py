@@ -15,7 +15,7 @@ from .._train.plan import Ngrams
 from .._train.subwords import with_means
 from .keys import check_keys
 from .saving import SavedModel, SavedVectors
-from .vectors import StoredVectors, rows_of
+from .vectors import StoredVectors, cover_locks, rows_of
 
 NGRAM_LENGTH = 16  # at which their rows start
 
@@ -126,8 +126,7 @@ class SubwordModel(SavedModel):
             ngrams.expandos.get("count", np.zeros(0, int)), np.fromiter(added.values(), int)
         )
         ngrams.index_to_key.extend(added)
-        if len(locks := ngrams.vectors_lockf) > 1:
-            ngrams.vectors_lockf = np.pad(locks, (0, max(len(ngrams) - len(locks), 0)), constant_values=1)
+        cover_locks(ngrams)
         super().update_weights()
         if 0 < n_trained < len(wv):  # a new word starts from what its n-grams say
             rows, new = wv.row_store.trainable(), np.arange(n_trained, len(wv))

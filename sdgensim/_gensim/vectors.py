@@ -186,6 +186,12 @@ def note_keys(vectors: StoredVectors, keys: Iterable[Any]) -> None:
     )
 
 
+def cover_locks(vectors: StoredVectors) -> None:
+    """Where each key has a lock of its own, give new keys an open one."""
+    if 1 < len(locks := vectors.vectors_lockf) < len(vectors):
+        vectors.vectors_lockf = np.pad(locks, (0, len(vectors) - len(locks)), constant_values=1)
+
+
 def unlock_attributes(vectors: StoredVectors) -> None:
     """Copy the small arrays that came read-only, as from a mapped file. The store does so for the rows, if need be."""
     vectors.expandos = {name: np.require(values, requirements="W") for name, values in vectors.expandos.items()}
