@@ -155,8 +155,7 @@ class Training(WeightedModel):
 
     def _trim(self, call: Call, trimmer: Trimmer) -> None:
         expandos, pass_tokens = dict(self.wv.expandos), min(call.pass_tokens, call.total.tokens)
-        call.corpus.forget_vocabulary()  # its table would add to the peak of memory, which packing sets
-        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
+        self._plan_again(call, pass_tokens)  # the old plan and word table would add to packing's peak of memory
         repeated = UNTRAINED not in expandos and bool(self.train_count) and 2 * pass_tokens > expandos["count"].sum()
         # Packing copies the whole model, which a small update to a large one should not pay for.
         trimmer.trim(self._weights, call.plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
@@ -171,8 +170,11 @@ class Training(WeightedModel):
             getattr(callback, event)(self)
         # A callback may have changed anything: settings, locks, the vectors and their order.
         self._check_settings()
-        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, call.pass_tokens)
+        self._plan_again(call, call.pass_tokens)
+
+    def _plan_again(self, call: Call, pass_tokens: float) -> None:
         call.corpus.forget_vocabulary()
+        call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
 
     def _run_epoch(self, call: Call, epoch: int) -> None:
         text = call.corpus.text(self.wv.key_to_index, int(self.batch_words), call.pass_tokens)
