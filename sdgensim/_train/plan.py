@@ -76,9 +76,7 @@ def make_plan(settings: Settings, words: Words) -> Plan:
         repetition = credit.repetition(own_uses, words.min_count, words.known_share)
         discount = credit.discount(len(uses))
     credited = own_uses * np.float32(discount / repetition)
-    node_uses = None
-    if tree is not None:
-        node_uses = np.bincount(tree.nodes, np.repeat(credited, np.diff(tree.starts)), len(uses)).astype(np.float32)
+    node_uses = None if tree is None else _shared_uses(credited, tree.starts, tree.nodes, len(uses))
     locks, rates = _checked_locks(words.locks, len(uses)), rate_factors(uses, settings.alpha_exponent)
     # The prior would wear away what a pretrained vector knows of a word that is rare in this corpus.
     strengths = settings.regularization * repetition * locks.clip(0, 1) * words.from_noise
@@ -100,20 +98,21 @@ def make_plan(settings: Settings, words: Words) -> Plan:
 
 
 def _with_ngrams(plan: Plan, ngrams: Ngrams, uses: np.ndarray) -> Plan:
-    def summed(each_word: np.ndarray) -> np.ndarray:
-        starts, numbers = ngrams.spelling
-        return np.bincount(numbers, np.repeat(each_word, np.diff(starts)), ngrams.n_rows).astype(np.float32)
-
     pulls = plan.prior.pulls
     pulls["tie"] = 0  # it holds for a word's whole vector, of which the row is now only a part
     pulls["input_decay"] *= OWN_DECAY
-    rates = NGRAM_RATE * rate_factors(summed(uses), NGRAM_RATE_EXPONENT)
+    rates = NGRAM_RATE * rate_factors(_shared_uses(uses, *ngrams.spelling, ngrams.n_rows), NGRAM_RATE_EXPONENT)
     return plan._replace(
         rates=plan.rates * np.float32(OWN_RATE),
         spelling=ngrams.spelling,
-        ngram_uses=summed(plan.uses) * np.float32(NGRAM_CREDIT),
+        ngram_uses=_shared_uses(plan.uses, *ngrams.spelling, ngrams.n_rows) * np.float32(NGRAM_CREDIT),
         ngram_rates=rates * _checked_locks(ngrams.locks, ngrams.n_rows),
     )
+
+
+def _shared_uses(uses: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
+    """Of tree nodes or n-grams: the sum over the words that have each. Word i has `rows[starts[i] : starts[i + 1]]`."""
+    return np.bincount(rows, np.repeat(uses, np.diff(starts)), n_rows).astype(np.float32)
 
 
 def uses_per_pass(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:
