@@ -4,6 +4,7 @@ import json
 import re
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
@@ -11,7 +12,7 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.word2vec import LineSentence
 from judges import JUDGES
-from models import adjust_model, build_model
+from models import adjust_model, build_model, facebook_model
 
 SOURCES = {
     "file": lambda path: {"corpus_file": path},
@@ -37,22 +38,8 @@ def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
 
 
 def train_fasttext(corpus: str, settings: dict[str, Any]) -> tuple[KeyedVectors, dict[str, float]]:
-    import fasttext
-
     started = time.perf_counter()
-    model = fasttext.train_unsupervised(
-        corpus,
-        model="skipgram" if settings["sg"] else "cbow",
-        dim=settings["vector_size"],
-        ws=settings["window"],
-        epoch=settings["epochs"],
-        lr=settings["alpha"],
-        thread=settings["workers"],
-        t=1e-3,  # gensim's `sample`
-        maxn=0,
-        bucket=0,
-        verbose=0,
-    )
+    model = facebook_model(corpus, settings, lr=settings["alpha"], maxn=0, bucket=0)
     # fastText counts its vocabulary inside the same call, so it has a total time only.
     figures = {"total_s": time.perf_counter() - started, "peak_mb": peak_megabytes()}
     vectors = KeyedVectors(settings["vector_size"])
@@ -86,8 +73,13 @@ def measure(run: dict[str, Any], folder: Path) -> dict[str, Any]:
     }
 
 
+def record(measure: Callable[[dict[str, Any], Path], dict[str, Any]]) -> None:
+    """Measure the run in the folder that the command line names, and leave the result there."""
+    folder = Path(sys.argv[1])
+    result = measure(json.loads((folder / "run.json").read_text()), folder)
+    (folder / "result.tmp").write_text(json.dumps(result))
+    (folder / "result.tmp").rename(folder / "result.json")
+
+
 if __name__ == "__main__":
-    run_folder = Path(sys.argv[1])
-    result = measure(json.loads((run_folder / "run.json").read_text()), run_folder)
-    (run_folder / "result.tmp").write_text(json.dumps(result))
-    (run_folder / "result.tmp").rename(run_folder / "result.json")
+    record(measure)

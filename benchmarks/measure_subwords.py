@@ -1,7 +1,5 @@
 """Train one model with n-grams, and record its time, size and scores. Each run gets a process of its own."""
 
-import json
-import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
@@ -10,6 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 from gensim.models import FastText
 from judges import lines_of
+from measure import record
+from models import facebook_model
 from scoring import ANALOGY_VOCABULARY, analogy_accuracy, pair_correlation, unit_rows
 
 NEAREST = 10
@@ -23,12 +23,7 @@ class Trained(NamedTuple):
 
 def train(library: str, corpus: str, settings: dict[str, Any]) -> tuple[Trained, Any]:
     if library == "fasttext":
-        import fasttext
-
-        names = {"ws": "window", "epoch": "epochs", "thread": "workers", "dim": "vector_size"}
-        kind = "skipgram" if settings["sg"] else "cbow"
-        same = {theirs: settings[ours] for theirs, ours in names.items()} | {"t": 1e-3}  # gensim's `sample`
-        model = fasttext.train_unsupervised(corpus, model=kind, verbose=0, **same)
+        model = facebook_model(corpus, settings)
         return Trained(model.words, model.get_word_vector, model.save_model), model
     from sdgensim import SDFastText
 
@@ -89,7 +84,4 @@ def measure(run: dict[str, Any], folder: Path) -> dict[str, Any]:
 
 
 if __name__ == "__main__":
-    run_folder = Path(sys.argv[1])
-    figures = measure(json.loads((run_folder / "run.json").read_text()), run_folder)
-    (run_folder / "result.tmp").write_text(json.dumps(figures))
-    (run_folder / "result.tmp").rename(run_folder / "result.json")
+    record(measure)

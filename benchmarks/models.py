@@ -56,6 +56,16 @@ def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
     return SDWord2Vec(**{name: value for name, value in settings.items() if name != "mean_length"})
 
 
+def facebook_model(corpus: str, settings: dict[str, Any], **own_settings: Any) -> Any:
+    """fastText, trained with settings that have gensim's names."""
+    import fasttext
+
+    names = {"ws": "window", "epoch": "epochs", "thread": "workers", "dim": "vector_size"}
+    same = {theirs: settings[ours] for theirs, ours in names.items()} | {"t": 1e-3}  # gensim's `sample`
+    kind = "skipgram" if settings["sg"] else "cbow"
+    return fasttext.train_unsupervised(corpus, model=kind, verbose=0, **same, **own_settings)
+
+
 def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> None:
     """What some libraries change between the vocabulary scan and training."""
     if library.startswith("gensim_with_our_rates"):
