@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from ._base.settings import check
 from ._base.types import FilePath, Sentences
 from ._gensim.subwords import SubwordModel
 from .keyedvectors import SDFastTextKeyedVectors
@@ -77,7 +76,6 @@ class SDFastText(SubwordModel, SDWord2Vec):
     ) -> None:
         if word_ngrams != 1:
             raise NotImplementedError("`word_ngrams` must be 1, as in gensim; for no n-grams, pass `max_n=0`")
-        check(min_n=min_n, max_n=max_n, bucket=bucket)
         self.min_n, self.max_n, self.bucket, self.word_ngrams = min_n, max_n, bucket, word_ngrams
         super().__init__(
             sentences, corpus_file, vector_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
