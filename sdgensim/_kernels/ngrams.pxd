@@ -1,6 +1,7 @@
-from libc.stdint cimport int32_t, uint32_t
+from libc.stdint cimport int32_t
 
 from .learner cimport Learner
+from .scratch cimport Scratch
 from .simd cimport Panel, Row, TileKernels
 
 
@@ -8,8 +9,7 @@ cdef class Composer:
     cdef const TileKernels *kernels
     cdef Row *rows  # of the n-grams of the panel's words, one word's after another's
     cdef float *rates
-    cdef size_t capacity
-    cdef uint32_t n_taught
+    cdef Scratch room
 
     cdef bint compose(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil
     cdef void teach(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil

@@ -1,15 +1,16 @@
 """A word's vector as its own row plus the mean of its n-grams' rows, cut at its own length."""
 
 from libc.stdint cimport int64_t
-from libc.stdlib cimport free, malloc
+from libc.stdlib cimport free
 
 from .learner cimport prefetch
-from .rows cimport Arena, SharedRows, arena_row
+from .random cimport random_below
+from .rows cimport LINE, Arena, SharedRows, arena_row
+from .scratch cimport reserve
 from .simd cimport active_tiles
 
 cdef enum:
     AT_ONCE = 64  # n-grams that are added up
-    LINE = 16  # floats in a cache line, which every kind of vector divides
     GROW_EVERY = 8  # words that are taught, for each whose n-grams may grow
 
 
@@ -20,7 +21,7 @@ cdef class Composer:
         self.kernels = active_tiles(LINE)
 
     def __dealloc__(self):
-        free(self.rows)
+        free(self.room.memory)
 
     cdef bint compose(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil:
         """Add the n-grams to a panel that holds the words' own rows. False if memory ran out."""
@@ -34,13 +35,10 @@ cdef class Composer:
         for i in range(panel.n_rows):
             count += starts[words[i] + 1] - starts[words[i]]
             prefetch(ngrams + starts[words[i]])
-        if count > self.capacity:
-            free(self.rows)
-            self.rows = <Row *>malloc(2 * count * (sizeof(Row) + sizeof(float)))
-            self.capacity = 2 * count if self.rows else 0
-            if not self.rows:
-                return False
-            self.rates = <float *>(self.rows + self.capacity)
+        self.rows = <Row *>reserve(&self.room, count * (sizeof(Row) // sizeof(float) + 1))
+        if not self.rows:
+            return False
+        self.rates = <float *>(self.rows + count)
         count = 0
         for i in range(panel.n_rows):  # all at once, so that their cache misses overlap
             for at in range(starts[words[i]], starts[words[i] + 1]):
@@ -70,8 +68,8 @@ cdef class Composer:
             n_ngrams, length = starts[words[i] + 1] - starts[words[i]], panel.rows[i].length
             self.kernels.add_to_each(rows, rates, n_ngrams, panel.gradients + <size_t>i * panel.stride, length, limit)
             ngrams = &learner.shared.ngrams_of_words[0] + starts[words[i]]
-            self.n_taught = self.n_taught * 1664525 + 1013904223  # at random, or a word's turn might never come
-            for k in range(n_ngrams if self.n_taught < <uint32_t>-1 // GROW_EVERY else 0):
+            # At random, or a word's turn might never come.
+            for k in range(0 if random_below(&learner.random, GROW_EVERY) else n_ngrams):
                 if rows[k].length < length and rates[k] != 0:
                     if learner.may_grow(&learner.shared.ngrams, ngrams[k], rows[k].length):
                         learner.lengthen(&learner.shared.ngrams, ngrams[k], rows[k].length)

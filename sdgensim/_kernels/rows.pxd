@@ -9,6 +9,11 @@ from libc.stdint cimport int32_t, int64_t, uint64_t
 from .simd cimport Row, Slot, load_int32, load_int64
 
 
+cdef enum:
+    # Floats in a cache line, which every kind of vector divides. Rows that share one slow each other's threads.
+    LINE = 16
+
+
 cdef struct Arena:
     float *values
     Slot *slots

@@ -8,9 +8,6 @@ from .simd cimport active_kernels, store_int32, store_int64, try_lock
 
 import numpy as np
 
-cdef enum:
-    LINE = 16  # floats in a cache line; rows that share one would slow each other's threads
-
 CACHE_LINE = LINE
 
 

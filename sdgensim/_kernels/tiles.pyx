@@ -8,7 +8,7 @@ from libc.string cimport memset
 from .learner cimport Learner, Shared
 from .ngrams cimport Composer
 from .random cimport random_below, random_uniform
-from .rows cimport Arena, arena_row
+from .rows cimport LINE, Arena, arena_row
 from .scratch cimport Scratch, reserve
 from .simd cimport (
     SD_DIVERGED,
@@ -40,7 +40,6 @@ cdef enum:
     OBSERVE_EVERY = 2  # of those, for each that the growth gate sees
     DRAWN = 64  # tiles whose negatives are drawn in advance
     PLACES = 4096  # in the table that finds a row among those already chosen
-    LINE = 16  # floats in a cache line
     FETCHED_LINES = 8  # of one row, at most; the processor's own prefetcher finds the rest
     CACHED_WORDS = 64  # the most frequent, whose rows need no fetching
 
