@@ -42,6 +42,7 @@ class Settings(NamedTuple):
     queue_factor: int
     epochs: int
     pricing: Pricing = Pricing()
+    seed: int = 0
 
 
 class Range(NamedTuple):

@@ -226,6 +226,7 @@ class WeightedModel(Word2Vec):
             queue_factor=int(queue_factor),
             epochs=int(epochs or self.epochs),
             pricing=self._PRICING,
+            seed=int(np.random.SeedSequence(0 if self.seed is None else self.seed).generate_state(1)[0]),
         )
         words = Words(
             counts=expandos["count"],

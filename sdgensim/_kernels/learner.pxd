@@ -2,6 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .noise cimport Column
 from .rows cimport Arena
+from .seeding cimport Seeding
 from .simd cimport Pooling, Row, Status
 
 
@@ -12,6 +13,7 @@ cdef extern from *:
 cdef struct Layer:  # the input, context, tree-node or n-gram vectors
     Arena *arena
     const float *uses  # in one pass, as far as they count towards each row's length
+    Seeding seeding
 
 
 cdef struct Pull:  # the prior's pull on one word; mirrors PULL in _train/prior.py
@@ -41,7 +43,7 @@ cdef class Shared:
     cdef Layer inputs, contexts, nodes, ngrams
     cdef list stores
 
-    cdef Layer share(self, store, const float[::1] uses) except *
+    cdef Layer share(self, store, const float[::1] uses, Seeding seeding) except *
 
 
 cdef class Learner:

@@ -5,6 +5,7 @@ from libc.math cimport exp, expm1, log
 from .noise cimport draw_noise
 from .random cimport random_bits, random_uniform
 from .rows cimport SharedRows, arena_grow, arena_row
+from .seeding cimport CONTEXTS, INPUTS, NGRAMS, NODES, seeding_for
 from .simd cimport (
     SD_DIVERGED,
     SD_FLUSH_DENORMALS,
@@ -22,10 +23,6 @@ from .words cimport END_OF_SENTENCE
 
 import numpy as np
 
-# A new dimension starts as noise: with both sides at zero its gradient would be zero for ever. The larger
-# the noise, the sooner it learns, so nearly all of it goes to the side that similarities do not see.
-cdef float NEW_INPUT_SPREAD = 0.005
-cdef float NEW_OUTPUT_SPREAD = 0.25
 cdef float TRUST = 8  # how far one update may move a score
 
 
@@ -37,6 +34,7 @@ cdef class Shared:
 
     def __init__(self, plan, *stores):
         settings, objective = plan.settings, plan.settings.objective
+        cdef uint64_t seed = settings.seed
         cdef double penalty = objective.block_size * log(objective.dim_penalty)
         self.block_size, self.block_penalty = objective.block_size, penalty
         self.log_tail_weight = -penalty - log(-expm1(-penalty))
@@ -48,25 +46,25 @@ cdef class Shared:
         self.keep_chances, self.rates = plan.keep_chances, plan.rates
         self.pulls, self.prior_ratio = plan.prior
         self.trust, self.stores = TRUST, []
-        self.inputs = self.share(stores[0], plan.uses)
+        self.inputs = self.share(stores[0], plan.uses, seeding_for(seed, INPUTS))
         if self.negative:
             self.noise = plan.noise
-            self.contexts = self.share(stores[1], plan.uses)
+            self.contexts = self.share(stores[1], plan.uses, seeding_for(seed, CONTEXTS))
         self.has_tree = plan.tree is not None
         if self.has_tree:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
             self.longest_path = np.diff(plan.tree.starts).max()
-            self.nodes = self.share(stores[1 + (plan.noise is not None)], plan.node_uses)
+            self.nodes = self.share(stores[1 + (plan.noise is not None)], plan.node_uses, seeding_for(seed, NODES))
         self.has_ngrams = plan.spelling is not None
         if self.has_ngrams:
             self.ngram_starts, self.ngrams_of_words = plan.spelling
             self.ngram_rates = plan.ngram_rates
-            self.ngrams = self.share(stores[len(stores) - 1], plan.ngram_uses)
+            self.ngrams = self.share(stores[len(stores) - 1], plan.ngram_uses, seeding_for(seed, NGRAMS))
 
-    cdef Layer share(self, store, const float[::1] uses) except *:
+    cdef Layer share(self, store, const float[::1] uses, Seeding seeding) except *:
         cdef SharedRows rows = SharedRows(store)
         self.stores.append((rows, uses))
-        return Layer(&rows.arena, &uses[0])
+        return Layer(&rows.arena, &uses[0], seeding)
 
     def full(self):
         """For each store, whether a row has found no room to grow."""
@@ -161,9 +159,7 @@ cdef class Learner:
 
     cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
         cdef int32_t next_block = (length // self.shared.block_size + 1) * self.shared.block_size
-        cdef bint is_input = layer == &self.shared.inputs or layer == &self.shared.ngrams
-        cdef float spread = NEW_INPUT_SPREAD if is_input else NEW_OUTPUT_SPREAD
-        arena_grow(layer.arena, index, min(next_block, self.ceiling), spread, &self.random)
+        arena_grow(layer.arena, index, min(next_block, self.ceiling), layer.seeding)
 
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:
         """Add a true pair to the sums of c_j and w_j c_j that the gate reads. Returns how many dimensions it has."""

@@ -4,8 +4,9 @@
 # published before its new length, and readers take the length first, so any pair that they see
 # lies inside memory that the row has owned. A thread that still writes to the old place loses
 # an update, which Hogwild allows. Nothing is freed or reused until the threads are paused.
-from libc.stdint cimport int32_t, int64_t, uint64_t
+from libc.stdint cimport int32_t, int64_t
 
+from .seeding cimport Seeding
 from .simd cimport Row, Slot, load_int32, load_int64
 
 
@@ -31,7 +32,7 @@ cdef inline Row arena_row(const Arena *arena, int32_t index) noexcept nogil:
     return row
 
 
-cdef void arena_grow(Arena *arena, int32_t index, int32_t length, float spread, uint64_t *random) noexcept nogil
+cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Seeding seeding) noexcept nogil
 
 
 cdef class SharedRows:
