@@ -31,10 +31,10 @@ class DamagedFileError(OSError, EOFError, ValueError):
 
 
 @contextmanager
-def reading(source: Any, encoding: str = "utf8") -> Iterator[io.BufferedReader]:
+def reading(source: Any, encoding: str = "utf8", name: str | None = None) -> Iterator[io.BufferedReader]:
     """The unpacked bytes of a path, a URL or an open file, which stays open. One in text mode gives `encoding`."""
     with ExitStack() as stack:
-        given, name = source, name_of(source)
+        given, name = source, name or name_of(source)
         if not hasattr(source, "read"):
             path = os.fspath(source) if isinstance(source, os.PathLike) else source
             given = stack.enter_context(smart_open.open(path, "rb", compression="disable"))
@@ -49,6 +49,11 @@ def reading(source: Any, encoding: str = "utf8") -> Iterator[io.BufferedReader]:
             if re.match(start, file.peek(START_BYTES)):
                 raise ValueError(f"{name} is a {kind} archive; unpack it, and give the file inside")
         yield file
+
+
+def is_packed(start: bytes) -> bool:
+    """Whether a file that starts so is compressed, or an archive."""
+    return any(re.match(kind, start) for kind in (ZIP, *COMPRESSIONS.values(), *OTHER_ARCHIVES.values()))
 
 
 def name_of(source: Any) -> str:

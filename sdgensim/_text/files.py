@@ -4,9 +4,9 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import IO, NamedTuple
 
 from .._base.limits import MAX_TOKEN_BYTES
 from .._base.reading import reading
@@ -17,8 +17,8 @@ SENTENCE_PIECE = 10_000  # longer sentences are trained in pieces of this size, 
 LINE_BYTES = 60_000  # a block goes on for up to this many bytes to reach the end of its line
 
 # Every white space character lies at or below U+3000.
-_SPACES = b"|".join(re.escape(chr(code).encode()) for code in range(0x3001) if chr(code).isspace())
-_UP_TO_LAST_SPACE = re.compile(b"(?s).*(?:" + _SPACES + b")")
+SPACE = re.compile(b"|".join(re.escape(chr(code).encode()) for code in range(0x3001) if chr(code).isspace()))
+_UP_TO_LAST_SPACE = re.compile(b"(?s).*(?:" + SPACE.pattern + b")")
 
 
 class Block(NamedTuple):
@@ -40,18 +40,12 @@ class TextFiles:
 
     def blocks(self, size: int) -> Iterator[Block]:
         for path in self.paths:
-            filled = 0
-            for text in _cut(path, size, self.literal):
-                if not text.isascii():
-                    _decoded(text, path)
-                lines = {"return_ends_line": not self.literal, "longest": self.longest, "filled": filled}
-                n_tokens, n_sentences, filled = measure(text, lines)
-                yield Block(text, lines, n_tokens, n_sentences)
+            yield from _measured(self._texts(path, size), path, self.longest, self.literal)
 
     def __iter__(self) -> Iterator[list[str]]:
         for path in self.paths:
             tokens: list[str] = []
-            for text in _cut(path, 1 << 16, self.literal):
+            for text in self._texts(path, 1 << 16):
                 decoded = _decoded(text, path)
                 for number, line in enumerate((decoded if self.literal else decoded.replace("\r", "\n")).split("\n")):
                     if number and tokens:
@@ -64,23 +58,41 @@ class TextFiles:
             if tokens:
                 yield tokens
 
+    def _texts(self, path: FilePath, size: int) -> Iterator[bytes]:
+        with reading(path) as file:
+            start = b"" if self.literal else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+            yield from _cut(file, path, size, start)
 
-def _cut(path: FilePath, size: int, keep_mark: bool) -> Iterator[bytes]:
-    """The file in blocks that end with a line or, inside a very long line, with a token."""
-    with reading(path) as file:
-        rest = b"" if keep_mark else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-        while more := file.read(size):
-            block = rest + more + file.readline(LINE_BYTES)
-            end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
-            if not end and (tokens := _UP_TO_LAST_SPACE.match(block)):
-                end = tokens.end()
-            if not end and len(block) > MAX_TOKEN_BYTES:
-                raise ValueError(
-                    f"{path} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
-                )
-            if end:
-                yield block[:end]
-            rest = block[end:]
+
+def blocks_in(file: IO[bytes], name: FilePath, size: int) -> Iterator[Block]:
+    """The rest of an open file, to its last byte."""
+    return _measured(_cut(file, name, size), name, SENTENCE_PIECE, literal=False)
+
+
+def _measured(texts: Iterable[bytes], path: FilePath, longest: int, literal: bool) -> Iterator[Block]:
+    filled = 0
+    for text in texts:
+        if not text.isascii():
+            _decoded(text, path)
+        lines = {"return_ends_line": not literal, "longest": longest, "filled": filled}
+        n_tokens, n_sentences, filled = measure(text, lines)
+        yield Block(text, lines, n_tokens, n_sentences)
+
+
+def _cut(file: IO[bytes], path: FilePath, size: int, rest: bytes = b"") -> Iterator[bytes]:
+    """`rest` and the file in blocks that end with a line or, inside a very long line, with a token."""
+    while more := file.read(size):
+        block = rest + more + file.readline(LINE_BYTES)
+        end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
+        if not end and (tokens := _UP_TO_LAST_SPACE.match(block)):
+            end = tokens.end()
+        if not end and len(block) > MAX_TOKEN_BYTES:
+            raise ValueError(
+                f"{path} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
+            )
+        if end:
+            yield block[:end]
+        rest = block[end:]
     if rest:
         yield rest
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from .._base.types import Sentences
 from .corpus import checked_sentences
-from .files import SENTENCE_PIECE, TextFiles
+from .files import SENTENCE_PIECE, Block, TextFiles
 from .reader import Numbering, WordTable
 
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
@@ -50,8 +50,7 @@ class Corpus:
         if isinstance(self.source, TextFiles):
             if self._table is None:
                 self._table = WordTable(key_to_index)
-            n_batches = int(np.clip(likely_tokens / (FEWEST_JOBS * batch_words), 1, MOST_BATCHES))
-            jobs = file_jobs(self.source, self._table, n_batches * batch_words)
+            jobs = block_jobs(self.source.blocks(job_bytes(batch_words, likely_tokens)), self._table)
         else:
             jobs = sentence_jobs(self.source, Numbering(key_to_index), batch_words)
         return Text(jobs, self.n_sentences, self.n_tokens)
@@ -80,7 +79,13 @@ def _encoded_job(pieces: list[list[Any]], numbering: Numbering, tokens: int, sha
     return Job(lambda: words, tokens, share)
 
 
-def file_jobs(files: TextFiles, table: WordTable, batch_words: int) -> Iterator[Job]:
+def job_bytes(batch_words: int, likely_tokens: float) -> int:
+    """How much of a file makes a job, in a corpus of that size."""
+    n_batches = int(np.clip(likely_tokens / (FEWEST_JOBS * batch_words), 1, MOST_BATCHES))
+    return min(n_batches * batch_words * BYTES_PER_TOKEN, 1 << 26)
+
+
+def block_jobs(blocks: Iterable[Block], table: WordTable) -> Iterator[Job]:
     """Jobs of raw bytes, which the workers split and look up without the GIL."""
-    for block in files.blocks(min(batch_words * BYTES_PER_TOKEN, 1 << 26)):
+    for block in blocks:
         yield Job(partial(table.encode, block.text, block.lines), block.n_tokens, block.n_sentences)
