@@ -5,36 +5,55 @@ from __future__ import annotations
 import logging
 import math
 import warnings
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, Protocol
 
 from .._base.limits import MAX_LEARNED_LENGTH
 from .._base.settings import check
 from .._base.types import FilePath, Sentences
 from .._text.corpus import empty_corpus_error
-from .._text.jobs import Corpus
+from .._text.jobs import Corpus, Text
 from .._train.credit import still_untrained
 from .._train.plan import Plan
-from .._train.progress import Progress
-from .._train.span import Tally, train_span
+from .._train.progress import Progress, sizes_of
+from .._train.span import Rates, Tally, train_span
 from .._train.trimming import Trimmer
 from .corpora import source_of
 from .model import UNTRAINED, WeightedModel
 
 logger = logging.getLogger("sdgensim.word2vec")
 
+QUEUE_FACTOR = 2  # gensim's default
+
+GoOn = Callable[[Tally], bool]
+EpochTrainer = Callable[["Call", int, Rates, GoOn], Tally]  # trains the epoch of that number
+
+
+class StatedCorpus(Protocol):
+    """A corpus here or on a cluster, with its size as far as that was stated."""
+
+    @property
+    def n_sentences(self) -> float | None: ...
+
+    @property
+    def n_tokens(self) -> float | None: ...
+
+    def forget_vocabulary(self) -> None: ...
+
 
 @dataclass
 class Call:
     """What lasts from the start of `train` to its end."""
 
-    corpus: Corpus
-    head_start: float  # the epochs' worth of words that were trained before this call
+    corpus: StatedCorpus
     pass_tokens: float  # as stated, and after an epoch as counted
     callbacks: list[Any]
     progress: Progress
     plan: Plan
+    trimmer: Trimmer
+    head_start: float = 0  # the epochs' worth of words that were trained before this call
+    first_epoch: int = 0  # of a call that resumes another
     total: Tally = field(default_factory=Tally)
     stopping: bool = False
 
@@ -63,8 +82,7 @@ class Training(WeightedModel):
         callbacks: Sequence[Any],
         progress: bool,
     ) -> tuple[int, int]:
-        if self._call is not None:
-            raise RuntimeError("this model is already training; wait for that call of train() to return")
+        self._check_idle()
         if epochs is None:
             raise ValueError("`epochs` must be given; the usual value is epochs=model.epochs")
         check(epochs=epochs, start_alpha=start_alpha, end_alpha=end_alpha, word_count=word_count)
@@ -82,24 +100,42 @@ class Training(WeightedModel):
         compute_loss = self.compute_loss if compute_loss is None else bool(compute_loss)
         tokens_a_sentence = self.corpus_total_words / (self.corpus_count or math.inf) or math.inf
         pass_tokens = total_words or (total_examples or 1) * tokens_a_sentence
-        call = Call(
-            Corpus(
-                source_of(corpus_iterable, corpus_file), total_examples if corpus_file is None else None, total_words
-            ),
-            word_count / (total_words or self.corpus_total_words or math.inf),
-            pass_tokens,
-            list(callbacks),
-            Progress(int(epochs), lambda: self._weights.inputs.rows.lengths, report_delay, progress),
-            self._plan(queue_factor, compute_loss, pass_tokens, epochs),
+        source = source_of(corpus_iterable, corpus_file)
+        corpus = Corpus(source, total_examples if corpus_file is None else None, total_words)
+        call = self._new_call(
+            corpus, pass_tokens, epochs, compute_loss, callbacks, progress, queue_factor, report_delay
         )
+        call.head_start = word_count / (total_words or self.corpus_total_words or math.inf)
+
+        def train_epoch(call: Call, _: int, rates: Rates, go_on: GoOn) -> Tally:
+            text = corpus.text(self.wv.key_to_index, int(self.batch_words), call.pass_tokens)
+            return train_span(self._weights, call.plan, text, rates, self.random, go_on)
 
         # Nothing above has changed the model, so a refusal leaves it as it was.
         self.epochs, self.compute_loss, self.running_training_loss = int(epochs), compute_loss, 0.0
         self.alpha, self.min_alpha = start_alpha or self.alpha, self.min_alpha if end_alpha is None else end_alpha
         self._announce()
+        return self._run(call, train_epoch)
+
+    def _new_call(
+        self,
+        corpus: StatedCorpus,
+        pass_tokens: float,
+        epochs: int,
+        compute_loss: bool,
+        callbacks: Sequence[Any],
+        show_bar: bool,
+        queue_factor: int = QUEUE_FACTOR,
+        report_delay: float = 1.0,
+    ) -> Call:
+        plan = self._plan(queue_factor, compute_loss, pass_tokens, epochs)
+        progress = Progress(int(epochs), self._sizes, report_delay, show_bar)
+        return Call(corpus, pass_tokens, list(callbacks), progress, plan, Trimmer(self._weights))
+
+    def _run(self, call: Call, train_epoch: EpochTrainer) -> tuple[int, int]:
         self._call = call
         try:
-            self._run_epochs(call)
+            self._run_epochs(call, train_epoch)
         finally:
             self._call = None
             self._weights.fit_width(self.initial_size)
@@ -113,6 +149,13 @@ class Training(WeightedModel):
     def _request_stop(self) -> None:
         if call := self._call:
             call.stopping = True
+
+    def _sizes(self) -> str:
+        return sizes_of(self._weights.inputs.rows.lengths)
+
+    def _check_idle(self) -> None:
+        if self._call is not None:
+            raise RuntimeError("this model is already training; wait for that call of train() to return")
 
     def _check_trainable(self) -> None:
         if not self.wv.key_to_index:
@@ -134,31 +177,30 @@ class Training(WeightedModel):
             f"l2_penalty={self.l2_penalty} dim_step={self.dim_step} z_samples={self.z_samples}",
         )
 
-    def _run_epochs(self, call: Call) -> None:
-        trimmer = Trimmer(self._weights)
+    def _run_epochs(self, call: Call, train_epoch: EpochTrainer) -> None:
         self._call_back(call, "on_train_begin")
-        for epoch in range(self.epochs):
+        for epoch in range(call.first_epoch, self.epochs):
             if not call.stopping:
                 self._call_back(call, "on_epoch_begin")
             if call.stopping:
                 break
-            self._run_epoch(call, epoch)
+            self._run_epoch(call, epoch, train_epoch)
             self._call_back(call, "on_epoch_end")
         if not self._weights.ceiling and self._weights.longest == MAX_LEARNED_LENGTH:
             warnings.warn(
                 f"some vectors reached the limit of {MAX_LEARNED_LENGTH} dimensions and stopped growing. Raise "
                 "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling",
-                stacklevel=4,
+                stacklevel=5,
             )
         if call.total.tokens:
-            self._trim(call, trimmer)
+            self._trim(call)
 
-    def _trim(self, call: Call, trimmer: Trimmer) -> None:
+    def _trim(self, call: Call) -> None:
         expandos, pass_tokens = dict(self.wv.expandos), min(call.pass_tokens, call.total.tokens)
         self._plan_again(call, pass_tokens)  # the old plan and word table would add to packing's peak of memory
         repeated = UNTRAINED not in expandos and bool(self.train_count) and 2 * pass_tokens > expandos["count"].sum()
         # Packing copies the whole model, which a small update to a large one should not pay for.
-        trimmer.trim(self._weights, call.plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
+        call.trimmer.trim(self._weights, call.plan, repeated=repeated, pack=call.total.tokens >= len(self.wv))
         if UNTRAINED in expandos and (left := still_untrained(expandos.pop(UNTRAINED), pass_tokens)) is not None:
             expandos[UNTRAINED] = left
         self.wv.expandos = expandos  # in one step, since another thread may be going through them
@@ -176,19 +218,19 @@ class Training(WeightedModel):
         call.corpus.forget_vocabulary()
         call.plan = self._plan(call.plan.settings.queue_factor, self.compute_loss, pass_tokens)
 
-    def _run_epoch(self, call: Call, epoch: int) -> None:
-        text = call.corpus.text(self.wv.key_to_index, int(self.batch_words), call.pass_tokens)
+    def _run_epoch(self, call: Call, epoch: int, train_epoch: EpochTrainer) -> None:
+        size = Text((), call.corpus.n_sentences, call.corpus.n_tokens)
 
         def rate(share: float) -> float:
             return self._get_next_alpha(share + call.head_start, epoch)
 
         def go_on(tally: Tally) -> bool:
-            share = text.share(tally.tokens, tally.sentences)
+            share = size.share(tally.tokens, tally.sentences)
             call.progress.update(epoch, share, call.total.trained_words + tally.trained_words)
             return not call.stopping
 
         started = call.progress.elapsed
-        tally = train_span(self._weights, call.plan, text, rate, self.random, go_on)
+        tally = train_epoch(call, epoch, rate, go_on)
         if not call.stopping:
             _check_totals(call.corpus, epoch, tally)
             call.pass_tokens = tally.tokens
@@ -196,9 +238,7 @@ class Training(WeightedModel):
         self._record(call, epoch, tally, max(call.progress.elapsed - started, 1e-6))
 
     def _record(self, call: Call, epoch: int, tally: Tally, seconds: float) -> None:
-        call.total.tokens += tally.tokens
-        call.total.trained_words += tally.trained_words
-        call.total.jobs += tally.jobs
+        call.total += tally
         self.total_train_time += seconds
         self.running_training_loss += tally.loss
         self._weights.fit_width(self.initial_size)
@@ -211,7 +251,7 @@ class Training(WeightedModel):
         )
 
 
-def _check_totals(corpus: Corpus, epoch: int, tally: Tally) -> None:
+def _check_totals(corpus: StatedCorpus, epoch: int, tally: Tally) -> None:
     if not tally.tokens:
         raise empty_corpus_error()
     for name, stated, seen in [

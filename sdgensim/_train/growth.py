@@ -13,6 +13,7 @@ logarithm is for small corpora, where learning the text by heart keeps raising i
 
 from __future__ import annotations
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -43,6 +44,7 @@ class Evidence:
         return self.moments.shape[1]
 
     def add(self, moments: np.ndarray) -> None:
+        self._widen(moments.shape[1])
         recent = self.moments[:, : moments.shape[1]]
         recent *= np.exp(moments[0] / -MEMORY)
         recent += moments
@@ -50,12 +52,21 @@ class Evidence:
 
     def cover(self, length: int) -> None:
         """Make room for what rows of that length may grow into."""
-        if (missing := length + HEADROOM - self.width) > 0:
-            self.moments = np.pad(self.moments, [(0, 0), (0, missing)])
+        self._widen(length + HEADROOM)
 
     def covariances(self) -> np.ndarray:
         count, sum_w, sum_c, sum_wc = self.moments
         return (sum_wc - sum_w * sum_c / np.maximum(count, 1)) / (count + NULL_PAIRS)
+
+    def _widen(self, width: int) -> None:
+        if width > self.width:
+            self.moments = np.pad(self.moments, [(0, 0), (0, width - self.width)])
+
+
+def summed_moments(parts: Sequence[np.ndarray]) -> np.ndarray:
+    """Of any widths."""
+    width = max(part.shape[1] for part in parts)
+    return sum((np.pad(part, [(0, 0), (0, width - part.shape[1])]) for part in parts), np.zeros((4, width)))
 
 
 class GrowthRule:

@@ -14,8 +14,8 @@ BAR_FORMAT = "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Progress:
-    def __init__(self, epochs: int, lengths: Callable[[], np.ndarray], report_delay: float, show_bar: bool) -> None:
-        self.lengths, self.report_delay = lengths, report_delay
+    def __init__(self, epochs: int, sizes: Callable[[], str], report_delay: float, show_bar: bool) -> None:
+        self.sizes, self.report_delay = sizes, report_delay
         self.started = self.logged = time.perf_counter()
         self.bar = progress_bar(show_bar, total=epochs, desc="training", bar_format=BAR_FORMAT)
 
@@ -40,6 +40,6 @@ class Progress:
             self.bar.set_postfix_str(self.sizes(), refresh=False)
             self.bar.close()
 
-    def sizes(self) -> str:
-        lengths = self.lengths()
-        return f"mean length {lengths.mean():.1f}, longest {lengths.max()}"
+
+def sizes_of(lengths: np.ndarray) -> str:
+    return f"mean length {lengths.mean():.1f}, longest {lengths.max()}"

@@ -2,8 +2,9 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
+from dataclasses import astuple, dataclass
 from typing import NamedTuple
 
 import numpy as np
@@ -32,6 +33,9 @@ class Tally:
     loss: float = 0
     jobs: int = 0
 
+    def __add__(self, other: Tally) -> Tally:
+        return Tally(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+
 
 class Outcome(NamedTuple):
     trained_words: int
@@ -53,8 +57,23 @@ def train_span(
     The calling thread reads the text, and asks `go_on` before each job. Rows only grow here; `trim` ends a run.
     """
     random = seed if isinstance(seed, np.random.RandomState) else np.random.RandomState(seed)
-    with taken_apart(weights, plan.spelling) as trained:
+    with in_training(weights, plan) as trained:
         return _train(trained, plan, text, rates, random, go_on)
+
+
+@contextmanager
+def in_training(weights: Weights, plan: Plan) -> Iterator[Weights]:
+    """The weights as the kernels train them. Meanwhile others may read them, but not move their rows."""
+    with taken_apart(weights, plan.spelling) as trained:
+        stores = [store for store, _ in layers(trained, plan)]
+        try:
+            for store in stores:
+                store.begin_training()
+            yield trained
+        finally:
+            trained.refresh(max(trained.inputs.width, trained.longest))
+            for store in stores:
+                store.in_training = False
 
 
 def _train(
@@ -66,30 +85,22 @@ def _train(
     go_on: Callable[[Tally], bool],
 ) -> Tally:
     tally, settings, learner = Tally(), plan.settings, learner_for(plan)
-    stores = [store for store, _ in layers(weights, plan)]
+    span = _Span(weights, plan, [store for store, _ in layers(weights, plan)], tally)
     workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.shared.stop())
-    try:
-        for store in stores:
-            store.begin_training()
-        span = _Span(weights, plan, stores, tally)
-        with workers:
-            for job in text.jobs:
-                if not go_on(tally):
-                    break
-                # The rate at the middle of the job, so that a corpus of a few jobs follows the schedule too.
-                before = text.share(tally.tokens, tally.sentences)
-                tally.tokens += job.tokens
-                tally.sentences += job.sentences
-                alpha = rates((before + text.share(tally.tokens, tally.sentences)) / 2)
-                job_seed = int(random.randint(2**63, dtype=np.uint64))
-                workers.submit(_train_job, learner, span.shared, job, span.rule.gate(), alpha, job_seed)
-                if full := span.collect(workers.overflow()):
-                    span.make_room(full | span.collect(workers.drain()))
-            span.collect(workers.drain())
-    finally:
-        weights.refresh(max(weights.inputs.width, weights.longest))
-        for store in stores:
-            store.in_training = False
+    with workers:
+        for job in text.jobs:
+            if not go_on(tally):
+                break
+            # The rate at the middle of the job, so that a corpus of a few jobs follows the schedule too.
+            before = text.share(tally.tokens, tally.sentences)
+            tally.tokens += job.tokens
+            tally.sentences += job.sentences
+            alpha = rates((before + text.share(tally.tokens, tally.sentences)) / 2)
+            job_seed = int(random.randint(2**63, dtype=np.uint64))
+            workers.submit(_train_job, learner, span.shared, job, span.rule.gate(), alpha, job_seed)
+            if full := span.collect(workers.overflow()):
+                span.make_room(full | span.collect(workers.drain()))
+        span.collect(workers.drain())
     return tally
 
 

@@ -58,14 +58,14 @@ class ComposedRows(Rows):
 @contextmanager
 def taken_apart(weights: Weights, spelling: Spelling | None) -> Iterator[Weights]:
     """The weights with the words' own rows as their inputs. Meanwhile the real inputs show the sums."""
-    if spelling is None or weights.ngrams is None:
+    if spelling is None or weights.ngrams is None or weights.apart:
         yield weights
         return
     inputs, ngrams = weights.inputs, weights.ngrams
     try:
         inputs.begin_training()
         own = with_means(inputs.rows, np.arange(len(inputs)), ngrams.trainable(), spelling, -1)
-        apart = replace(weights, inputs=Store(own, inputs.width))
+        apart = replace(weights, inputs=Store(own, inputs.width), apart=True)
         inputs.refresh(ComposedRows(apart.inputs, ngrams, spelling))
         yield apart
     finally:

@@ -9,6 +9,8 @@ from .._store.ragged import SLOT, RaggedRows
 from .._store.store import Store
 from .growth import Evidence
 
+ROLES = "inputs", "contexts", "nodes", "ngrams"
+
 
 @dataclass(eq=False)
 class Weights:
@@ -24,6 +26,8 @@ class Weights:
         What the growth rule has seen.
     ceiling : int or None
         The user's `vector_size`.
+    apart : bool
+        `inputs` holds the words' own rows, without their n-grams' means.
     """
 
     inputs: Store
@@ -32,10 +36,15 @@ class Weights:
     evidence: Evidence = field(default_factory=Evidence)
     ceiling: int | None = None
     ngrams: Store | None = None
+    apart: bool = False
+
+    @property
+    def by_role(self) -> dict[str, Store]:
+        return {role: store for role in ROLES if (store := getattr(self, role)) is not None}
 
     @property
     def stores(self) -> list[Store]:
-        return [store for store in (self.inputs, self.contexts, self.nodes, self.ngrams) if store is not None]
+        return list(self.by_role.values())
 
     @property
     def length_limit(self) -> int:
