@@ -1,0 +1,79 @@
+"""Arithmetic between stores, row by row, for the changes that replicas exchange."""
+
+from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.string cimport memcmp
+
+from .rows cimport SharedRows, arena_row
+from .seeding cimport Role, Seeding, first_value, seeding_for
+from .simd cimport Row
+
+import numpy as np
+
+
+def differing(first, second):
+    """For each row, whether two stores differ in its length or in any bit."""
+    cdef SharedRows left = SharedRows(first), right = SharedRows(second)
+    differs = np.empty(_common_count(first, second), np.uint8)
+    cdef uint8_t[::1] out = differs
+    cdef Row a, b
+    cdef int32_t i
+    with nogil:
+        for i in range(out.shape[0]):
+            a, b = arena_row(&left.arena, i), arena_row(&right.arena, i)
+            out[i] = a.length != b.length or memcmp(a.values, b.values, a.length * sizeof(float)) != 0
+    return differs.view(bool)
+
+
+def squares(rows):
+    """Each row's sum of squares."""
+    cdef SharedRows shared = SharedRows(rows)
+    sums = np.empty(len(rows), np.float32)
+    cdef float[::1] out = sums
+    cdef float total
+    cdef Row row
+    cdef int32_t i, j
+    with nogil:
+        for i in range(out.shape[0]):
+            row, total = arena_row(&shared.arena, i), 0
+            for j in range(row.length):
+                total += row.values[j] * row.values[j]
+            out[i] = total
+    return sums
+
+
+def add_rows(target, source, float sign):
+    """To each row of `target`, add `sign` times that of `source`, as far as both go."""
+    cdef SharedRows into = _writable(target), added = SharedRows(source)
+    cdef Row a, b
+    cdef int32_t i, j, count = _common_count(target, source)
+    with nogil:
+        for i in range(count):
+            a, b = arena_row(&into.arena, i), arena_row(&added.arena, i)
+            for j in range(min(a.length, b.length)):
+                a.values[j] += sign * b.values[j]
+
+
+def add_first_values(target, const int32_t[:] numbers, const int32_t[:] starts, uint64_t seed, Role role, float sign):
+    """From `starts[i]` on, add to row i `sign` times what growth gives the row `numbers[i]` of that role."""
+    cdef SharedRows into = _writable(target)
+    cdef Seeding seeding = seeding_for(seed, role)
+    cdef Row row
+    cdef int32_t i, j, count = _common_count(target, numbers, starts)
+    with nogil:
+        for i in range(count):
+            row = arena_row(&into.arena, i)
+            for j in range(max(starts[i], 0), row.length):
+                row.values[j] += sign * first_value(seeding, numbers[i], j)
+
+
+def _common_count(first, *others):
+    if any([len(other) != len(first) for other in others]):
+        raise ValueError("the stores differ in their numbers of rows")
+    return len(first)
+
+
+cdef SharedRows _writable(rows):
+    cdef SharedRows shared = SharedRows(rows)
+    if not shared.writable:
+        raise ValueError("read-only rows cannot be added to")
+    return shared
