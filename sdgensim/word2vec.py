@@ -11,14 +11,13 @@ from gensim.models import Word2Vec
 from ._analysis import DimDistribution, DimMode
 from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
+from ._gensim.cluster import ClusterTraining
 from ._gensim.inference import Inference
-from ._gensim.saving import SavedModel
-from ._gensim.training import Training
 from ._gensim.vocabulary import Vocabulary
 from .keyedvectors import SDKeyedVectors
 
 
-class SDWord2Vec(SavedModel, Vocabulary, Training, Inference, replaces=Word2Vec):
+class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
     """word2vec in which every word learns how many dimensions it needs.
 
     It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning,

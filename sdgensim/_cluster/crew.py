@@ -1,0 +1,207 @@
+"""The workers that take part, as the client sees them: their checks, their tasks, and noticing when one has gone."""
+
+from __future__ import annotations
+
+import logging
+import pkgutil
+import time
+import uuid
+from collections.abc import Callable, Collection, Iterator, Sequence
+from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
+from contextlib import contextmanager, suppress
+from importlib.metadata import version
+from typing import Any, TypeVar
+
+from distributed import Client, Future, KilledWorker, LocalCluster
+
+from .tasks import LostError, Seat
+
+logger = logging.getLogger("sdgensim.distributed")
+
+POLL_SECONDS = 0.5
+PATIENCE_SECONDS = 120  # with a cluster that has no worker, or with a worker that Dask has paused
+MOST_LOSSES = 5  # with no headway between them
+
+Result = TypeVar("Result")
+
+
+@contextmanager
+def crew_of(client: Client | str | None, n_workers: int) -> Iterator[Crew]:
+    """`n_workers` are started if there is no client."""
+    with _connected(client, n_workers) as connected:
+        crew = Crew(connected)
+        try:
+            yield crew
+        finally:
+            crew.dismiss()
+
+
+def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
+    """One-thread workers on loopback. Dask's HTTP server cannot be turned off, so it gets any free port there."""
+    network = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    options = {"threads_per_worker": 1, "memory_limit": 0, **network, **options}
+    return LocalCluster(n_workers=n_workers, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options)
+
+
+@contextmanager
+def _connected(client: Client | str | None, n_workers: int) -> Iterator[Client]:
+    if client is None:
+        # Threads, since the kernels need no GIL, and a script that starts processes would need a __main__ guard.
+        with local_cluster(n_workers, processes=False) as cluster, Client(cluster, set_as_default=False) as own:
+            yield own
+    elif isinstance(client, str):
+        with Client(client, set_as_default=False) as own:
+            yield own
+    elif isinstance(client, Client) and not client.asynchronous:
+        yield client
+    else:
+        raise TypeError(f"`client` must be a synchronous distributed.Client or a scheduler's address, not {client!r}")
+
+
+class Crew:
+    def __init__(self, client: Client) -> None:
+        self.client, self.name = client, ""
+        self.members: dict[str, int] = {}  # each one's address, and its threads
+        self._seats: list[Future] = []
+        self._paused_since: dict[str, float] = {}
+        self._losses, self._outdated = 0, True
+
+    def keep_up(self) -> None:
+        """If workers have gone or come, take on those that there are now, with empty seats."""
+        if not self.has_changed():
+            return
+        self.dismiss()
+        deadline = time.monotonic() + PATIENCE_SECONDS
+        while not (workers := self._workers()):
+            if time.monotonic() > deadline:
+                raise RuntimeError(
+                    f"the cluster has had no worker for {PATIENCE_SECONDS} s; start some with `dask worker`"
+                )
+            time.sleep(POLL_SECONDS)
+        self._check_versions(list(workers))
+        self.name, self.members = uuid.uuid4().hex, workers
+        self._seats = [self.submit(Seat, self.name, on=member, actor=True) for member in workers]
+        self._watched(lambda: [seat.exception() for seat in self._seats], self._seats, needing=workers)
+        self._outdated = False
+
+    def dismiss(self) -> None:
+        """Free the replicas, which ends their running tasks."""
+        for seat in self._seats:
+            seat.release()
+        self._seats, self.members = [], {}
+
+    def has_changed(self) -> bool:
+        return self._outdated or self._workers().keys() != self.members.keys()
+
+    def present(self) -> list[str]:
+        workers = self._workers()
+        return [member for member in self.members if member in workers]
+
+    def submit(
+        self, function: Any, *arguments: Any, on: str | None = None, near: str | None = None, **options: Any
+    ) -> Future:
+        """A task for the worker `on` alone, or one that Dask moves elsewhere if the worker `near` dies."""
+        if place := on or near:
+            options |= {"workers": [place], "allow_other_workers": on is None}
+        return self.client.submit(function, *arguments, pure=False, **options)
+
+    def map(self, function: Any, *arguments: Any, near: str) -> list[Future]:
+        return self.client.map(function, *arguments, pure=False, workers=[near], allow_other_workers=True)
+
+    def scatter(self, objects: list[Any]) -> list[Future]:
+        """Dask cannot compute these again, so they are lost with the worker that they go to."""
+        try:
+            return self.client.scatter(objects, workers=self.present()[:1], hash=False)
+        except OSError as error:
+            raise LostError("the worker that was to take the weights has gone") from error
+
+    def on_each(self, function: Any, *arguments: Any) -> list[Any]:
+        if not (members := self.present()):
+            raise LostError("every worker has gone")
+        return self.results([self.submit(function, *arguments, on=member) for member in members], needing=members)
+
+    def results(self, futures: Sequence[Future], needing: Collection[str] = ()) -> list[Any]:
+        """`needing` are the workers without which those would wait for ever."""
+        return self._watched(lambda: self.client.gather(list(futures)), futures, needing)
+
+    def persist(self, work: Callable[[], Result]) -> Result:
+        """Do `work` again whenever it loses a worker. It must start by checking for changes."""
+        while True:
+            try:
+                return work()
+            except LostError as error:
+                self._losses, self._outdated = self._losses + 1, True
+                if self._losses > MOST_LOSSES:
+                    raise _dying_error() from error
+                logger.warning("%s; going on with the workers that there are", error)
+
+    def note_headway(self) -> None:
+        self._losses = 0
+
+    def check_memory(self, needed: int) -> None:
+        for address, worker in self._details().items():
+            if 0 < (worker["memory_limit"] or 0) < needed:
+                raise MemoryError(
+                    f"a replica needs {needed / 1e6:.0f} MB, and the worker {address} may use "
+                    f"{worker['memory_limit'] / 1e6:.0f} MB. Start one worker a machine, with a higher --memory-limit"
+                )
+
+    def _watched(self, waiting: Callable[[], Result], futures: Sequence[Future], needing: Collection[str]) -> Result:
+        """Dask waits for ever for a worker that will not come back, so that waiting is left to a thread."""
+        pool = ThreadPoolExecutor(1, thread_name_prefix="sdgensim")
+        outcome = pool.submit(waiting)
+        try:
+            while not wait([outcome], POLL_SECONDS).done:
+                self._check_health(needing)
+            return outcome.result()
+        except CancelledError as error:
+            raise LostError("data has gone with its worker") from error
+        except KilledWorker as error:
+            raise _dying_error() from error
+        finally:
+            if not outcome.done() and self.client.status == "running":
+                with suppress(OSError):
+                    self.client.cancel(list(futures))
+            pool.shutdown(wait=False)
+
+    def _workers(self) -> dict[str, int]:
+        if self.client.status != "running":
+            raise ConnectionError("the client has no scheduler: it was closed, or the scheduler has gone")
+        return dict(sorted(self.client.nthreads().items()))
+
+    def _details(self) -> dict[str, Any]:
+        return self.client.scheduler_info(n_workers=-1)["workers"]
+
+    def _check_versions(self, workers: list[str]) -> None:
+        ours, asked = version("sdgensim"), (pkgutil.resolve_name, "sdgensim:__version__")  # nothing of ours is sent
+        answers = self.client.run(*asked, workers=workers, on_error="return")
+        answers = {f"the worker {address}": answer for address, answer in answers.items()}
+        try:
+            answers["the scheduler"] = self.client.run_on_scheduler(*asked)
+        except ImportError as error:
+            answers["the scheduler"] = error
+        for who, answer in answers.items():
+            if isinstance(answer, OSError):
+                raise LostError(f"{who} has gone") from answer
+            if answer != ours:
+                has = (
+                    f"cannot import sdgensim ({answer})" if isinstance(answer, Exception) else f"has sdgensim {answer}"
+                )
+                raise ImportError(f"{who} {has}; install sdgensim[distributed] {ours} there, as on the client")
+
+    def _check_health(self, needing: Collection[str]) -> None:
+        present = self.present()
+        if gone := [member for member in (needing if present else self.members) if member not in present]:
+            raise LostError(f"the worker {gone[0]} has gone")
+        now = time.monotonic()
+        paused = [address for address, worker in self._details().items() if worker["status"] == "paused"]
+        self._paused_since = {address: self._paused_since.get(address, now) for address in paused if address in present}
+        for address, since in self._paused_since.items():
+            if now - since > PATIENCE_SECONDS:  # Dask waits for memory that a replica will not give back
+                raise MemoryError(f"Dask has paused the worker {address} for want of memory; raise its --memory-limit")
+
+
+def _dying_error() -> RuntimeError:
+    return RuntimeError(
+        "workers keep dying on the same work. Their logs have the cause, which is most often their --memory-limit"
+    )

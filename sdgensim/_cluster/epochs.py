@@ -1,0 +1,115 @@
+"""An epoch as rounds, in which every piece of the corpus counts once, whichever workers die or come."""
+
+from __future__ import annotations
+
+import logging
+import time
+from collections import deque
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from .._train.growth import Evidence, summed_moments
+from .._train.merging import boost_for
+from .._train.span import Rates, Tally
+from .._train.weights import Weights
+from .replica import Setup, Span
+from .rounds import Replicas
+from .schedule import Round, rounds_left
+from .survey import Survey
+from .tasks import LostError
+
+logger = logging.getLogger("sdgensim.distributed")
+
+MOST_SHARES = 32  # a round has a task for each replica and share
+SAVING_SHARE = 0.1  # of the time, at most, goes into checkpoints within an epoch
+
+
+@dataclass(frozen=True)
+class Position:
+    """How far an epoch has got."""
+
+    done: np.ndarray  # for each piece
+    evidence: np.ndarray
+    tally: Tally = field(default_factory=Tally)
+
+
+@dataclass
+class Epoch:
+    """`weights` are the client's, with words and n-grams apart. They are fetched at the end, and for `save`."""
+
+    number: int
+    replicas: Replicas
+    survey: Survey
+    weights: Weights
+    setup: Setup
+    rates: Rates
+    random: np.random.RandomState
+    go_on: Callable[[Tally], bool]
+    save: Callable[[Position], None] | None
+
+    def run(self, start: Position | None) -> Tally:
+        start = start or Position(np.zeros(len(self.survey.pieces), bool), self.weights.evidence.moments)
+        self._now = self._held = self._furthest = start  # the replicas', the client's, and the best so far
+        self._left: deque[Round] | None = None
+        self._next_save = 0.0
+        while self.replicas.crew.persist(self._step):
+            pass
+        return self._now.tally
+
+    def _step(self) -> bool:
+        """Whether there is more to do."""
+        if self.replicas.n_rounds is None or self.replicas.crew.has_changed():
+            self._regroup()
+        if self._left is None:
+            n_replicas, epochs = len(self.replicas.crew.members), self.setup.plan.settings.epochs
+            self._left = deque(rounds_left(self.survey, self._now.done, n_replicas, self.number, epochs))
+        if self._left and self.go_on(self._now.tally):
+            self._train(self._left.popleft())
+            if self._left and self.save and time.monotonic() >= self._next_save:
+                self._hold()
+            return True
+        self._hold()
+        return False
+
+    def _regroup(self) -> None:
+        """Give all the workers that there are the rows of one, or else the client's, and deal out the rest anew."""
+        if self._now is not self._held and not self._fetch():
+            lost = self._now.tally.tokens - self._held.tally.tokens
+            logger.warning("no worker has the weights any more, so the last %i tokens are trained again", lost)
+            self._now = self._held
+        self._left = None
+        self.replicas.send(self.weights, self.setup)
+
+    def _fetch(self) -> bool:
+        if fetched := self.replicas.fetch(self.weights):
+            self._held, self.weights.evidence.moments = self._now, self._now.evidence.copy()
+        return fetched
+
+    def _hold(self) -> None:
+        started = time.monotonic()
+        if self._now is not self._held and not self._fetch():
+            raise LostError("every worker has gone")
+        if self.save:
+            self.save(self._held)
+            self._next_save = started + (time.monotonic() - started) / SAVING_SHARE
+
+    def _train(self, pieces: Round) -> None:
+        now, tokens, pieces = self._now, self.survey.pieces["tokens"], [each for each in pieces if len(each)]
+        done = now.done.copy()
+        done[np.concatenate(pieces)] = True
+        first, last = (self.rates(tokens[mask].sum() / self.survey.n_tokens) for mask in (now.done, done))
+        boost, n_shares = boost_for(len(pieces), first), min(len(self.replicas.crew.members), MOST_SHARES)
+        rates, seeds = (boost * first, boost * last), self.random.randint(2**32, size=len(pieces), dtype=np.uint32)
+        spans = [
+            Span(self.survey.stretches(each), int(tokens[each].sum()), rates, int(seed), now.evidence, n_shares)
+            for each, seed in zip(pieces, seeds, strict=True)
+        ]
+        reports = self.replicas.train(spans, boost)
+        evidence = Evidence(now.evidence.copy())
+        evidence.add(summed_moments([report.evidence for report in reports]))
+        self._now = Position(done, evidence.moments, sum((report.tally for report in reports), now.tally))
+        if self._now.tally.tokens > self._furthest.tally.tokens:
+            self._furthest = self._now
+            self.replicas.crew.note_headway()

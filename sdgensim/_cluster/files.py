@@ -1,0 +1,149 @@
+"""A corpus's files as a worker finds and reads them, through fsspec."""
+
+from __future__ import annotations
+
+import codecs
+import io
+import re
+import weakref
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, closing
+from dataclasses import dataclass
+from typing import IO, Any
+
+import fsspec
+
+from .._base.limits import MAX_TOKEN_BYTES
+from .._base.reading import START_BYTES, is_packed, reading
+from .._text.files import LINE_BYTES, SPACE, Block, blocks_in
+
+SKIP_BYTES = 1 << 22  # that are unpacked at a time on the way to an offset
+
+
+@dataclass(frozen=True)
+class File:
+    url: str
+    size: int
+    whole: bool  # it can only be read from its start, as when it is compressed
+
+
+@dataclass(frozen=True)
+class Stretch:
+    """Bytes of a file's unpacked text. None is its end."""
+
+    file: File
+    start: int
+    stop: int | None
+
+
+def find(names: Sequence[str]) -> list[File]:
+    """The files that paths, URLs, folders and globs stand for, in order and each once."""
+    return [_describe(url) for url in dict.fromkeys(url for name in names for url in _expanded(name))]
+
+
+def _expanded(name: str) -> list[str]:
+    system, path = fsspec.url_to_fs(name)
+    _, chained, outer = name.partition("::")  # as in zip://*.txt::s3://bucket/texts.zip
+    if system.isfile(path):
+        return [system.unstrip_protocol(path) + chained + outer]
+    found = system.glob(path) if fsspec.core.has_magic(path) else system.find(path)
+    named = set(path.split("/"))  # a hidden name counts only if it was spelt out
+    visible = (each for each in found if not any(part.startswith(".") for part in set(each.split("/")) - named))
+    paths = [each for each in visible if system.isfile(each)]
+    if not paths:
+        raise FileNotFoundError(
+            f"there is no file at {name}. Every worker must be able to read the corpus: give a path that they all "
+            "have, or a URL"
+        )
+    return [system.unstrip_protocol(path) + chained + outer for path in sorted(paths)]
+
+
+def _describe(url: str) -> File:
+    system, path = fsspec.url_to_fs(url)
+    size = system.size(path) or 0  # a web server may not say
+    with closing(Stream(File(url, size, whole=False))) as stream:
+        return File(url, size, not size or is_packed(stream.read(START_BYTES)))
+
+
+class Stream:
+    """An open file that knows how far into its unpacked text it is."""
+
+    def __init__(self, file: File) -> None:
+        stack = ExitStack()
+        self.close = weakref.finalize(self, stack.close)
+        self.file, self.offset = file, 0
+        self._system, path = fsspec.url_to_fs(file.url)  # kept, since an archive's closes its files when it goes
+        self._text: IO[bytes] = stack.enter_context(self._system.open(path, "rb"))
+        if isinstance(self._text, io.BytesIO):  # memory:// gives all readers one object, and so one position
+            self._text = io.BytesIO(self._text.getvalue())
+        if file.whole:
+            self._text = stack.enter_context(reading(self._text, name=file.url))
+
+    def read(self, size: int) -> bytes:
+        data = self._text.read(size)
+        self.offset += len(data)
+        return data
+
+    def seek(self, offset: int) -> None:
+        """Only forwards, in a file that goes whole."""
+        if not self.file.whole:
+            self.offset = self._text.seek(offset)
+        while self.offset < offset and self.read(min(offset - self.offset, SKIP_BYTES)):
+            pass
+
+    def blocks(self, stop: int | None, size: int) -> Iterator[Block]:
+        try:
+            yield from blocks_in(io.BufferedReader(_Window(self, stop)), self.file.url, size)
+        except UnicodeDecodeError as error:  # which would lose its message on the way to the client
+            raise ValueError(error.reason) from None
+
+
+class _Window(io.RawIOBase):
+    """A stream up to an offset, beyond which no buffer reads ahead."""
+
+    def __init__(self, stream: Stream, stop: int | None) -> None:
+        self._stream, self._stop = stream, stop
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int:
+        wanted = len(buffer) if self._stop is None else min(len(buffer), self._stop - self._stream.offset)
+        data = self._stream.read(max(wanted, 0))
+        buffer[: len(data)] = data
+        return len(data)
+
+
+def on_boundaries(rough: Stretch) -> Stretch:
+    """With its ends moved on to where lines end. Stretches that met before still do."""
+    with closing(Stream(rough.file)) as stream:
+        stop = None if rough.stop is None else _boundary(stream, rough.stop)
+        return Stretch(rough.file, _boundary(stream, rough.start), stop)
+
+
+def _boundary(stream: Stream, offset: int) -> int:
+    """Past the next line's end or, where none is near, a token's. At the start, past a byte order mark."""
+    stream.seek(offset)
+    if not offset:
+        return len(codecs.BOM_UTF8) if stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else 0
+    if line_end := re.search(rb"[\n\r]", stream.read(LINE_BYTES)):
+        return offset + line_end.end()
+    far = stream.offset
+    space = SPACE.search(stream.read(2 * MAX_TOKEN_BYTES))  # with none, the reader refuses the token
+    return far + space.end() if space else stream.offset
+
+
+class Reader:
+    """Reads stretches. A file that goes whole stays open for the next, which else would unpack it from its start."""
+
+    def __init__(self) -> None:
+        self._open: dict[File, Stream] = {}
+
+    def blocks(self, stretch: Stretch, size: int) -> Iterator[Block]:
+        stream = self._open.pop(stretch.file, None)
+        if stream is None or stream.offset > stretch.start:
+            stream = Stream(stretch.file)
+        stream.seek(stretch.start)
+        yield from stream.blocks(stretch.stop, size)
+        if stretch.file.whole and stretch.stop is not None:
+            self._open[stretch.file] = stream

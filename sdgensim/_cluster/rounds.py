@@ -1,0 +1,81 @@
+"""The client's side of the replicas: sending them, training a round, and fetching them.
+
+Each round is a graph of its own, which depends on no earlier task. So the scheduler's graph does not grow, and a lost
+result never makes it run earlier rounds again. What lasts is on the replicas, which all hold the same rows.
+"""
+
+from __future__ import annotations
+
+import logging
+import sys
+import time
+from contextlib import suppress
+
+from .._train.weights import Weights
+from . import tasks
+from .crew import Crew
+from .replica import Report, Setup, Span, Stores, merged
+
+logger = logging.getLogger("sdgensim.distributed")
+
+COPIES = 3  # of the weights on a worker: the round's start, the one in training, and the changes
+
+
+class Replicas:
+    """The weights on the cluster."""
+
+    def __init__(self, crew: Crew) -> None:
+        self.crew = crew
+        self.n_rounds: int | None = None  # since they were sent; None if they are not the ones to go on from
+        self.sizes = ""  # of the word vectors, for progress reports
+
+    def send(self, weights: Weights, setup: Setup) -> None:
+        crew, self.n_rounds = self.crew, None
+        crew.keep_up()
+        stores = Stores({role: store.trainable().packed() for role, store in weights.by_role.items()})
+        crew.check_memory(COPIES * sys.getsizeof(stores))
+        # To one worker, from which the others fetch it. Dask's own broadcast is undone by its memory manager.
+        crew.on_each(tasks.install, crew.name, *crew.scatter([setup, stores]))
+        self.n_rounds = 0
+
+    def fetch(self, weights: Weights) -> bool:
+        """Whether any worker still had them."""
+        crew = self.crew
+        for member in crew.present() if self.n_rounds is not None else []:
+            with suppress(tasks.LostError):
+                [stores] = crew.results(
+                    [crew.submit(tasks.stores_after, crew.name, self.n_rounds, on=member)], [member]
+                )
+                for role, store in weights.by_role.items():
+                    store.refresh(stores.rows[role], max(store.width, stores.rows[role].longest))
+                return True
+        return False
+
+    def train(self, spans: list[Span], boost: float) -> list[Report]:
+        """One round. If it ends in an error, it has not happened."""
+        assert self.n_rounds is not None
+        crew, members, started = self.crew, list(self.crew.members), time.perf_counter()
+        mergers = members[: spans[0].n_shares]
+        reports, shares = [], []
+        for member, span in zip(members, spans, strict=False):
+            trained = crew.submit(tasks.train, crew.name, self.n_rounds, span, near=member)
+            reports.append(crew.submit(tasks.report_of, trained, near=member))
+            shares.append(crew.map(tasks.share_of, [trained] * len(mergers), range(len(mergers)), near=member))
+        sums = [
+            crew.submit(merged, boost, *column, near=member) for member, *column in zip(mergers, *shares, strict=True)
+        ]
+        del trained, shares  # so that Dask frees each as soon as it has been used
+        results = crew.results(reports)
+        self.sizes = crew.on_each(tasks.advance, crew.name, self.n_rounds, *sums)[0]
+        self.n_rounds += 1
+        logger.debug(
+            "a round of %(tokens)i tokens took %(seconds).2f s, %(training).2f s of it in its longest span; "
+            "the replicas' changes were %(bytes)i bytes",
+            {
+                "tokens": sum(span.n_tokens for span in spans),
+                "seconds": time.perf_counter() - started,
+                "training": max(report.seconds for report in results),
+                "bytes": sum(report.n_bytes for report in results),
+            },
+        )
+        return results

@@ -1,0 +1,69 @@
+"""Which replica trains which pieces of the corpus, in which round."""
+
+from __future__ import annotations
+
+import heapq
+import math
+
+import numpy as np
+
+from .survey import Survey
+
+ROUNDS = 10  # of one epoch, times the root of the number of replicas; tuned on Wikipedia
+LEAST_SPAN = 25_000  # tokens, below which a round's time is all Dask's
+
+Round = list[np.ndarray]  # for each replica, the numbers of its pieces
+
+
+def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left: int) -> list[float]:
+    """The tokens of each round, until `left` are used up. The call has `trained` others before.
+
+    More replicas drift further apart in a round, and more epochs make up for drift. At first, while the vectors are
+    choosing their directions, no round is longer than all before it together.
+    """
+    longest = n_tokens * math.sqrt(epochs / n_replicas) / ROUNDS
+    sizes, planned = [], 0.0
+    while planned < left:
+        sizes.append(max(min(longest, trained + planned), n_replicas * LEAST_SPAN))
+        planned += sizes[-1]
+    return sizes
+
+
+def rounds_left(survey: Survey, done: np.ndarray, n_replicas: int, epoch: int, epochs: int) -> list[Round]:
+    """The rest of an epoch, with every piece that is not `done` once."""
+    tokens, n_tokens = survey.pieces["tokens"], survey.n_tokens
+    lanes = [lane for lane in _lanes(survey, np.flatnonzero(~done & (tokens > 0)), n_replicas) if len(lane)]
+    if not lanes:
+        return []
+    left = int(tokens[~done].sum())
+    sizes = np.array(round_sizes(n_tokens, len(lanes), epochs, (epoch + 1) * n_tokens - left, left))
+    return [
+        list(spans)
+        for spans in zip(*(_cut(lane, tokens, sizes) for lane in lanes), strict=True)
+        if any(map(len, spans))
+    ]
+
+
+def _lanes(survey: Survey, numbers: np.ndarray, n_replicas: int) -> list[np.ndarray]:
+    """Files that go whole are dealt out, the largest first, and plain text then fills the lanes to one level."""
+    files, tokens = survey.pieces["file"], survey.pieces["tokens"]
+    is_whole = np.array([file.whole for file in survey.files])[files[numbers]]
+    packed, plain = numbers[is_whole], numbers[~is_whole]
+    whole_files = np.split(packed, np.flatnonzero(np.diff(files[packed])) + 1)
+    dealt: list[list[np.ndarray]] = [[] for _ in range(n_replicas)]
+    emptiest = [(0, lane) for lane in range(n_replicas)]
+    for pieces in sorted(whole_files, key=lambda pieces: -tokens[pieces].sum()):
+        load, lane = emptiest[0]
+        dealt[lane].append(pieces)
+        heapq.heapreplace(emptiest, (load + tokens[pieces].sum(), lane))
+    loads = np.array([load for load, _ in sorted(emptiest, key=lambda entry: entry[1])])
+    level = ((np.cumsum(np.sort(loads)) + tokens[plain].sum()) / np.arange(1, n_replicas + 1)).min()
+    fillings = _cut(plain, tokens, np.maximum(level - loads, 0))
+    return [np.sort(np.concatenate([*whole, filling])) for whole, filling in zip(dealt, fillings, strict=True)]
+
+
+def _cut(numbers: np.ndarray, tokens: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
+    """Into runs whose tokens are in proportion to `weights`, as nearly as whole pieces allow."""
+    sizes = tokens[numbers]
+    ends = sizes.sum() * np.cumsum(weights)[:-1] / max(weights.sum(), 1)
+    return np.split(numbers, np.searchsorted(np.cumsum(sizes) - sizes / 2, ends))

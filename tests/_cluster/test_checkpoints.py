@@ -1,0 +1,106 @@
+import shutil
+
+import fsspec
+import numpy as np
+import pytest
+from clusters import N_TOKENS, times_read
+from corpora import FIXTURES, Hooks
+
+from sdgensim import SDFastText, SDWord2Vec
+from sdgensim._cluster import epochs
+from sdgensim._cluster.rounds import Replicas
+from sdgensim.distributed import train
+
+
+class Died(BaseException):
+    pass
+
+
+@pytest.fixture
+def interrupted(client, corpus, tmp_path, monkeypatch):
+    """Ends a run in place of a round, with every earlier one saved, and gives its checkpoint."""
+
+    def run(model, n_rounds, files=corpus):
+        left, train_round = iter(range(n_rounds)), Replicas.train
+
+        def counted(*arguments):
+            if next(left, None) is None:
+                raise Died
+            return train_round(*arguments)
+
+        with monkeypatch.context() as patched:
+            patched.setattr(epochs, "SAVING_SHARE", np.inf)
+            patched.setattr(Replicas, "train", counted)
+            with pytest.raises(Died):
+                train(model, files, client, checkpoint=tmp_path / "run")
+        return tmp_path / "run"
+
+    return run
+
+
+@pytest.mark.parametrize(("kind", "n_rounds"), [(SDWord2Vec, 1), (SDWord2Vec, 3), (SDFastText, 4)])
+def test_a_resumed_run_ends_as_an_unbroken_one(client, corpus, rounds, interrupted, kind, n_rounds):
+    settings = {"epochs": 2, "sg": 1, "initial_size": 16, "compute_loss": True}
+    model, unbroken = kind(**settings), kind(**settings)
+    checkpoint = interrupted(kind(**settings), n_rounds)
+    counts = train(model, corpus, client, checkpoint=checkpoint)
+    assert times_read([span for spans in rounds for span in spans], corpus) == {2}
+    assert counts == train(unbroken, corpus, client)
+    # The rest of an epoch is dealt out anew, so the spans differ a little.
+    assert np.linalg.norm(model.wv.vectors - unbroken.wv.vectors) < 0.1 * np.linalg.norm(unbroken.wv.vectors)
+    assert model.history == [pytest.approx(epoch, rel=0.02) for epoch in unbroken.history]
+    assert vars(model).keys() == vars(unbroken).keys()
+
+
+def test_a_finished_run_is_not_trained_again_unless_its_model_is_given(client, corpus, tmp_path, rounds):
+    first, again, checkpoint = SDWord2Vec(epochs=1), SDWord2Vec(epochs=1), tmp_path / "run"
+    counts = train(first, corpus, client, checkpoint=checkpoint)
+    rounds.clear()
+    assert train(again, corpus, client, checkpoint=checkpoint) == counts
+    assert not rounds
+    assert np.array_equal(again.wv.vectors, first.wv.vectors)
+    train(first, corpus, client, checkpoint=checkpoint)
+    assert first.train_count == SDWord2Vec.load(checkpoint).train_count == 2
+
+
+def test_the_interrupted_model_itself_resumes_and_an_unfinished_callback_runs_again(client, corpus, tmp_path):
+    model, ended = SDWord2Vec(epochs=2), []
+
+    def end_epoch(model):
+        ended.append(len(model.history))
+        if len(ended) == 1:
+            raise Died
+
+    options = {"checkpoint": tmp_path / "run", "callbacks": [Hooks(on_epoch_end=end_epoch)]}
+    with pytest.raises(Died):
+        train(model, corpus, client, **options)
+    assert train(model, corpus, client, **options)[1] == 2 * N_TOKENS
+    assert ended == [1, 1, 2]
+
+
+def test_another_runs_checkpoint_or_any_other_file_is_refused_and_kept(client, corpus, tmp_path, interrupted):
+    checkpoint = interrupted(SDWord2Vec(), 1)
+    saved = checkpoint.read_bytes()
+    shutil.copy(corpus, other := tmp_path / "other.txt")
+    for model, files, cause in [
+        (SDWord2Vec(window=2), corpus, "window"),
+        (SDWord2Vec(), other, "files"),
+        (SDFastText(initial_size=32), corpus, "class"),
+        (SDWord2Vec([["word"] * 9]), corpus, "vocabulary"),
+    ]:
+        with pytest.raises(ValueError, match=f"differs in its .*{cause}"):
+            train(model, files, client, checkpoint=checkpoint)
+    SDWord2Vec().save(tmp_path / "model")
+    for path, message in [(tmp_path / "model", "no checkpoint"), (other, "not written by save")]:
+        with pytest.raises(ValueError, match=message):
+            train(SDWord2Vec(), corpus, client, checkpoint=path)
+    assert (checkpoint.read_bytes(), other.read_bytes()) == (saved, corpus.read_bytes())
+
+
+def test_the_released_checkpoint_resumes(client, tmp_path, rounds):
+    fsspec.filesystem("memory").pipe("/fixture.txt", b"one two three four five six seven eight\n" * 20_000)
+    shutil.copy(FIXTURES / "checkpoint-1.model", tmp_path / "run")
+    model = SDWord2Vec(epochs=2)
+    assert train(model, "memory:///fixture.txt", client, checkpoint=tmp_path / "run")[1] == 320_000
+    assert 0 < sum(span.n_tokens for spans in rounds for span in spans) < 160_000
+    assert (len(model.history), len(model.wv)) == (2, 8)

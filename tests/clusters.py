@@ -1,0 +1,51 @@
+"""Dask clusters on loopback, and what tests have their workers do."""
+
+import os
+from contextlib import contextmanager
+
+import numpy as np
+from distributed import Client
+
+from sdgensim._cluster import tasks
+from sdgensim._cluster.crew import local_cluster
+from sdgensim._cluster.replica import Replica
+
+N_TOPICS = 16
+N_TOKENS = 120_000  # in `topical`
+
+
+@contextmanager
+def cluster_client(n_workers, **options):
+    options = {"processes": False, "silence_logs": False, **options}
+    with local_cluster(n_workers, **options) as cluster, Client(cluster, set_as_default=False) as client:
+        yield client
+
+
+def die_after_training(round_number):
+    """This worker then ends as if killed: with its span trained, and nothing sent."""
+    train = Replica.train
+
+    def train_and_die(self, number, *arguments):
+        trained = train(self, number, *arguments)
+        return os._exit(1) if number == round_number else trained
+
+    Replica.train = train_and_die
+
+
+def n_seats():
+    return len(tasks._SEATS)
+
+
+def purity(wv):
+    """How often a word of `topical` has its nearest neighbour in its own topic."""
+    topics = np.array([int(key[1:]) % N_TOPICS for key in wv.index_to_key])
+    return (topics[wv.nearest(wv.index_to_key, topn=1)[0][:, 0]] == topics).mean()
+
+
+def times_read(spans, path):
+    """The different numbers of times that the spans hold a byte of a file."""
+    counts = np.zeros(os.path.getsize(path), int)
+    for span in spans:
+        for stretch in span.stretches:
+            counts[stretch.start : stretch.stop] += 1
+    return set(counts.tolist())
