@@ -74,12 +74,19 @@ def build_parser() -> Parser:
         )  # fmt: skip
 
     train = command("train", "train a model on text", "train corpus.txt -o corpus.model --sg")
-    train.add_argument("corpus", type=path, help="a UTF-8 file with a sentence a line, compressed or not, or a folder")
+    train.add_argument(
+        "corpus", type=location, help="a UTF-8 file with a sentence a line, compressed or not, or a folder"
+    )
     train.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
     train.add_argument("--raw", action="store_true", help="lower-case and tokenise; by default, split on white space")
     train.add_argument("--sg", action="store_true", help="skip-gram, which is slower and usually better than CBOW")
     train.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
     train.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
+    train.add_argument(
+        "--scheduler", metavar="ADDRESS",
+        help="train on this Dask cluster; the corpus may then be a URL or a glob, and its workers must reach it",
+    )  # fmt: skip
+    train.add_argument("--checkpoint", type=path, metavar="FILE", help="with --scheduler, where to save and resume")
     defaults = {**inspect.signature(SDFastText).parameters, **inspect.signature(SDWord2Vec).parameters}
     for name, (kind, summary) in (SETTINGS | SUBWORD_SETTINGS).items():
         default = defaults[name].default
@@ -130,8 +137,12 @@ def encoding(text: str) -> str:
     return text
 
 
+def location(text: str) -> str:
+    return text.removeprefix("file://")
+
+
 def path(text: str) -> Path:
-    return Path(text.removeprefix("file://"))
+    return Path(location(text))
 
 
 def positive(text: str) -> int:

@@ -4,6 +4,7 @@ import sys
 import time
 from argparse import Namespace
 from dataclasses import asdict
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -28,16 +29,26 @@ Result = dict[str, Any]
 
 
 def train(arguments: Namespace) -> Result:
-    paths = text_files(arguments.corpus)
+    paths = [Path(arguments.corpus)] if arguments.scheduler else text_files(Path(arguments.corpus))
     _check_writable(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
     if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
-    settings["sentences"] = RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
-    started = time.perf_counter()
-    kind = SDFastText if arguments.subwords else SDWord2Vec
-    build: Any = kind.from_paper if arguments.paper else kind
-    model = build(**settings, sg=int(arguments.sg), progress=sys.stderr.isatty())
+    if arguments.checkpoint and not arguments.scheduler:
+        raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
+    if arguments.raw and arguments.scheduler:
+        raise ValueError("a cluster splits text on white space alone; tokenise it first, and leave out --raw")
+    kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, sys.stderr.isatty(), time.perf_counter()
+    build: Any = partial(kind.from_paper if arguments.paper else kind, **settings, sg=int(arguments.sg))
+    if arguments.scheduler:
+        from .. import distributed
+
+        model = build()
+        distributed.train(
+            model, arguments.corpus, arguments.scheduler, checkpoint=arguments.checkpoint, progress=progress
+        )
+    else:
+        model = build(RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths), progress=progress)
     seconds = time.perf_counter() - started
     model.save(arguments.output)
     return {"output": str(arguments.output), "tokens": model.corpus_total_words, "seconds": seconds, **_sizes(model.wv)}
