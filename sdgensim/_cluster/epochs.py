@@ -96,16 +96,16 @@ class Epoch:
             self._next_save = started + (time.monotonic() - started) / SAVING_SHARE
 
     def _train(self, pieces: Round) -> None:
-        now, tokens, pieces = self._now, self.survey.pieces["tokens"], [each for each in pieces if len(each)]
+        now, tokens = self._now, self.survey.pieces["tokens"]
         done = now.done.copy()
-        done[np.concatenate(pieces)] = True
+        done[np.concatenate(list(pieces.values()))] = True
         first, last = (self.rates(tokens[mask].sum() / self.survey.n_tokens) for mask in (now.done, done))
         boost, n_shares = boost_for(len(pieces), first), min(len(self.replicas.crew.members), MOST_SHARES)
         rates, seeds = (boost * first, boost * last), self.random.randint(2**32, size=len(pieces), dtype=np.uint32)
-        spans = [
-            Span(self.survey.stretches(each), int(tokens[each].sum()), rates, int(seed), now.evidence, n_shares)
-            for each, seed in zip(pieces, seeds, strict=True)
-        ]
+        spans = {
+            lane: Span(self.survey.stretches(each), int(tokens[each].sum()), rates, int(seed), now.evidence, n_shares)
+            for (lane, each), seed in zip(pieces.items(), seeds, strict=True)
+        }
         reports = self.replicas.train(spans, boost)
         evidence = Evidence(now.evidence.copy())
         evidence.add(summed_moments([report.evidence for report in reports]))

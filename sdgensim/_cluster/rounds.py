@@ -43,21 +43,21 @@ class Replicas:
         crew = self.crew
         for member in crew.present() if self.n_rounds is not None else []:
             with suppress(tasks.LostError):
-                [stores] = crew.results(
-                    [crew.submit(tasks.stores_after, crew.name, self.n_rounds, on=member)], [member]
-                )
+                asked = crew.submit(tasks.stores_after, crew.name, self.n_rounds, on=member)
+                [stores] = crew.results([asked], needing=[member])
                 for role, store in weights.by_role.items():
                     store.refresh(stores.rows[role], max(store.width, stores.rows[role].longest))
                 return True
         return False
 
-    def train(self, spans: list[Span], boost: float) -> list[Report]:
-        """One round. If it ends in an error, it has not happened."""
+    def train(self, spans: dict[int, Span], boost: float) -> list[Report]:
+        """One round, with spans by the member's number. If it ends in an error, it has not happened."""
         assert self.n_rounds is not None
         crew, members, started = self.crew, list(self.crew.members), time.perf_counter()
-        mergers = members[: spans[0].n_shares]
+        mergers = members[: max(span.n_shares for span in spans.values())]
         reports, shares = [], []
-        for member, span in zip(members, spans, strict=False):
+        for number, span in spans.items():
+            member = members[number]
             trained = crew.submit(tasks.train, crew.name, self.n_rounds, span, near=member)
             reports.append(crew.submit(tasks.report_of, trained, near=member))
             shares.append(crew.map(tasks.share_of, [trained] * len(mergers), range(len(mergers)), near=member))
@@ -72,7 +72,7 @@ class Replicas:
             "a round of %(tokens)i tokens took %(seconds).2f s, %(training).2f s of it in its longest span; "
             "the replicas' changes were %(bytes)i bytes",
             {
-                "tokens": sum(span.n_tokens for span in spans),
+                "tokens": sum(span.n_tokens for span in spans.values()),
                 "seconds": time.perf_counter() - started,
                 "training": max(report.seconds for report in results),
                 "bytes": sum(report.n_bytes for report in results),

@@ -12,7 +12,7 @@ from .survey import Survey
 ROUNDS = 10  # of one epoch, times the root of the number of replicas; tuned on Wikipedia
 LEAST_SPAN = 25_000  # tokens, below which a round's time is all Dask's
 
-Round = list[np.ndarray]  # for each replica, the numbers of its pieces
+Round = dict[int, np.ndarray]  # for each replica that has any, the numbers of its pieces
 
 
 def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left: int) -> list[float]:
@@ -37,11 +37,8 @@ def rounds_left(survey: Survey, done: np.ndarray, n_replicas: int, epoch: int, e
         return []
     left = int(tokens[~done].sum())
     sizes = np.array(round_sizes(n_tokens, len(lanes), epochs, (epoch + 1) * n_tokens - left, left))
-    return [
-        list(spans)
-        for spans in zip(*(_cut(lane, tokens, sizes) for lane in lanes), strict=True)
-        if any(map(len, spans))
-    ]
+    rounds = zip(*(_cut(lane, tokens, sizes) for lane in lanes), strict=True)
+    return [{lane: span for lane, span in enumerate(spans) if len(span)} for spans in rounds if any(map(len, spans))]
 
 
 def _lanes(survey: Survey, numbers: np.ndarray, n_replicas: int) -> list[np.ndarray]:

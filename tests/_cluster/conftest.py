@@ -26,7 +26,7 @@ def rounds(monkeypatch):
 
     def noted(self, spans, boost):
         reports = train(self, spans, boost)
-        merged.append(spans)
+        merged.append(list(spans.values()))
         return reports
 
     monkeypatch.setattr(Replicas, "train", noted)

@@ -33,11 +33,11 @@ def epoch_of(survey, n_replicas):
     """Each replica's tokens, in the order of its rounds."""
     lanes = {}
     for spans in rounds_left(survey, np.zeros(len(survey.pieces), bool), n_replicas, 0, 1):
-        for lane, pieces in enumerate(spans):
+        for lane, pieces in spans.items():
             reader, tokens = lanes.setdefault(lane, (Reader(), []))
-            for stretch in survey.stretches(pieces) if len(pieces) else []:
+            for stretch in survey.stretches(pieces):
                 tokens += [token for block in reader.blocks(stretch, 5000) for token in block.text.decode().split()]
-    return [tokens for _, tokens in lanes.values()]
+    return [tokens for _, (_, tokens) in sorted(lanes.items())]
 
 
 def numbered(n_tokens, first=0, between="\n"):
@@ -124,7 +124,9 @@ def test_the_rest_of_an_epoch_has_each_piece_that_is_left_once(n_replicas, share
     pieces["file"], pieces["tokens"] = np.sort(random.integers(5, size=200)), random.integers(1, 9000, 200)
     done = random.random(200) < share
     rounds = rounds_left(Survey(files, pieces, 0), done, n_replicas, 0, 1)
-    assert sorted(piece for spans in rounds for span in spans for piece in span) == np.flatnonzero(~done).tolist()
+    assert (
+        sorted(piece for spans in rounds for span in spans.values() for piece in span) == np.flatnonzero(~done).tolist()
+    )
 
 
 def test_the_rounds_follow_the_corpus_and_the_replicas():

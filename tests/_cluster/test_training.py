@@ -1,7 +1,10 @@
 """On clusters of threads, which start at once. test_mishaps.py has those of processes."""
 
 import gc
+import lzma
 import pickle
+import runpy
+import sys
 import threading
 
 import dask
@@ -54,6 +57,14 @@ def test_it_leaves_an_ordinary_model_and_goes_on_from_one(client, corpus):
     assert b"distributed" not in pickle.dumps(model)
     assert train_more(model, [model.wv.index_to_key] * 9)[0] > 0
     assert model.wv["unknown"].shape == (40,)
+
+
+def test_compressed_files_train_a_model_whose_table_of_ngrams_is_empty(client, corpus, tmp_path, caplog):
+    (tmp_path / "only.xz").write_bytes(lzma.compress(corpus.read_bytes(), preset=0))
+    model = SDFastText(sg=1, epochs=2, max_n=0)
+    assert train(model, tmp_path, client)[1] == 2 * N_TOKENS
+    assert purity(model.wv) > 0.95
+    assert "1 of 2 workers will have nothing to train" in caplog.text
 
 
 def test_a_seed_repeats_a_run_of_one_thread_workers(client, corpus):
@@ -229,6 +240,12 @@ def test_a_model_too_large_for_the_workers_is_refused(corpus):
         pytest.raises(MemoryError, match=r"needs \d+ MB.*may use 10 MB"),
     ):
         train(SDWord2Vec(initial_size=1024), corpus, client)
+
+
+def test_without_dask_the_import_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(ImportError, match=r"needs distributed: pip install 'sdgensim\[distributed\]'"):
+        runpy.run_path(sdgensim.distributed.__file__, run_name="sdgensim.distributed")
 
 
 def test_the_command_trains_on_a_scheduler(client, corpus, tmp_path, capsys):
