@@ -10,7 +10,7 @@ from .._base.settings import Settings
 from .._kernels.noise import alias_table
 from .._text.ngrams import Spelling
 from . import credit
-from .prior import Prior, make_prior
+from .prior import Prior, make_prior, strength_for
 
 WIDEST_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
 MOST_POOLED = 16  # a wider window is mostly cut short by its sentence
@@ -18,10 +18,12 @@ MOST_SUMMED = 100  # likewise, but there it is safer to guess too many
 USES_AT_ALPHA = 30_000  # a word with this many uses in a pass learns at `alpha` itself
 RATE_FACTORS = 0.5, 4  # the least and the most
 
-# With n-grams, as tuned on German. A word's own row learns slowly and decays fast, leaving the most to n-grams.
+# With n-grams, tuned on German and Russian. A word's own row learns slowly and decays fast, leaving most to n-grams.
 OWN_RATE, OWN_DECAY = 0.3, 3
-NGRAM_RATE, NGRAM_RATE_EXPONENT = 0.5, 0.3
-NGRAM_CREDIT = 0.1  # of a word's uses, towards the length of each of its n-grams
+NGRAM_RATE_EXPONENT = 0.3
+# For a small corpus and a large one, by the prior's strength. In a small one, fast n-grams lose the misspelt words.
+STRENGTHS, NGRAM_RATES = (1 / 3, 1), (0.5, 1.5)
+NGRAM_CREDITS = 0.1, 0.05  # of a word's uses, towards the length of each of its n-grams
 
 
 class Tree(NamedTuple):
@@ -101,11 +103,12 @@ def _with_ngrams(plan: Plan, ngrams: Ngrams, uses: np.ndarray) -> Plan:
     pulls = plan.prior.pulls
     pulls["tie"] = 0  # it holds for a word's whole vector, of which the row is now only a part
     pulls["input_decay"] *= OWN_DECAY
-    rates = NGRAM_RATE * rate_factors(_shared_uses(uses, *ngrams.spelling, ngrams.n_rows), NGRAM_RATE_EXPONENT)
+    rate, share = (np.float32(np.interp(strength_for(uses), STRENGTHS, ends)) for ends in (NGRAM_RATES, NGRAM_CREDITS))
+    rates = rate * rate_factors(_shared_uses(uses, *ngrams.spelling, ngrams.n_rows), NGRAM_RATE_EXPONENT)
     return plan._replace(
         rates=plan.rates * np.float32(OWN_RATE),
         spelling=ngrams.spelling,
-        ngram_uses=_shared_uses(plan.uses, *ngrams.spelling, ngrams.n_rows) * np.float32(NGRAM_CREDIT),
+        ngram_uses=_shared_uses(plan.uses, *ngrams.spelling, ngrams.n_rows) * share,
         ngram_rates=rates * _checked_locks(ngrams.locks, ngrams.n_rows),
     )
 

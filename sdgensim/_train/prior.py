@@ -31,6 +31,11 @@ class Prior(NamedTuple):
     ratio: float
 
 
+def strength_for(uses: np.ndarray) -> float:
+    """1, or less in a small corpus."""
+    return min(uses.sum(dtype=np.float64) / FULL_STRENGTH_AT, 1) ** 0.5
+
+
 def make_prior(
     uses: np.ndarray, strengths: np.ndarray, rates: np.ndarray, pooled: float, summed: float = 1, epochs: int = 1
 ) -> Prior:
@@ -40,7 +45,7 @@ def make_prior(
     """
     # Each pooled row takes the whole gradient, which makes it this many times as large, and as noisy.
     pooled_size = pooled**0.5
-    decay = DECAY / pooled_size * min(uses.sum(dtype=np.float64) / FULL_STRENGTH_AT, 1) ** 0.5
+    decay = DECAY / pooled_size * strength_for(uses)
     tie = TIE * pooled_size * epochs**-TIE_FADING
     uses = np.maximum(uses, 1)
     n_pulls = np.minimum(uses, MOST_PULLS)
