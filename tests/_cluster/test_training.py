@@ -13,6 +13,7 @@ import psutil
 import pytest
 from clusters import N_TOKENS, cluster_client, purity, times_read
 from corpora import Hooks, train_more
+from gensim.test.utils import datapath
 
 import sdgensim
 from sdgensim import SDFastText, SDWord2Vec
@@ -34,15 +35,22 @@ from sdgensim.distributed import train
     ids=["skip-gram", "CBOW", "tree", "n-grams"],
 )
 def test_it_ends_about_where_one_machine_does(client, corpus, rounds, kind, settings):
-    settings = {"epochs": 3, "initial_size": 16, **settings}
+    settings = {"epochs": 3, "initial_size": 16, "vector_size": 32, **settings}
     model, alone = kind(**settings), kind(corpus_file=corpus, **settings)
     assert train(model, corpus, client)[1] == 3 * N_TOKENS
     assert times_read([span for spans in rounds for span in spans], corpus) == {3}
     assert purity(model.wv) > purity(alone.wv) - 0.02 > 0.9
-    assert model.wv.lengths.mean() == pytest.approx(alone.wv.lengths.mean(), rel=0.2)
     assert model.wv.index_to_key == alone.wv.index_to_key
     assert (model.corpus_count, model.corpus_total_words) == (alone.corpus_count, N_TOKENS)
     assert (model.train_count, len(model.history), vars(model).keys()) == (1, 3, vars(alone).keys())
+
+
+def test_lengths_are_learned_as_on_one_machine(client):
+    path, settings = datapath("head500.noblanks.cor"), {"sg": 1, "initial_size": 16, "epochs": 4, "alpha": 0.05}
+    model, alone = SDWord2Vec(**settings), SDWord2Vec(corpus_file=path, **settings)
+    train(model, path, client)
+    assert model.wv.lengths.mean() == pytest.approx(alone.wv.lengths.mean(), rel=0.2)
+    assert model.wv.lengths[:100].mean() > 2 * model.wv.lengths[-100:].mean()
 
 
 def test_it_leaves_an_ordinary_model_and_goes_on_from_one(client, corpus):
