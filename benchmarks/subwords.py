@@ -23,7 +23,7 @@ def compare(name: str, runs: Runs, peers: list[str]) -> Iterator[list[Any]]:
             model,
             ", ".join(f"{test} {score:.3f}" for test, score in scores.items()),
             f"{megabytes:.1f}",
-            time,
+            time if name in LANGUAGES else "",
         ]
 
     ours = runs.result("sdgensim", 1)
