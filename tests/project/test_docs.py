@@ -2,15 +2,19 @@
 
 import re
 import shlex
+from contextlib import ExitStack
 from pathlib import Path
 
+import cluster
 import elsewhere
 import nbclient
 import nbformat
 import pytest
 import run
 import subwords
+from clusters import cluster_client
 from corpora import LEE
+from distributed.cli import dask_scheduler, dask_worker
 from gensim.utils import save_as_line_sentence
 from matplotlib import pyplot
 from scoring import PAIR_FILES
@@ -25,8 +29,13 @@ PAGES = [
 ]
 
 
-def run_command(words):
+def run_command(words, cleanup):
     match words:
+        case ["dask", kind, *arguments]:  # its options are checked, and a cluster of threads takes its place
+            {"scheduler": dask_scheduler, "worker": dask_worker}[kind].main.make_context(kind, arguments)
+        case ["sdgensim", *arguments] if "--scheduler" in arguments:
+            arguments[arguments.index("--scheduler") + 1] = cleanup.enter_context(cluster_client(2)).scheduler.address
+            assert main(arguments) == 0
         case ["sdgensim", *arguments]:
             assert main(arguments) == 0
         case ["python", "benchmarks/run.py", corpus, *arguments]:  # hours long, so only checked; see test_benchmarks
@@ -37,6 +46,8 @@ def run_command(words):
             elsewhere.parse_arguments(arguments)
         case ["python", "benchmarks/subwords.py", *arguments]:
             subwords.parse_arguments(arguments)
+        case ["python", "benchmarks/cluster.py", *arguments]:
+            cluster.parse_arguments(arguments)
         case ["make", target]:
             assert f"make {target}\n" in (ROOT / ".ci/run").read_text()
         case _:
@@ -54,8 +65,9 @@ def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
         if language == "python":
             exec(code, names)
         else:
-            for line in code.splitlines():
-                run_command(shlex.split(line, comments=True))
+            with ExitStack() as cleanup:
+                for line in code.splitlines():
+                    run_command(shlex.split(line, comments=True), cleanup)
     pyplot.close("all")
 
 

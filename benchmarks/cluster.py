@@ -1,0 +1,114 @@
+"""Compare training on Dask workers with one process, and estimate from its rounds what a real cluster would take."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cache import ARCHITECTURES, Result, Runs
+from report import Report, add_page_option
+
+from sdgensim._cluster.schedule import round_sizes
+
+VARIANTS = {None: "", "mishaps": ", one killed, then the client", "spark": ", Spark's rule"}
+
+# What the estimate assumes.
+MACHINES, CORES, BYTES_A_SECOND = 16, 16, 10e9 / 8
+CORPORA = {1e9: 500_000, 1e10: 1_500_000, 1e11: 5_000_000}  # tokens, and words
+FLOATS_A_ROW = 100
+
+
+def scores(runs: Runs, options: argparse.Namespace) -> Iterator[list[Any]]:
+    for sg, architecture in options.architectures.items():
+        alone = runs.result("sdgensim", sg)
+        yield [architecture, "One process", "", f"{alone['mean_length']:.1f}", alone["score"], ""]
+        for count in options.replicas:
+            for variant, remark in VARIANTS.items() if count in options.variants else [(None, "")]:
+                run = runs.result("sdgensim", sg, replicas=count, **({"variant": variant} if variant else {}))
+                if run["tokens_read"] != alone["tokens_read"]:
+                    raise RuntimeError(f"{run['folder']} has not read each token once")
+                rounds, lead = "" if variant == "mishaps" else len(run["rounds"]), run["score"] - alone["score"]
+                yield [
+                    architecture,
+                    f"{count}{remark}",
+                    rounds,
+                    f"{run['mean_length']:.1f}",
+                    run["score"],
+                    f"{lead:+.3f}",
+                ]
+
+
+def full_rounds(run: Result) -> dict[str, float]:
+    """The median figures of the later half."""
+    later = run["rounds"][len(run["rounds"]) // 2 :]
+    rounds = [{**each, "merging": each["seconds"] - each["training"]} for each in later]
+    return {name: float(np.median([each[name] for each in rounds])) for name in rounds[0]}
+
+
+def costs(runs: Runs, options: argparse.Namespace) -> Iterator[list[Any]]:
+    for sg, architecture in options.architectures.items():
+        alone, two = runs.result("sdgensim", sg), runs.result("sdgensim", sg, replicas=2)
+        usual = full_rounds(two)
+        yield [
+            architecture,
+            f"{two['total_s'] / alone['total_s']:.2f}x ({two['total_s']:.0f} s, {alone['total_s']:.0f} s)",
+            f"{two['score'] - alone['score']:+.3f}",
+            len(two["rounds"]),
+            f"{usual['training']:.1f} s",
+            f"{usual['merging']:.2f} s",
+            f"{usual['bytes'] / 2e6:.0f} MB of {4 * two['floats'] / 1e6:.0f} MB",
+        ]
+
+
+def estimates(runs: Runs) -> Iterator[list[str]]:
+    """Skip-gram for one epoch. Every row is taken to change in every round, and threads to scale perfectly."""
+    two = runs.result("sdgensim", 1, replicas=2)
+    usual = full_rounds(two)
+    token_seconds = usual["training"] / (usual["tokens"] / 2) * FLOATS_A_ROW / two["mean_length"] / CORES
+    byte_seconds = usual["merging"] / (usual["bytes"] / 2) + 2 / BYTES_A_SECOND  # its own changes, and the merged ones
+    for n_tokens, n_words in CORPORA.items():
+        n_rounds, n_bytes = len(round_sizes(n_tokens, MACHINES, 1, 0, n_tokens)), 2 * n_words * FLOATS_A_ROW * 4
+        alone, merging = n_tokens * token_seconds, n_rounds * n_bytes * byte_seconds
+        yield [
+            f"{n_tokens:.0e} tokens, {n_words / 1e6:g}M words".replace("e+0", "e").replace("e+", "e"),
+            f"{n_rounds} of {n_bytes / 1e9:.1f} GB",
+            *(f"{seconds / 60:,.1f} min" for seconds in (alone / MACHINES, merging, alone)),
+            f"{alone / (alone / MACHINES + merging):.1f}x",
+        ]
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="as for run.py")
+    parser.add_argument("--pairs", type=Path, required=True, help="as for run.py")
+    parser.add_argument("--replicas", type=int, nargs="+", default=[4, 8], help="the workers whose scores are compared")
+    parser.add_argument(
+        "--variants", type=int, nargs="*", default=[4, 8], help="those that also get mishaps and Spark's rule"
+    )
+    parser.add_argument("--sg", type=int, choices=ARCHITECTURES, help="run only skip-gram (1) or only CBOW (0)")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where results stay")
+    add_page_option(parser)
+    options = parser.parse_args(argv)
+    options.architectures = {sg: name for sg, name in ARCHITECTURES.items() if options.sg in (None, sg)}
+    return options
+
+
+if __name__ == "__main__":
+    options = parse_arguments(None)
+    runs = Runs(options.corpus.resolve(), "paper", options.work.resolve(), options.pairs, script="measure_cluster")
+    report = Report(options.page, runs.corpus.stem)
+    header = [
+        "Two workers",
+        "Start to finish",
+        "Score",
+        "Rounds",
+        "A round's training",
+        "Its merging",
+        "A replica's changes",
+    ]
+    report.table("rounds", header, costs(runs, options))
+    header = ["Estimate", "Rounds", "Training", "Merging", "One machine", "Gain"]
+    report.table("estimate", header, estimates(runs))
+    header = ["Model", "Workers", "Rounds", "Mean length", "Score", "Against one process"]
+    report.table("replicas", header, scores(runs, options))
