@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import heapq
 import math
 
 import numpy as np
@@ -48,12 +47,11 @@ def _lanes(survey: Survey, numbers: np.ndarray, n_replicas: int) -> list[np.ndar
     packed, plain = numbers[is_whole], numbers[~is_whole]
     whole_files = np.split(packed, np.flatnonzero(np.diff(files[packed])) + 1)
     dealt: list[list[np.ndarray]] = [[] for _ in range(n_replicas)]
-    emptiest = [(0, lane) for lane in range(n_replicas)]
+    loads = np.zeros(n_replicas, np.int64)
     for pieces in sorted(whole_files, key=lambda pieces: -tokens[pieces].sum()):
-        load, lane = emptiest[0]
+        lane = int(loads.argmin())
         dealt[lane].append(pieces)
-        heapq.heapreplace(emptiest, (load + tokens[pieces].sum(), lane))
-    loads = np.array([load for load, _ in sorted(emptiest, key=lambda entry: entry[1])])
+        loads[lane] += tokens[pieces].sum()
     level = ((np.cumsum(np.sort(loads)) + tokens[plain].sum()) / np.arange(1, n_replicas + 1)).min()
     fillings = _cut(plain, tokens, np.maximum(level - loads, 0))
     return [np.sort(np.concatenate([*whole, filling])) for whole, filling in zip(dealt, fillings, strict=True)]
