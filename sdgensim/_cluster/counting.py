@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from collections.abc import Sequence
 
-from .._base.bars import progress_bar
 from .._text.corpus import empty_corpus_error
+from .._text.counting import counting_bar
 from . import tasks
 from .crew import Crew
 from .files import File, find
@@ -46,7 +46,7 @@ def survey_of(
             parts = [crew.submit(joined, counting, *group, priority=1) for group in groups]
             del groups
         whole = crew.submit(without_rare_words, counting, parts.pop())
-        bar = progress_bar(show_bar, desc="counting", unit=" words", unit_scale=True)
+        bar = counting_bar(show_bar)
         if bar is not None:
             with bar:
                 for size in sizes:

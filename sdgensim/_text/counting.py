@@ -28,12 +28,16 @@ class Counts(NamedTuple):
     n_sentences: int
 
 
+def counting_bar(shown: bool) -> Any:
+    return progress_bar(shown, desc="counting", unit=" words", unit_scale=True)
+
+
 class Progress:
     """A log line in gensim's style for each so many sentences, and an optional bar."""
 
     def __init__(self, sentences_a_line: int, show_bar: bool) -> None:
         self.sentences_a_line, self.next_line = sentences_a_line, 0
-        self.bar = progress_bar(show_bar, desc="counting", unit=" words", unit_scale=True)
+        self.bar = counting_bar(show_bar)
 
     def update(self, n_sentences: int, n_tokens: int, n_words: int) -> None:
         if n_sentences >= self.next_line:
