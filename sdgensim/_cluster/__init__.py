@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from .._train.plan import Plan
-from .._train.span import Rates, Tally
+from .._train.span import GoOn, Rates, Tally
 from .._train.weights import Weights
 from .counting import files_of, survey_of
 from .crew import Crew
@@ -71,7 +71,7 @@ class Cluster:
         batch_words: int,
         rates: Rates,
         random: np.random.RandomState,
-        go_on: Callable[[Tally], bool],
+        go_on: GoOn,
         save: Callable[[Position], None] | None,
     ) -> Tally:
         setup, start, self._start = Setup(plan, keys, weights.ceiling, batch_words), self._start, None

@@ -12,7 +12,7 @@ import numpy as np
 
 from .._train.growth import Evidence, summed_moments
 from .._train.merging import boost_for
-from .._train.span import Rates, Tally
+from .._train.span import GoOn, Rates, Tally
 from .._train.weights import Weights
 from .replica import Setup, Span
 from .rounds import Replicas
@@ -46,7 +46,7 @@ class Epoch:
     setup: Setup
     rates: Rates
     random: np.random.RandomState
-    go_on: Callable[[Tally], bool]
+    go_on: GoOn
     save: Callable[[Position], None] | None
 
     def run(self, start: Position | None) -> Tally:

@@ -15,10 +15,10 @@ from .._base.types import FilePath
 from .._formats import checkpoints
 from .._formats.checkpoints import Run
 from .._formats.drafts import check_writable
-from .._train.span import Rates, Tally, in_training
+from .._train.span import GoOn, Rates, Tally, in_training
 from .._train.trimming import Trimmer
 from .saving import SavedModel
-from .training import QUEUE_FACTOR, Call, GoOn, Training
+from .training import QUEUE_FACTOR, Call, Training
 
 if TYPE_CHECKING:  # Dask is an extra
     from .._cluster import Cluster, Position

@@ -17,7 +17,7 @@ from .._text.jobs import Corpus, Text
 from .._train.credit import still_untrained
 from .._train.plan import Plan
 from .._train.progress import Progress, sizes_of
-from .._train.span import Rates, Tally, train_span
+from .._train.span import GoOn, Rates, Tally, train_span
 from .._train.trimming import Trimmer
 from .corpora import source_of
 from .model import UNTRAINED, WeightedModel
@@ -26,7 +26,6 @@ logger = logging.getLogger("sdgensim.word2vec")
 
 QUEUE_FACTOR = 2  # gensim's default
 
-GoOn = Callable[[Tally], bool]
 EpochTrainer = Callable[["Call", int, Rates, GoOn], Tally]  # trains the epoch of that number
 
 

@@ -37,6 +37,9 @@ class Tally:
         return Tally(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
 
 
+GoOn = Callable[[Tally], bool]  # whether to train further, after so much
+
+
 class Outcome(NamedTuple):
     trained_words: int
     loss: float
@@ -50,7 +53,7 @@ def train_span(
     text: Text,
     rates: Rates,
     seed: int | np.random.RandomState,
-    go_on: Callable[[Tally], bool] = lambda _: True,
+    go_on: GoOn = lambda _: True,
 ) -> Tally:
     """Train `weights` in place on one pass over `text`. With one worker, a seed repeats it bit for bit.
 
@@ -82,7 +85,7 @@ def _train(
     text: Text,
     rates: Rates,
     random: np.random.RandomState,
-    go_on: Callable[[Tally], bool],
+    go_on: GoOn,
 ) -> Tally:
     tally, settings, learner = Tally(), plan.settings, learner_for(plan)
     span = _Span(weights, plan, [store for store, _ in layers(weights, plan)], tally)
