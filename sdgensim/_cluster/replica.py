@@ -125,8 +125,8 @@ class Replica:
             role: merging.with_changes(rows, [share.changes[role] for share in shares], role, self.plan.settings.seed)
             for role, rows in self.after[round_number].rows.items()
         }
-        self.after[round_number + 1] = Stores(rows)
-        return Stores(rows)
+        stores = self.after[round_number + 1] = Stores(rows)
+        return stores
 
     def _text(self, span: Span) -> Text:
         size = job_bytes(self.batch_words, span.n_tokens)
