@@ -19,7 +19,7 @@ from .._kernels.pages import paged_zeros
 from .._store.ragged import RaggedRows
 from .weights import ROLES
 
-MOST_BOOST = 4  # more brings no score, and its noise makes rows grow too long
+MOST_BOOST = 4  # the most that was tried; it already makes skip-gram's rows longer
 MOST_BOOSTED_RATE = 0.2
 
 
