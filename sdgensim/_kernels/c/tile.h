@@ -114,11 +114,7 @@ static inline void forward_centres(sd_tile *tile, int slice) {
             for (int chunk = block * per_block; chunk < (block + 1) * per_block; chunk++)
                 terms[i] += w[chunk] * c[chunk];
         }
-        /* Each round halves the vectors and adds their neighbouring lanes, which leaves terms[i]'s sum in lane i. */
-        UNROLLED for (int count = LANES / 2; count; count /= 2)
-            UNROLLED for (int i = 0; i < count; i++)
-                terms[i] = ZIP_LOW(terms[i], terms[i + count]) + ZIP_HIGH(terms[i], terms[i + count]);
-        score += terms[0];
+        score += sum_of_each(terms);
         end_block(score, block * tile->block_penalty, tile->tail_weight,
                   slice_of(passed_before(tile, block) + o, slice), slice_of(passed_before(tile, block + 1) + o, slice),
                   slice_of(&tile->columns[o].odds, slice));

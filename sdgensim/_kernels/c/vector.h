@@ -31,8 +31,10 @@ typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alia
 #define SWAP_2(v) SHUFFLE(v, v, 2, 3, 0, 1, 6, 7, 4, 5)
 #define SWAP_4(v) SHUFFLE(v, v, 4, 5, 6, 7, 0, 1, 2, 3)
 #define SWAP_8(v) (v)
-#define ZIP_LOW(a, b) SHUFFLE(a, b, 0, 8, 1, 9, 2, 10, 3, 11)
-#define ZIP_HIGH(a, b) SHUFFLE(a, b, 4, 12, 5, 13, 6, 14, 7, 15)
+#define ZIP_LOW(a, b) SHUFFLE(a, b, 0, 8, 1, 9, 4, 12, 5, 13) /* in each half, as crossing over is slow */
+#define ZIP_HIGH(a, b) SHUFFLE(a, b, 2, 10, 3, 11, 6, 14, 7, 15)
+#define LOW_HALVES(a, b) SHUFFLE(a, b, 0, 1, 2, 3, 8, 9, 10, 11)
+#define HIGH_HALVES(a, b) SHUFFLE(a, b, 4, 5, 6, 7, 12, 13, 14, 15)
 #else
 #define LANE_NUMBERS ((ivec){0, 1, 2, 3})
 #define SWAP_1(v) SHUFFLE(v, v, 1, 0, 3, 2)
@@ -81,16 +83,48 @@ static inline vec largest(vec v) {
     return maximum(v, SWAP_8(v));
 }
 
-/* Lane j of square[i] changes places with lane i of square[j]: log2(LANES) perfect shuffles. */
-static inline __attribute__((always_inline)) void transpose(vec square[LANES]) {
-    UNROLLED for (int round = 0; round < __builtin_ctz(LANES); round++) {
+/* Lane j of square[i] changes places with lane i of square[j]: log2(size) perfect shuffles. */
+static inline __attribute__((always_inline)) void shuffle_perfectly(vec *square, int size) {
+    UNROLLED for (int round = 0; round < __builtin_ctz(size); round++) {
         vec zipped[LANES];
-        UNROLLED for (int i = 0; i < LANES / 2; i++) {
-            zipped[2 * i] = ZIP_LOW(square[i], square[i + LANES / 2]);
-            zipped[2 * i + 1] = ZIP_HIGH(square[i], square[i + LANES / 2]);
+        UNROLLED for (int i = 0; i < size / 2; i++) {
+            zipped[2 * i] = ZIP_LOW(square[i], square[i + size / 2]);
+            zipped[2 * i + 1] = ZIP_HIGH(square[i], square[i + size / 2]);
         }
-        UNROLLED for (int i = 0; i < LANES; i++) square[i] = zipped[i];
+        UNROLLED for (int i = 0; i < size; i++) square[i] = zipped[i];
     }
+}
+
+static inline __attribute__((always_inline)) void transpose(vec square[LANES]) {
+#if LANES == 8 /* its four quarters each, and then two of them change places */
+    shuffle_perfectly(square, 4);
+    shuffle_perfectly(square + 4, 4);
+    UNROLLED for (int i = 0; i < 4; i++) {
+        vec upper = square[i], lower = square[i + 4];
+        square[i] = LOW_HALVES(upper, lower);
+        square[i + 4] = HIGH_HALVES(upper, lower);
+    }
+#else
+    shuffle_perfectly(square, LANES);
+#endif
+}
+
+/* Like `shuffle_perfectly`, but each round adds up its pairs. */
+static inline __attribute__((always_inline)) vec fold_perfectly(vec *terms, int size) {
+    UNROLLED for (int count = size / 2; count; count /= 2)
+        UNROLLED for (int i = 0; i < count; i++)
+            terms[i] = ZIP_LOW(terms[i], terms[i + count]) + ZIP_HIGH(terms[i], terms[i + count]);
+    return terms[0];
+}
+
+/* The sum of terms[i] in lane i. It overwrites them. */
+static inline __attribute__((always_inline)) vec sum_of_each(vec terms[LANES]) {
+#if LANES == 8
+    vec upper = fold_perfectly(terms, 4), lower = fold_perfectly(terms + 4, 4);
+    return LOW_HALVES(upper, lower) + HIGH_HALVES(upper, lower);
+#else
+    return fold_perfectly(terms, LANES);
+#endif
 }
 
 /* e^x for x <= 80, to a relative 1e-5; anything below -60 counts as -60.
