@@ -5,7 +5,7 @@
  *   dF/dw_j = P(z >= j) (c_j - 2 lam w_j), and the same for c_j
  *
  * Outputs lie across the lanes, so the running sum over z, the exponential and the sums that
- * give P(z >= j) are each one vector operation per chunk.
+ * give P(z >= j) are each one vector operation per level.
  */
 #include <math.h>
 
@@ -17,32 +17,48 @@
 #define LARGE_SCORE 12.0f
 
 static inline size_t cell_of(const panels *p, int query, int group) { return (size_t)query * p->n_groups + group; }
-static inline vec *mass_of(const panels *p, size_t cell) { return p->mass + cell * (p->n_chunks + 1); }
-static inline vec *weights_of(const panels *p, size_t cell) { return p->weights + cell * (p->n_chunks + 1); }
+static inline vec *mass_of(const panels *p, size_t cell) { return p->mass + cell * (p->n_levels + 1); }
+static inline vec *weights_of(const panels *p, size_t cell) { return p->weights + cell * (p->n_levels + 1); }
+
+/* What the dimensions of a chunk add to s_z, for each output of a group. */
+static inline void find_terms(const sd_step *step, const panels *p, int query, int group, int chunk, vec *terms) {
+    const float l2 = step->l2_penalty;
+    const vec w = p->queries[query][chunk], **c = p->outputs + group * GROUP;
+    for (int k = 0; k < GROUP; k++) terms[k] = w * c[k][chunk];
+    if (l2) {
+        vec squares = p->squares[(size_t)query * p->n_chunks + chunk];
+        for (int k = 0; k < GROUP; k++) terms[k] -= l2 * (squares + c[k][chunk] * c[k][chunk]);
+    }
+}
 
 /* Fill in a cell's peak and mass. Returns the full inner products. */
 static inline vec sum_over_z(const sd_step *step, panels *p, int query, int group) {
-    const int n = p->n_chunks;
-    const float l2 = step->l2_penalty;
-    const vec *w = p->queries[query], *penalties = p->penalties, *c[GROUP];
-    for (int k = 0; k < GROUP; k++) c[k] = p->outputs[group * GROUP + k];
+    const int n = p->n_levels, block_size = step->block_size;
+    const vec *penalties = p->penalties;
     vec *mass = mass_of(p, cell_of(p, query, group));
 
     vec product = ZERO, peak = splat(IMPOSSIBLE);
-    for (int chunk = 0; chunk < n; chunk++) {
+    for (int chunk = 0; !p->is_fine && chunk < n; chunk++) {
         vec terms[GROUP];
-        for (int k = 0; k < GROUP; k++) terms[k] = w[chunk] * c[k][chunk];
-        if (l2) {
-            vec squares = p->squares[(size_t)query * n + chunk];
-            for (int k = 0; k < GROUP; k++) terms[k] -= l2 * (squares + c[k][chunk] * c[k][chunk]);
-        }
+        find_terms(step, p, query, group, chunk, terms);
         product += lane_sums(terms);
-        mass[chunk] = product + penalties[chunk];
-        peak = maximum(peak, mass[chunk]);
+        peak = maximum(peak, mass[chunk] = product + penalties[chunk]);
+    }
+    for (int chunk = 0, level = 0, left = block_size; p->is_fine && level < n; chunk++) {
+        vec terms[LANES] = {0};
+        find_terms(step, p, query, group, chunk, terms);
+        transpose(terms);
+        UNROLLED for (int j = 0; j < LANES; j++) {
+            product += terms[j];
+            if (--left) continue;
+            peak = maximum(peak, mass[level] = product + penalties[level]);
+            left = block_size;
+            if (++level == n) break;
+        }
     }
 
     vec sum = mass[n] = exponential(mass[n - 1] - peak) * step->tail_weight;
-    for (int chunk = n - 1; chunk >= 0; chunk--) mass[chunk] = sum += exponential(mass[chunk] - peak);
+    for (int level = n - 1; level >= 0; level--) mass[level] = sum += exponential(mass[level] - peak);
     p->peaks[cell_of(p, query, group)] = peak;
     return product;
 }
@@ -50,7 +66,7 @@ static inline vec sum_over_z(const sd_step *step, panels *p, int query, int grou
 static inline void set_weights(const sd_step *step, panels *p, size_t cell, vec error) {
     const vec *mass = mass_of(p, cell);
     vec *weights = weights_of(p, cell), scale = step->alpha * error / mass[0];
-    for (int chunk = 0, n = p->n_chunks; chunk < n; chunk++) weights[chunk] = scale * mass[chunk];
+    for (int level = 0, n = p->n_levels; level < n; level++) weights[level] = scale * mass[level];
 }
 
 static inline ivec used_lanes(const sd_step *step, int group) {
@@ -111,7 +127,7 @@ static sd_status step_forward(sd_step *step) {
 }
 
 static float log_probability(const sd_step *step, int query, int output) {
-    const panels *p = step->scratch;
+    const panels *p = panels_of(step);
     size_t cell = cell_of(p, query, output / GROUP);
     float peak = p->peaks[cell][output % GROUP], mass = mass_of(p, cell)[0][output % GROUP];
     if (!step->codes) return peak - p->normalisers[2 * query][0] + logf(mass / p->normalisers[2 * query + 1][0]);
@@ -120,13 +136,13 @@ static float log_probability(const sd_step *step, int query, int output) {
 }
 
 static int draw_blocks(const sd_step *step, int query, int output, float uniform) {
-    const panels *p = step->scratch;
+    const panels *p = panels_of(step);
     const vec *mass = mass_of(p, cell_of(p, query, output / GROUP));
     int lane = output % GROUP, reached = 0, beyond = step->n_blocks + 1;
     /* Mass only falls, so bisect for the last block with P(z >= block) above the draw. */
     while (beyond - reached > 1) {
         int middle = (reached + beyond) / 2;
-        if (mass[middle * p->chunks_per_block][lane] > uniform * mass[0][lane]) reached = middle;
+        if (mass[middle * p->levels_per_block][lane] > uniform * mass[0][lane]) reached = middle;
         else beyond = middle;
     }
     return reached + 1;
@@ -134,32 +150,53 @@ static int draw_blocks(const sd_step *step, int query, int output, float uniform
 
 /* Eq. 5 is the exact gradient plus log p * (f_j - P(z >= j)), f_j being the share of draws >= j. */
 static void add_sample(sd_step *step, int query, int output, int blocks, int n_samples) {
-    panels *p = step->scratch;
+    panels *p = panels_of(step);
     size_t cell = cell_of(p, query, output / GROUP);
     const vec *mass = mass_of(p, cell);
     vec *weights = weights_of(p, cell);
     float rate = step->alpha * log_probability(step, query, output) / n_samples;
     vec hit = choose(LANE_NUMBERS == output % GROUP, splat(rate), ZERO), expected = hit / mass[0];
-    for (int chunk = 0, n = p->n_chunks, reached = blocks * p->chunks_per_block; chunk < n; chunk++)
-        weights[chunk] += (chunk < reached ? hit : ZERO) - expected * mass[chunk];
+    for (int level = 0, n = p->n_levels, reached = blocks * p->levels_per_block; level < n; level++)
+        weights[level] += (level < reached ? hit : ZERO) - expected * mass[level];
+}
+
+static inline void set_fine_weights(const sd_step *step, panels *p, size_t cell) {
+    const int n = p->n_levels, block_size = step->block_size;
+    vec *weights = weights_of(p, cell), *fine = p->fine_weights + cell * p->n_chunks * GROUP;
+    weights[n] = ZERO; /* for the rest of the last chunk */
+    for (int level = 0, left = block_size; level < n; fine += GROUP) {
+        vec square[LANES];
+        UNROLLED for (int j = 0; j < LANES; j++) {
+            square[j] = weights[smaller(level, n)];
+            if (block_size == 1 || !--left) level++, left = block_size;
+        }
+        transpose(square);
+        for (int k = 0; k < GROUP; k++) fine[k] = square[k];
+    }
+}
+
+/* For each dimension of a chunk, the weight of the k-th output of a cell. */
+static inline vec weight_at(const panels *p, size_t cell, int chunk, int k, int is_fine) {
+    if (is_fine) return p->fine_weights[(cell * p->n_chunks + chunk) * GROUP + k];
+    return splat(((const float *)&weights_of(p, cell)[chunk])[k]);
 }
 
 /* Both gradients of one group, a chunk at a time, with the outputs' side held in registers. */
-static inline void add_gradients(const sd_step *step, const panels *p, int group) {
+static inline __attribute__((always_inline)) void add_gradients(const sd_step *step, const panels *shared, int group,
+                                                                int is_fine) {
+    const panels own = *shared, *p = &own; /* which no store below can change, so that it stays in registers too */
     const int n = p->n_chunks, n_queries = step->n_queries;
-    const size_t query_stride = (size_t)p->n_groups * (n + 1) * LANES;
-    const vec **queries = p->queries, **outputs = p->outputs + group * GROUP, *weights = weights_of(p, group);
-    vec *query_gradients = p->gradients, *output_gradients = p->gradients + (size_t)(n_queries + group * GROUP) * n;
+    const vec **outputs = p->outputs + group * GROUP;
+    vec *output_gradients = p->gradients + (size_t)(n_queries + group * GROUP) * n;
     for (int chunk = 0; chunk < n; chunk++) {
-        vec c[GROUP], dc[GROUP];
+        vec c[GROUP], dc[GROUP], *query_gradient = p->gradients + chunk;
         for (int k = 0; k < GROUP; k++) c[k] = outputs[k][chunk], dc[k] = ZERO;
-        const float *weight = (const float *)&weights[chunk];
-        vec *query_gradient = query_gradients + chunk;
-        for (int query = 0; query < n_queries; query++, weight += query_stride, query_gradient += n) {
-            vec w = queries[query][chunk], dw = group ? *query_gradient : ZERO;
+        for (int query = 0; query < n_queries; query++, query_gradient += n) {
+            vec w = p->queries[query][chunk], dw = group ? *query_gradient : ZERO;
             for (int k = 0; k < GROUP; k++) {
-                dw += weight[k] * c[k];
-                dc[k] += weight[k] * w;
+                vec weight = weight_at(p, cell_of(p, query, group), chunk, k, is_fine);
+                dw += weight * c[k];
+                dc[k] += weight * w;
             }
             *query_gradient = dw;
         }
@@ -168,21 +205,24 @@ static inline void add_gradients(const sd_step *step, const panels *p, int group
 }
 
 /* The L2 term takes 2 lam * (the sum of a row's weights) * the row from its gradient. */
-static const vec *query_decays(const sd_step *step, panels *p, int query) {
+static const vec *query_decays(const sd_step *step, const panels *shared, int query) {
+    const panels own = *shared, *p = &own;
     for (int chunk = 0; chunk < p->n_chunks; chunk++) {
         vec sum = ZERO;
-        for (int group = 0; group < p->n_groups; group++) sum += weights_of(p, cell_of(p, query, group))[chunk];
-        p->decays[chunk] = 2 * step->l2_penalty * total(sum);
+        for (int group = 0; group < p->n_groups; group++)
+            for (int k = 0; k < GROUP; k++) sum += weight_at(p, cell_of(p, query, group), chunk, k, p->is_fine);
+        p->decays[chunk] = 2 * step->l2_penalty * sum;
     }
     return p->decays;
 }
 
-static const vec *output_decays(const sd_step *step, panels *p, int output) {
+static const vec *output_decays(const sd_step *step, const panels *shared, int output) {
+    const panels own = *shared, *p = &own;
     for (int chunk = 0; chunk < p->n_chunks; chunk++) {
-        float sum = 0;
+        vec sum = ZERO;
         for (int query = 0; query < step->n_queries; query++)
-            sum += weights_of(p, cell_of(p, query, output / GROUP))[chunk][output % GROUP];
-        p->decays[chunk] = splat(2 * step->l2_penalty * sum);
+            sum += weight_at(p, cell_of(p, query, output / GROUP), chunk, output % GROUP, p->is_fine);
+        p->decays[chunk] = 2 * step->l2_penalty * sum;
     }
     return p->decays;
 }
@@ -213,9 +253,13 @@ static void limit_updates(const sd_step *step, panels *p) {
 }
 
 static void step_backward(sd_step *step) {
-    panels *p = step->scratch;
+    panels *p = panels_of(step);
     const size_t n = p->n_chunks;
-    for (int group = 0; group < p->n_groups; group++) add_gradients(step, p, group);
+    for (int cell = 0; p->is_fine && cell < step->n_queries * p->n_groups; cell++) set_fine_weights(step, p, cell);
+    for (int group = 0; group < p->n_groups; group++) {
+        if (p->is_fine) add_gradients(step, p, group, 1);
+        else add_gradients(step, p, group, 0);
+    }
     if (step->is_large || step->alpha * step->n_queries > 1) limit_updates(step, p);
     for (int i = 0; i < step->n_inputs; i++) {
         int query = query_of(step, i);

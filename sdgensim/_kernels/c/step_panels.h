@@ -2,7 +2,9 @@
  *
  * Zeros past a row's end change neither F nor its gradient, so a step pads all its rows to one
  * length and runs without branching on any of them. A panel is a row in chunks of LANES floats.
- * Each block of block_size dimensions starts a new chunk, so z only ever falls between chunks.
+ *
+ * The sums over z go by "levels", runs of dimensions that no z falls inside. Where chunks fill a
+ * block, a level is a chunk. Else the blocks are "fine", and a level is a block.
  */
 #include <stdlib.h>
 #include <string.h>
@@ -36,16 +38,17 @@ static inline vec lane_sums(const vec *terms) {
 
 /* The head of a step's scratch memory. A "cell" is one query against one group of outputs. */
 typedef struct {
-    int chunks_per_block, n_chunks, n_groups;
+    int is_fine, levels_per_block, n_levels, n_chunks, n_groups;
     const vec **queries; /* [query] -> [chunk] */
     const vec **outputs; /* [group * GROUP + lane] -> [chunk] */
     vec *copies;         /* [query, then output][chunk], for rows that cannot be read in place */
     vec *gradients;      /* [query, then output][chunk] */
     vec *squares;        /* [query][chunk]: the query's side of the L2 term */
     vec *decays;         /* [chunk]: one row's L2 gradient, as a share of the row */
-    vec *penalties;      /* [chunk]: -z log a where a block ends, and no chance elsewhere */
-    vec *mass;           /* [cell][chunk + 1]: sum of exp(s_z - peak) from this chunk on */
-    vec *weights;        /* [cell][chunk + 1]: alpha * dLoss/dF * P(z >= chunk) */
+    vec *penalties;      /* [level]: -z log a where a block ends, and no chance elsewhere */
+    vec *mass;           /* [cell][level + 1]: sum of exp(s_z - peak) from this level on */
+    vec *weights;        /* [cell][level + 1]: alpha * dLoss/dF * P(z >= level) */
+    vec *fine_weights;   /* [cell][chunk][output of the group]: the same with dimensions across the lanes */
     vec *peaks;          /* [cell]: the largest s_z */
     vec *normalisers;    /* [query][2]: the softmax's shift and sum */
 } panels;
@@ -60,6 +63,11 @@ static inline int longest(const sd_row *rows, int count) {
 
 static inline int query_of(const sd_step *step, int input) { return step->pooling == SD_SEPARATE ? input : 0; }
 
+/* They start on the first cache line of the scratch memory. Windows has no aligned malloc that `free` can undo. */
+static inline panels *panels_of(const sd_step *step) {
+    return (panels *)(((uintptr_t)step->scratch + 63) & ~(uintptr_t)63);
+}
+
 static inline vec *take(vec **next, size_t count) {
     *next += count;
     return *next - count;
@@ -67,22 +75,25 @@ static inline vec *take(vec **next, size_t count) {
 
 /* Lay the panels out in the step's scratch memory, enlarging it if need be. */
 static panels *lay_out(sd_step *step) {
-    int per_block = (step->block_size + LANES - 1) / LANES, n_groups = (step->n_outputs + GROUP - 1) / GROUP;
-    size_t chunks = (size_t)step->n_blocks * per_block, queries = step->n_queries;
-    size_t rows = queries + n_groups * GROUP, cells = queries * n_groups;
+    int is_fine = step->block_size % LANES != 0, per_block = is_fine ? 1 : step->block_size / LANES;
+    int n_groups = (step->n_outputs + GROUP - 1) / GROUP;
+    size_t chunks = ((size_t)step->n_blocks * step->block_size + LANES - 1) / LANES;
+    size_t levels = (size_t)step->n_blocks * per_block, queries = step->n_queries;
+    size_t rows = queries + n_groups * GROUP, cells = queries * n_groups, fine = is_fine ? cells * chunks * GROUP : 0;
     size_t head = (sizeof(panels) + rows * sizeof(vec *) + 63) / 64 * 64;
-    size_t vectors = (2 * rows + queries + 2) * chunks + cells * (2 * chunks + 3) + 2 * queries;
-    size_t bytes = head + vectors * sizeof(vec);
+    size_t vectors = (2 * rows + queries + 1) * chunks + levels + cells * (2 * levels + 3) + fine + 2 * queries;
+    size_t bytes = 64 + head + vectors * sizeof(vec);
     if (bytes > step->scratch_bytes) {
         free(step->scratch);
-        step->scratch = NULL;
-        step->scratch_bytes = 0;
-        if (posix_memalign(&step->scratch, 64, bytes)) return NULL;
-        step->scratch_bytes = bytes;
+        step->scratch = malloc(bytes);
+        step->scratch_bytes = step->scratch ? bytes : 0;
+        if (!step->scratch) return NULL;
     }
-    panels *p = step->scratch;
+    panels *p = panels_of(step);
     vec *next = (vec *)((char *)p + head);
-    p->chunks_per_block = per_block;
+    p->is_fine = is_fine;
+    p->levels_per_block = per_block;
+    p->n_levels = (int)levels;
     p->n_chunks = (int)chunks;
     p->n_groups = n_groups;
     p->queries = (const vec **)(p + 1);
@@ -91,72 +102,55 @@ static panels *lay_out(sd_step *step) {
     p->gradients = take(&next, rows * chunks);
     p->squares = take(&next, queries * chunks);
     p->decays = take(&next, chunks);
-    p->penalties = take(&next, chunks);
-    p->mass = take(&next, cells * (chunks + 1));
-    p->weights = take(&next, cells * (chunks + 1));
+    p->penalties = take(&next, levels);
+    p->mass = take(&next, cells * (levels + 1));
+    p->weights = take(&next, cells * (levels + 1));
+    p->fine_weights = take(&next, fine);
     p->peaks = take(&next, cells);
     p->normalisers = take(&next, 2 * queries);
     return p;
 }
 
-/* A row's entries, as they lie in a panel: first `n_whole` chunks that line up, and then single floats. */
-typedef struct {
-    int n_whole;
-    int entry, end; /* the next single float of the row, and where the row ends for this step */
-    int place;      /* of that float in the panel */
-    int left;       /* in its block */
-} cursor;
-
-static inline cursor start_of(const sd_step *step, sd_row row) {
-    int end = smaller(row.length, step->n_blocks * step->block_size);
-    int n_whole = step->block_size % LANES ? 0 : end / LANES;
-    return (cursor){n_whole, n_whole * LANES, end, n_whole * LANES, step->block_size};
-}
-
-static inline void advance(cursor *at, int block_size) {
-    at->entry++, at->place++;
-    if (--at->left == 0) at->left = block_size, at->place += -block_size & (LANES - 1); /* to the next chunk */
+/* How many of a row's entries this step reaches. The loops below take whole chunks of them, and then single floats. */
+static inline int end_of(const sd_step *step, sd_row row) {
+    return smaller(row.length, step->n_blocks * step->block_size);
 }
 
 static inline void clear(vec *panel, int n_chunks) { memset(panel, 0, n_chunks * sizeof(vec)); }
 
 static inline void add_row(const sd_step *step, vec *panel, sd_row row, float weight) {
-    cursor at = start_of(step, row);
-    for (int chunk = 0; chunk < at.n_whole; chunk++) panel[chunk] += weight * ((vec *)row.values)[chunk];
-    for (; at.entry < at.end; advance(&at, step->block_size))
-        ((float *)panel)[at.place] += weight * row.values[at.entry];
+    const int end = end_of(step, row), n_whole = end / LANES;
+    for (int chunk = 0; chunk < n_whole; chunk++) panel[chunk] += weight * ((vec *)row.values)[chunk];
+    for (int j = n_whole * LANES; j < end; j++) ((float *)panel)[j] += weight * row.values[j];
 }
 
 static inline void add_squares(const sd_step *step, vec *panel, sd_row row, float weight) {
     const vec *chunks = (vec *)row.values;
-    cursor at = start_of(step, row);
-    for (int chunk = 0; chunk < at.n_whole; chunk++) panel[chunk] += weight * chunks[chunk] * chunks[chunk];
-    for (; at.entry < at.end; advance(&at, step->block_size))
-        ((float *)panel)[at.place] += weight * row.values[at.entry] * row.values[at.entry];
+    const int end = end_of(step, row), n_whole = end / LANES;
+    for (int chunk = 0; chunk < n_whole; chunk++) panel[chunk] += weight * chunks[chunk] * chunks[chunk];
+    for (int j = n_whole * LANES; j < end; j++) ((float *)panel)[j] += weight * row.values[j] * row.values[j];
 }
 
 /* row += rate * gradient, on stored entries only. */
 static inline void update_row(const sd_step *step, sd_row row, float rate, const vec *gradient) {
-    cursor at = start_of(step, row);
-    for (int chunk = 0; chunk < at.n_whole; chunk++) ((vec *)row.values)[chunk] += rate * gradient[chunk];
-    for (; at.entry < at.end; advance(&at, step->block_size))
-        row.values[at.entry] += rate * ((float *)gradient)[at.place];
+    const int end = end_of(step, row), n_whole = end / LANES;
+    for (int chunk = 0; chunk < n_whole; chunk++) ((vec *)row.values)[chunk] += rate * gradient[chunk];
+    for (int j = n_whole * LANES; j < end; j++) row.values[j] += rate * ((float *)gradient)[j];
 }
 
 /* row += rate * (gradient - decay * row), likewise. */
 static inline void update_decaying(const sd_step *step, sd_row row, float rate, const vec *gradient, const vec *decay) {
     vec *chunks = (vec *)row.values;
-    cursor at = start_of(step, row);
-    for (int chunk = 0; chunk < at.n_whole; chunk++)
+    const int end = end_of(step, row), n_whole = end / LANES;
+    for (int chunk = 0; chunk < n_whole; chunk++)
         chunks[chunk] += rate * (gradient[chunk] - decay[chunk] * chunks[chunk]);
-    for (; at.entry < at.end; advance(&at, step->block_size))
-        row.values[at.entry] +=
-            rate * (((float *)gradient)[at.place] - ((float *)decay)[at.place] * row.values[at.entry]);
+    for (int j = n_whole * LANES; j < end; j++)
+        row.values[j] += rate * (((float *)gradient)[j] - ((float *)decay)[j] * row.values[j]);
 }
 
 /* The row itself where it already has a panel's shape, or else a padded copy in `spare`. */
 static inline const vec *as_panel(const sd_step *step, sd_row row, vec *spare, int n_chunks) {
-    if (step->block_size % LANES == 0 && row.length >= n_chunks * LANES) return (const vec *)row.values;
+    if (end_of(step, row) == n_chunks * LANES) return (const vec *)row.values;
     clear(spare, n_chunks);
     add_row(step, spare, row, 1);
     return spare;
@@ -192,9 +186,9 @@ static panels *fill_panels(sd_step *step) {
         for (int i = 0; i < step->n_inputs; i++)
             add_squares(step, p->squares + (size_t)query_of(step, i) * n, step->inputs[i], weight);
     }
-    if (p->chunks_per_block > 1)
-        for (int chunk = 0; chunk < n; chunk++) p->penalties[chunk] = splat(IMPOSSIBLE);
+    if (p->levels_per_block > 1)
+        for (int level = 0; level < p->n_levels; level++) p->penalties[level] = splat(IMPOSSIBLE);
     for (int z = 1; z <= step->n_blocks; z++)
-        p->penalties[z * p->chunks_per_block - 1] = splat(-z * step->block_penalty);
+        p->penalties[z * p->levels_per_block - 1] = splat(-z * step->block_penalty);
     return p;
 }
