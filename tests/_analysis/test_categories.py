@@ -34,6 +34,14 @@ def test_embed_is_the_dense_product(ragged, form):
     np.testing.assert_allclose(product, counts @ ragged.vectors, rtol=1e-6)
 
 
+def test_embed_depends_only_on_the_rows_that_occur(ragged):
+    """So its gradient is as sparse as its input."""
+    counts, moves = np.array([[0, 0, 1, 0, 0], [2, 0, 0, 0, 3]]), np.random.default_rng(0).normal(size=(5, 9))
+    before, rows = ragged.embed(counts), [0, 2, 4]
+    ragged.vectors += moves
+    np.testing.assert_allclose(ragged.embed(counts) - before, counts[:, rows] @ moves[rows], atol=1e-5)
+
+
 def test_embed_refuses_another_vocabulary(ragged):
     with pytest.raises(ValueError, match="5 keys"):
         ragged.embed(np.ones((2, 4)))
