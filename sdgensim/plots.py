@@ -44,7 +44,7 @@ def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | 
 def plot_dim_distribution(model: SDWord2Vec, word: Any, context: Any = None, ax: Axes | None = None) -> Axes:
     """p(z|w) with its highest modes labelled by their neighbours (the paper's Figure 1c), or p(z|w,c).
 
-    The tail lump often holds most of the mass, so it stands apart, as a gauge with a scale of its own.
+    The tail lump often holds most of the mass, so it is stated above the plot and not drawn.
     """
     distribution = model.dim_distribution(word, context)
     dims, chances = distribution.dims, distribution.probabilities
@@ -52,13 +52,8 @@ def plot_dim_distribution(model: SDWord2Vec, word: Any, context: Any = None, ax:
     ax.bar(dims, chances, width=dims[0] * (0.85 if len(dims) < 60 else 1), color=BLUE)
     given = "" if context is None else ", context"
     ax.set_title(f"p(z | {_shown(word)}{given})", loc="left", **AS_TEXT)
-    ax.set_xlim(0, 1.16 * (dims[-1] + dims[0]))
-    ax.set_xticks([tick for tick in ax.get_xticks() if 0 <= tick <= dims[-1]])
-
-    gauge: dict[str, Any] = {"width": 0.04, "transform": ax.transAxes}
-    ax.bar(0.95, 0.4, fill=False, edgecolor=GREY, in_layout=False, **gauge)
-    ax.bar(0.95, 0.4 * distribution.tail, color=GREY, in_layout=False, **gauge)
-    ax.text(0.95, 0.41, f"tail\n{distribution.tail:.0%}", transform=ax.transAxes, ha="center", va="bottom", color=GREY)
+    ax.set_title(f"{distribution.tail:.0%} lies past z = {dims[-1]}", loc="right", fontsize="medium", color=GREY)
+    ax.set_xlim(0, dims[-1] + dims[0])
     ax.set_ylim(0, 1.05 * chances.max())
 
     if context is None:

@@ -40,7 +40,8 @@ def test_a_distribution_shows_its_modes_and_its_tail_apart(paper, ax, word):
     assert plots.plot_dim_distribution(paper, word, ax=ax) is ax
     distribution = paper.dim_distribution(word)
     np.testing.assert_allclose([bar.get_height() for bar in ax.containers[0]], distribution.probabilities)
-    assert f"tail\n{distribution.tail:.0%}" in labels(ax)
+    assert len(ax.patches) == len(distribution.dims)
+    assert ax.get_title("right") == f"{distribution.tail:.0%} lies past z = {distribution.dims[-1]}"
     assert any(label.startswith("z = ") for label in labels(ax))
 
 
