@@ -5,7 +5,7 @@ from libc.string cimport memcmp
 
 from .rows cimport SharedRows, arena_row
 from .seeding cimport Role, Seeding, first_value, seeding_for
-from .simd cimport Row
+from .simd cimport Row, Slot, active_kernels
 
 import numpy as np
 
@@ -29,16 +29,24 @@ def squares(rows):
     cdef SharedRows shared = SharedRows(rows)
     sums = np.empty(len(rows), np.float32)
     cdef float[::1] out = sums
-    cdef float total
-    cdef Row row
-    cdef int32_t i, j
+    cdef Slot *slots = shared.arena.slots
+    cdef int32_t i
     with nogil:
         for i in range(out.shape[0]):
-            row, total = arena_row(&shared.arena, i), 0
-            for j in range(row.length):
-                total += row.values[j] * row.values[j]
-            out[i] = total
+            active_kernels().dots(shared.arena.values, &slots[i], 1, arena_row(&shared.arena, i), &out[i])
     return sums
+
+
+def scale_rows(target, const float[::1] factors):
+    cdef SharedRows into = _writable(target)
+    cdef Row row
+    cdef float factor
+    cdef int32_t i, j, count = _common_count(target, factors)
+    with nogil:
+        for i in range(count):
+            row, factor = arena_row(&into.arena, i), factors[i]
+            for j in range(row.length):
+                row.values[j] *= factor
 
 
 def add_rows(target, source, float sign):

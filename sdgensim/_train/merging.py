@@ -21,6 +21,7 @@ from .weights import ROLES
 
 MOST_BOOST = 4  # the most that was tried; it already makes skip-gram's rows longer
 MOST_BOOSTED_RATE = 0.2
+DEALT_TOGETHER = 64  # neighbouring rows, so that a share is read and written in runs
 
 
 class Change(NamedTuple):
@@ -37,9 +38,9 @@ class Change(NamedTuple):
 def changes_between(before: RaggedRows, after: RaggedRows, role: str, seed: int, n_shares: int) -> list[Change]:
     """The rows that differ, dealt out by their numbers, so that each share has frequent and rare ones alike."""
     changed = np.flatnonzero(kernels.differing(before, after)).astype(np.int32)
-    shares = []
+    shares, owners = [], changed // DEALT_TOGETHER % n_shares
     for share in range(n_shares):
-        numbers = changed[changed % n_shares == share]
+        numbers = changed[owners == share]
         added, earlier = after.select(numbers).packed(), before.select(numbers)
         kernels.add_rows(added, earlier, -1)
         kernels.add_first_values(added, numbers, earlier.lengths, seed, ROLES.index(role), -1)
@@ -49,8 +50,9 @@ def changes_between(before: RaggedRows, after: RaggedRows, role: str, seed: int,
 
 def summed(changes: Sequence[Change]) -> tuple[Change, list[np.ndarray]]:
     """Their sum, and where the rows of each lie in it."""
-    numbers = np.unique(np.concatenate([change.numbers for change in changes]))
-    places = [np.searchsorted(numbers, change.numbers) for change in changes]
+    touched = np.bincount(np.concatenate([change.numbers for change in changes])) > 0
+    numbers, ranks = np.flatnonzero(touched).astype(np.int32), np.cumsum(touched) - 1
+    places = [ranks[change.numbers] for change in changes]
     lengths = np.zeros(len(numbers), np.int32)
     for change, at in zip(changes, places, strict=True):
         lengths[at] = np.maximum(lengths[at], change.lengths)
@@ -71,7 +73,7 @@ def merged(changes: Sequence[Change], boost: float) -> Change:
     for change, at in zip(changes, places, strict=True):
         apart[at] += kernels.squares(change.rows())
     factors = np.divide(apart, together, out=np.full_like(apart, 1 / boost), where=together > boost * apart)
-    np.multiply(total.values, np.repeat(factors, total.lengths), out=total.values)
+    kernels.scale_rows(total.rows(), factors)
     return total
 
 

@@ -1,3 +1,5 @@
+from unittest.mock import patch
+
 import numpy as np
 import pytest
 from corpora import LEE
@@ -8,6 +10,7 @@ from rigs import as_store, random_rows
 from sdgensim import SDWord2Vec
 from sdgensim._kernels import changes as kernels
 from sdgensim._store.ragged import RaggedRows
+from sdgensim._train import merging
 from sdgensim._train.merging import Change, boost_for, changes_between, merged, with_changes
 from sdgensim._train.weights import ROLES
 
@@ -40,7 +43,8 @@ def test_a_round_agrees_with_the_rule_in_numpy(lengths, n_replicas, n_shares, ro
     random = np.random.default_rng(seed)
     start = as_store(random_rows(random, lengths))
     replicas, added = zip(*(trained_copy(random, start, role) for _ in range(n_replicas)), strict=True)
-    shares = zip(*(changes_between(start, replica, role, 7, n_shares) for replica in replicas), strict=True)
+    with patch.object(merging, "DEALT_TOGETHER", 2):
+        shares = zip(*(changes_between(start, replica, role, 7, n_shares) for replica in replicas), strict=True)
     end = with_changes(start, [merged(share, boost) for share in shares], role, 7)
 
     total = np.sum(added, axis=0)
@@ -67,11 +71,11 @@ def test_the_boost_grows_with_the_replicas_but_never_to_an_unsafe_rate():
 
 
 def test_only_rows_that_changed_are_sent_each_in_one_share():
-    before = as_store(random_rows(np.random.default_rng(0), [4] * 9))
+    before = as_store(random_rows(np.random.default_rng(0), [4] * 200))
     after = before.packed()
-    for number in (1, 2, 7):
+    for number in (1, 70, 130):
         after.row(number)[3] += 1
-    assert [share.numbers.tolist() for share in changes_between(before, after, "inputs", 0, 2)] == [[2], [1, 7]]
+    assert [share.numbers.tolist() for share in changes_between(before, after, "inputs", 0, 2)] == [[1, 130], [70]]
 
 
 def test_new_entries_are_uniform_and_unrelated_between_rows_roles_and_seeds():
