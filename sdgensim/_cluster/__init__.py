@@ -8,6 +8,7 @@ from typing import Any
 
 import numpy as np
 
+from .._text.jobs import job_bytes
 from .._train.plan import Plan
 from .._train.span import GoOn, Rates, Tally
 from .._train.weights import Weights
@@ -74,7 +75,8 @@ class Cluster:
         go_on: GoOn,
         save: Callable[[Position], None] | None,
     ) -> Tally:
-        setup, start, self._start = Setup(plan, keys, weights.ceiling, batch_words), self._start, None
+        setup = Setup(plan, keys, weights.ceiling, job_bytes(batch_words, self.n_tokens / len(self._crew.members)))
+        start, self._start = self._start, None
         return Epoch(epoch, self._replicas, self.survey, weights, setup, rates, random, go_on, save).run(start)
 
     def forget_vocabulary(self) -> None:

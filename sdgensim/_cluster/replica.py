@@ -12,7 +12,7 @@ import numpy as np
 
 from .._store.ragged import RaggedRows
 from .._store.store import Store
-from .._text.jobs import Text, block_jobs, job_bytes
+from .._text.jobs import Text, block_jobs
 from .._text.reader import WordTable
 from .._train import merging
 from .._train.growth import Evidence, summed_moments
@@ -48,7 +48,7 @@ class Setup:
     plan: Plan
     keys: list[Any]
     ceiling: int | None
-    batch_words: int
+    job_bytes: int
 
 
 @dataclass(frozen=True)
@@ -88,7 +88,7 @@ class Replica:
 
     def __init__(self, setup: Setup, stores: Stores, n_threads: int) -> None:
         self.plan = setup.plan._replace(settings=setup.plan.settings._replace(workers=n_threads))
-        self.ceiling, self.batch_words = setup.ceiling, setup.batch_words
+        self.ceiling, self.job_bytes = setup.ceiling, setup.job_bytes
         self.table, self.reader = WordTable({key: number for number, key in enumerate(setup.keys)}), Reader()
         self.after = {0: stores}  # by the number of rounds
 
@@ -129,8 +129,7 @@ class Replica:
         return stores
 
     def _text(self, span: Span) -> Text:
-        size = job_bytes(self.batch_words, span.n_tokens)
-        blocks = (block for stretch in span.stretches for block in self.reader.blocks(stretch, size))
+        blocks = (block for stretch in span.stretches for block in self.reader.blocks(stretch, self.job_bytes))
         return Text(block_jobs(blocks, self.table), None, span.n_tokens)
 
 
