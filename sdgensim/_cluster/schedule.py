@@ -8,7 +8,7 @@ import numpy as np
 
 from .survey import Survey
 
-ROUNDS = 10  # of one epoch, times the root of the number of replicas; tuned on Wikipedia
+ROUNDS = 11  # of one epoch, times the root of the number of other replicas; tuned on Wikipedia
 LEAST_SPAN = 25_000  # tokens, below which a round's time is all Dask's
 
 Round = dict[int, np.ndarray]  # for each replica that has any, the numbers of its pieces
@@ -20,7 +20,7 @@ def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left:
     More replicas drift further apart in a round, and more epochs make up for drift. At first, while the vectors are
     choosing their directions, no round is longer than all before it together.
     """
-    longest = n_tokens * math.sqrt(epochs / n_replicas) / ROUNDS
+    longest = n_tokens * math.sqrt(epochs / max(n_replicas - 1, 1)) / ROUNDS
     sizes, planned = [], 0.0
     while planned < left:
         sizes.append(max(min(longest, trained + planned), n_replicas * LEAST_SPAN))
