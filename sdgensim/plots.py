@@ -15,7 +15,7 @@ try:
     from matplotlib.axes import Axes
     from matplotlib.ticker import MaxNLocator
 except ImportError as error:
-    raise ImportError("plots need matplotlib: install it, or sdgensim's `plot` extra") from error
+    raise ImportError("plots need matplotlib: install it, or the extra sdgensim[plot]") from error
 
 __all__ = ["plot_dim_distribution", "plot_expected_dims", "plot_growth", "plot_lengths"]
 

@@ -175,3 +175,12 @@ def test_an_error_is_one_line_with_its_cause(run, command, cause):
 
 def test_it_runs_as_a_module():
     assert __version__ in subprocess.check_output([sys.executable, "-m", "sdgensim", "--version"], text=True)
+
+
+def test_a_missing_extra_is_not_named_as_a_flag(model, tmp_path, monkeypatch, capsys):
+    model.save(tmp_path / "model")
+    monkeypatch.setitem(sys.modules, "matplotlib", None)
+    monkeypatch.delitem(sys.modules, "sdgensim.plots", raising=False)
+    monkeypatch.delattr("sdgensim.plots", raising=False)
+    assert main(["explain", str(tmp_path / "model"), "police", "--plot", str(tmp_path / "plot.png")]) == 1
+    assert "sdgensim[plot]" in capsys.readouterr().err
