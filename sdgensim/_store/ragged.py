@@ -67,9 +67,9 @@ class RaggedRows(Rows):
 
     def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> RaggedRows:
         if limit is None:
-            # `take` copies a slot whole, and so is several times as fast as indexing.
-            numbered = isinstance(which, np.ndarray) and which.dtype.kind == "i"
-            return RaggedRows(self.values, self.slots.take(which) if numbered else self.slots[which], self.used)
+            if isinstance(which, np.ndarray) and which.dtype.kind == "i":
+                return RaggedRows(self.values, self.slots.take(which), self.used)  # indexing copies field by field
+            return RaggedRows(self.values, self.slots[which], self.used)
         lengths = np.minimum(self.lengths[which], limit)  # before the offsets: see rows.pxd
         slots = self.slots[which].copy()
         slots["length"] = lengths
