@@ -252,8 +252,8 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
         ----------
         word : str or int, optional
             The word whose exact figure is wanted. By default the result is an array for every word, in index
-            order, and in a large vocabulary the contexts are then sampled, the same ones each time. With the
-            defaults that is good to about 2%; with `from_paper` CBOW, frequent words can be far off.
+            order. In a large vocabulary each word's leading contexts are then summed exactly and the others
+            sampled, the same ones each time, which is good to a few percent.
         """
         return self._dimensions().expectations() if word is None else self.dim_distribution(word).expected
 

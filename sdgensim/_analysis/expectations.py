@@ -1,42 +1,76 @@
-"""E[z|w] of a whole vocabulary."""
+"""E[z|w] of a whole vocabulary.
+
+The sum over contexts is often ruled by a few that go with the word, which a sample would miss or overweigh. So each
+word's leading contexts are searched for and summed exactly, and only the rest is sampled.
+"""
 
 import numpy as np
-from scipy.special import softmax
+from scipy.special import logsumexp, softmax
 
 from .._base.settings import Objective
 from .._store.rows import BATCH_FLOATS, Rows
 from .energies import block_sums, blocks_in, log_tails
+from .neighbours import likeliest
 
-CONTEXT_DRAWS = 4096  # docs/dimensions.md gives the error that this leaves
+CONTEXT_DRAWS, LEADERS = 2048, 32  # docs/dimensions.md gives the error that these leave
+FEWEST_SEARCHED, SEARCHED_SHARE = 1 << 15, 1 / 8  # the commonest contexts, among which leaders are looked for
 
 
 def expected_dims(rows: Rows, contexts: Rows, noise: np.ndarray, objective: Objective) -> np.ndarray:
-    """E[z|w] of every row, over a fixed sample of the contexts."""
-    size, l2 = objective.block_size, objective.l2_penalty
-    drawn, shares = _sample_contexts(noise)
-    contexts = contexts.select(drawn)
-    n_blocks = blocks_in(rows.lengths, objective)
-    most = int(n_blocks.max())
-    matrix = contexts.padded(most * size)
-    tails = log_tails(contexts, most, objective).astype(np.float32)
-    context_terms = -l2 * block_sums(matrix**2, objective).cumsum(axis=1) + np.log(shares)[:, None]
-    blocks = np.ascontiguousarray(matrix.T).reshape(most, size, len(contexts))
-
+    """E[z|w] of every row. It is exact if there are no more contexts than draws."""
+    size, n_blocks = objective.block_size, blocks_in(rows.lengths, objective)
+    sums = _Sums(contexts, noise, int(n_blocks.max()), objective)
     result = np.empty(len(rows))
     for count in np.unique(n_blocks):
-        alike = np.flatnonzero(n_blocks == count)
-        for batch in np.array_split(alike, -(-len(alike) * len(contexts) * 4 // BATCH_FLOATS)):
-            words = rows.select(batch).padded(count * size).astype(np.float32)
-            products = np.zeros((len(batch), len(contexts)), np.float32)
-            logs = np.empty((len(batch), count + 1))
-            for block in range(count):
-                products += words[:, block * size : (block + 1) * size] @ blocks[block]
-                logs[:, block] = _log_sum_exp(terms := products + context_terms[:, block].astype(np.float32))
-            logs[:, -1] = _log_sum_exp(terms + tails[:, count])
-            own_terms = -block_sums(l2 * words**2 + np.log(objective.dim_penalty), objective).cumsum(axis=1)
-            logs += np.pad(own_terms, [(0, 0), (0, 1)], mode="edge")
-            result[batch] = softmax(logs, axis=1) @ (size * np.arange(1, count + 2))
+        alike, width = np.flatnonzero(n_blocks == count), int(count) * size
+        leaders = sums.leaders_of(rows.select(alike), width)
+        n_batches = -(-len(alike) * max(4 * CONTEXT_DRAWS, LEADERS * width) // BATCH_FLOATS)
+        for batch in np.array_split(np.arange(len(alike)), min(n_batches, len(alike))):
+            words = rows.select(alike[batch]).padded(width).astype(np.float32)
+            logs = np.logaddexp(sums.exact(words, leaders[batch]), sums.sampled(words, leaders[batch]))
+            own_terms = block_sums(objective.l2_penalty * words**2 + np.log(objective.dim_penalty), objective)
+            logs -= np.pad(own_terms.cumsum(axis=1), [(0, 0), (0, 1)], mode="edge")
+            result[alike[batch]] = softmax(logs, axis=1) @ (size * np.arange(1, count + 2))
     return result
+
+
+class _Sums:
+    """Logarithms of sums over contexts of q(c) exp s_z, less the word's own terms: for each z, and then the tail."""
+
+    def __init__(self, contexts: Rows, noise: np.ndarray, most_blocks: int, objective: Objective) -> None:
+        drawn, shares = _sample_contexts(noise)
+        n_searched = min(max(FEWEST_SEARCHED, int(SEARCHED_SHARE * len(noise))), np.count_nonzero(noise))
+        kept = np.union1d(np.argsort(-noise, kind="stable")[:n_searched], drawn)
+        self.contexts, self.log_noise, self.objective = contexts.select(kept), np.log(noise[kept]), objective
+        self.tails = log_tails(self.contexts, most_blocks, objective).astype(np.float32)
+
+        self.drawn = np.searchsorted(kept, drawn)
+        self.columns = np.full(len(kept), len(drawn))  # in the sample, or one past it
+        self.columns[self.drawn] = np.arange(len(drawn))
+        matrix = self.contexts.select(self.drawn).padded(most_blocks * objective.block_size)
+        self.blocks = np.ascontiguousarray(matrix.T).reshape(most_blocks, objective.block_size, len(drawn))
+        costs = objective.l2_penalty * block_sums(matrix**2, objective).cumsum(axis=1)
+        self.offsets = np.ascontiguousarray((np.log(shares)[:, None] - costs).T, np.float32)
+
+    def leaders_of(self, words: Rows, width: int) -> np.ndarray:
+        return likeliest(words, self.contexts.select(limit=width), self.log_noise, LEADERS)
+
+    def exact(self, words: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+        matrix = self.contexts.select(leaders.ravel()).padded(words.shape[1])
+        terms = matrix * (np.repeat(words, leaders.shape[1], axis=0) - self.objective.l2_penalty * matrix)
+        logs = block_sums(terms, self.objective).cumsum(axis=1)
+        logs = np.column_stack([logs, logs[:, -1] + self.tails[leaders.ravel(), logs.shape[1]]])
+        return logsumexp(logs.reshape(*leaders.shape, -1) + self.log_noise[leaders, None].astype(np.float32), axis=1)
+
+    def sampled(self, words: np.ndarray, leaders: np.ndarray) -> np.ndarray:
+        """Over all contexts but the leaders."""
+        products = np.zeros((len(words), len(self.drawn) + 1), np.float32)
+        np.put_along_axis(products, self.columns[leaders], -1e30, axis=1)
+        products, logs = products[:, :-1].copy(), []
+        for block, part in enumerate(np.split(words, words.shape[1] // self.objective.block_size, axis=1)):
+            products += part @ self.blocks[block]
+            logs.append(_log_sum_exp(terms := products + self.offsets[block]))
+        return np.column_stack([*logs, _log_sum_exp(terms + self.tails[self.drawn, len(logs)])]).astype(float)
 
 
 def _sample_contexts(noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:

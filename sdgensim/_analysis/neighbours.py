@@ -56,19 +56,37 @@ def companions(
     def search(which: slice, stopped: threading.Event) -> Best:
         own = shares[order[which]]
         pooled = weighted_sums(own, inputs)
-        queries = np.column_stack([np.ones(len(pooled)), np.pad(pooled, [(0, 0), (0, width - inputs.width)])])
-        blocks = (
-            (np.column_stack([offsets[first : first + len(rows)], rows]), lengths + 1, first)
-            for rows, lengths, first in _blocks(contexts, width, stopped)
-        )
         wanted = min(count + sizes[order[which]].max(), len(contexts))
-        rows, scores = _ranked(queries, np.full(len(pooled), -1, np.int64), blocks, wanted)
+        rows, scores = _ranked_with_offsets(pooled, contexts, offsets, wanted, stopped)
         is_own = own[np.arange(len(rows))[:, None], rows].toarray() > 0
         rows[is_own], scores[is_own] = -1, -np.inf
         return _taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)
 
     rows, scores = _in_threads(search, len(baskets), count, width + sizes.max(initial=0))
     return rows[back := np.argsort(order)], scores[back]
+
+
+def likeliest(inputs: Rows, contexts: Rows, offsets: np.ndarray, topn: int) -> np.ndarray:
+    """For each input, the contexts whose products with it, plus their offsets, are highest."""
+    count, width = min(topn, len(contexts)), max(inputs.longest, 1)
+
+    def search(which: slice, stopped: threading.Event) -> Best:
+        return _ranked_with_offsets(inputs.select(which).padded(width), contexts, offsets, count, stopped)
+
+    return _in_threads(search, len(inputs), count, max(width, contexts.longest))[0]
+
+
+def _ranked_with_offsets(
+    queries: np.ndarray, contexts: Rows, offsets: np.ndarray, count: int, stopped: threading.Event
+) -> Best:
+    """An offset is one more dimension, in which each query has a 1."""
+    width = max(queries.shape[1], contexts.longest, 1)
+    queries = np.column_stack([np.ones(len(queries)), np.pad(queries, [(0, 0), (0, width - queries.shape[1])])])
+    blocks = (
+        (np.column_stack([offsets[first : first + len(rows)], rows]), lengths + 1, first)
+        for rows, lengths, first in _blocks(contexts, width, stopped)
+    )
+    return _ranked(queries, np.full(len(queries), -1, np.int64), blocks, count)
 
 
 def _blocks(rows: Rows, width: int, stopped: threading.Event) -> Iterator[Block]:

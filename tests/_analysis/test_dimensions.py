@@ -7,6 +7,9 @@ from corpora import LEE, topical
 
 from sdgensim import SDWord2Vec
 from sdgensim._analysis import expectations
+from sdgensim._analysis.distributions import Dimensions
+from sdgensim._base.settings import Objective
+from sdgensim._store.ragged import RaggedRows
 
 FAR = 1200  # dimensions, by which the terms have died away
 
@@ -67,6 +70,18 @@ def test_sampled_contexts_come_close(model, monkeypatch):
     exact = model.expected_dims()
     monkeypatch.setattr(expectations, "CONTEXT_DRAWS", 800)
     assert 0 < np.median(np.abs(model.expected_dims() / exact - 1)) < 0.01
+
+
+def test_a_rare_context_that_rules_a_word_is_not_left_to_the_sample():
+    random, n_words = np.random.default_rng(0), 3 * expectations.CONTEXT_DRAWS
+    inputs, contexts = random.normal(scale=0.2, size=(2, n_words, 24)).astype(np.float32)
+    words, partners = np.arange(20), random.choice(np.arange(n_words // 2, n_words), 20, replace=False)
+    inputs[words, 4 + words] = contexts[partners, 4 + words] = 4  # each pair meets in a dimension of its own
+    noise = 1 / np.arange(1, n_words + 1)
+    rows = map(RaggedRows.from_matrix, (inputs, contexts))
+    dimensions = Dimensions(*rows, noise / noise.sum(), Objective(1.3, 0.001, 1, 0))
+    exact = [dimensions.of_word(word).expected for word in words]
+    np.testing.assert_allclose(dimensions.expectations()[words], exact, rtol=0.02)
 
 
 def test_modes_separate_two_planted_senses():
