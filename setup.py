@@ -1,5 +1,7 @@
 """Builds the extension modules. Everything else is in pyproject.toml."""
 
+import os
+import sysconfig
 from glob import glob
 from pathlib import Path
 
@@ -9,19 +11,25 @@ from setuptools import Extension, setup
 C_SOURCES = {"sdgensim._kernels.simd": sorted(glob("sdgensim/_kernels/c/*.c"))}
 MODULES = {".".join(path.with_suffix("").parts): path for path in sorted(Path("sdgensim").rglob("*.pyx"))}
 
+# Microsoft's compiler has no vector types, so Windows takes MinGW's GCC. That cannot align its stack for AVX
+# (GCC bug 54412), and its own libraries are on no user's machine.
+FOR_WINDOWS = sysconfig.get_platform().startswith("win")  # also when cross-compiling
+WINDOWS_FLAGS = ["-DMS_WIN64=", "-Wa,-muse-unaligned-vector-move"] if FOR_WINDOWS else []
+
 extensions = [
     Extension(
         name,
         [path.as_posix(), *C_SOURCES.get(name, [])],
         include_dirs=["sdgensim/_kernels"],
         depends=sorted(glob("sdgensim/_kernels/c/*.h")),
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=fast"],
+        extra_compile_args=["-O3", "-g0", "-ffp-contract=fast", *WINDOWS_FLAGS],
+        extra_link_args=["-static"] if FOR_WINDOWS else [],
     )
     for name, path in MODULES.items()
 ]
 
 setup(
-    options={"build_ext": {"parallel": True}},
+    options={"build_ext": {"parallel": True, "compiler": "mingw32" if os.name == "nt" else None}},
     ext_modules=cythonize(
         extensions,
         build_dir="build/cython",

@@ -2,17 +2,37 @@
 
 import os
 import re
+import time
+from collections.abc import Callable
 from pathlib import Path
-from typing import IO
+from typing import IO, TypeVar
 
 import smart_open
 
 from .types import FilePath
 
 COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
+OPEN_FILES_STAY = os.name == "nt"  # Windows neither replaces nor deletes a file that is open or mapped
+PATIENCE_SECONDS = 10
 MOST_LINKS = 40  # followed one after another, as in Linux
 
 _DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+(/task/\d+)?/fd")
+
+Result = TypeVar("Result")
+
+
+def patiently(action: Callable[[], Result]) -> Result:
+    """Open or replace a file. Windows refuses either while another program is doing the other."""
+    deadline = time.monotonic() + PATIENCE_SECONDS
+    while True:
+        try:
+            return action()
+        except PermissionError as error:
+            if not OPEN_FILES_STAY:
+                raise
+            if time.monotonic() > deadline:
+                raise PermissionError(f"{error}. If a program has that file open, close it there") from error
+            time.sleep(0.05)
 
 
 def open_to_write(target: FilePath, *, append: bool = False) -> IO[bytes]:

@@ -1,6 +1,8 @@
 """The `sdgensim` command: a thin layer over the library."""
 
+import io
 import json
+import os
 import re
 import sys
 from argparse import Namespace
@@ -17,6 +19,10 @@ EXPECTED_ERRORS = OSError, ValueError, TypeError, RuntimeError, ArithmeticError,
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    if os.name == "nt" and "PYTHONIOENCODING" not in os.environ:  # a pipe there gets a code page of one script
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8")
     arguments = build_parser().parse_args(argv)
     try:
         result = arguments.run(arguments)

@@ -24,7 +24,7 @@ from typing import IO, Any
 from filelock import FileLock
 from smart_open.compression import compression_wrapper
 
-from .._base.files import descriptor, is_compressed, local_file, open_to_write
+from .._base.files import descriptor, is_compressed, local_file, open_to_write, patiently
 from .._base.reading import name_of
 from .._base.types import FilePath
 from . import side_files
@@ -77,7 +77,7 @@ class Draft:
         self.lock = _lock_of(self.folder)
 
     def __enter__(self) -> Draft:
-        for folder in self.target.parent.glob(glob.escape(self._folder_of("").name) + "*/"):
+        for folder in filter(Path.is_dir, self.target.parent.glob(glob.escape(self._folder_of("").name) + "*")):
             with suppress(OSError):  # such as filelock's Timeout: that save is still running
                 _discard(folder, _lock_of(folder).acquire(blocking=False).lock)
         self.lock.acquire()
@@ -120,7 +120,7 @@ class Draft:
             side.replace(self.target.with_name(side.name))
         if self.sides:
             _sync_folder(self.target.parent)  # so that no crash leaves the main file without them
-        self.main.replace(self.target)
+        patiently(lambda: self.main.replace(self.target))
         _sync_folder(self.target.parent)
 
     def _remove_unused_side_files(self) -> None:
@@ -129,7 +129,8 @@ class Draft:
         unused = {token for token in set(ended.values()) if not side_files.names(self.target, token)}
         for path, token in ended.items():
             if token in unused:
-                path.unlink(missing_ok=True)
+                with suppress(PermissionError):  # on Windows, while it is mapped
+                    path.unlink(missing_ok=True)
 
     def _is_running(self, token: str) -> bool:
         return self._folder_of(token).exists()

@@ -10,8 +10,10 @@ from typing import Any
 
 import numpy as np
 
-from .._base.files import is_compressed, link_chain, local_file
+from .._base.files import is_compressed, link_chain, local_file, patiently
 from .._base.types import FilePath
+
+MAPPED_PAST_THE_END = 8  # Windows calls it "not enough memory"
 
 
 class SupersededError(Exception):
@@ -31,7 +33,7 @@ def beside(main: Path) -> dict[Path, str]:
 
 def names(main: Path, token: str) -> bool:
     """Whether the main file, as it is now, names side files with that token."""
-    with main.open("rb") as file:
+    with patiently(lambda: main.open("rb")) as file:
         if not file.read(1):
             return False
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:
@@ -46,7 +48,9 @@ def read(main: FilePath, suffix: str, mmap_mode: Any) -> np.ndarray:
             return np.load(place, mmap_mode=mmap_mode)
         except FileNotFoundError:
             continue
-        except (ValueError, EOFError) as error:
+        except (ValueError, EOFError, OSError) as error:
+            if isinstance(error, OSError) and getattr(error, "winerror", None) != MAPPED_PAST_THE_END:
+                raise
             raise ValueError(
                 f"the side file {place} is cut off or damaged ({error}); restore it from a copy"
             ) from error

@@ -15,7 +15,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from .._base.files import is_compressed, local_file
+from .._base.files import OPEN_FILES_STAY, is_compressed, local_file, patiently
 from .._base.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from .._base.settings import check
 from .._base.types import INTEGERS, FilePath
@@ -91,13 +91,13 @@ def is_safetensors(source: Any) -> bool:
         return True
     if hasattr(source, "read") or not (path := local_file(source)) or not path.is_file():
         return False
-    with path.open("rb") as file:
+    with patiently(lambda: path.open("rb")) as file:
         start = file.read(9)
     return start[4:] == b"\0\0\0\0{"
 
 
 def read(path: FilePath) -> Contents:
-    """The rows stay in the file, which is mapped."""
+    """The rows stay in the file, which is mapped, unless that would keep it from being saved again."""
     try:
         tensors, metadata = _mapped(path)
         return _contents(tensors, metadata)._replace(subwords=_subwords(tensors, metadata))
@@ -111,11 +111,12 @@ def _mapped(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     local = local_file(path)
     if local is None:
         raise ValueError("only a local file can be mapped; copy it here first")
-    with local.open("rb") as file:
+    with patiently(lambda: local.open("rb")) as file:
         header_size = int.from_bytes(file.read(8), "little")
         if not 0 < header_size <= LARGEST_HEADER:
             raise ValueError("it is empty, compressed or no safetensors file of vectors; for a pickle, use load()")
-        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        file.seek(0)
+        content = file.read() if OPEN_FILES_STAY else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
     try:
         with safe_open(local, "numpy"):  # the library checks that the header fits the file, but would copy the tensors
             header = json.loads(content[8 : 8 + header_size])
