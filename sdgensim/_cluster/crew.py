@@ -12,6 +12,7 @@ from contextlib import contextmanager, suppress
 from importlib.metadata import version
 from typing import Any, TypeVar
 
+import dask.config
 from distributed import Client, Future, KilledWorker, LocalCluster
 
 from .tasks import LostError, Seat
@@ -21,6 +22,12 @@ logger = logging.getLogger("sdgensim.distributed")
 POLL_SECONDS = 0.5
 PATIENCE_SECONDS = 120  # with a cluster that has no worker, or with a worker that Dask has paused
 MOST_LOSSES = 5  # with no headway between them
+
+# Dask's profiler takes the GIL a hundred times a second. Its setting for malloc has the system clear every buffer anew.
+LEAN_WORKERS = {
+    "distributed.worker.profile.enabled": False,
+    "distributed.nanny.pre-spawn-environ.MALLOC_TRIM_THRESHOLD_": None,
+}
 
 Result = TypeVar("Result")
 
@@ -40,7 +47,8 @@ def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
     """One-thread workers on loopback. Dask's HTTP server cannot be turned off, so it gets any free port there."""
     network = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
     options = {"threads_per_worker": 1, "memory_limit": 0, **network, **options}
-    return LocalCluster(n_workers=n_workers, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options)
+    with dask.config.set(LEAN_WORKERS):
+        return LocalCluster(n_workers=n_workers, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options)
 
 
 @contextmanager
