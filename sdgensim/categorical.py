@@ -117,7 +117,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
                 groups = grouped(rows, min(int(self.n_groups), len(rows)), random.randint(2**31))
             fitted.append(columns.Column(column, rows, groups))
 
-        validate_data(self, table.native, skip_check_array=True)
+        validate_data(self, table.for_sklearn, skip_check_array=True)
         self._columns, self.epochs_, self.widths_ = fitted, epochs, np.array([column.width for column in fitted])
         return self
 
@@ -130,7 +130,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         """Look up each cell's vector, or its group, and set the columns side by side as float32."""
         check_is_fitted(self)
         table = Table(X)
-        validate_data(self, table.native, reset=False, skip_check_array=True)
+        validate_data(self, table.for_sklearn, reset=False, skip_check_array=True)
         return (columns.sparse_side_by_side if self.sparse_output else columns.side_by_side)(table, self._columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:

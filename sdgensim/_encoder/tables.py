@@ -9,10 +9,22 @@ from typing import Any
 
 import narwhals.stable.v2 as narwhals
 import numpy as np
+import sklearn
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import check_array
 
 UNKNOWN = -1
+SKLEARN_READS_ANY_FRAME = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
+
+
+class _Header:
+    """A frame's names and shape, in the protocol that earlier scikit-learns read and that polars 2 has dropped."""
+
+    def __init__(self, frame: narwhals.DataFrame) -> None:
+        self.shape, self.column_names = frame.shape, lambda: frame.columns
+
+    def __dataframe__(self) -> _Header:
+        return self
 
 
 class Table:
@@ -24,10 +36,11 @@ class Table:
             raise TypeError("the table is lazy, so its rows cannot be read; pass `table.collect()`")
         self._columns: list[Any]
         if isinstance(frame, narwhals.DataFrame) and all(frame.shape):
-            self.native, self._columns = given, list(frame.iter_columns())
+            self.for_sklearn = given if SKLEARN_READS_ANY_FRAME else _Header(frame)
+            self._columns = list(frame.iter_columns())
         else:
-            self.native = check_array(given, dtype=None if hasattr(given, "dtype") else object, ensure_all_finite=False)
-            self._columns = list(self.native.T)
+            array = check_array(given, dtype=None if hasattr(given, "dtype") else object, ensure_all_finite=False)
+            self.for_sklearn, self._columns = array, list(array.T)
         self.shape = len(self._columns[0]), len(self._columns)
 
     def __len__(self) -> int:
