@@ -108,7 +108,7 @@ def test_callbacks_see_the_merged_model_and_their_changes_reach_the_workers(clie
 
 
 def test_only_workers_read_the_corpus_and_each_merges_its_own_rows(client, corpus, monkeypatch):
-    readers, merges = set(), {}
+    readers, merges = set(), []
     blocks, merged = Reader.blocks, merging.merged
 
     def noted_blocks(*arguments):
@@ -117,14 +117,14 @@ def test_only_workers_read_the_corpus_and_each_merges_its_own_rows(client, corpu
         return blocks(*arguments)
 
     def noted_merge(changes, boost):
-        merges.setdefault(len(merges), set(np.concatenate([change.numbers for change in changes]) % 2))
+        merges.append(frozenset(np.concatenate([change.numbers for change in changes]) // merging.DEALT_TOGETHER % 2))
         return merged(changes, boost)
 
     monkeypatch.setattr(Reader, "blocks", noted_blocks)
     monkeypatch.setattr(merging, "merged", noted_merge)
     train(SDWord2Vec(epochs=1), corpus, client)
     assert readers == set(client.nthreads())
-    assert set(map(frozenset, merges.values())) == {frozenset([0]), frozenset([1])}
+    assert set(merges) - {frozenset()} == {frozenset([0]), frozenset([1])}
 
 
 def test_the_schedulers_graph_does_not_grow_from_round_to_round(client, corpus):
