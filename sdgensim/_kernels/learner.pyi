@@ -1,9 +1,11 @@
 from typing import Any
 
 import numpy as np
+from typing_extensions import disjoint_base
 
 from .rows import SharedRows
 
+@disjoint_base
 class Shared:
     trust: float
     def __init__(self, plan: Any, *stores: Any) -> None: ...
@@ -12,6 +14,7 @@ class Shared:
     def release(self) -> None: ...
     def stop(self) -> None: ...
 
+@disjoint_base
 class Learner:
     @property
     def loss(self) -> float: ...

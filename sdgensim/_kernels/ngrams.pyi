@@ -1,9 +1,11 @@
 from typing import Any
 
 import numpy as np
+from typing_extensions import disjoint_base
 
 from .rows import SharedRows
 
+@disjoint_base
 class Composer:
     def __init__(self) -> None: ...
 

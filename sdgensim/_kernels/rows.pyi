@@ -1,9 +1,11 @@
 from typing import Any
 
 import numpy as np
+from typing_extensions import disjoint_base
 
 CACHE_LINE: int
 
+@disjoint_base
 class SharedRows:
     writable: bool
     def __init__(self, rows: Any) -> None: ...

@@ -1,6 +1,7 @@
 from typing import Any
 
 import numpy as np
+from typing_extensions import disjoint_base
 
 def code_dots(
     data: np.ndarray, offsets: np.ndarray, lengths: np.ndarray, book: Any, query: np.ndarray | None
@@ -8,6 +9,7 @@ def code_dots(
 def unpack(data: np.ndarray, offsets: np.ndarray, lengths: np.ndarray, bits: int, width: int) -> np.ndarray: ...
 def best_of(scores: np.ndarray, count: int) -> np.ndarray: ...
 
+@disjoint_base
 class Ranking:
     def __init__(self, queries: np.ndarray, skipped: np.ndarray, scores: np.ndarray, rows: np.ndarray) -> None: ...
     def offer(self, matrix: np.ndarray, lengths: np.ndarray, first_row: int) -> None: ...

@@ -1,7 +1,10 @@
+from typing import final
+
 import numpy as np
 
 from .learner import Learner
 
+@final
 class Stepper(Learner):
     def log_likelihood(self) -> float: ...
     def single_step(

@@ -1,4 +1,7 @@
+from typing import final
+
 from .learner import Learner
 
+@final
 class Tiler(Learner):
     def drawn_negatives(self, tile: int) -> list[int]: ...
