@@ -6,7 +6,7 @@ export PATH := $(BIN):$(PATH)
 CYTHON := $(wildcard sdgensim/*/*.pyx sdgensim/*/*.pxd)
 NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
 
-.PHONY: demo test lint asan docs check-packages clean
+.PHONY: demo test lint asan docs check-packages check-pythons check-arm64 wheels clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
@@ -31,6 +31,8 @@ lint: $(VENV)/.installed-dev
 	$(BIN)/cython-lint $(CYTHON)
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist tests/project/stubtest-allowlist.txt \
+		$(subst /,.,$(basename $(filter %.pyx,$(CYTHON))))
 
 # Many threads with fast growth, every kernel, and the fuzzed corpus reader. Needs GCC on Linux.
 asan: $(VENV)/.installed-dev
@@ -44,8 +46,8 @@ asan: $(VENV)/.installed-dev
 docs: $(VENV)/.installed-dev
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs
 
-check-packages: $(VENV)/.installed-dev
-	bash .ci/check-packages $(BIN)/python
+check-packages check-pythons check-arm64 wheels: $(VENV)/.installed-dev
+	.ci/$@ $(BIN)/python
 
 clean:
 	rm -rf build dist sdgensim/*/*.so $(VENV)/.installed*
