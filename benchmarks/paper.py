@@ -3,7 +3,7 @@
 from argparse import Namespace
 
 import numpy as np
-from cache import Runs
+from cache import Result, Runs
 from gensim import utils
 from matplotlib.figure import Figure
 from report import Report
@@ -18,8 +18,9 @@ PUBLISHED = {
 }
 THEIR_WORDS = ("race", "player", "photon", "william")
 LIBRARIES = {"from_paper": "`from_paper`", "sdgensim": "our defaults"}
+SWEEP = (1.1, 1e-4), (1.05, 1e-4), (1.02, 1e-4), (1.02, 1e-2), (1.01, 1e-4)  # a and lam
 BANDS = 50  # of frequency
-CHECKED_WORDS = 40  # whose sampled E[z] is compared with the exact one
+CHECKED_WORDS = 100  # whose sampled E[z] is compared with the exact one, spread by rank and as many by its logarithm
 
 
 def load(runs: Runs, library: str, sg: int) -> SDWord2Vec:
@@ -35,6 +36,22 @@ def table(runs: Runs, report: Report, options: Namespace) -> None:
         for label, size, result in results:
             rows.append([label, f"{result['mean_length']:.0f}", result["ws353"], result["men"], *PUBLISHED[sg][size]])
     report.table("paper", ["Model", "Mean length", "WS-353", "MEN", "WS-353, published", "MEN, published"], rows)
+
+
+def sweep(runs: Runs, report: Report, options: Namespace) -> None:
+    """The two values that the paper leaves open. A cell has the mean of its two tests, and the mean length."""
+
+    def cell(result: Result) -> str:
+        return f"{(result['ws353'] + result['men']) / 2:.3f} ({result['mean_length']:.0f})"
+
+    def column(sg: int) -> list[str]:
+        results = [runs.result("gensim", sg, workers=1, vector_size=50)]
+        results += [runs.result("from_paper", sg, workers=1, dim_penalty=a, l2_penalty=lam) for a, lam in SWEEP]
+        return [cell(result) for result in results]
+
+    names = ["Fixed 50", *(f"a = {a}, lam = {lam}" for a, lam in SWEEP)]
+    columns = map(column, options.architectures)
+    report.table("sweep", ["Setting", *options.architectures.values()], zip(names, *columns, strict=True))
 
 
 def senses(runs: Runs, report: Report, options: Namespace) -> None:
@@ -80,7 +97,8 @@ def within_bands(first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> f
 
 
 def sampling_error(model: SDWord2Vec, sampled: np.ndarray) -> str:
-    rows = np.unique(np.geomspace(1, len(sampled), CHECKED_WORDS).astype(int) - 1)
+    ranks = [spread(1, len(sampled), CHECKED_WORDS).astype(int) for spread in (np.linspace, np.geomspace)]
+    rows = np.union1d(*ranks) - 1
     errors = np.abs(sampled[rows] / [model.expected_dims(model.wv.index_to_key[row]) for row in rows] - 1)
     return f"{np.median(errors):.1%}, {errors.max():.1%}"
 

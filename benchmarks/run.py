@@ -30,6 +30,7 @@ SECTIONS = {
     "scaling": scaling.more_work,
     "small": scaling.small_corpora,
     "paper": paper.table,
+    "sweep": paper.sweep,
     "senses": paper.senses,
     "pictures": paper.pictures,
 }
@@ -54,7 +55,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     options.architectures = {sg: name for sg, name in ARCHITECTURES.items() if options.sg in (None, sg)}
     for path in [options.corpus, *(options.pairs / name for name in PAIR_FILES.values())]:
         if not path.is_file():
-            parser.error(f"there is no file {path}; docs/benchmarks.md says where to get it")
+            parser.error(f"there is no file {path}; benchmarks/README.md says where to get it")
     return options
 
 

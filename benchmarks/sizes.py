@@ -8,7 +8,7 @@ from cache import Result, Runs
 from gensim.models import KeyedVectors
 from matplotlib.figure import Figure
 from report import Report
-from scoring import HEADINGS, parts_of, score
+from scoring import score
 
 CODINGS = [(24, 2), (32, 2), (24, 3), (32, 3), (None, 3), (None, 4), (None, 8)]  # mean lengths and bits
 PRODUCT_BYTES = (10, 25, 50)
@@ -29,18 +29,18 @@ def score_against_bytes(runs: Runs, report: Report, options: Namespace) -> None:
         f"{widest}, faiss's scalar quantiser": under_faiss(runs, peer, ["SQ4", "SQ8"]),
         f"{widest}, faiss's product quantiser": under_faiss(runs, peer, products),
     }
-    figure, rows = Figure(figsize=(7.5, 4), layout="constrained"), []
+    figure = Figure(figsize=(7.5, 4), layout="constrained")
     ax = figure.subplots()
     for (name, curve), style in zip(curves.items(), STYLES, strict=True):
         points = list(curve)
         ax.plot([p[1] for p in points], [p[2]["score"] for p in points], marker="o", markersize=4, label=name, **style)
-        rows += [[name, setting, f"{n_bytes:.1f}", *parts_of(result)] for setting, n_bytes, result in points]
+        for setting, n_bytes, result in points:
+            print(f"{name}, {setting}: {n_bytes:.1f} bytes a word, a score of {result['score']:.3f}")
     ax.set(title=f"{architecture}, {runs.corpus.stem}", xlabel="bytes of vector a word", ylabel="score", xscale="log")
     ax.set_xticks(TICKS, map(str, TICKS))
     ax.minorticks_off()
     ax.spines[["top", "right"]].set_visible(False)
     ax.legend(frameon=False, loc="lower right")
-    report.table("sizes", ["Vectors", "Setting", "Bytes a word", *HEADINGS], rows)
     report.picture("sizes", figure)
 
 
