@@ -64,8 +64,10 @@ class Dimensions(NamedTuple):
         """p(c, z|w), proportional to q(c) exp s_z: a sampled softmax learns odds against its noise q."""
         row = self.inputs.row(word).astype(float)
         weights = log_weights(row, row**2, self.contexts, blocks_in(len(row), self.objective), self.objective)
-        weights = np.exp(weights - weights.max()) * self.noise[:, None]
-        return weights / weights.sum()
+        weights -= weights.max()  # in place, as it has an entry for each word and each z
+        np.exp(weights, out=weights)
+        weights *= self.noise[:, None]
+        return np.divide(weights, weights.sum(), out=weights)
 
     def _posterior(self, query: np.ndarray, squares: np.ndarray, outputs: np.ndarray) -> DimDistribution:
         """The mean of p(z|w,c) over some contexts, up to the end of the longest row."""

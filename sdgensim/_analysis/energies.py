@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 
 from .._base.settings import Objective
-from .._store.rows import Rows
+from .._store.rows import BATCH_FLOATS, Rows
 
 
 def blocks_in(length: Any, objective: Objective) -> Any:
@@ -17,12 +17,17 @@ def log_weights(
 ) -> np.ndarray:
     """s_z of one query with each context, for the first `n_blocks` values of z and then their tail lump."""
     width = n_blocks * objective.block_size
-    query, squares = (np.pad(part, (0, width))[:width] for part in (query, squares))
+    query, squares = (np.pad(part, (0, width))[:width].astype(float) for part in (query, squares))
     result = np.empty((len(contexts), n_blocks + 1))
-    for which, matrix in contexts.batches(width):
-        terms = matrix * query.astype(float) - objective.l2_penalty * (squares + matrix**2)
-        result[which, :-1] = block_sums(terms - np.log(objective.dim_penalty), objective).cumsum(axis=1)
-        result[which, -1] = result[which, -2] + log_tails(contexts.select(which), n_blocks, objective)[:, n_blocks]
+    for which, matrix in contexts.select(limit=width).batches():
+        stored = blocks_in(matrix.shape[1], objective)  # past these, the contexts add nothing
+        matrix = np.pad(matrix, [(0, 0), (0, stored * objective.block_size - matrix.shape[1])])
+        terms = matrix * (query[: matrix.shape[1]] - objective.l2_penalty * matrix.astype(float))
+        result[which, :stored] = block_sums(terms, objective).cumsum(axis=1)
+        result[which, stored:] = result[which, stored - 1, None]
+    own_terms = objective.l2_penalty * squares + np.log(objective.dim_penalty)
+    result[:, :-1] -= block_sums(own_terms[None], objective).cumsum()
+    result[:, -1] = result[:, -2] + _log_tails_at(contexts, n_blocks, objective)
     return result
 
 
@@ -37,9 +42,26 @@ def log_tails(contexts: Rows, n_blocks: int, objective: Objective) -> np.ndarray
     """
     penalty = objective.block_size * np.log(objective.dim_penalty)
     n_blocks = max(n_blocks, blocks_in(contexts.longest, objective))
-    tails = np.full((len(contexts), n_blocks + 1), -penalty - np.log(-np.expm1(-penalty)))
+    tails = np.full((len(contexts), n_blocks + 1), _geometric_tail(objective))
     if objective.l2_penalty:
         costs = objective.l2_penalty * block_sums(contexts.padded(n_blocks * objective.block_size) ** 2, objective)
         for block in reversed(range(n_blocks)):
             tails[:, block] = np.logaddexp(0, tails[:, block + 1]) - penalty - costs[:, block]
     return tails
+
+
+def _log_tails_at(contexts: Rows, block: int, objective: Objective) -> np.ndarray:
+    """One column of `log_tails`, with no work for the contexts that have ended by then."""
+    tails = np.full(len(contexts), _geometric_tail(objective))
+    if objective.l2_penalty:
+        longer = np.flatnonzero(contexts.lengths > block * objective.block_size)
+        count = max(BATCH_FLOATS // max(contexts.longest, 1), 1)
+        for start in range(0, len(longer), count):
+            batch = longer[start : start + count]
+            tails[batch] = log_tails(contexts.select(batch), block, objective)[:, block]
+    return tails
+
+
+def _geometric_tail(objective: Objective) -> float:
+    penalty = objective.block_size * np.log(objective.dim_penalty)
+    return -penalty - np.log(-np.expm1(-penalty))
