@@ -14,6 +14,7 @@ from .neighbours import likeliest
 
 CONTEXT_DRAWS, LEADERS = 2048, 32  # docs/dimensions.md gives the error that these leave
 FEWEST_SEARCHED, SEARCHED_SHARE = 1 << 15, 1 / 8  # the commonest contexts, among which leaders are looked for
+LEAST_CUT = 16  # dimensions
 
 
 def expected_dims(rows: Rows, contexts: Rows, noise: np.ndarray, objective: Objective) -> np.ndarray:
@@ -24,7 +25,7 @@ def expected_dims(rows: Rows, contexts: Rows, noise: np.ndarray, objective: Obje
     for count in np.unique(n_blocks):
         alike, width = np.flatnonzero(n_blocks == count), int(count) * size
         leaders = sums.leaders_of(rows.select(alike), width)
-        n_batches = -(-len(alike) * max(4 * CONTEXT_DRAWS, LEADERS * width) // BATCH_FLOATS)
+        n_batches = -(-len(alike) * max(4 * CONTEXT_DRAWS, leaders.shape[1] * width) // BATCH_FLOATS)
         for batch in np.array_split(np.arange(len(alike)), min(n_batches, len(alike))):
             words = rows.select(alike[batch]).padded(width).astype(np.float32)
             logs = np.logaddexp(sums.exact(words, leaders[batch]), sums.sampled(words, leaders[batch]))
@@ -53,14 +54,20 @@ class _Sums:
         self.offsets = np.ascontiguousarray((np.log(shares)[:, None] - costs).T, np.float32)
 
     def leaders_of(self, words: Rows, width: int) -> np.ndarray:
-        return likeliest(words, self.contexts.select(limit=width), self.log_noise, LEADERS)
+        """In order, with repeats. A context can lead at some z and be far behind later, so several are tried."""
+        cuts = [width, *(width >> halvings for halvings in range(1, (width // LEAST_CUT).bit_length()))]
+        found = [
+            likeliest(words.select(limit=cut), self.contexts.select(limit=cut), self.log_noise, LEADERS) for cut in cuts
+        ]
+        return np.sort(np.hstack(found))
 
     def exact(self, words: np.ndarray, leaders: np.ndarray) -> np.ndarray:
         matrix = self.contexts.select(leaders.ravel()).padded(words.shape[1])
         terms = matrix * (np.repeat(words, leaders.shape[1], axis=0) - self.objective.l2_penalty * matrix)
         logs = block_sums(terms, self.objective).cumsum(axis=1)
         logs = np.column_stack([logs, logs[:, -1] + self.tails[leaders.ravel(), logs.shape[1]]])
-        return logsumexp(logs.reshape(*leaders.shape, -1) + self.log_noise[leaders, None].astype(np.float32), axis=1)
+        offsets = np.where(np.diff(leaders, prepend=-1), self.log_noise[leaders], -np.inf)  # a repeat adds nothing
+        return logsumexp(logs.reshape(*leaders.shape, -1) + offsets[..., None].astype(np.float32), axis=1)
 
     def sampled(self, words: np.ndarray, leaders: np.ndarray) -> np.ndarray:
         """Over all contexts but the leaders."""

@@ -72,11 +72,13 @@ def test_sampled_contexts_come_close(model, monkeypatch):
     assert 0 < np.median(np.abs(model.expected_dims() / exact - 1)) < 0.01
 
 
-def test_a_rare_context_that_rules_a_word_is_not_left_to_the_sample():
+@pytest.mark.parametrize("parting", [0, 5], ids=["to the end", "for a while"])
+def test_a_rare_context_that_rules_a_word_is_not_left_to_the_sample(parting):
     random, n_words = np.random.default_rng(0), 3 * expectations.CONTEXT_DRAWS
-    inputs, contexts = random.normal(scale=0.2, size=(2, n_words, 24)).astype(np.float32)
+    inputs, contexts = random.normal(scale=0.2, size=(2, n_words, 64)).astype(np.float32)
     words, partners = np.arange(20), random.choice(np.arange(n_words // 2, n_words), 20, replace=False)
     inputs[words, 4 + words] = contexts[partners, 4 + words] = 4  # each pair meets in a dimension of its own
+    inputs[words, 40 + words], contexts[partners, 40 + words] = parting, -parting
     noise = 1 / np.arange(1, n_words + 1)
     rows = map(RaggedRows.from_matrix, (inputs, contexts))
     dimensions = Dimensions(*rows, noise / noise.sum(), Objective(1.3, 0.001, 1, 0))
