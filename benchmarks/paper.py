@@ -1,6 +1,7 @@
 """Nalisnick and Ravi's table, their claims about word senses, and their pictures."""
 
 from argparse import Namespace
+from itertools import zip_longest
 
 import numpy as np
 from cache import Result, Runs
@@ -46,12 +47,13 @@ def sweep(runs: Runs, report: Report, options: Namespace) -> None:
 
     def column(sg: int) -> list[str]:
         results = [runs.result("gensim", sg, workers=1, vector_size=50)]
-        results += [runs.result("from_paper", sg, workers=1, dim_penalty=a, l2_penalty=lam) for a, lam in SWEEP]
+        tried = SWEEP[:-1] if sg else SWEEP  # skip-gram's rows are far past 50 before the last
+        results += [runs.result("from_paper", sg, workers=1, dim_penalty=a, l2_penalty=lam) for a, lam in tried]
         return [cell(result) for result in results]
 
     names = ["Fixed 50", *(f"a = {a}, lam = {lam}" for a, lam in SWEEP)]
     columns = map(column, options.architectures)
-    report.table("sweep", ["Setting", *options.architectures.values()], zip(names, *columns, strict=True))
+    report.table("sweep", ["Setting", *options.architectures.values()], zip_longest(names, *columns))
 
 
 def senses(runs: Runs, report: Report, options: Namespace) -> None:

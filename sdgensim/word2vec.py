@@ -136,8 +136,9 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
     ) -> SDWord2Vec:
         """A model with the settings of Nalisnick and Ravi's paper; any of them can be overridden.
 
-        Rows grow one dimension at a time from 10, ungated and untrimmed, with a = 1.1 and sampled z.
+        Rows grow one dimension at a time from 10, ungated and untrimmed, with sampled z.
         Training is one epoch with window 6 and 5 negatives, at a rate of 0.025 (`sg=1`) or 0.05 (CBOW).
+        The paper leaves `dim_penalty` open. It is 1.05 or 1.01 here; a larger one gives shorter rows, and is faster.
 
         Parameters
         ----------
@@ -152,7 +153,7 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
             "negative": 5,
             "epochs": 1,
             "min_gain": 0,
-            "dim_penalty": 1.1,
+            "dim_penalty": 1.05 if overrides.get("sg") else 1.01,
             "l2_penalty": 1e-4,
             "initial_size": 10,
             "dim_step": 1,

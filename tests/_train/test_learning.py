@@ -82,11 +82,11 @@ def test_one_worker_repeats_bit_for_bit(tmp_path, settings, from_file):
     assert not np.array_equal(first.wv["w0"], other.wv["w0"])
 
 
-@pytest.mark.parametrize(("sg", "alpha"), [(1, 0.025), (0, 0.05)])
-def test_the_papers_settings(sg, alpha):
+@pytest.mark.parametrize(("sg", "alpha", "a"), [(1, 0.025, 1.05), (0, 0.05, 1.01)])
+def test_the_papers_settings(sg, alpha, a):
     model = SDWord2Vec.from_paper(LEE, sg=sg)
     assert (model.alpha, model.window, model.negative, model.epochs) == (alpha, 6, 5, 1)
-    assert (model.dim_penalty, model.dim_step, model.initial_size, model.z_samples) == (1.1, 1, 10, 1)
+    assert (model.dim_penalty, model.dim_step, model.initial_size, model.z_samples) == (a, 1, 10, 1)
     assert model.history[-1]["mean_length"] == model.wv.lengths.mean() > 10  # grown, and not trimmed
     assert len(set(model.wv.lengths % 8)) == 8
 
