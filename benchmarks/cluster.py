@@ -13,6 +13,8 @@ from sdgensim._cluster.schedule import round_sizes
 
 VARIANTS = {None: "", "mishaps": ", one killed, then the client", "spark": ", Spark's rule"}
 
+TIMED_PAIRS = 3  # of runs, which take turns; the median one is shown
+
 # What the estimate assumes.
 MACHINES, CORES, BYTES_A_SECOND = 16, 16, 10e9 / 8
 CORPORA = {1e9: 500_000, 1e10: 1_500_000, 1e11: 5_000_000}  # tokens, and words
@@ -48,11 +50,17 @@ def full_rounds(run: Result) -> dict[str, float]:
 
 def costs(runs: Runs, options: argparse.Namespace) -> Iterator[list[Any]]:
     for sg, architecture in options.architectures.items():
-        alone, two = runs.result("sdgensim", sg), runs.result("sdgensim", sg, replicas=2)
+        pairs = [
+            (runs.result("sdgensim", sg, seed=seed), runs.result("sdgensim", sg, seed=seed, replicas=2))
+            for seed in range(1, TIMED_PAIRS + 1)
+        ]
+        ratios = [two["total_s"] / alone["total_s"] for alone, two in pairs]
+        alone, two = pairs[np.argsort(ratios)[len(pairs) // 2]]
         usual = full_rounds(two)
         yield [
             architecture,
             f"{two['total_s'] / alone['total_s']:.2f}x ({two['total_s']:.0f} s, {alone['total_s']:.0f} s)",
+            f"{min(ratios):.2f}x to {max(ratios):.2f}x",
             f"{two['score'] - alone['score']:+.3f}",
             len(two["rounds"]),
             f"{usual['training']:.1f} s",
@@ -101,6 +109,7 @@ if __name__ == "__main__":
     header = [
         "Two workers",
         "Start to finish",
+        "Range",
         "Score",
         "Rounds",
         "A round's training",
