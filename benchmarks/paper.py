@@ -19,7 +19,7 @@ PUBLISHED = {
 }
 THEIR_WORDS = ("race", "player", "photon", "william")
 LIBRARIES = {"from_paper": "`from_paper`", "sdgensim": "our defaults"}
-SWEEP = (1.1, 1e-4), (1.05, 1e-4), (1.02, 1e-4), (1.02, 1e-2), (1.01, 1e-4)  # a and lam
+SWEEP = (1.1, 1e-4), (1.05, 1e-4), (1.02, 1e-4), (1.02, 1e-2), (1.02, 1e-1), (1.01, 1e-4)  # a and lam
 BANDS = 50  # of frequency
 CHECKED_WORDS = 100  # whose sampled E[z] is compared with the exact one, spread by rank and as many by its logarithm
 
