@@ -5,8 +5,10 @@ BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
 CYTHON := $(wildcard sdgensim/*/*.pyx sdgensim/*/*.pxd)
 NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
+FOR_TESTS := $(VENV)/.installed $(VENV)/.installed-test
+FOR_DEV := $(VENV)/.installed $(VENV)/.installed-dev
 
-.PHONY: demo test lint asan docs check-packages check-pythons check-arm64 wheels clean
+.PHONY: demo test test-slow lint asan docs check-packages check-pythons check-arm64 wheels clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
@@ -22,10 +24,13 @@ demo: $(VENV)/.installed
 	@echo "That was gensim's sample of Wikipedia, with its words stemmed. To train on your own text:"
 	@echo "  $(VENV)/bin/sdgensim train --sg --raw your-text.txt -o your.model"
 
-test: $(VENV)/.installed-test
-	$(BIN)/python -m pytest
+test: $(FOR_TESTS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow"
 
-lint: $(VENV)/.installed-dev
+test-slow: $(FOR_TESTS)
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m slow
+
+lint: $(FOR_DEV)
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/cython-lint $(CYTHON)
@@ -35,7 +40,7 @@ lint: $(VENV)/.installed-dev
 		$(subst /,.,$(basename $(filter %.pyx,$(CYTHON))))
 
 # Many threads with fast growth, every kernel, and the fuzzed corpus reader. Needs GCC on Linux.
-asan: $(VENV)/.installed-dev
+asan: $(FOR_DEV)
 	rm -rf build/asan
 	CFLAGS="-fsanitize=address -fno-omit-frame-pointer" $(BIN)/python setup.py --quiet \
 		build --build-base build/asan --build-lib build/asan/lib --parallel 2
@@ -43,10 +48,10 @@ asan: $(VENV)/.installed-dev
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
 		$(BIN)/python -m pytest --capture=sys $(addprefix $(CURDIR)/tests/,_kernels _store _text _train/test_threads.py _train/test_merging.py _formats/test_tensors.py)
 
-docs: $(VENV)/.installed-dev
+docs: $(FOR_DEV)
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs
 
-check-packages check-pythons check-arm64 wheels: $(VENV)/.installed-dev
+check-packages check-pythons check-arm64 wheels: $(FOR_DEV)
 	.ci/$@ $(BIN)/python
 
 clean:
@@ -59,10 +64,7 @@ $(VENV)/.installed: $(NATIVE) | $(BIN)/python
 	$(BIN)/python -m pip install --quiet --editable .
 	@touch $@
 
-$(VENV)/.installed-test: $(NATIVE) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[test]"
-	@touch $(VENV)/.installed $@
-
-$(VENV)/.installed-dev: $(NATIVE) | $(BIN)/python
-	$(BIN)/python -m pip install --quiet --editable ".[dev]"
-	@touch $(VENV)/.installed $(VENV)/.installed-test $@
+# pip finds sdgensim installed, so it adds the extra's packages and builds nothing again.
+$(VENV)/.installed-%: pyproject.toml | $(VENV)/.installed
+	$(BIN)/python -m pip install --quiet "sdgensim[$*]"
+	@touch $@

@@ -1,4 +1,5 @@
 import copy
+import os
 
 import pytest
 from corpora import LEE
@@ -10,6 +11,12 @@ from sdgensim._kernels import simd as _simd
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.hookimpl(optionalhook=True)
+def pytest_xdist_setupnodes():
+    """Test processes already fill the cores, where the spinning threads of OpenMP and BLAS would only slow them."""
+    os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 
 @pytest.fixture(autouse=True)

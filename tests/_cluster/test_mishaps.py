@@ -10,6 +10,8 @@ from clusters import N_TOKENS, cluster_client, die_after_training, n_seats, puri
 from sdgensim import SDWord2Vec
 from sdgensim.distributed import train
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = {"sg": 1, "epochs": 3}
 
 

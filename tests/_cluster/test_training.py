@@ -230,6 +230,7 @@ def test_a_corpus_with_nothing_to_train_is_refused(client, tmp_path, text, messa
         train(SDWord2Vec(), tmp_path, client)
 
 
+@pytest.mark.slow
 def test_a_cluster_that_cannot_work_is_reported_and_not_waited_for(corpus, monkeypatch):
     monkeypatch.setattr(crew, "PATIENCE_SECONDS", 1)
     with cluster_client(0) as client, pytest.raises(RuntimeError, match="no worker"):

@@ -1,7 +1,9 @@
 """gensim's own tests, imported from the installed package and pointed at our classes."""
 
 import re
+from concurrent.futures import ThreadPoolExecutor
 from types import SimpleNamespace
+from unittest.mock import patch
 
 import gensim
 import pytest
@@ -49,6 +51,12 @@ def _our_classes(request, monkeypatch):
 
 
 class TestWord2VecModel(test_word2vec.TestWord2VecModel):
+    @pytest.mark.threads
+    def test_parallel(self):
+        with patch("sdgensim._base.workers.ThreadPoolExecutor", wraps=ThreadPoolExecutor) as pool:
+            super().test_parallel()
+        assert {call.args[0] for call in pool.call_args_list} == {4}
+
     def test_our_class_is_the_one_under_test(self):
         assert isinstance(test_word2vec.word2vec.Word2Vec(), SDWord2Vec)
 

@@ -185,6 +185,7 @@ def test_norms_survive_a_look_at_the_matrix(model):
     np.testing.assert_allclose(model.wv.vectors / model.wv.norms[:, None], model.wv.get_normed_vectors(), atol=1e-6)
 
 
+@pytest.mark.threads
 def test_no_write_is_lost_while_another_thread_searches(model):
     wv, done = model.wv, threading.Event()
 

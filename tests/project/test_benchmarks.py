@@ -26,6 +26,7 @@ def test_the_scores_are_gensims(model, pairs):
     assert scores["analogy"] == wv.evaluate_word_analogies(datapath("questions-words.txt"))[0]
 
 
+@pytest.mark.slow
 def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     monkeypatch.chdir(pairs)
     save_as_line_sentence(LEE, "lee.txt")
