@@ -5,7 +5,7 @@ from libc.string cimport memcmp
 
 from .rows cimport SharedRows, arena_row
 from .seeding cimport Role, Seeding, first_value, seeding_for
-from .simd cimport Row, Slot, active_kernels
+from .simd cimport Row, Slot, active_search
 
 import numpy as np
 
@@ -33,7 +33,7 @@ def squares(rows):
     cdef int32_t i
     with nogil:
         for i in range(out.shape[0]):
-            active_kernels().dots(shared.arena.values, &slots[i], 1, arena_row(&shared.arena, i), &out[i])
+            active_search().dots(shared.arena.values, &slots[i], 1, arena_row(&shared.arena, i), &out[i])
     return sums
 
 

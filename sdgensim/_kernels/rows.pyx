@@ -1,10 +1,10 @@
-"""Loops over a store's rows: growing them under threads, copying and searching."""
+"""Loops over a store's rows: growing them under threads, and copying."""
 
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
 from .seeding cimport first_value
-from .simd cimport active_kernels, store_int32, store_int64, try_lock
+from .simd cimport store_int32, store_int64, try_lock
 
 import numpy as np
 
@@ -62,12 +62,3 @@ def copy_runs(source, const int64_t[:] starts, target, const int64_t[:] places, 
         for i in range(lengths.shape[0]):
             if lengths[i]:
                 memcpy(&target_bytes[places[i] * width], &source_bytes[starts[i] * width], <size_t>lengths[i] * width)
-
-
-def dots(const float[::1] values, const Slot[::1] slots, const float[::1] query):
-    """Each row's inner product with `query`."""
-    products = np.empty(slots.shape[0], np.float32)
-    cdef float[::1] out = products
-    with nogil:
-        active_kernels().dots(&values[0], &slots[0], slots.shape[0], Row(<float *>&query[0], query.shape[0]), &out[0])
-    return products

@@ -3,6 +3,7 @@ from typing import Any
 import numpy as np
 from typing_extensions import disjoint_base
 
+def dots(values: np.ndarray, slots: np.ndarray, query: np.ndarray) -> np.ndarray: ...
 def code_dots(
     data: np.ndarray, offsets: np.ndarray, lengths: np.ndarray, book: Any, query: np.ndarray | None
 ) -> np.ndarray: ...

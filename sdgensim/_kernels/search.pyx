@@ -1,14 +1,23 @@
-"""Loops over codes, and keeping the best rows of many queries."""
+"""Inner products with rows of floats or codes, and keeping the best rows of many queries."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
 from libc.stdlib cimport free, malloc
 
-from .simd cimport QUERIES, SLACK, TABLE, Best, Codes, active_search, offer
+from .simd cimport QUERIES, SLACK, TABLE, Best, Codes, Row, Slot, active_search, offer
 
 import numpy as np
 
 cdef enum:
     RUN = 128  # scores that are compared with the worst kept one at once
+
+
+def dots(const float[::1] values, const Slot[::1] slots, const float[::1] query):
+    """Each row's inner product with `query`."""
+    products = np.empty(slots.shape[0], np.float32)
+    cdef float[::1] out = products
+    with nogil:
+        active_search().dots(&values[0], &slots[0], slots.shape[0], Row(<float *>&query[0], query.shape[0]), &out[0])
+    return products
 
 
 def code_dots(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] lengths, book, query):

@@ -2,7 +2,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
 
 
-cdef extern from "c/kernels.h" nogil:
+cdef extern from "c/common.h" nogil:
     ctypedef struct Slot "sd_slot":
         int64_t offset
         int32_t length
@@ -17,6 +17,10 @@ cdef extern from "c/kernels.h" nogil:
         SD_MEAN
         SD_SUM
 
+    float update_limit "sd_update_limit"(float partner_square, float alpha, float trust)
+
+
+cdef extern from "c/step_interface.h" nogil:
     ctypedef struct Step "sd_step":
         int32_t block_size
         float block_penalty
@@ -41,19 +45,16 @@ cdef extern from "c/kernels.h" nogil:
         SD_DIVERGED
         SD_NO_MEMORY
 
-    ctypedef struct Kernels "sd_kernels":
+    ctypedef struct StepKernels "sd_step_kernels":
         Status (*forward)(Step *step) noexcept nogil
         float (*log_probability)(const Step *step, int query, int output) noexcept nogil
         int (*draw_blocks)(const Step *step, int query, int output, float uniform) noexcept nogil
         void (*add_sample)(Step *step, int query, int output, int blocks, int n_samples) noexcept nogil
         void (*backward)(Step *step) noexcept nogil
         void (*prefetch)(Row row) noexcept nogil
-        void (*dots)(const float *values, const Slot *slots, int64_t n_rows, Row query, float *out) noexcept nogil
-
-    float update_limit "sd_update_limit"(float partner_square, float alpha, float trust)
 
 
-cdef extern from "c/tiles.h" nogil:
+cdef extern from "c/tile_interface.h" nogil:
     enum:
         TILE "SD_TILE"
 
@@ -117,7 +118,7 @@ cdef extern from "c/tiles.h" nogil:
         ) noexcept nogil
 
 
-cdef extern from "c/searches.h" nogil:
+cdef extern from "c/search_interface.h" nogil:
     enum:
         QUERIES "SD_QUERIES"
         SLACK "SD_SLACK"
@@ -141,6 +142,7 @@ cdef extern from "c/searches.h" nogil:
         int64_t skipped
 
     ctypedef struct SearchKernels "sd_search_kernels":
+        void (*dots)(const float *values, const Slot *slots, int64_t n_rows, Row query, float *out) noexcept nogil
         void (*code_dots)(const Codes *codes, const float *query, const float *tables, float *out) noexcept nogil
         void (*rank)(
             const float *matrix, const int32_t *lengths, int32_t n_rows, int32_t width, int64_t first_row,
@@ -161,6 +163,6 @@ cdef extern from "c/threads.h" nogil:
     bint try_lock "sd_try_lock"(int32_t *place)
 
 
-cdef const Kernels *active_kernels() noexcept nogil
+cdef const StepKernels *active_step() noexcept nogil
 cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil
 cdef const SearchKernels *active_search() noexcept nogil

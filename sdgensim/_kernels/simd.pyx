@@ -1,50 +1,44 @@
 """The choice of instruction set, made when the package is imported."""
 
-cdef extern from "c/tiles.h":
-    const bint SD_SANITIZED
-    const Kernels *sd_avx2_kernels()
-    const Kernels *sd_portable_kernels()
-    const TileKernels *sd_avx512_tiles()
-    const TileKernels *sd_avx2_tiles()
-    const TileKernels *sd_portable_tiles()
+cdef extern from "c/instruction_sets.h":
+    ctypedef struct InstructionSet "sd_instruction_set":
+        const StepKernels *step
+        const TileKernels *tile
+        const SearchKernels *search
 
-cdef extern from "c/searches.h":
-    const SearchKernels *sd_avx512_search()
-    const SearchKernels *sd_avx2_search()
-    const SearchKernels *sd_portable_search()
+    const bint SD_SANITIZED
+    InstructionSet sd_avx512()
+    InstructionSet sd_avx2()
+    InstructionSet sd_portable()
 
 SANITIZED = SD_SANITIZED
 NAMES = "avx512", "avx2", "portable"  # fastest first; a processor that runs one runs those after it
 
-cdef const TileKernels *tiles[3]
-cdef const Kernels *kernels[3]
-cdef const SearchKernels *searches[3]
-searches[:] = [sd_avx512_search(), sd_avx2_search(), sd_portable_search()]
-tiles[:] = [sd_avx512_tiles(), sd_avx2_tiles(), sd_portable_tiles()]
-kernels[:] = [sd_avx2_kernels(), sd_avx2_kernels(), sd_portable_kernels()]
+cdef InstructionSet sets[3]
+sets[:] = [sd_avx512(), sd_avx2(), sd_portable()]
 cdef int chosen
 
 
-cdef const Kernels *active_kernels() noexcept nogil:
-    return kernels[chosen]
+cdef const StepKernels *active_step() noexcept nogil:
+    return sets[chosen].step
 
 
 cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil:
     """The widest whose vectors fill a block, or NULL."""
     cdef int i
     for i in range(chosen, 3):
-        if block_size % tiles[i].lanes == 0:
-            return tiles[i]
+        if block_size % sets[i].tile.lanes == 0:
+            return sets[i].tile
     return NULL
 
 
 cdef const SearchKernels *active_search() noexcept nogil:
-    return searches[chosen]
+    return sets[chosen].search
 
 
 def available():
     """The names of the variants that this processor can run, fastest first."""
-    return [NAMES[i] for i in range(3) if tiles[i] != NULL]
+    return [NAMES[i] for i in range(3) if sets[i].tile != NULL]
 
 
 def select(str name):

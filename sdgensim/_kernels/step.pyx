@@ -11,7 +11,7 @@ from .ngrams cimport Composer
 from .random cimport random_below, random_uniform
 from .rows cimport arena_row
 from .scratch cimport Scratch, reserve
-from .simd cimport SD_NO_MEMORY, SD_OK, SD_SEPARATE, SD_SUM, Kernels, Panel, Row, Step, active_kernels
+from .simd cimport SD_NO_MEMORY, SD_OK, SD_SEPARATE, SD_SUM, Panel, Row, Step, StepKernels, active_step
 from .words cimport END_OF_SENTENCE
 
 import numpy as np
@@ -27,7 +27,7 @@ cdef enum:
 
 @cython.final
 cdef class Stepper(Learner):
-    cdef const Kernels *kernels
+    cdef const StepKernels *kernels
     cdef Step step
     cdef int32_t *inputs  # the example's words and, in `outputs`, its words or nodes; `step` has their counts
     cdef int32_t *outputs
@@ -40,7 +40,7 @@ cdef class Stepper(Learner):
 
     def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
-        self.kernels = active_kernels()
+        self.kernels = active_step()
         self.step.block_size, self.step.block_penalty = shared.block_size, shared.block_penalty
         self.step.tail_weight, self.step.log_tail_weight = shared.tail_weight, shared.log_tail_weight
         self.step.l2_penalty, self.step.pooling, self.step.trust = shared.l2_penalty, shared.pooling, shared.trust

@@ -1,4 +1,4 @@
-"""Training 16 tokens at a time against negatives that they share. c/tile.h has the loss."""
+"""Training 16 tokens at a time against negatives that they share. c/tile_kernel.h has the loss."""
 
 cimport cython
 from libc.stdint cimport int32_t, uint32_t, uint64_t

@@ -7,6 +7,7 @@ from numpy.typing import ArrayLike, DTypeLike
 
 from .._base.limits import MAX_VECTOR_SIZE
 from .._kernels import rows as kernels
+from .._kernels import search
 from .._kernels.pages import paged_copy, paged_zeros
 from .rows import Rows, stored_mask
 
@@ -99,7 +100,7 @@ class RaggedRows(Rows):
     def dots(self, query: np.ndarray) -> np.ndarray:
         if self.dtype != np.float32:
             return super().dots(query)
-        return kernels.dots(self.values, np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32))
+        return search.dots(self.values, np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32))
 
     def moved(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
         """The same rows, copied into `values`."""

@@ -1,6 +1,5 @@
 /* The kernels on 256-bit vectors with fused multiply-add. */
-#include "searches.h"
-#include "tiles.h"
+#include "instruction_sets.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -16,23 +15,21 @@
 #endif
 
 #define LANES 8
-#include "search.h"
-#include "step.h"
-#include "tile.h"
+#include "search_kernel.h"
+#include "step_kernel.h"
+#include "tile_kernel.h"
 
 #if defined(__clang__)
 #pragma clang attribute pop
 #else
 #pragma GCC pop_options
 #endif
-
-const sd_kernels *sd_avx2_kernels(void) {
-    return __builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma") ? &kernels : NULL;
-}
-const sd_tile_kernels *sd_avx2_tiles(void) { return sd_avx2_kernels() ? &tile_kernels : NULL; }
-const sd_search_kernels *sd_avx2_search(void) { return sd_avx2_kernels() ? &search_kernels : NULL; }
-#else
-const sd_search_kernels *sd_avx2_search(void) { return NULL; }
-const sd_kernels *sd_avx2_kernels(void) { return NULL; }
-const sd_tile_kernels *sd_avx2_tiles(void) { return NULL; }
 #endif
+
+sd_instruction_set sd_avx2(void) {
+#if defined(__x86_64__)
+    if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("fma"))
+        return (sd_instruction_set){&step_kernels, &tile_kernels, &search_kernels};
+#endif
+    return (sd_instruction_set){0};
+}

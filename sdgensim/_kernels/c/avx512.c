@@ -1,6 +1,5 @@
 /* The tile and search kernels on 512-bit vectors. The general step has too few outputs to fill them. */
-#include "searches.h"
-#include "tiles.h"
+#include "instruction_sets.h"
 
 #if defined(__x86_64__)
 #include <immintrin.h>
@@ -15,21 +14,20 @@
 #endif
 
 #define LANES 16
-#include "search.h"
-#include "tile.h"
+#include "search_kernel.h"
+#include "tile_kernel.h"
 
 #if defined(__clang__)
 #pragma clang attribute pop
 #else
 #pragma GCC pop_options
 #endif
-
-const sd_tile_kernels *sd_avx512_tiles(void) {
-    return sd_avx2_tiles() && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq") ? &tile_kernels
-                                                                                                      : NULL;
-}
-const sd_search_kernels *sd_avx512_search(void) { return sd_avx512_tiles() ? &search_kernels : NULL; }
-#else
-const sd_search_kernels *sd_avx512_search(void) { return NULL; }
-const sd_tile_kernels *sd_avx512_tiles(void) { return NULL; }
 #endif
+
+sd_instruction_set sd_avx512(void) {
+#if defined(__x86_64__)
+    if (sd_avx2().step && __builtin_cpu_supports("avx512f") && __builtin_cpu_supports("avx512dq"))
+        return (sd_instruction_set){sd_avx2().step, &tile_kernels, &search_kernels};
+#endif
+    return (sd_instruction_set){0};
+}

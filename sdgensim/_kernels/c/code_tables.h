@@ -1,5 +1,5 @@
 /* Inner products with codes of up to 4 bits, a row in each lane. One shuffle looks up what a dimension's code adds. */
-#include "searches.h"
+#include "search_interface.h"
 #include "vector.h"
 
 typedef uint32_t uvec __attribute__((vector_size(4 * LANES)));

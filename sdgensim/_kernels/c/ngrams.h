@@ -1,5 +1,5 @@
 /* Between a word's row in a panel and the rows of its n-grams. Nothing past the word's `length` is touched. */
-#include "tiles.h"
+#include "tile_interface.h"
 #include "vector.h"
 
 static float add_mean(float *word, int length, const sd_row *ngrams, int count, float sign) {

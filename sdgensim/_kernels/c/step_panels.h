@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "kernels.h"
+#include "step_interface.h"
 #include "vector.h"
 
 /* GROUP outputs share a vector, one a lane. `lane_sums` puts the sum of terms[k] in lane k. */

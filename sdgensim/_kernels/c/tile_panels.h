@@ -1,7 +1,7 @@
 /* Between the store and a tile: copying rows, pooling windows, and adding the gradients. */
 #include <math.h>
 
-#include "tiles.h"
+#include "tile_interface.h"
 #include "vector.h"
 
 static void gather(sd_panel *panel) {

@@ -1,6 +1,6 @@
 /* A tile: 16 queries against outputs that they share, as three small matrix products.
  *
- *   m[i,o] = exp F(i,o), with F as in step.h
+ *   m[i,o] = exp F(i,o), with F as in step_kernel.h
  *   Z[i]   = negative / K * the sum of m[i,k] over K drawn negatives
  *   loss   = -sum u[i,p] log(m[i,p] / (m[i,p] + Z[i]))
  *   dm/dw_j = c_j * (the part of m from z >= j), and the same for c_j

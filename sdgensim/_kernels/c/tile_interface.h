@@ -1,8 +1,8 @@
-/* The tile kernels, as one table of functions per instruction set. tile.h has the arithmetic. */
-#ifndef SD_TILES_H
-#define SD_TILES_H
+/* The types and functions of training on tiles. tile_kernel.h has the arithmetic. */
+#ifndef SD_TILE_INTERFACE_H
+#define SD_TILE_INTERFACE_H
 
-#include "kernels.h"
+#include "common.h"
 
 #define SD_TILE 16 /* tokens, on every instruction set, so that all train the same model */
 
@@ -87,10 +87,5 @@ typedef struct {
     void (*add_to_each)(const sd_row *ngrams, const float *rates, int count, const float *gradient, int length,
                         float limit);
 } sd_tile_kernels;
-
-/* NULL where the processor lacks the instructions. */
-const sd_tile_kernels *sd_avx512_tiles(void);
-const sd_tile_kernels *sd_avx2_tiles(void);
-const sd_tile_kernels *sd_portable_tiles(void);
 
 #endif

@@ -1,10 +1,22 @@
-/* Inner products with codes, and the nearest rows of many queries. */
+/* Inner products with floats and with codes, and the nearest rows of many queries. */
 #include <math.h>
 #include <string.h>
 
 #include "code_tables.h"
-#include "searches.h"
+#include "search_interface.h"
 #include "vector.h"
+
+static void dots(const float *values, const sd_slot *slots, int64_t n_rows, sd_row query, float *out) {
+    for (int64_t i = 0; i < n_rows; i++) {
+        const float *row = values + slots[i].offset;
+        int j = 0, length = smaller(slots[i].length, query.length);
+        vec sums = ZERO;
+        for (; j + LANES <= length; j += LANES) sums += *(const vec *)(row + j) * *(const vec *)(query.values + j);
+        float sum = total(sums)[0];
+        for (; j < length; j++) sum += row[j] * query.values[j];
+        out[i] = sum;
+    }
+}
 
 typedef uint8_t bytes __attribute__((vector_size(LANES)));
 
@@ -102,4 +114,4 @@ static void rank(const float *matrix, const int32_t *lengths, int32_t n_rows, in
     }
 }
 
-static const sd_search_kernels search_kernels = {code_dots, rank};
+static const sd_search_kernels search_kernels = {dots, code_dots, rank};

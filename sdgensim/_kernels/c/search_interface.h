@@ -1,8 +1,8 @@
-/* The search kernels, as one table of functions per instruction set. search.h has the arithmetic. */
-#ifndef SD_SEARCHES_H
-#define SD_SEARCHES_H
+/* The types and functions of search. search_kernel.h has the arithmetic. */
+#ifndef SD_SEARCH_INTERFACE_H
+#define SD_SEARCH_INTERFACE_H
 
-#include "kernels.h"
+#include "common.h"
 
 #define SD_QUERIES 64 /* that `rank` takes at once */
 #define SD_SLACK 16   /* dimensions that may be read past the end of a query, its tables, `centres` or `steps` */
@@ -47,17 +47,14 @@ static inline void sd_offer(sd_best *best, float score, int64_t row) {
 }
 
 typedef struct {
-    /* Each row's inner product with `query`, or with itself if that is NULL. No row may be longer than the query.
+    /* Each row's inner product with `query`, both taken as zero past their ends. */
+    void (*dots)(const float *values, const sd_slot *slots, int64_t n_rows, sd_row query, float *out);
+    /* Each coded row's inner product with `query`, or with itself if that is NULL. No row may be longer than the query.
      * Up to 4 bits, `tables` has the same question: what each code adds in each dimension, repeated to fill the table. */
     void (*code_dots)(const sd_codes *codes, const float *query, const float *tables, float *out);
     /* Offer the rows of a padded matrix, numbered from `first_row`, to the queries [width][SD_QUERIES]. */
     void (*rank)(const float *matrix, const int32_t *lengths, int32_t n_rows, int32_t width, int64_t first_row,
                  const float *queries, int32_t n_queries, sd_best *best);
 } sd_search_kernels;
-
-/* NULL where the processor lacks the instructions. */
-const sd_search_kernels *sd_avx512_search(void);
-const sd_search_kernels *sd_avx2_search(void);
-const sd_search_kernels *sd_portable_search(void);
 
 #endif

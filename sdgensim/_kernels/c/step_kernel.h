@@ -278,17 +278,5 @@ static void prefetch(sd_row row) {
     for (int j = 0; j < row.length; j += 64 / sizeof(float)) __builtin_prefetch(row.values + j, 1);
 }
 
-static void dots(const float *values, const sd_slot *slots, int64_t n_rows, sd_row query, float *out) {
-    for (int64_t i = 0; i < n_rows; i++) {
-        const float *row = values + slots[i].offset;
-        int j = 0, length = smaller(slots[i].length, query.length);
-        vec sums = ZERO;
-        for (; j + LANES <= length; j += LANES) sums += *(const vec *)(row + j) * *(const vec *)(query.values + j);
-        float sum = total(sums)[0];
-        for (; j < length; j++) sum += row[j] * query.values[j];
-        out[i] = sum;
-    }
-}
-
-static const sd_kernels kernels = {step_forward,  log_probability, draw_blocks, add_sample,
-                                   step_backward, prefetch,        dots};
+static const sd_step_kernels step_kernels = {step_forward, log_probability, draw_blocks,
+                                             add_sample,   step_backward,   prefetch};
