@@ -74,7 +74,7 @@ def estimates(runs: Runs) -> Iterator[list[str]]:
     two = runs.result("sdgensim", 1, replicas=2)
     usual = full_rounds(two)
     token_seconds = usual["training"] / (usual["tokens"] / 2) * FLOATS_A_ROW / two["mean_length"] / CORES
-    byte_seconds = usual["merging"] / (usual["bytes"] / 2) + 2 / BYTES_A_SECOND  # its own changes, and the merged ones
+    byte_seconds = usual["merging"] / (usual["bytes"] / 2) + 2 / BYTES_A_SECOND  # its own deltas, and the merged ones
     for n_tokens, n_words in CORPORA.items():
         n_rounds, n_bytes = len(round_sizes(n_tokens, MACHINES, 1, 0, n_tokens)), 2 * n_words * FLOATS_A_ROW * 4
         alone, merging = n_tokens * token_seconds, n_rounds * n_bytes * byte_seconds

@@ -16,16 +16,16 @@ from judges import JUDGES
 from measure import record
 
 from sdgensim import SDWord2Vec
-from sdgensim._cluster.crew import local_cluster
+from sdgensim._cluster.pool import local_cluster
 from sdgensim._train import merging
 from sdgensim.distributed import train
 
 WORKER_DIES_AFTER, CLIENT_DIES_AFTER = 0.4, 0.6  # of the corpus
 
 
-def sparks_rule(changes: Sequence[merging.Change], boost: float) -> merging.Change:
+def sparks_rule(deltas: Sequence[merging.Delta], rate_scale: float) -> merging.Delta:
     """Spark MLlib's: the mean over the replicas that touched a row."""
-    total, places = merging.summed(changes)
+    total, places = merging.summed(deltas)
     total.values[:] /= np.repeat(np.bincount(np.concatenate(places)).astype(np.float32), total.lengths)
     return total
 

@@ -13,7 +13,7 @@ try:
     from distributed import Client
 
     from ._cluster import Cluster
-    from ._cluster.crew import crew_of
+    from ._cluster.pool import worker_pool
 except ModuleNotFoundError as error:
     raise ImportError(f"training on a cluster needs {error.name}: pip install 'sdgensim[distributed]'") from error
 
@@ -61,8 +61,8 @@ def train(
     if not isinstance(model, SDWord2Vec):
         raise TypeError(f"`model` must be an SDWord2Vec or an SDFastText, not a {type(model).__name__}")
     names = _names_of(files)
-    with crew_of(client, int(model.workers)) as crew:
-        return model._train_on(Cluster(crew, names), epochs, callbacks, checkpoint, progress)  # noqa: SLF001
+    with worker_pool(client, int(model.workers)) as pool:
+        return model._train_on(Cluster(pool, names), epochs, callbacks, checkpoint, progress)  # noqa: SLF001
 
 
 def _names_of(files: Any) -> list[str]:

@@ -104,7 +104,7 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
             For each entry. With 16 the entries are float16.
         """
         check_keys(self)
-        view = self.row_store.steady()
+        view = self.row_store.consistent_view()
         return assemble(
             type(self), self.index_to_key, quantization.quantized(view.rows, bits), view.width, self.expandos
         )
@@ -149,7 +149,7 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
         """
         check(mean_length=mean_length)
         check_keys(self)
-        rows = compression.compressed(self.row_store.steady().rows, self.expandos.get("count"), mean_length)
+        rows = compression.compressed(self.row_store.consistent_view().rows, self.expandos.get("count"), mean_length)
         return assemble(type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos)
 
     def group_keys(self, n_groups: int, *, seed: int | None = 0) -> np.ndarray:
@@ -168,7 +168,7 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
             The group of every key, in index order. Groups are numbered from 0 by their first key.
         """
         check(n_groups=n_groups)
-        return grouping.grouped(self.row_store.steady().rows, int(n_groups), seed)
+        return grouping.grouped(self.row_store.consistent_view().rows, int(n_groups), seed)
 
     def embed(self, counts: Any) -> np.ndarray:
         """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
@@ -182,7 +182,7 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
 
     def to_sparse(self) -> sparse.csr_matrix:
         """The vectors as a SciPy matrix of shape `(len(self), vector_size)` that holds only what is stored."""
-        view = self.row_store.steady()
+        view = self.row_store.consistent_view()
         return view.rows.to_sparse(view.width)
 
     def to_keyedvectors(self, width: int | None = None) -> KeyedVectors:

@@ -7,7 +7,7 @@ import numpy as np
 from distributed import Client
 
 from sdgensim._cluster import tasks
-from sdgensim._cluster.crew import local_cluster
+from sdgensim._cluster.pool import local_cluster
 from sdgensim._cluster.replica import Replica
 
 N_TOPICS = 16
@@ -32,8 +32,8 @@ def die_after_training(round_number):
     Replica.train = train_and_die
 
 
-def n_seats():
-    return len(tasks._SEATS)
+def n_holders():
+    return len(tasks._HOLDERS)
 
 
 def purity(wv):
@@ -46,6 +46,6 @@ def times_read(spans, path):
     """The different numbers of times that the spans hold a byte of a file."""
     counts = np.zeros(os.path.getsize(path), int)
     for span in spans:
-        for stretch in span.stretches:
-            counts[stretch.start : stretch.stop] += 1
+        for byte_range in span.ranges:
+            counts[byte_range.start : byte_range.stop] += 1
     return set(counts.tolist())

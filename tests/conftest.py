@@ -6,7 +6,7 @@ from corpora import LEE
 from hypothesis import settings
 
 from sdgensim import SDWord2Vec
-from sdgensim._base.workers import Workers
+from sdgensim._base.threads import ThreadPool
 from sdgensim._kernels import simd as _simd
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=40, database=None)
@@ -23,8 +23,8 @@ def pytest_xdist_setupnodes():
 def _one_worker(request, monkeypatch):
     """One worker makes a run repeatable, so a test gets no more unless what it asserts holds in any order of theirs."""
     if not request.node.get_closest_marker("threads"):
-        start = Workers.__init__
-        monkeypatch.setattr(Workers, "__init__", lambda self, _, *rest, **named: start(self, 1, *rest, **named))
+        start = ThreadPool.__init__
+        monkeypatch.setattr(ThreadPool, "__init__", lambda self, _, *rest, **named: start(self, 1, *rest, **named))
 
 
 @pytest.fixture(params=_simd.available())

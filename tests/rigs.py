@@ -5,7 +5,7 @@ from gensim.models import KeyedVectors
 
 from sdgensim import SDKeyedVectors
 from sdgensim._base.settings import Settings
-from sdgensim._kernels.learner import Shared
+from sdgensim._kernels.learner import SharedState
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._train.plan import Words, make_plan
 
@@ -28,10 +28,10 @@ def plan_for(objective, n_words, *, rates=1, **changed):
     return make_plan(plain._replace(**changed), words)
 
 
-def shared_for(objective, stores, *, trust=np.inf, **changed):
+def shared_for(objective, stores, *, clip=np.inf, **changed):
     """By default with no limit on an update."""
-    shared = Shared(plan_for(objective, max(map(len, stores)), **changed), *stores)
-    shared.trust = trust
+    shared = SharedState(plan_for(objective, max(map(len, stores)), **changed), *stores)
+    shared.clip = clip
     return shared
 
 

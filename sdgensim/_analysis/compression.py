@@ -23,7 +23,7 @@ def _lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) -
     size = BLOCK if mean_length >= BLOCK else 1
     weights = np.ones(len(rows)) if counts is None else np.sqrt(np.maximum(np.resize(counts, len(rows)), 1))
     parts = []
-    for which, energies in rows.block_energies(size):
+    for which, energies in rows.block_squared_norms(size):
         positions = np.arange(energies.shape[1])
         # A block can only go after those behind it, so it is worth at least what they are.
         norms = np.maximum.accumulate(np.sqrt(energies)[:, ::-1], axis=1)[:, ::-1]

@@ -8,7 +8,7 @@ from itertools import chain
 import numpy as np
 from scipy import sparse
 
-from .._base.workers import Workers
+from .._base.threads import ThreadPool
 from .._kernels.search import Ranking, best_of
 from .._store.padded import Padded
 from .._store.rows import Rows
@@ -120,7 +120,7 @@ def _in_threads(search: Callable[[slice, threading.Event], Best], n_queries: int
     def job(which: slice) -> None:
         rows[which], scores[which] = search(which, stopped)
 
-    workers: Workers[None] = Workers(n_threads, 1, stopped.set)
+    workers: ThreadPool[None] = ThreadPool(n_threads, 1, stopped.set)
     with workers:
         for start in range(0, n_queries, size):
             workers.submit(job, slice(start, start + size))

@@ -21,7 +21,7 @@ _DESCRIPTORS = re.compile(r"/dev/fd|/proc/\d+(/task/\d+)?/fd")
 Result = TypeVar("Result")
 
 
-def patiently(action: Callable[[], Result]) -> Result:
+def with_retries(action: Callable[[], Result]) -> Result:
     """Open or replace a file. Windows refuses either while another program is doing the other."""
     deadline = time.monotonic() + PATIENCE_SECONDS
     while True:

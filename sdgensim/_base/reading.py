@@ -13,7 +13,7 @@ from typing import IO, Any
 import smart_open
 from smart_open.compression import compression_wrapper
 
-from .files import patiently
+from .files import with_retries
 
 # How each kind of file starts.
 COMPRESSIONS = {
@@ -39,7 +39,7 @@ def reading(source: Any, encoding: str = "utf8", name: str | None = None) -> Ite
         given, name = source, name or name_of(source)
         if not hasattr(source, "read"):
             path = os.fspath(source) if isinstance(source, os.PathLike) else source
-            given = stack.enter_context(patiently(lambda: smart_open.open(path, "rb", compression="disable")))
+            given = stack.enter_context(with_retries(lambda: smart_open.open(path, "rb", compression="disable")))
         file = given if type(given) is io.BufferedReader else _buffered(given, name, encoding)
         if re.match(ZIP, file.peek(START_BYTES)):
             file = _buffered(stack.enter_context(_only_member(given, name)), name, encoding)

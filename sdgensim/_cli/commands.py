@@ -13,7 +13,7 @@ import numpy as np
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
-from .._formats.drafts import check_writable, writing
+from .._formats.atomic import check_writable, writing
 from .._text.files import TextFiles
 from .._text.raw import RawText
 from .inputs import find_key, load, text_files

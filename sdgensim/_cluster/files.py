@@ -28,7 +28,7 @@ class File:
 
 
 @dataclass(frozen=True)
-class Stretch:
+class ByteRange:
     """Bytes of a file's unpacked text. None is its end."""
 
     file: File
@@ -114,11 +114,11 @@ class _Window(io.RawIOBase):
         return len(data)
 
 
-def on_boundaries(rough: Stretch) -> Stretch:
+def on_boundaries(rough: ByteRange) -> ByteRange:
     """With its ends moved on to where lines end. Stretches that met before still do."""
     with closing(Stream(rough.file)) as stream:
         stop = None if rough.stop is None else _boundary(stream, rough.stop)
-        return Stretch(rough.file, _boundary(stream, rough.start), stop)
+        return ByteRange(rough.file, _boundary(stream, rough.start), stop)
 
 
 def _boundary(stream: Stream, offset: int) -> int:
@@ -134,16 +134,16 @@ def _boundary(stream: Stream, offset: int) -> int:
 
 
 class Reader:
-    """Reads stretches. A file that goes whole stays open for the next, which else would unpack it from its start."""
+    """Reads ranges. A file that goes whole stays open for the next, which else would unpack it from its start."""
 
     def __init__(self) -> None:
         self._open: dict[File, Stream] = {}
 
-    def blocks(self, stretch: Stretch, size: int) -> Iterator[Block]:
-        stream = self._open.pop(stretch.file, None)
-        if stream is None or stream.offset > stretch.start:
-            stream = Stream(stretch.file)
-        stream.seek(stretch.start)
-        yield from stream.blocks(stretch.stop, size)
-        if stretch.file.whole and stretch.stop is not None:
-            self._open[stretch.file] = stream
+    def blocks(self, byte_range: ByteRange, size: int) -> Iterator[Block]:
+        stream = self._open.pop(byte_range.file, None)
+        if stream is None or stream.offset > byte_range.start:
+            stream = Stream(byte_range.file)
+        stream.seek(byte_range.start)
+        yield from stream.blocks(byte_range.stop, size)
+        if byte_range.file.whole and byte_range.stop is not None:
+            self._open[byte_range.file] = stream

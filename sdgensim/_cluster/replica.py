@@ -15,12 +15,12 @@ from .._store.store import Store
 from .._text.jobs import Text, block_jobs
 from .._text.reader import WordTable
 from .._train import merging
-from .._train.growth import Evidence, summed_moments
-from .._train.merging import Change
+from .._train.growth import CovarianceStats, summed_moments
+from .._train.merging import Delta
 from .._train.plan import Plan
-from .._train.span import SPARE_FLOATS, Tally, train_span
+from .._train.span import SPARE_FLOATS, Totals, train_span
 from .._train.weights import Weights
-from .files import Reader, Stretch
+from .files import ByteRange, Reader
 
 
 @dataclass(frozen=True)
@@ -34,13 +34,13 @@ class Stores:
 
 
 @dataclass(frozen=True)
-class Share:
-    """By role, the changes to the rows that one worker merges."""
+class Shard:
+    """By role, the deltas to the rows that one worker merges."""
 
-    changes: dict[str, Change]
+    deltas: dict[str, Delta]
 
     def __sizeof__(self) -> int:
-        return sum(array.nbytes for change in self.changes.values() for array in change)
+        return sum(array.nbytes for delta in self.deltas.values() for array in delta)
 
 
 @dataclass(frozen=True)
@@ -55,26 +55,26 @@ class Setup:
 class Span:
     """One replica's work in one round."""
 
-    stretches: list[Stretch]
+    ranges: list[ByteRange]
     n_tokens: int
-    rates: tuple[float, float]  # at its start and its end, with the boost
+    rates: tuple[float, float]  # at its start and its end, scaled as `merging` explains
     seed: int
     evidence: np.ndarray
-    n_shares: int
+    n_shards: int
 
 
 @dataclass(frozen=True)
 class Report:
-    tally: Tally
+    tally: Totals
     evidence: np.ndarray  # what this span alone has seen
-    n_bytes: int  # of its changes
+    n_bytes: int  # of its deltas
     seconds: float  # that it trained
 
 
 @dataclass(frozen=True)
 class Trained:
     report: Report
-    shares: list[Share]
+    shards: list[Shard]
 
     def __sizeof__(self) -> int:
         return self.report.n_bytes
@@ -101,7 +101,7 @@ class Replica:
         weights = Weights(**stores, evidence=evidence, ceiling=self.ceiling, apart=True)
         first, last = span.rates
 
-        def go_on(_: Tally) -> bool:
+        def go_on(_: Totals) -> bool:
             check_wanted()
             return True
 
@@ -109,35 +109,37 @@ class Replica:
         tally = train_span(weights, self.plan, text, lambda share: first + share * (last - first), span.seed, go_on)
         seconds = time.perf_counter() - started
         if tally.tokens != span.n_tokens:
-            names = ", ".join(dict.fromkeys(stretch.file.url for stretch in span.stretches[:5]))
-            raise OSError(f"the corpus has changed since it was first read, in or near {names}; train on a steady copy")
+            names = ", ".join(dict.fromkeys(byte_range.file.url for byte_range in span.ranges[:5]))
+            raise OSError(f"the corpus has changed since it was first read, in or near {names}; train on a fixed copy")
         dealt = [
-            merging.changes_between(rows, stores[role].trainable(), role, self.plan.settings.seed, span.n_shares)
+            merging.deltas_between(rows, stores[role].trainable(), role, self.plan.settings.seed, span.n_shards)
             for role, rows in start.items()
         ]
-        shares = [Share(dict(zip(start, changes, strict=True))) for changes in zip(*dealt, strict=True)]
-        return Trained(Report(tally, evidence.added, sum(map(sys.getsizeof, shares)), seconds), shares)
+        shards = [Shard(dict(zip(start, deltas, strict=True))) for deltas in zip(*dealt, strict=True)]
+        return Trained(Report(tally, evidence.added, sum(map(sys.getsizeof, shards)), seconds), shards)
 
-    def advance(self, round_number: int, shares: Sequence[Share]) -> Stores:
-        """Make the merged changes of that round."""
+    def advance(self, round_number: int, shards: Sequence[Shard]) -> Stores:
+        """Apply the merged deltas of that round."""
         self.after.pop(round_number - 1, None)
         rows = {
-            role: merging.with_changes(rows, [share.changes[role] for share in shares], role, self.plan.settings.seed)
+            role: merging.with_deltas(rows, [shard.deltas[role] for shard in shards], role, self.plan.settings.seed)
             for role, rows in self.after[round_number].rows.items()
         }
         stores = self.after[round_number + 1] = Stores(rows)
         return stores
 
     def _text(self, span: Span) -> Text:
-        blocks = (block for stretch in span.stretches for block in self.reader.blocks(stretch, self.job_bytes))
+        blocks = (block for byte_range in span.ranges for block in self.reader.blocks(byte_range, self.job_bytes))
         return Text(block_jobs(blocks, self.table), None, span.n_tokens)
 
 
-def merged(boost: float, *shares: Share) -> Share:
-    return Share({role: merging.merged([share.changes[role] for share in shares], boost) for role in shares[0].changes})
+def merged(rate_scale: float, *shards: Shard) -> Shard:
+    return Shard(
+        {role: merging.merged([shard.deltas[role] for shard in shards], rate_scale) for role in shards[0].deltas}
+    )
 
 
-class _NotedEvidence(Evidence):
+class _NotedEvidence(CovarianceStats):
     """Keeps the plain sum of all that is added, beside the sums that fade."""
 
     def __init__(self, moments: np.ndarray) -> None:

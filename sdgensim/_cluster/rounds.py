@@ -13,64 +13,65 @@ from contextlib import suppress
 
 from .._train.weights import Weights
 from . import tasks
-from .crew import Crew
+from .pool import WorkerPool
 from .replica import Report, Setup, Span, Stores, merged
 
 logger = logging.getLogger("sdgensim.distributed")
 
-COPIES = 3  # of the weights on a worker: the round's start, the one in training, and the changes
+COPIES = 3  # of the weights on a worker: the round's start, the one in training, and the deltas
 
 
 class Replicas:
     """The weights on the cluster."""
 
-    def __init__(self, crew: Crew) -> None:
-        self.crew = crew
+    def __init__(self, pool: WorkerPool) -> None:
+        self.pool = pool
         self.n_rounds: int | None = None  # since they were sent; None if they are not the ones to go on from
         self.sizes = ""  # of the word vectors, for progress reports
 
     def send(self, weights: Weights, setup: Setup) -> None:
-        crew, self.n_rounds = self.crew, None
-        crew.keep_up()
+        pool, self.n_rounds = self.pool, None
+        pool.refresh()
         stores = Stores({role: store.trainable().packed() for role, store in weights.by_role.items()})
-        crew.check_memory(COPIES * sys.getsizeof(stores))
+        pool.check_memory(COPIES * sys.getsizeof(stores))
         # To one worker, from which the others fetch it. Dask's own broadcast is undone by its memory manager.
-        crew.on_each(tasks.install, crew.name, *crew.scatter([setup, stores]))
+        pool.on_each(tasks.install, pool.name, *pool.scatter([setup, stores]))
         self.n_rounds = 0
 
     def fetch(self, weights: Weights) -> bool:
         """Whether any worker still had them."""
-        crew = self.crew
-        for member in crew.present() if self.n_rounds is not None else []:
-            with suppress(tasks.LostError):
-                asked = crew.submit(tasks.stores_after, crew.name, self.n_rounds, on=member)
-                [stores] = crew.results([asked], needing=[member])
+        pool = self.pool
+        for member in pool.present() if self.n_rounds is not None else []:
+            with suppress(tasks.WorkerLostError):
+                asked = pool.submit(tasks.stores_after, pool.name, self.n_rounds, on=member)
+                [stores] = pool.results([asked], needing=[member])
                 for role, store in weights.by_role.items():
                     store.refresh(stores.rows[role], max(store.width, stores.rows[role].longest))
                 return True
         return False
 
-    def train(self, spans: dict[int, Span], boost: float) -> list[Report]:
+    def train(self, spans: dict[int, Span], rate_scale: float) -> list[Report]:
         """One round, with spans by the member's number. If it ends in an error, it has not happened."""
         assert self.n_rounds is not None
-        crew, members, started = self.crew, list(self.crew.members), time.perf_counter()
-        mergers = members[: max(span.n_shares for span in spans.values())]
-        reports, shares = [], []
+        pool, members, started = self.pool, list(self.pool.members), time.perf_counter()
+        mergers = members[: max(span.n_shards for span in spans.values())]
+        reports, shards = [], []
         for number, span in spans.items():
             member = members[number]
-            trained = crew.submit(tasks.train, crew.name, self.n_rounds, span, near=member)
-            reports.append(crew.submit(tasks.report_of, trained, near=member))
-            shares.append(crew.map(tasks.share_of, [trained] * len(mergers), range(len(mergers)), near=member))
+            trained = pool.submit(tasks.train, pool.name, self.n_rounds, span, near=member)
+            reports.append(pool.submit(tasks.report_of, trained, near=member))
+            shards.append(pool.map(tasks.shard_of, [trained] * len(mergers), range(len(mergers)), near=member))
         sums = [
-            crew.submit(merged, boost, *column, near=member) for member, *column in zip(mergers, *shares, strict=True)
+            pool.submit(merged, rate_scale, *column, near=member)
+            for member, *column in zip(mergers, *shards, strict=True)
         ]
-        del trained, shares  # so that Dask frees each as soon as it has been used
-        results = crew.results(reports)
-        self.sizes = crew.on_each(tasks.advance, crew.name, self.n_rounds, *sums)[0]
+        del trained, shards  # so that Dask frees each as soon as it has been used
+        results = pool.results(reports)
+        self.sizes = pool.on_each(tasks.advance, pool.name, self.n_rounds, *sums)[0]
         self.n_rounds += 1
         logger.debug(
             "a round of %(tokens)i tokens took %(seconds).2f s, %(training).2f s of it in its longest span; "
-            "the replicas' changes were %(bytes)i bytes",
+            "the replicas' deltas were %(bytes)i bytes",
             {
                 "tokens": sum(span.n_tokens for span in spans.values()),
                 "seconds": time.perf_counter() - started,

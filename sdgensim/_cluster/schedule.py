@@ -1,4 +1,4 @@
-"""Which replica trains which pieces of the corpus, in which round."""
+"""Which replica trains which chunks of the corpus, in which round."""
 
 from __future__ import annotations
 
@@ -6,12 +6,12 @@ import math
 
 import numpy as np
 
-from .survey import Survey
+from .scan import CorpusScan
 
 ROUNDS = 11  # of one epoch, times the root of the number of other replicas; tuned on Wikipedia
 LEAST_SPAN = 25_000  # tokens, below which a round's time is all Dask's
 
-Round = dict[int, np.ndarray]  # for each replica that has any, the numbers of its pieces
+Round = dict[int, np.ndarray]  # for each replica that has any, the numbers of its chunks
 
 
 def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left: int) -> list[float]:
@@ -28,37 +28,43 @@ def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left:
     return sizes
 
 
-def rounds_left(survey: Survey, done: np.ndarray, n_replicas: int, epoch: int, epochs: int) -> list[Round]:
-    """The rest of an epoch, with every piece that is not `done` once."""
-    tokens, n_tokens = survey.pieces["tokens"], survey.n_tokens
-    lanes = [lane for lane in _lanes(survey, np.flatnonzero(~done & (tokens > 0)), n_replicas) if len(lane)]
-    if not lanes:
+def rounds_left(scan: CorpusScan, done: np.ndarray, n_replicas: int, epoch: int, epochs: int) -> list[Round]:
+    """The rest of an epoch, with every chunk that is not `done` once."""
+    tokens, n_tokens = scan.chunks["tokens"], scan.n_tokens
+    partitions = [
+        partition for partition in _partitions(scan, np.flatnonzero(~done & (tokens > 0)), n_replicas) if len(partition)
+    ]
+    if not partitions:
         return []
     left = int(tokens[~done].sum())
-    sizes = np.array(round_sizes(n_tokens, len(lanes), epochs, (epoch + 1) * n_tokens - left, left))
-    rounds = zip(*(_cut(lane, tokens, sizes) for lane in lanes), strict=True)
-    return [{lane: span for lane, span in enumerate(spans) if len(span)} for spans in rounds if any(map(len, spans))]
+    sizes = np.array(round_sizes(n_tokens, len(partitions), epochs, (epoch + 1) * n_tokens - left, left))
+    rounds = zip(*(_cut(partition, tokens, sizes) for partition in partitions), strict=True)
+    return [
+        {partition: span for partition, span in enumerate(spans) if len(span)}
+        for spans in rounds
+        if any(map(len, spans))
+    ]
 
 
-def _lanes(survey: Survey, numbers: np.ndarray, n_replicas: int) -> list[np.ndarray]:
-    """Files that go whole are dealt out, the largest first, and plain text then fills the lanes to one level."""
-    files, tokens = survey.pieces["file"], survey.pieces["tokens"]
-    is_whole = np.array([file.whole for file in survey.files])[files[numbers]]
+def _partitions(scan: CorpusScan, numbers: np.ndarray, n_replicas: int) -> list[np.ndarray]:
+    """Files that go whole are dealt out, the largest first, and plain text then fills the partitions to one level."""
+    files, tokens = scan.chunks["file"], scan.chunks["tokens"]
+    is_whole = np.array([file.whole for file in scan.files])[files[numbers]]
     packed, plain = numbers[is_whole], numbers[~is_whole]
     whole_files = np.split(packed, np.flatnonzero(np.diff(files[packed])) + 1)
     dealt: list[list[np.ndarray]] = [[] for _ in range(n_replicas)]
     loads = np.zeros(n_replicas, np.int64)
-    for pieces in sorted(whole_files, key=lambda pieces: -tokens[pieces].sum()):
-        lane = int(loads.argmin())
-        dealt[lane].append(pieces)
-        loads[lane] += tokens[pieces].sum()
+    for chunks in sorted(whole_files, key=lambda chunks: -tokens[chunks].sum()):
+        partition = int(loads.argmin())
+        dealt[partition].append(chunks)
+        loads[partition] += tokens[chunks].sum()
     level = ((np.cumsum(np.sort(loads)) + tokens[plain].sum()) / np.arange(1, n_replicas + 1)).min()
     fillings = _cut(plain, tokens, np.maximum(level - loads, 0))
     return [np.sort(np.concatenate([*whole, filling])) for whole, filling in zip(dealt, fillings, strict=True)]
 
 
 def _cut(numbers: np.ndarray, tokens: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
-    """Into runs whose tokens are in proportion to `weights`, as nearly as whole pieces allow."""
+    """Into runs whose tokens are in proportion to `weights`, as nearly as whole chunks allow."""
     sizes = tokens[numbers]
     ends = sizes.sum() * np.cumsum(weights)[:-1] / max(weights.sum(), 1)
     return np.split(numbers, np.searchsorted(np.cumsum(sizes) - sizes / 2, ends))

@@ -9,74 +9,74 @@ from weakref import WeakValueDictionary
 from distributed import get_worker
 
 from .._train.progress import sizes_of
-from .replica import Replica, Report, Setup, Share, Span, Stores, Trained
-from .survey import Findings, Task, surveyed
+from .replica import Replica, Report, Setup, Shard, Span, Stores, Trained
+from .scan import PartialScan, ScanTask, scan_part
 
-# By crew and worker, since several workers may share a process.
-_SEATS: WeakValueDictionary[tuple[str, str], Seat] = WeakValueDictionary()
+# By pool and worker, since several workers may share a process.
+_HOLDERS: WeakValueDictionary[tuple[str, str], ReplicaHolder] = WeakValueDictionary()
 
 
-class LostError(RuntimeError):
+class WorkerLostError(RuntimeError):
     """A worker has gone, or does not hold what it was thought to."""
 
 
-class Seat:
-    """A worker's place in a crew. As a Dask actor it is never spilled or moved, and goes when its client does.
+class ReplicaHolder:
+    """A worker's place in a pool. As a Dask actor it is never spilled or moved, and goes when its client does.
 
     Running tasks do not keep it alive, and end when they find it gone: Dask itself cannot interrupt them.
     """
 
     replica: Replica | None = None
 
-    def __init__(self, crew: str) -> None:
-        _SEATS[crew, get_worker().address] = self
+    def __init__(self, pool: str) -> None:
+        _HOLDERS[pool, get_worker().address] = self
 
 
-def survey(crew: str, task: Task) -> Findings:
-    seated = (crew, get_worker().address) in _SEATS  # a newcomer can do this work too
-    return surveyed(task, _watch(crew) if seated else lambda: None)
+def scan(pool: str, task: ScanTask) -> PartialScan:
+    is_member = (pool, get_worker().address) in _HOLDERS  # a newcomer can do this work too
+    return scan_part(task, _watch(pool) if is_member else lambda: None)
 
 
-def tokens_in(findings: Findings) -> int:
-    return int(findings.pieces["tokens"].sum())
+def tokens_in(part: PartialScan) -> int:
+    return int(part.chunks["tokens"].sum())
 
 
-def install(crew: str, setup: Setup, stores: Stores) -> None:
-    _seat(crew).replica = Replica(setup, stores, get_worker().state.nthreads)
+def install(pool: str, setup: Setup, stores: Stores) -> None:
+    _holder(pool).replica = Replica(setup, stores, get_worker().state.nthreads)
 
 
-def train(crew: str, round_number: int, span: Span) -> Trained:
-    return _replica(crew, round_number).train(round_number, span, _watch(crew))
+def train(pool: str, round_number: int, span: Span) -> Trained:
+    return _replica(pool, round_number).train(round_number, span, _watch(pool))
 
 
 def report_of(trained: Trained) -> Report:
     return trained.report
 
 
-def share_of(trained: Trained, number: int) -> Share:
-    return trained.shares[number]
+def shard_of(trained: Trained, number: int) -> Shard:
+    return trained.shards[number]
 
 
-def advance(crew: str, round_number: int, *shares: Share) -> str:
-    return sizes_of(_replica(crew, round_number).advance(round_number, shares).rows["inputs"].lengths)
+def advance(pool: str, round_number: int, *shards: Shard) -> str:
+    return sizes_of(_replica(pool, round_number).advance(round_number, shards).rows["inputs"].lengths)
 
 
-def stores_after(crew: str, round_number: int) -> Stores:
-    return _replica(crew, round_number).after[round_number]
+def stores_after(pool: str, round_number: int) -> Stores:
+    return _replica(pool, round_number).after[round_number]
 
 
-def _watch(crew: str) -> Callable[[], Seat]:
-    return partial(_seat, crew)
+def _watch(pool: str) -> Callable[[], ReplicaHolder]:
+    return partial(_holder, pool)
 
 
-def _seat(crew: str) -> Seat:
-    if (seat := _SEATS.get((crew, get_worker().address))) is None:
-        raise LostError("this worker is no part of the training, or that has ended")
-    return seat
+def _holder(pool: str) -> ReplicaHolder:
+    if (holder := _HOLDERS.get((pool, get_worker().address))) is None:
+        raise WorkerLostError("this worker is no part of the training, or that has ended")
+    return holder
 
 
-def _replica(crew: str, round_number: int) -> Replica:
-    replica = _seat(crew).replica
+def _replica(pool: str, round_number: int) -> Replica:
+    replica = _holder(pool).replica
     if replica is None or round_number not in replica.after:
-        raise LostError(f"this worker does not hold the weights of round {round_number}")
+        raise WorkerLostError(f"this worker does not hold the weights of round {round_number}")
     return replica

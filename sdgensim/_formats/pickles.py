@@ -14,7 +14,7 @@ from .._base.files import is_compressed, local_file
 from .._base.reading import reading
 from .._base.types import FilePath
 from . import side_files
-from .drafts import Draft, writing
+from .atomic import AtomicSave, writing
 from .records import Record
 
 
@@ -36,9 +36,9 @@ def write(target: FilePath | IO[bytes], parts: Sequence[Part], protocol: int) ->
         with writing(target) as [file]:
             _Pickler(file, protocol, parts).dump(parts[0].owner)
         return
-    with Draft(target, main) as draft, draft.main_file() as file:
+    with AtomicSave(target, main) as save, save.main_file() as file:
         for part in parts:
-            _move_out(part, draft)
+            _move_out(part, save)
         _Pickler(file, protocol, parts).dump(parts[0].owner)
 
 
@@ -68,11 +68,11 @@ def _section(record: Record, name: str) -> dict[str, Any]:
     return record if name in record else record["attributes"]
 
 
-def _move_out(part: Part, draft: Draft) -> None:
+def _move_out(part: Part, save: AtomicSave) -> None:
     for name in sorted(part.separately):
         section = _section(part.record, name)
         if isinstance(array := section.get(name), np.ndarray) and not array.dtype.hasobject:
-            path, part.record["side_files"][name] = draft.side_file(name)
+            path, part.record["side_files"][name] = save.side_file(name)
             np.save(path, array)
             section[name] = None
 

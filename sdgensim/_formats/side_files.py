@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.files import is_compressed, link_chain, local_file, patiently
+from .._base.files import is_compressed, link_chain, local_file, with_retries
 from .._base.types import FilePath
 
 MAPPED_PAST_THE_END = 8  # Windows calls it "not enough memory"
@@ -33,7 +33,7 @@ def beside(main: Path) -> dict[Path, str]:
 
 def names(main: Path, token: str) -> bool:
     """Whether the main file, as it is now, names side files with that token."""
-    with patiently(lambda: main.open("rb")) as file:
+    with with_retries(lambda: main.open("rb")) as file:
         if not file.read(1):
             return False
         with mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) as content:

@@ -15,7 +15,7 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError, safe_open
 
-from .._base.files import OPEN_FILES_STAY, is_compressed, local_file, patiently
+from .._base.files import OPEN_FILES_STAY, is_compressed, local_file, with_retries
 from .._base.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from .._base.settings import check
 from .._base.types import INTEGERS, FilePath
@@ -23,7 +23,7 @@ from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
 from .._text.reader import decode_runs
-from .drafts import writing
+from .atomic import writing
 
 FORMAT, VERSION = "sdgensim-vectors", 1
 NGRAMS = "ngram_"  # before the names of their tensors and metadata, which are otherwise like the words'
@@ -91,7 +91,7 @@ def is_safetensors(source: Any) -> bool:
         return True
     if hasattr(source, "read") or not (path := local_file(source)) or not path.is_file():
         return False
-    with patiently(lambda: path.open("rb")) as file:
+    with with_retries(lambda: path.open("rb")) as file:
         start = file.read(9)
     return start[4:] == b"\0\0\0\0{"
 
@@ -111,7 +111,7 @@ def _mapped(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     local = local_file(path)
     if local is None:
         raise ValueError("only a local file can be mapped; copy it here first")
-    with patiently(lambda: local.open("rb")) as file:
+    with with_retries(lambda: local.open("rb")) as file:
         header_size = int.from_bytes(file.read(8), "little")
         if not 0 < header_size <= LARGEST_HEADER:
             raise ValueError("it is empty, compressed or no safetensors file of vectors; for a pickle, use load()")

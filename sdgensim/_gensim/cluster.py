@@ -13,15 +13,15 @@ from .._base.files import local_file
 from .._base.settings import MODEL_RANGES, check
 from .._base.types import FilePath
 from .._formats import checkpoints
+from .._formats.atomic import check_writable
 from .._formats.checkpoints import Run
-from .._formats.drafts import check_writable
-from .._train.span import GoOn, Rates, Tally, in_training
+from .._train.span import GoOn, Rates, Totals, in_training
 from .._train.trimming import Trimmer
 from .saving import SavedModel
 from .training import QUEUE_FACTOR, Call, Training
 
 if TYPE_CHECKING:  # Dask is an extra
-    from .._cluster import Cluster, Position
+    from .._cluster import Cluster, EpochState
 
 # What makes two calls the same run, beside their files and epochs.
 RUN_SETTINGS = (
@@ -46,11 +46,11 @@ class ClusterTraining(SavedModel, Training):
         job["files"] = [astuple(file) for file in cluster.find_files()]
         run = None if path is None else self._resumed(path, job)
         if run is None:
-            self._survey(cluster, progress)
+            self._scan(cluster, progress)
         elif run.done is None:
             return int(run.total["trained_words"]), int(run.total["tokens"])
         else:
-            cluster.resume(run.pieces, run.n_sentences, run.done, self._weights.evidence.moments, Tally(**run.tally))
+            cluster.resume(run.pieces, run.n_sentences, run.done, self._weights.evidence.moments, Totals(**run.tally))
         self._check_settings()
         self._check_trainable()
 
@@ -63,17 +63,17 @@ class ClusterTraining(SavedModel, Training):
         else:
             call.first_epoch, call.total, call.trimmer = (
                 run.epoch,
-                Tally(**run.total),
+                Totals(**run.total),
                 Trimmer(self._weights, run.floors),
             )
 
-        def save(epoch: int, position: Position | None) -> None:
-            survey, floors = cluster.survey, call.trimmer.floors(self._weights) if position else {}
-            done, tally = (position.done, position.tally) if position else (None, Tally())
-            run = Run(job, survey.pieces, survey.n_sentences, floors, asdict(call.total), epoch, done, asdict(tally))
+        def save(epoch: int, position: EpochState | None) -> None:
+            scan, floors = cluster.scan, call.trimmer.floors(self._weights) if position else {}
+            done, tally = (position.done, position.tally) if position else (None, Totals())
+            run = Run(job, scan.chunks, scan.n_sentences, floors, asdict(call.total), epoch, done, asdict(tally))
             self._save_with(run, path)
 
-        def train_epoch(call: Call, epoch: int, rates: Rates, go_on: GoOn) -> Tally:
+        def train_epoch(call: Call, epoch: int, rates: Rates, go_on: GoOn) -> Totals:
             words = self.wv.index_to_key, int(self.batch_words)
             with in_training(self._weights, call.plan) as weights:
                 saving = None if path is None else partial(save, epoch)
@@ -84,14 +84,14 @@ class ClusterTraining(SavedModel, Training):
             save(self.epochs, None)
         return counts
 
-    def _survey(self, cluster: Cluster, progress: bool) -> None:
+    def _scan(self, cluster: Cluster, progress: bool) -> None:
         if len(self.wv):
             self._plan(QUEUE_FACTOR, False)  # for its checks, which should not wait for a pass over the corpus
             cluster.measure(progress)
             return
         words = cluster.count(self.min_count, self.max_vocab_size or math.inf, progress)
         if words:
-            self.build_vocab_from_freq(words, corpus_count=cluster.survey.n_sentences)
+            self.build_vocab_from_freq(words, corpus_count=cluster.scan.n_sentences)
             self.corpus_total_words = cluster.n_tokens
 
     def _resumed(self, path: FilePath, job: dict[str, Any]) -> Run | None:

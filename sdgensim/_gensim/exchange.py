@@ -10,7 +10,7 @@ from numpy.typing import DTypeLike
 from .._base.reading import name_of, reading
 from .._base.types import FilePath
 from .._formats import tensors, word2vec
-from .._formats.drafts import writing
+from .._formats.atomic import writing
 from .keys import check_keys
 from .vectors import StoredVectors, Vectors, assemble, falling_counts
 
@@ -29,7 +29,7 @@ class Word2VecFormat(StoredVectors):
     ) -> None:
         """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
         check_keys(self)
-        view = self.row_store.steady()
+        view = self.row_store.consistent_view()
         order = np.fromiter(sorted(self.key_to_index.values()), np.intp)
         if sort_attr in self.expandos:
             order = order[np.argsort(-self.expandos[sort_attr][order].astype(np.float64), kind="stable")]
@@ -99,7 +99,7 @@ class Word2VecFormat(StoredVectors):
 
 def contents_of(vectors: StoredVectors) -> tensors.Contents:
     check_keys(vectors)
-    view, keys, counts = vectors.row_store.steady(), vectors.index_to_key, vectors.expandos.get("count")
+    view, keys, counts = vectors.row_store.consistent_view(), vectors.index_to_key, vectors.expandos.get("count")
     # A row that is only reserved, or whose key was hidden, has no key to be found by.
     named = np.array([index for index, key in enumerate(keys) if vectors.key_to_index.get(key) == index], np.intp)
     counts = None if counts is None else np.resize(counts, len(keys))[named]

@@ -17,7 +17,7 @@ from .._base.settings import check
 from .._base.types import KEY_TYPES, Sentences
 from .._store.store import Store
 from .._text.corpus import checked_sentences
-from .._text.reader import Numbering
+from .._text.reader import TokenIndex
 from .._train.scoring import score_sentences
 from .model import WeightedModel
 
@@ -39,7 +39,7 @@ class Inference(WeightedModel):
             raise RuntimeError("score() needs a model trained with hs=1")
         self._check_settings()
         scored = checked_sentences(islice(sentences, int(total_sentences)))
-        encoded = map(Numbering(self.wv.key_to_index).encode, ([sentence] for sentence in scored))
+        encoded = map(TokenIndex(self.wv.key_to_index).encode, ([sentence] for sentence in scored))
         return score_sentences(self._weights, self._plan(queue_factor, True), encoded, int(chunksize), report_delay)
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
@@ -63,11 +63,13 @@ class Inference(WeightedModel):
         log_noise = np.log(np.maximum(self._noise(), np.finfo(np.float32).tiny))
         # CBOW learns from the mean. Skip-gram's keys would add up if each told something new; the root is between.
         overlap = 0.5 if self.sg else 1
-        return companions(inputs.searched(), contexts.steady().rows, log_noise, known, overlap, topn)
+        return companions(inputs.searched(), contexts.consistent_view().rows, log_noise, known, overlap, topn)
 
     def _dimensions(self) -> Dimensions:
         inputs, contexts = self._paired_stores("p(z|w)")
-        return Dimensions(inputs.steady().rows, contexts.steady().rows, self._noise(), self._objective())
+        return Dimensions(
+            inputs.consistent_view().rows, contexts.consistent_view().rows, self._noise(), self._objective()
+        )
 
     def _paired_stores(self, purpose: str) -> tuple[Store, Store]:
         self._follow_keys()

@@ -16,7 +16,7 @@ from scipy import stats
 from .._analysis import neighbours
 from .._analysis.search import cosine_distances, cosmul_scores
 from .._base.types import INTEGERS, KEY_TYPES
-from .._formats.judgements import read_analogies, read_word_pairs
+from .._formats.evaluation_sets import read_analogies, read_word_pairs
 from .._store.padded import Padded, checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
@@ -47,7 +47,7 @@ class Queries(StoredVectors):
         return KeyedVectors.__getitem__(_pinned(self, self.row_store.view), keys)
 
     def get_normed_vectors(self) -> np.ndarray:
-        return self.row_store.steady().unit_matrix()
+        return self.row_store.consistent_view().unit_matrix()
 
     def get_mean_vector(
         self,
@@ -143,7 +143,7 @@ class Queries(StoredVectors):
 
     def evaluate_word_analogies(self, analogies: Any, *args: Any, **kwargs: Any) -> tuple[float, list[Any]]:
         # gensim swaps `key_to_index` while it works, and an error would leave it swapped.
-        pinned = _pinned(self, self.row_store.steady())
+        pinned = _pinned(self, self.row_store.consistent_view())
         with TemporaryDirectory() as folder:  # since it takes only a path
             (tidied := Path(folder, "questions")).write_bytes(read_analogies(analogies))
             return KeyedVectors.evaluate_word_analogies(pinned, str(tidied), *args, **kwargs)
@@ -170,7 +170,7 @@ def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int
 
 
 def nearest(vectors: StoredVectors, keys: Any, topn: int) -> tuple[np.ndarray, np.ndarray]:
-    view = vectors.row_store.steady()
+    view = vectors.row_store.consistent_view()
     terms: Any = [keys] if isinstance(keys, KEY_TYPES) else keys if isinstance(keys, np.ndarray) else list(keys)
     if len(terms) and not isinstance(terms[0], KEY_TYPES):
         matrix = checked_matrix(np.atleast_2d(terms))

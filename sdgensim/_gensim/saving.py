@@ -18,7 +18,7 @@ from .._formats.side_files import SupersededError
 from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.store import Store
-from .._train.growth import Evidence
+from .._train.growth import CovarianceStats
 from .._train.weights import Weights
 from .keys import check_keys, miscount
 from .model import WeightedModel
@@ -236,7 +236,7 @@ class SavedModel(Saved, WeightedModel):
             return None if rows is None else Store(rows, self.vector_size)
 
         inputs = (self.wv if isinstance(self.wv, StoredVectors) else self._VECTORS_CLASS(0)).row_store
-        evidence = Evidence(np.array(record["evidence"]))
+        evidence = CovarianceStats(np.array(record["evidence"]))
         self._weights = Weights(inputs, store("syn1neg"), store("syn1"), evidence, record["ceiling"])
         self.random = records.restored_generator(record["random"])
         self.__dict__.update(cum_table=None, load=utils.call_on_class_only)

@@ -10,7 +10,7 @@ from .._base.settings import check
 from .._formats import records
 from .._store.padded import Padded, read_only
 from .._store.ragged import RaggedRows
-from .._text.ngrams import Spelling, ngrams_of, spelling_of, worth_adding
+from .._text.ngrams import NgramIndex, ngrams_of, spelling_of, worth_adding
 from .._train.plan import Ngrams
 from .._train.subwords import with_means
 from .keys import check_keys
@@ -42,7 +42,7 @@ class SubwordVectors(SavedVectors):
     @property
     def vectors_vocab(self) -> np.ndarray:
         """What each word adds to the mean of its n-grams, as a read-only copy."""
-        view, spelling = self.row_store.steady(), spelling_for(self)
+        view, spelling = self.row_store.consistent_view(), spelling_for(self)
         words, ngrams = (
             RaggedRows.from_flat(rows.flat().astype(np.float32), rows.lengths)
             for rows in (view.rows, rows_of(self.ngrams))
@@ -101,13 +101,13 @@ def sizes_of(vectors: SubwordVectors) -> range:
     return range(max(vectors.min_n, 1), vectors.max_n + 1) if vectors.bucket else range(0)
 
 
-def spelling_for(vectors: SubwordVectors) -> Spelling:
+def spelling_for(vectors: SubwordVectors) -> NgramIndex:
     return spelling_of(vectors.index_to_key, sizes_of(vectors), vectors.ngrams.key_to_index)
 
 
 class SubwordModel(SavedModel):
     _LAYOUT = records.SUBWORD_MODEL
-    _spelt: tuple[Any, Spelling] | None = None  # with the words, n-grams and sizes that it holds for
+    _spelt: tuple[Any, NgramIndex] | None = None  # with the words, n-grams and sizes that it holds for
 
     min_n: int
     max_n: int
@@ -155,7 +155,7 @@ class SubwordModel(SavedModel):
         ngrams = self.wv.ngrams
         return Ngrams(self._spelling(), len(ngrams), ngrams.vectors_lockf) if len(ngrams.row_store) else None
 
-    def _spelling(self) -> Spelling:
+    def _spelling(self) -> NgramIndex:
         wv = self.wv
         if self._spelt is None or self._spelt[0] != (wv.index_to_key, wv.ngrams.index_to_key, sizes_of(wv)):
             self._spelt = (list(wv.index_to_key), list(wv.ngrams.index_to_key), sizes_of(wv)), spelling_for(wv)

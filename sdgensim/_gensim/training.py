@@ -17,7 +17,7 @@ from .._text.jobs import Corpus, Text
 from .._train.credit import still_untrained
 from .._train.plan import Plan
 from .._train.progress import Progress, sizes_of
-from .._train.span import GoOn, Rates, Tally, train_span
+from .._train.span import GoOn, Rates, Totals, train_span
 from .._train.trimming import Trimmer
 from .corpora import source_of
 from .model import UNTRAINED, WeightedModel
@@ -26,7 +26,7 @@ logger = logging.getLogger("sdgensim.word2vec")
 
 QUEUE_FACTOR = 2  # gensim's default
 
-EpochTrainer = Callable[["Call", int, Rates, GoOn], Tally]  # trains the epoch of that number
+EpochTrainer = Callable[["Call", int, Rates, GoOn], Totals]  # trains the epoch of that number
 
 
 class StatedCorpus(Protocol):
@@ -53,7 +53,7 @@ class Call:
     trimmer: Trimmer
     head_start: float = 0  # the epochs' worth of words that were trained before this call
     first_epoch: int = 0  # of a call that resumes another
-    total: Tally = field(default_factory=Tally)
+    total: Totals = field(default_factory=Totals)
     stopping: bool = False
 
 
@@ -106,7 +106,7 @@ class Training(WeightedModel):
         )
         call.head_start = word_count / (total_words or self.corpus_total_words or math.inf)
 
-        def train_epoch(call: Call, _: int, rates: Rates, go_on: GoOn) -> Tally:
+        def train_epoch(call: Call, _: int, rates: Rates, go_on: GoOn) -> Totals:
             text = corpus.text(self.wv.key_to_index, int(self.batch_words), call.pass_tokens)
             return train_span(self._weights, call.plan, text, rates, self.random, go_on)
 
@@ -223,7 +223,7 @@ class Training(WeightedModel):
         def rate(share: float) -> float:
             return self._get_next_alpha(share + call.head_start, epoch)
 
-        def go_on(tally: Tally) -> bool:
+        def go_on(tally: Totals) -> bool:
             share = size.share(tally.tokens, tally.sentences)
             call.progress.update(epoch, share, call.total.trained_words + tally.trained_words)
             return not call.stopping
@@ -236,7 +236,7 @@ class Training(WeightedModel):
             call.progress.update(epoch, 1, call.total.trained_words + tally.trained_words)
         self._record(call, epoch, tally, max(call.progress.elapsed - started, 1e-6))
 
-    def _record(self, call: Call, epoch: int, tally: Tally, seconds: float) -> None:
+    def _record(self, call: Call, epoch: int, tally: Totals, seconds: float) -> None:
         call.total += tally
         self.total_train_time += seconds
         self.running_training_loss += tally.loss
@@ -250,7 +250,7 @@ class Training(WeightedModel):
         )
 
 
-def _check_totals(corpus: StatedCorpus, epoch: int, tally: Tally) -> None:
+def _check_totals(corpus: StatedCorpus, epoch: int, tally: Totals) -> None:
     if not tally.tokens:
         raise empty_corpus_error()
     for name, stated, seen in [

@@ -214,7 +214,7 @@ def rows_of(vectors: KeyedVectors) -> RaggedRows:
     """A copy of the rows of any gensim vectors."""
     check_keys(vectors)
     if isinstance(vectors, StoredVectors):
-        return RaggedRows.copy_of(vectors.row_store.steady().rows)
+        return RaggedRows.copy_of(vectors.row_store.consistent_view().rows)
     return RaggedRows.from_matrix(checked_matrix(vectors.vectors))
 
 
@@ -228,7 +228,7 @@ def with_rows(cls: Callable[[int], Vectors], vectors: KeyedVectors, rows: Rows, 
 
 def plain_copy(vectors: StoredVectors, width: int | None) -> KeyedVectors:
     check_keys(vectors)
-    view = vectors.row_store.steady()
+    view = vectors.row_store.consistent_view()
     plain = KeyedVectors(view.width if width is None else int(width))
     plain.vectors = view.rows.padded(plain.vector_size)
     _set_vocabulary(plain, vectors.index_to_key, vectors.expandos)

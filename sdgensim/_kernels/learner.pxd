@@ -2,7 +2,7 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .noise cimport Column
 from .rows cimport Arena
-from .seeding cimport Seeding
+from .initializer cimport Initializer
 from .simd cimport Pooling, Row, Status
 
 
@@ -12,26 +12,26 @@ cdef extern from *:
 
 cdef struct Layer:  # the input, context, tree-node or n-gram vectors
     Arena *arena
-    const float *uses  # in one pass, as far as they count towards each row's length
-    Seeding seeding
+    const float *counts  # in one pass, as far as they count towards each row's length
+    Initializer initializer
 
 
-cdef struct Pull:  # the prior's pull on one word; mirrors PULL in _train/prior.py
+cdef struct Penalty:  # the prior's penalty on one word; mirrors PULL in _train/prior.py
     float chance
     float input_decay
     float context_decay
     float tie
 
 
-cdef class Shared:
+cdef class SharedState:
     cdef Pooling pooling
     cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
     cdef int32_t window, negative, block_size, z_samples, stopped
-    cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, prior_ratio
-    cdef public float trust
+    cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio
+    cdef public float clip
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
-    cdef const Pull[::1] pulls
+    cdef const Penalty[::1] penalties
     cdef const Column[::1] noise
     cdef const int64_t[::1] path_starts
     cdef const int32_t[::1] path_nodes
@@ -43,25 +43,25 @@ cdef class Shared:
     cdef Layer inputs, contexts, nodes, ngrams
     cdef list stores
 
-    cdef Layer share(self, store, const float[::1] uses, Seeding seeding) except *
+    cdef Layer share(self, store, const float[::1] counts, Initializer initializer) except *
 
 
 cdef class Learner:
-    cdef Shared shared
+    cdef SharedState shared
     cdef int32_t[::1] words
     cdef Py_ssize_t n_words
     cdef uint64_t random
     cdef float alpha
     cdef readonly double loss
     cdef Status status
-    cdef const float[::1] uses_needed
-    cdef int32_t ceiling
+    cdef const float[::1] thresholds
+    cdef int32_t max_length
     cdef float[:, ::1] moments
 
-    cdef void walk(self) noexcept nogil
+    cdef void train_job(self) noexcept nogil
     cdef Py_ssize_t subsample(self) noexcept nogil
     cdef int run(self) except -1
-    cdef bint goes_on(self) noexcept nogil
+    cdef bint is_running(self) noexcept nogil
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil
     cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil
     cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil

@@ -5,7 +5,7 @@ from libc.math cimport exp, expm1, log
 from .noise cimport draw_noise
 from .random cimport random_bits, random_uniform
 from .rows cimport SharedRows, arena_grow, arena_row
-from .seeding cimport CONTEXTS, INPUTS, NGRAMS, NODES, seeding_for
+from .initializer cimport CONTEXTS, INPUTS, NGRAMS, NODES, initializer_for
 from .simd cimport (
     SD_DIVERGED,
     SD_FLUSH_DENORMALS,
@@ -23,10 +23,10 @@ from .words cimport END_OF_SENTENCE
 
 import numpy as np
 
-cdef float TRUST = 8  # how far one update may move a score
+cdef float CLIP = 8  # how far one update may move a score
 
 
-cdef class Shared:
+cdef class SharedState:
     """What the threads of one span share. `Plan` in _train/plan.py describes the fields.
 
     `stores` are the inputs, and then the contexts, the nodes and the n-grams, each if the plan has a use for them.
@@ -44,27 +44,27 @@ cdef class Shared:
         self.window, self.shrink_windows = settings.window, settings.shrink_windows
         self.negative, self.wants_loss = 0 if plan.noise is None else settings.negative, settings.compute_loss
         self.keep_chances, self.rates = plan.keep_chances, plan.rates
-        self.pulls, self.prior_ratio = plan.prior
-        self.trust, self.stores = TRUST, []
-        self.inputs = self.share(stores[0], plan.uses, seeding_for(seed, INPUTS))
+        self.penalties, self.tie_ratio = plan.prior
+        self.clip, self.stores = CLIP, []
+        self.inputs = self.share(stores[0], plan.uses, initializer_for(seed, INPUTS))
         if self.negative:
             self.noise = plan.noise
-            self.contexts = self.share(stores[1], plan.uses, seeding_for(seed, CONTEXTS))
+            self.contexts = self.share(stores[1], plan.uses, initializer_for(seed, CONTEXTS))
         self.has_tree = plan.tree is not None
         if self.has_tree:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
             self.longest_path = np.diff(plan.tree.starts).max()
-            self.nodes = self.share(stores[1 + (plan.noise is not None)], plan.node_uses, seeding_for(seed, NODES))
+            self.nodes = self.share(stores[1 + (plan.noise is not None)], plan.node_uses, initializer_for(seed, NODES))
         self.has_ngrams = plan.spelling is not None
         if self.has_ngrams:
             self.ngram_starts, self.ngrams_of_words = plan.spelling
             self.ngram_rates = plan.ngram_rates
-            self.ngrams = self.share(stores[len(stores) - 1], plan.ngram_uses, seeding_for(seed, NGRAMS))
+            self.ngrams = self.share(stores[len(stores) - 1], plan.ngram_uses, initializer_for(seed, NGRAMS))
 
-    cdef Layer share(self, store, const float[::1] uses, Seeding seeding) except *:
+    cdef Layer share(self, store, const float[::1] counts, Initializer initializer) except *:
         cdef SharedRows rows = SharedRows(store)
-        self.stores.append((rows, uses))
-        return Layer(&rows.arena, &uses[0], seeding)
+        self.stores.append((rows, counts))
+        return Layer(&rows.arena, &counts[0], initializer)
 
     def full(self):
         """For each store, whether a row has found no room to grow."""
@@ -85,9 +85,9 @@ cdef class Shared:
 
 
 cdef class Learner:
-    """One thread's way through one job of encoded sentences, which it overwrites. A subclass gives `walk`."""
+    """One thread's way through one job of encoded sentences, which it overwrites. A subclass gives `train_job`."""
 
-    def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
+    def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
         # Not with NumPy, which would give up the GIL and then wait for the thread that reads the corpus.
         cdef Py_ssize_t i
         for i in range(words.shape[0]):
@@ -95,17 +95,17 @@ cdef class Learner:
                 raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
         self.shared, self.words, self.n_words, self.random = shared, words, words.shape[0], seed
 
-    def train(self, gate, float alpha):
-        """Returns the count of words left by subsampling, the loss, and the sums for the growth gate."""
+    def train(self, thresholds, float alpha):
+        """Returns the count of words left by subsampling, the loss, and the sums for the growth thresholds."""
         if not all([rows.writable for rows, _ in self.shared.stores]):
             raise ValueError("read-only rows cannot be trained")
-        moments = np.zeros((4, gate.width), np.float32)
-        self.moments, self.uses_needed, self.ceiling, self.alpha = moments, gate.uses_needed, gate.ceiling, alpha
+        moments = np.zeros((4, thresholds.width), np.float32)
+        self.moments, self.thresholds, self.max_length, self.alpha = moments, thresholds.counts, thresholds.max_length, alpha
         cdef Py_ssize_t n_kept = self.subsample()
         self.run()
         return n_kept, self.loss, moments
 
-    cdef void walk(self) noexcept nogil:
+    cdef void train_job(self) noexcept nogil:
         pass
 
     cdef Py_ssize_t subsample(self) noexcept nogil:
@@ -131,7 +131,7 @@ cdef class Learner:
         with nogil:
             callers_mode = sd_float_mode()
             sd_set_float_mode(callers_mode | SD_FLUSH_DENORMALS)
-            self.walk()
+            self.train_job()
             sd_set_float_mode(callers_mode)
         if self.status == SD_NO_MEMORY:
             raise MemoryError("no memory for one training step; lower `negative`, `window` or `vector_size`")
@@ -142,7 +142,7 @@ cdef class Learner:
             )
         return 0
 
-    cdef bint goes_on(self) noexcept nogil:
+    cdef bint is_running(self) noexcept nogil:
         return self.status == SD_OK and not load_int32(&self.shared.stopped)
 
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil:
@@ -155,11 +155,11 @@ cdef class Learner:
         self.random = random
 
     cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
-        return length < self.uses_needed.shape[0] and layer.uses[index] >= self.uses_needed[length]
+        return length < self.thresholds.shape[0] and layer.counts[index] >= self.thresholds[length]
 
     cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
         cdef int32_t next_block = (length // self.shared.block_size + 1) * self.shared.block_size
-        arena_grow(layer.arena, index, min(next_block, self.ceiling), layer.seeding)
+        arena_grow(layer.arena, index, min(next_block, self.max_length), layer.initializer)
 
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:
         """Add a true pair to the sums of c_j and w_j c_j that the gate reads. Returns how many dimensions it has."""
@@ -183,28 +183,28 @@ cdef class Learner:
     cdef void prefetch_word(self, int32_t word) noexcept nogil:
         """Fetch all that is kept about a word, but for its rows."""
         prefetch(&self.shared.inputs.arena.slots[word])
-        prefetch(&self.shared.inputs.uses[word])
+        prefetch(&self.shared.inputs.counts[word])
         prefetch(&self.shared.rates[word])
-        prefetch(&self.shared.pulls[word])
+        prefetch(&self.shared.penalties[word])
         if self.shared.negative:
             prefetch(&self.shared.contexts.arena.slots[word])
 
     cdef void regularise(self, int32_t word) noexcept nogil:
-        cdef const Pull *pull = &self.shared.pulls[word]
+        cdef const Penalty *penalty = &self.shared.penalties[word]
         cdef Row context = Row(NULL, 0)
-        if pull.chance and random_uniform(&self.random) < pull.chance:
+        if penalty.chance and random_uniform(&self.random) < penalty.chance:
             if self.shared.negative:
                 context = arena_row(self.shared.contexts.arena, word)
-            apply_prior(arena_row(self.shared.inputs.arena, word), context, pull, self.shared.prior_ratio, self.alpha)
+            apply_penalty(arena_row(self.shared.inputs.arena, word), context, penalty, self.shared.tie_ratio, self.alpha)
 
 
-cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) noexcept nogil:
+cdef void apply_penalty(Row w, Row c, const Penalty *penalty, float ratio, float alpha) noexcept nogil:
     """Shrink a word's two rows, and close part of the gap between w and `ratio` times c.
 
-    The pulls are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
+    The penalties are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
     """
-    cdef float w_kept = 1 / (1 + alpha * pull.input_decay), c_kept = 1 / (1 + alpha * pull.context_decay)
-    cdef float move, share = alpha * pull.tie / (1 + 2 * alpha * pull.tie)
+    cdef float w_kept = 1 / (1 + alpha * penalty.input_decay), c_kept = 1 / (1 + alpha * penalty.context_decay)
+    cdef float move, share = alpha * penalty.tie / (1 + 2 * alpha * penalty.tie)
     cdef int j
     for j in range(w.length):
         w.values[j] *= w_kept
@@ -216,6 +216,6 @@ cdef void apply_prior(Row w, Row c, const Pull *pull, float ratio, float alpha) 
         c.values[j] += move / ratio
 
 
-def single_pull(SharedRows inputs, SharedRows contexts, Pull pull, float ratio, float alpha):
+def single_penalty(SharedRows inputs, SharedRows contexts, Penalty penalty, float ratio, float alpha):
     """Apply the prior to the first rows of two stores: the entry for tests."""
-    apply_prior(arena_row(&inputs.arena, 0), arena_row(&contexts.arena, 0), &pull, ratio, alpha)
+    apply_penalty(arena_row(&inputs.arena, 0), arena_row(&contexts.arena, 0), &penalty, ratio, alpha)

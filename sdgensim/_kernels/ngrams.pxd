@@ -5,11 +5,11 @@ from .scratch cimport Scratch
 from .simd cimport Panel, Row, TileKernels
 
 
-cdef class Composer:
+cdef class NgramAverager:
     cdef const TileKernels *kernels
     cdef Row *rows  # of the n-grams of the panel's words, one word's after another's
     cdef float *rates
-    cdef Scratch room
+    cdef Scratch scratch
 
-    cdef bint compose(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil
-    cdef void teach(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil
+    cdef bint add_ngrams(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil
+    cdef void apply_gradients(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil

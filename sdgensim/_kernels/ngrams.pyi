@@ -6,7 +6,7 @@ from typing_extensions import disjoint_base
 from .rows import SharedRows
 
 @disjoint_base
-class Composer:
+class NgramAverager:
     def __init__(self) -> None: ...
 
 def add_means(rows: SharedRows, words: np.ndarray, ngrams: SharedRows, spelling: Any, sign: float) -> None: ...

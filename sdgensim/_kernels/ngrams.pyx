@@ -14,16 +14,16 @@ cdef enum:
     GROW_EVERY = 8  # words that are taught, for each whose n-grams may grow
 
 
-cdef class Composer:
+cdef class NgramAverager:
     """One thread's way between the words of a panel and their n-grams."""
 
     def __init__(self):
         self.kernels = active_tiles(LINE)
 
     def __dealloc__(self):
-        free(self.room.memory)
+        free(self.scratch.memory)
 
-    cdef bint compose(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil:
+    cdef bint add_ngrams(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil:
         """Add the n-grams to a panel that holds the words' own rows. False if memory ran out."""
         cdef const int64_t *starts = &learner.shared.ngram_starts[0]
         cdef const int32_t *ngrams = &learner.shared.ngrams_of_words[0]
@@ -35,7 +35,7 @@ cdef class Composer:
         for i in range(panel.n_rows):
             count += starts[words[i] + 1] - starts[words[i]]
             prefetch(ngrams + starts[words[i]])
-        self.rows = <Row *>reserve(&self.room, count * (sizeof(Row) // sizeof(float) + 1))
+        self.rows = <Row *>reserve(&self.scratch, count * (sizeof(Row) // sizeof(float) + 1))
         if not self.rows:
             return False
         self.rates = <float *>(self.rows + count)
@@ -57,7 +57,7 @@ cdef class Composer:
         panel.mean_square = squares / panel.n_rows
         return True
 
-    cdef void teach(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil:
+    cdef void apply_gradients(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil:
         """As in fastText, each n-gram takes its word's whole gradient. One that is shorter than its word may grow."""
         cdef const int64_t *starts = &learner.shared.ngram_starts[0]
         cdef const int32_t *ngrams

@@ -6,7 +6,7 @@
 # an update, which Hogwild allows. Nothing is freed or reused until the threads are paused.
 from libc.stdint cimport int32_t, int64_t
 
-from .seeding cimport Seeding
+from .initializer cimport Initializer
 from .simd cimport Row, Slot, load_int32, load_int64
 
 
@@ -32,7 +32,7 @@ cdef inline Row arena_row(const Arena *arena, int32_t index) noexcept nogil:
     return row
 
 
-cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Seeding seeding) noexcept nogil
+cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Initializer initializer) noexcept nogil
 
 
 cdef class SharedRows:

@@ -3,7 +3,7 @@
 from libc.stdint cimport uint8_t
 from libc.string cimport memcpy
 
-from .seeding cimport first_value
+from .initializer cimport initial_value
 from .simd cimport store_int32, store_int64, try_lock
 
 import numpy as np
@@ -11,7 +11,7 @@ import numpy as np
 CACHE_LINE = LINE
 
 
-cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Seeding seeding) noexcept nogil:
+cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Initializer initializer) noexcept nogil:
     """Lengthen a row with noise, unless another thread is busy growing one or there is no room."""
     if not try_lock(&arena.lock):
         return
@@ -28,7 +28,7 @@ cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Seeding seedin
             store_int64(&slot.offset, start)
     if slot.length < length <= slot.capacity:
         for j in range(slot.length, length):
-            arena.values[slot.offset + j] = first_value(seeding, index, j)
+            arena.values[slot.offset + j] = initial_value(initializer, index, j)
         store_int32(&slot.length, length)
         arena.longest = max(arena.longest, length)
     store_int32(&arena.lock, 0)

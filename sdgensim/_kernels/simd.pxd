@@ -17,7 +17,7 @@ cdef extern from "c/common.h" nogil:
         SD_MEAN
         SD_SUM
 
-    float update_limit "sd_update_limit"(float partner_square, float alpha, float trust)
+    float update_limit "sd_update_limit"(float partner_square, float alpha, float clip)
 
 
 cdef extern from "c/step_interface.h" nogil:
@@ -35,7 +35,7 @@ cdef extern from "c/step_interface.h" nogil:
         int32_t n_outputs
         const uint8_t *codes
         float alpha
-        float trust
+        float clip
         int32_t n_queries
         int32_t n_blocks
         void *scratch
@@ -106,7 +106,7 @@ cdef extern from "c/tile_interface.h" nogil:
         int32_t lanes
         void (*gather)(Panel *panel) noexcept nogil
         void (*scatter)(const Panel *panel, const float *rates, float limit) noexcept nogil
-        void (*aim)(Tile *tile, const Windows *windows) noexcept nogil
+        void (*set_targets)(Tile *tile, const Windows *windows) noexcept nogil
         float (*pool)(const Panel *inputs, const Windows *windows, Pooling pooling, float *queries) noexcept nogil
         void (*unpool)(Panel *inputs, const Windows *windows, Pooling pooling, float *gradients) noexcept nogil
         void (*forward)(Tile *tile) noexcept nogil

@@ -5,7 +5,7 @@ import numpy as np
 from .learner import Learner
 
 @final
-class Stepper(Learner):
+class StepLearner(Learner):
     def log_likelihood(self) -> float: ...
     def single_step(
         self, n_inputs: int, n_outputs: int, codes: np.ndarray | None = None, n_draws: int = 0

@@ -6,8 +6,8 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport calloc, free
 from libc.string cimport memcpy
 
-from .learner cimport Layer, Learner, Shared, prefetch
-from .ngrams cimport Composer
+from .learner cimport Layer, Learner, SharedState, prefetch
+from .ngrams cimport NgramAverager
 from .random cimport random_below, random_uniform
 from .rows cimport arena_row
 from .scratch cimport Scratch, reserve
@@ -26,7 +26,7 @@ cdef enum:
 
 
 @cython.final
-cdef class Stepper(Learner):
+cdef class StepLearner(Learner):
     cdef const StepKernels *kernels
     cdef Step step
     cdef int32_t *inputs  # the example's words and, in `outputs`, its words or nodes; `step` has their counts
@@ -34,16 +34,16 @@ cdef class Stepper(Learner):
     cdef bint scoring
     cdef int32_t negatives[RING]
     cdef uint32_t n_negatives
-    cdef Composer composer
-    cdef Panel composed  # with n-grams, the step works on this copy of the inputs
-    cdef Scratch room
+    cdef NgramAverager averager
+    cdef Panel copies  # with n-grams, the step works on this copy of the inputs
+    cdef Scratch scratch
 
-    def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
+    def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
         self.kernels = active_step()
         self.step.block_size, self.step.block_penalty = shared.block_size, shared.block_penalty
         self.step.tail_weight, self.step.log_tail_weight = shared.tail_weight, shared.log_tail_weight
-        self.step.l2_penalty, self.step.pooling, self.step.trust = shared.l2_penalty, shared.pooling, shared.trust
+        self.step.l2_penalty, self.step.pooling, self.step.clip = shared.l2_penalty, shared.pooling, shared.clip
         cdef size_t max_inputs = min(2 * <int64_t>shared.window, self.n_words)
         cdef size_t max_outputs = max(1 + shared.negative, shared.longest_path)
         self.inputs = <int32_t *>calloc(max_inputs, sizeof(int32_t))
@@ -51,8 +51,8 @@ cdef class Stepper(Learner):
         self.step.inputs = <Row *>calloc(max_inputs, sizeof(Row))
         self.step.input_rates = <float *>calloc(max_inputs, sizeof(float))
         self.step.outputs = <Row *>calloc(max_outputs, sizeof(Row))
-        self.composed.rows, self.composer = <Row *>calloc(max_inputs, sizeof(Row)), Composer()
-        if not self.composed.rows:
+        self.copies.rows, self.averager = <Row *>calloc(max_inputs, sizeof(Row)), NgramAverager()
+        if not self.copies.rows:
             raise MemoryError
         if not (self.inputs and self.outputs and self.step.inputs and self.step.input_rates and self.step.outputs):
             raise MemoryError
@@ -66,8 +66,8 @@ cdef class Stepper(Learner):
         free(self.step.input_rates)
         free(self.step.outputs)
         free(self.step.scratch)
-        free(self.composed.rows)
-        free(self.room.memory)
+        free(self.copies.rows)
+        free(self.scratch.memory)
 
     def log_likelihood(self):
         """The log-probability of the sentences under the tree, with full windows and no subsampling."""
@@ -81,7 +81,7 @@ cdef class Stepper(Learner):
         Returns the loss, and `n_draws` draws of z for the first query and output.
         """
         self.step.n_inputs, self.step.n_outputs, self.step.alpha = n_inputs, n_outputs, 1
-        self.uses_needed = np.empty(0, np.float32)
+        self.thresholds = np.empty(0, np.float32)
         for i in range(n_inputs):
             self.inputs[i] = i
         for i in range(n_outputs):
@@ -92,14 +92,14 @@ cdef class Stepper(Learner):
         self.learn(&self.shared.contexts)
         return self.loss, np.array(blocks) * self.step.block_size
 
-    cdef void walk(self) noexcept nogil:
+    cdef void train_job(self) noexcept nogil:
         cdef Py_ssize_t centre, radius, start = 0, end
         self.step.alpha = self.alpha
         for end in range(self.n_words):
             if self.words[end] != END_OF_SENTENCE:
                 continue
             for centre in range(start, end):
-                if not self.goes_on():
+                if not self.is_running():
                     return
                 self.prefetch_words(centre)
                 radius = self.shared.window
@@ -139,14 +139,14 @@ cdef class Stepper(Learner):
             self.step.n_outputs = n_outputs
             self.take_step(&self.shared.contexts, NULL, True)
 
-    cdef void take_step(self, const Layer *layer, const uint8_t *codes, bint informs_gate) noexcept nogil:
+    cdef void take_step(self, const Layer *layer, const uint8_t *codes, bint observes) noexcept nogil:
         if not self.step.n_outputs or self.status != SD_OK or not self.evaluate(layer, codes):
             return
         if self.scoring:
             self.loss -= self.example_log_likelihood()
             return
         # At random: every fourth example of a table with four columns would always be the same column's.
-        if informs_gate and random_below(&self.random, OBSERVE_EVERY) == 0:
+        if observes and random_below(&self.random, OBSERVE_EVERY) == 0:
             self.observe()  # before the update, which would flatter this very pair
         self.learn(layer)
 
@@ -158,41 +158,41 @@ cdef class Stepper(Learner):
         for i in range(self.step.n_outputs):
             self.step.outputs[i] = arena_row(layer.arena, self.outputs[i])
         self.step.codes = codes
-        cdef bint ready = not self.shared.has_ngrams or self.compose()
+        cdef bint ready = not self.shared.has_ngrams or self.add_ngrams()
         self.status = self.kernels.forward(&self.step) if ready else SD_NO_MEMORY
         return self.status == SD_OK
 
-    cdef bint compose(self) noexcept nogil:
+    cdef bint add_ngrams(self) noexcept nogil:
         """Point the step at copies of the inputs with their n-grams added. False if memory ran out."""
-        cdef Panel *panel = &self.composed
-        cdef int32_t i, lanes = self.composer.kernels.lanes
+        cdef Panel *panel = &self.copies
+        cdef int32_t i, lanes = self.averager.kernels.lanes
         panel.n_rows, panel.stride = self.step.n_inputs, lanes
         for i in range(panel.n_rows):
             panel.rows[i] = self.step.inputs[i]
             panel.stride = max(panel.stride, (panel.rows[i].length + lanes - 1) // lanes * lanes)
         cdef size_t size = <size_t>panel.n_rows * panel.stride
-        panel.values = reserve(&self.room, 2 * size)
+        panel.values = reserve(&self.scratch, 2 * size)
         if not panel.values:
             return False
         panel.gradients = panel.values + size
-        self.composer.kernels.gather(panel)
-        if not self.composer.compose(self, panel, self.inputs):
+        self.averager.kernels.gather(panel)
+        if not self.averager.add_ngrams(self, panel, self.inputs):
             return False
         memcpy(panel.gradients, panel.values, size * sizeof(float))
         for i in range(panel.n_rows):
             self.step.inputs[i].values = panel.values + <size_t>i * panel.stride
         return True
 
-    cdef void hand_back(self) noexcept nogil:
+    cdef void apply_copies(self) noexcept nogil:
         """Give what the copies have learned, at a rate of 1, to the words' own rows and to their n-grams."""
-        cdef Panel *panel = &self.composed
+        cdef Panel *panel = &self.copies
         cdef size_t j
         for j in range(<size_t>panel.n_rows * panel.stride):
             panel.gradients[j] = panel.values[j] - panel.gradients[j]
         for j in range(<size_t>panel.n_rows):
             self.step.input_rates[j] = self.shared.rates[self.inputs[j]]
-        self.composer.kernels.scatter(panel, self.step.input_rates, INFINITY)
-        self.composer.teach(self, panel, self.inputs, INFINITY)
+        self.averager.kernels.scatter(panel, self.step.input_rates, INFINITY)
+        self.averager.apply_gradients(self, panel, self.inputs, INFINITY)
 
     cdef double example_log_likelihood(self) noexcept nogil:
         cdef double total = 0
@@ -219,7 +219,7 @@ cdef class Stepper(Learner):
                     self.kernels.add_sample(step, query, output, blocks, self.shared.z_samples)
         self.kernels.backward(step)
         if self.shared.has_ngrams:
-            self.hand_back()
+            self.apply_copies()
         for query in range(step.n_queries):
             for output in range(true_outputs(step)):
                 self.grow(layer, query, output)

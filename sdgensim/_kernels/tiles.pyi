@@ -3,5 +3,5 @@ from typing import final
 from .learner import Learner
 
 @final
-class Tiler(Learner):
+class TileLearner(Learner):
     def drawn_negatives(self, tile: int) -> list[int]: ...

@@ -5,8 +5,8 @@ from libc.stdint cimport int32_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memset
 
-from .learner cimport Learner, Shared
-from .ngrams cimport Composer
+from .learner cimport Learner, SharedState
+from .ngrams cimport NgramAverager
 from .random cimport random_below, random_uniform
 from .rows cimport LINE, Arena, arena_row
 from .scratch cimport Scratch, reserve
@@ -60,13 +60,13 @@ cdef inline int32_t row_for(int32_t word, Distinct *distinct, Panel *panel, cons
 
 
 @cython.final
-cdef class Tiler(Learner):
+cdef class TileLearner(Learner):
     cdef const TileKernels *kernels
     cdef Tile tile
     cdef Panel inputs
     cdef Windows windows
     cdef Distinct input_words, output_words
-    cdef Scratch input_room, output_room
+    cdef Scratch input_scratch, output_scratch
     cdef int32_t n_draws
     cdef uint32_t n_tiles, n_pairs
     cdef int32_t *negatives  # a ring of those for DRAWN tiles, refilled by halves
@@ -78,9 +78,9 @@ cdef class Tiler(Learner):
     cdef int32_t centres[TILE]
     cdef int32_t input_rows[TILE]
     cdef list arrays
-    cdef Composer composer
+    cdef NgramAverager averager
 
-    def __init__(self, Shared shared, int32_t[::1] words, uint64_t seed):
+    def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
         self.kernels = active_tiles(shared.block_size)
         self.n_draws = max(SKIP_GRAM_DRAWS if shared.pooling == SD_SEPARATE else CBOW_DRAWS, shared.negative)
@@ -89,7 +89,7 @@ cdef class Tiler(Learner):
         cdef size_t most_draws = max(self.n_draws, MOST_DRAWS)
         cdef int32_t reach = min(shared.window, self.n_words) + TILE, distance
         cdef size_t most_rows = BATCH + 2 * <size_t>reach + most_draws
-        self.arrays, self.composer = [], Composer()
+        self.arrays, self.averager = [], NgramAverager()
         self.starts = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.ends = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.negatives = <int32_t *>self.allocate(DRAWN * most_draws, sizeof(int32_t))
@@ -109,8 +109,8 @@ cdef class Tiler(Learner):
         self.windows = Windows(self.starts, self.ends, weights, 0, 0, self.window_rows)
 
     def __dealloc__(self):
-        free(self.input_room.memory)
-        free(self.output_room.memory)
+        free(self.input_scratch.memory)
+        free(self.output_scratch.memory)
 
     cdef void *allocate(self, size_t count, size_t size) except NULL:
         array = bytearray(count * size + 1)
@@ -121,7 +121,7 @@ cdef class Tiler(Learner):
         """Those of one of the last few tiles: for tests."""
         return [self.negatives_of(tile)[i] for i in range(self.n_draws)]
 
-    cdef void walk(self) noexcept nogil:
+    cdef void train_job(self) noexcept nogil:
         cdef int32_t first = 0, count = TILE if self.shared.pooling == SD_SEPARATE else BATCH, position
         self.tile.alpha = self.alpha
         self.find_windows()
@@ -129,7 +129,7 @@ cdef class Tiler(Learner):
             self.n_draws = max(self.n_draws, <int32_t>min(DRAWS_A_NEIGHBOUR * self.mean_neighbours(), MOST_DRAWS))
         self.tile.noise_weight = <float>self.shared.negative / self.n_draws
         self.draw_negatives(self.negatives, DRAWN // 2 * self.n_draws)
-        while first < self.n_words and self.goes_on():
+        while first < self.n_words and self.is_running():
             self.windows.first, self.windows.last = first, min(first + count, self.n_words)
             if self.shared.pooling == SD_SEPARATE:
                 self.skip_gram()
@@ -178,19 +178,19 @@ cdef class Tiler(Learner):
         for lane in range(TILE):
             tile.queries[lane] = self.inputs.values + <size_t>self.input_rows[lane] * self.inputs.stride
             tile.query_gradients[lane] = self.inputs.gradients + <size_t>self.input_rows[lane] * self.inputs.stride
-        self.kernels.aim(tile, &self.windows)
+        self.kernels.set_targets(tile, &self.windows)
         self.fetch_ahead(self.ends[last - 1], 1, last)
         self.kernels.forward(tile)
         for _ in range(TRIED_PAIRS):
             lane = random_below(&self.random, last - first)
             position = self.neighbour(first + lane)
             column = self.window_rows[position - origin]
-            self.meet(self.input_rows[lane], column, column, lane)
+            self.maybe_grow(self.input_rows[lane], column, column, lane)
         self.learn(self.inputs.mean_square)
         self.scatter_inputs(tile.outputs.mean_square)
 
     cdef void cbow(self) noexcept nogil:
-        """Neighbouring windows are nearly the same, so they go to different tiles, and meet different negatives."""
+        """Neighbouring windows are nearly the same, so they go to different tiles, and get different negatives."""
         cdef Tile *tile = &self.tile
         cdef int32_t first = self.windows.first, last = self.windows.last, origin = self.starts[first]
         cdef int32_t turn, lane, position, count, n_turns = (last - first + TILE - 1) // TILE
@@ -219,7 +219,7 @@ cdef class Tiler(Learner):
             for _ in range(TRIED_PAIRS):
                 lane = random_below(&self.random, count)
                 position = self.neighbour(first + turn + lane * n_turns)
-                self.meet(self.window_rows[position - origin], self.centres[lane], tile.n_shared, lane)
+                self.maybe_grow(self.window_rows[position - origin], self.centres[lane], tile.n_shared, lane)
             self.learn(query_square)
             output_square += tile.outputs.mean_square / n_turns
         self.kernels.unpool(&self.inputs, &self.windows, self.shared.pooling, queries)
@@ -239,13 +239,13 @@ cdef class Tiler(Learner):
             longest = max(longest, panel.rows[i].length)
             self.input_rates[i] = self.shared.rates[self.input_words.words[i]]
         panel.stride = self.tile.outputs.stride = (longest + block_size - 1) // block_size * block_size
-        panel.values = reserve(&self.input_room, (2 * <size_t>panel.n_rows + n_queries) * panel.stride)
+        panel.values = reserve(&self.input_scratch, (2 * <size_t>panel.n_rows + n_queries) * panel.stride)
         if not panel.values:
             self.status = SD_NO_MEMORY
             return False
         panel.gradients = panel.values + <size_t>panel.n_rows * panel.stride
         self.kernels.gather(panel)
-        if self.shared.has_ngrams and not self.composer.compose(self, panel, self.input_words.words):
+        if self.shared.has_ngrams and not self.averager.add_ngrams(self, panel, self.input_words.words):
             self.status = SD_NO_MEMORY
         return self.status != SD_NO_MEMORY
 
@@ -257,7 +257,7 @@ cdef class Tiler(Learner):
         cdef size_t most_rows = panel.n_rows + self.n_draws + (TILE if centres else 0)
         cdef size_t most_columns = panel.n_rows + self.n_draws + 1, n_blocks = panel.stride // tile.block_size
         cdef size_t column_floats = sizeof(OutputColumn) // sizeof(float) + (n_blocks + 2) * TILE
-        panel.values = reserve(&self.output_room, 2 * most_rows * panel.stride + most_columns * column_floats)
+        panel.values = reserve(&self.output_scratch, 2 * most_rows * panel.stride + most_columns * column_floats)
         if not panel.values:
             self.status = SD_NO_MEMORY
             return False
@@ -320,7 +320,7 @@ cdef class Tiler(Learner):
         cdef int32_t drawn = start + random_below(&self.random, end - start - 1)
         return drawn + (drawn >= position)
 
-    cdef inline void meet(self, int32_t input, int32_t output, int32_t column, int32_t lane) noexcept nogil:
+    cdef inline void maybe_grow(self, int32_t input, int32_t output, int32_t column, int32_t lane) noexcept nogil:
         """One true pair of a lane: if a draw of z passes the end of its shorter side, that side may gain a block."""
         cdef Row w = Row(self.inputs.values + <size_t>input * self.inputs.stride, self.inputs.rows[input].length)
         cdef Row c = self.tile.outputs.rows[output]
@@ -348,17 +348,17 @@ cdef class Tiler(Learner):
         if self.shared.wants_loss:
             self.loss += self.kernels.loss(&self.tile)
         self.kernels.backward(&self.tile)
-        self.kernels.scatter(&self.tile.outputs, NULL, update_limit(query_square, self.alpha, self.shared.trust))
+        self.kernels.scatter(&self.tile.outputs, NULL, update_limit(query_square, self.alpha, self.shared.clip))
 
     cdef void scatter_inputs(self, float output_square) noexcept nogil:
         cdef int32_t position, summed = 1  # how many rows may move one query the same way
         if self.shared.pooling == SD_SUM:
             for position in range(self.windows.first, self.windows.last):
                 summed = max(summed, self.ends[position] - self.starts[position] - 1)
-        cdef float limit = update_limit(output_square, self.alpha, self.shared.trust) / summed
+        cdef float limit = update_limit(output_square, self.alpha, self.shared.clip) / summed
         self.kernels.scatter(&self.inputs, self.input_rates, limit)
         if self.shared.has_ngrams:
-            self.composer.teach(self, &self.inputs, self.input_words.words, limit)
+            self.averager.apply_gradients(self, &self.inputs, self.input_words.words, limit)
 
 
 cdef inline const float **list_lines(const float **end, const Arena *arena, int32_t word) noexcept nogil:

@@ -83,7 +83,7 @@ class Rows(Protocol):
             batch = self.select(which := slice(start, start + count))
             yield which, batch.padded(batch.longest if width is None else width)
 
-    def block_energies(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
+    def block_squared_norms(self, size: int) -> Iterator[tuple[slice, np.ndarray]]:
         """For a batch of rows at a time, the sum of squares of each run of `size` entries."""
         for which, matrix in self.batches():
             whole = np.pad(matrix, [(0, 0), (0, -matrix.shape[1] % size)])

@@ -74,7 +74,7 @@ class Store:
             np.array(rows.flat()) if self.in_training else np.asarray(rows.flat()), rows.lengths
         )
 
-    def steady(self) -> Padded:
+    def consistent_view(self) -> Padded:
         """A view that holds still, for whatever reads all rows: of a lent matrix or in mid-epoch, a copy."""
         view = self.view
         if self.in_training or isinstance(view, Loan):
@@ -82,13 +82,13 @@ class Store:
         return view
 
     def searched(self) -> Padded:
-        """As `steady`, for one query. A lent matrix is read as it lies, until it seems to be done with."""
+        """As `consistent_view`, for one query. A lent matrix is read as it lies, until it seems to be done with."""
         with _LENDING, suppress(ValueError):  # with NaN in it, it stays out to be mended
             if isinstance(loan := self.view, Loan):
                 loan.searches += 1
                 if loan.searches > PATIENCE and loan.held is None:
                     self.refresh(self._packed())
-        return self.steady() if self.in_training else self.view
+        return self.consistent_view() if self.in_training else self.view
 
     def matrix(self) -> np.ndarray:
         """The padded rows, which are the truth from now on. In the middle of an epoch, a read-only copy."""

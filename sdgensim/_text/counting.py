@@ -11,10 +11,10 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from .._base.bars import progress_bar
-from .._base.workers import Workers
+from .._base.threads import ThreadPool
 from .corpus import checked_sentences
 from .files import TextFiles
-from .reader import Numbering, WordCounter, count_tokens
+from .reader import TokenIndex, WordCounter, count_tokens
 
 logger = logging.getLogger("sdgensim.word2vec")
 
@@ -59,7 +59,7 @@ def count_sentences(
 ) -> Counts:
     """`prune` is called after each sentence that leaves more than `most_words`."""
     words: defaultdict[Any, int] = defaultdict(int)
-    numbering = Numbering({})  # the faster way, if no word will be dropped
+    numbering = TokenIndex({})  # the faster way, if no word will be dropped
     count = numbering.count if most_words == math.inf else partial(count_tokens, words)
     n_tokens = n_sentences = 0
     for sentence in checked_sentences(sentences):
@@ -85,7 +85,7 @@ def count_files(files: TextFiles, n_workers: int, progress: Progress, most_words
     # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
     new_words: list[tuple[WordCounter, range]] = []
     n_tokens = n_sentences = 0
-    workers: Workers[tuple[WordCounter, range]] = Workers(min(n_workers, MOST_COUNTERS), 2, stop=lambda: None)
+    workers: ThreadPool[tuple[WordCounter, range]] = ThreadPool(min(n_workers, MOST_COUNTERS), 2, stop=lambda: None)
     with workers:
         for block in files.blocks(BLOCK_BYTES):
             n_words = new_words[-1][1].stop if new_words else 0  # at least

@@ -11,7 +11,7 @@ import numpy as np
 from .._base.types import Sentences
 from .corpus import checked_sentences
 from .files import SENTENCE_PIECE, Block, TextFiles
-from .reader import Numbering, WordTable
+from .reader import TokenIndex, WordTable
 
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
 MOST_BATCHES, FEWEST_JOBS = 4, 1000  # a large file's jobs hold several batches, so that threads meet less often
@@ -52,11 +52,11 @@ class Corpus:
                 self._table = WordTable(key_to_index)
             jobs = block_jobs(self.source.blocks(job_bytes(batch_words, likely_tokens)), self._table)
         else:
-            jobs = sentence_jobs(self.source, Numbering(key_to_index), batch_words)
+            jobs = sentence_jobs(self.source, TokenIndex(key_to_index), batch_words)
         return Text(jobs, self.n_sentences, self.n_tokens)
 
 
-def sentence_jobs(sentences: Iterable[Any], numbering: Numbering, batch_words: int) -> Iterator[Job]:
+def sentence_jobs(sentences: Iterable[Any], numbering: TokenIndex, batch_words: int) -> Iterator[Job]:
     """Jobs of about `batch_words` tokens, looked up here, since that needs the GIL."""
     piece_size = max(batch_words, SENTENCE_PIECE)
     pieces: list[list[Any]] = []
@@ -74,7 +74,7 @@ def sentence_jobs(sentences: Iterable[Any], numbering: Numbering, batch_words: i
         yield _encoded_job(pieces or [[]], numbering, tokens, share)
 
 
-def _encoded_job(pieces: list[list[Any]], numbering: Numbering, tokens: int, share: float) -> Job:
+def _encoded_job(pieces: list[list[Any]], numbering: TokenIndex, tokens: int, share: float) -> Job:
     words = numbering.encode(pieces)
     return Job(lambda: words, tokens, share)
 

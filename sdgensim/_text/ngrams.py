@@ -6,14 +6,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .reader import Numbering
+from .reader import TokenIndex
 
 LEAST_WORDS = 3  # an n-gram that fewer words share adds little to their own rows
 SMALL_TABLE = 30_000  # rows, which cost so little that rarer n-grams fill them up
 WORDS_AT_ONCE = 1000
 
 
-class Spelling(NamedTuple):
+class NgramIndex(NamedTuple):
     """Word i has the n-grams `ngrams[starts[i] : starts[i + 1]]`."""
 
     starts: np.ndarray
@@ -31,7 +31,7 @@ def ngrams_of(word: Any, sizes: range) -> list[str]:
 
 def worth_adding(words: Sequence[Any], sizes: range, known: Collection[str], most: int) -> dict[str, int]:
     """The n-grams that bring `known` up to `most` at most, with the words that each is in; the commonest first."""
-    numbering = Numbering({})
+    numbering = TokenIndex({})
     for word in words:
         numbering.count(ngrams_of(word, sizes))
     ngrams, counts = list(numbering.numbers), numbering.counted()
@@ -44,9 +44,9 @@ def worth_adding(words: Sequence[Any], sizes: range, known: Collection[str], mos
     return added
 
 
-def spelling_of(words: Sequence[Any], sizes: range, numbers: dict[str, int]) -> Spelling:
-    numbering, each = Numbering(numbers), (ngrams_of(word, sizes) for word in words)
+def spelling_of(words: Sequence[Any], sizes: range, numbers: dict[str, int]) -> NgramIndex:
+    numbering, each = TokenIndex(numbers), (ngrams_of(word, sizes) for word in words)
     batches: Iterator[list[list[str]]] = iter(lambda: list(islice(each, WORDS_AT_ONCE)), [])
     encoded = np.concatenate([np.zeros(0, np.int32), *map(numbering.encode, batches)])
     ends = np.flatnonzero(encoded < 0)
-    return Spelling(np.append(0, ends - np.arange(len(ends))).astype(np.int64), encoded[encoded >= 0])
+    return NgramIndex(np.append(0, ends - np.arange(len(ends))).astype(np.int64), encoded[encoded >= 0])

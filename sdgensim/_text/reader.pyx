@@ -345,7 +345,7 @@ def count_tokens(counts, list sentence):
 
 
 @cython.final
-cdef class Numbering(Table):
+cdef class TokenIndex(Table):
     """A cache in front of a dict from tokens to numbers, for one thread. A string is found in it by its own bytes.
 
     That spares Python's hash of each string, and lets the look-ups' cache misses overlap.

@@ -27,13 +27,13 @@ NULL_PAIRS = 200  # with no covariance, added so that a handful of real ones can
 HEADROOM = 32  # dimensions past the longest observed pair that the gate covers
 
 
-class Gate(NamedTuple):
-    uses_needed: np.ndarray  # by a row of each length, to grow
+class Thresholds(NamedTuple):
+    counts: np.ndarray  # by a row of each length, to grow
     width: int  # how many dimensions the kernels should observe
-    ceiling: int
+    max_length: int
 
 
-class Evidence:
+class CovarianceStats:
     """`moments` holds, for each dimension, the recent sums of 1, w_j, c_j and w_j c_j over true pairs."""
 
     def __init__(self, moments: np.ndarray | None = None) -> None:
@@ -70,19 +70,19 @@ def summed_moments(parts: Sequence[np.ndarray]) -> np.ndarray:
 
 
 class GrowthRule:
-    def __init__(self, evidence: Evidence, settings: Settings, pooled: float, ceiling: int) -> None:
+    def __init__(self, evidence: CovarianceStats, settings: Settings, pooled: float, ceiling: int) -> None:
         self.evidence, self.min_gain, self.ceiling = evidence, settings.min_gain, ceiling
         self.charge = settings.pricing.charged * np.log(settings.objective.dim_penalty)
         self.block_size, self.caution = settings.objective.block_size, 1 if settings.sg else settings.pricing.caution
         self.scale = pooled**-settings.pricing.dilution
 
-    def gate(self) -> Gate:
+    def gate(self) -> Thresholds:
         if not self.min_gain:
-            return Gate(np.zeros(self.ceiling, np.float32), 1, self.ceiling)
+            return Thresholds(np.zeros(self.ceiling, np.float32), 1, self.ceiling)
         width = self.evidence.width
         gains = FORECAST * np.log1p(max(self._covariances().sum(), 0)) / np.arange(1, width + 1) - self.charge
         uses_needed = np.minimum(self.caution * self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
-        return Gate(uses_needed[: self.ceiling], width, self.ceiling)
+        return Thresholds(uses_needed[: self.ceiling], width, self.ceiling)
 
     def trimmed_lengths(self, rows: Rows, uses: np.ndarray) -> np.ndarray:
         """Each row's length up to its last block that is worth `min_gain` a dimension."""
@@ -93,13 +93,13 @@ class GrowthRule:
         covariances = np.pad(self._covariances(), (0, n_blocks * size))[: n_blocks * size]
         gains = covariances.reshape(n_blocks, size).mean(axis=1) - self.charge
         squares, weights = np.zeros((2, n_blocks))
-        for which, energies in rows.block_energies(size):
+        for which, energies in rows.block_squared_norms(size):
             squares[: energies.shape[1]] += uses[which] @ energies
             weights[: energies.shape[1]] += uses[which] @ (energies > 0)
         # A block that is smaller in this row than in the usual one adds that much less to its log-odds.
         gains_per_norm = gains * np.sqrt(weights / np.maximum(squares, 1e-30))
         lengths = np.zeros_like(rows.lengths)
-        for which, energies in rows.block_energies(size):
+        for which, energies in rows.block_squared_norms(size):
             worth = uses[which, None] * np.sqrt(energies) * gains_per_norm[: energies.shape[1]] >= self.min_gain
             lengths[which] = size * (worth * np.arange(1, energies.shape[1] + 1)).max(axis=1, initial=0)
         return np.minimum(lengths, rows.lengths)

@@ -1,10 +1,10 @@
-"""What replicas have changed, and how their changes become one.
+"""What replicas have changed, and how their deltas become one.
 
-Replicas start a round from the same rows. A rare row wants the sum of their changes d_i, which are unrelated, and a
+Replicas start a round from the same rows. A rare row wants the sum of their deltas d_i, which are unrelated, and a
 frequent row their mean, since all have moved it the same way. `sum d_i * min(1, sum |d_i|^2 / |sum d_i|^2)` is both.
 
 But the mean is only right for a row that has settled. One that is still on its way has moved as on one replica's text
-alone. So replicas learn `boost` times as fast, and the 1 becomes 1 / boost: that leaves the sums as they were.
+alone. So replicas learn `rate_scale` times as fast, and the 1 becomes 1 / rate_scale: the sums stay as they were.
 """
 
 from __future__ import annotations
@@ -14,17 +14,17 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._kernels import changes as kernels
+from .._kernels import deltas as kernels
 from .._kernels.pages import paged_zeros
 from .._store.ragged import RaggedRows
 from .weights import ROLES
 
 MOST_BOOST = 4  # the most that was tried; it already makes skip-gram's rows longer
 MOST_BOOSTED_RATE = 0.2
-DEALT_TOGETHER = 64  # neighbouring rows, so that a share is read and written in runs
+ROWS_PER_RUN = 64  # neighbouring rows, so that a shard is read and written in runs
 
 
-class Change(NamedTuple):
+class Delta(NamedTuple):
     """What was added to some rows of a store. Past a row's earlier end, that is on top of the noise of growth."""
 
     numbers: np.ndarray  # of the rows, ascending
@@ -35,57 +35,57 @@ class Change(NamedTuple):
         return RaggedRows.from_flat(self.values, self.lengths)
 
 
-def changes_between(before: RaggedRows, after: RaggedRows, role: str, seed: int, n_shares: int) -> list[Change]:
-    """The rows that differ, dealt out by their numbers, so that each share has frequent and rare ones alike."""
+def deltas_between(before: RaggedRows, after: RaggedRows, role: str, seed: int, n_shards: int) -> list[Delta]:
+    """The rows that differ, dealt out by their numbers, so that each shard has frequent and rare ones alike."""
     changed = np.flatnonzero(kernels.differing(before, after)).astype(np.int32)
-    shares, owners = [], changed // DEALT_TOGETHER % n_shares
-    for share in range(n_shares):
-        numbers = changed[owners == share]
+    shards, owners = [], changed // ROWS_PER_RUN % n_shards
+    for shard in range(n_shards):
+        numbers = changed[owners == shard]
         added, earlier = after.select(numbers).packed(), before.select(numbers)
         kernels.add_rows(added, earlier, -1)
-        kernels.add_first_values(added, numbers, earlier.lengths, seed, ROLES.index(role), -1)
-        shares.append(Change(numbers, added.lengths.copy(), added.values))
-    return shares
+        kernels.add_initial_values(added, numbers, earlier.lengths, seed, ROLES.index(role), -1)
+        shards.append(Delta(numbers, added.lengths.copy(), added.values))
+    return shards
 
 
-def summed(changes: Sequence[Change]) -> tuple[Change, list[np.ndarray]]:
+def summed(deltas: Sequence[Delta]) -> tuple[Delta, list[np.ndarray]]:
     """Their sum, and where the rows of each lie in it."""
-    touched = np.bincount(np.concatenate([change.numbers for change in changes])) > 0
+    touched = np.bincount(np.concatenate([delta.numbers for delta in deltas])) > 0
     numbers, ranks = np.flatnonzero(touched).astype(np.int32), np.cumsum(touched) - 1
-    places = [ranks[change.numbers] for change in changes]
+    places = [ranks[delta.numbers] for delta in deltas]
     lengths = np.zeros(len(numbers), np.int32)
-    for change, at in zip(changes, places, strict=True):
-        lengths[at] = np.maximum(lengths[at], change.lengths)
-    total = Change(numbers, lengths, np.zeros(lengths.sum(dtype=np.int64), np.float32))
+    for delta, at in zip(deltas, places, strict=True):
+        lengths[at] = np.maximum(lengths[at], delta.lengths)
+    total = Delta(numbers, lengths, np.zeros(lengths.sum(dtype=np.int64), np.float32))
     rows = total.rows()
-    for change, at in zip(changes, places, strict=True):
-        kernels.add_rows(rows.select(at), change.rows(), 1)
+    for delta, at in zip(deltas, places, strict=True):
+        kernels.add_rows(rows.select(at), delta.rows(), 1)
     return total, places
 
 
-def boost_for(n_replicas: int, rate: float) -> float:
+def rate_scale_for(n_replicas: int, rate: float) -> float:
     return max(min(n_replicas**0.5, MOST_BOOST, MOST_BOOSTED_RATE / max(rate, 1e-9)), 1)
 
 
-def merged(changes: Sequence[Change], boost: float) -> Change:
-    total, places = summed(changes)
+def merged(deltas: Sequence[Delta], rate_scale: float) -> Delta:
+    total, places = summed(deltas)
     apart, together = np.zeros(len(total.numbers), np.float32), kernels.squares(total.rows())
-    for change, at in zip(changes, places, strict=True):
-        apart[at] += kernels.squares(change.rows())
-    factors = np.divide(apart, together, out=np.full_like(apart, 1 / boost), where=together > boost * apart)
+    for delta, at in zip(deltas, places, strict=True):
+        apart[at] += kernels.squares(delta.rows())
+    factors = np.divide(apart, together, out=np.full_like(apart, 1 / rate_scale), where=together > rate_scale * apart)
     kernels.scale_rows(total.rows(), factors)
     return total
 
 
-def with_changes(before: RaggedRows, changes: Sequence[Change], role: str, seed: int) -> RaggedRows:
-    """A copy with the changes made. No two of them may have the same row."""
+def with_deltas(before: RaggedRows, deltas: Sequence[Delta], role: str, seed: int) -> RaggedRows:
+    """A copy with the deltas applied. No two of them may have the same row."""
     lengths = before.lengths.copy()
-    for change in changes:
-        lengths[change.numbers] = np.maximum(lengths[change.numbers], change.lengths)
+    for delta in deltas:
+        lengths[delta.numbers] = np.maximum(lengths[delta.numbers], delta.lengths)
     after = before.moved(paged_zeros(int(lengths.sum(dtype=np.int64)), np.float32), lengths)
     after.lengths[:] = lengths
-    for change in changes:
-        rows = after.select(change.numbers)
-        kernels.add_first_values(rows, change.numbers, before.lengths[change.numbers], seed, ROLES.index(role), 1)
-        kernels.add_rows(rows, change.rows(), 1)
+    for delta in deltas:
+        rows = after.select(delta.numbers)
+        kernels.add_initial_values(rows, delta.numbers, before.lengths[delta.numbers], seed, ROLES.index(role), 1)
+        kernels.add_rows(rows, delta.rows(), 1)
     return after

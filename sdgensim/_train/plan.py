@@ -8,7 +8,7 @@ import numpy as np
 
 from .._base.settings import Settings
 from .._kernels.noise import alias_table
-from .._text.ngrams import Spelling
+from .._text.ngrams import NgramIndex
 from . import credit
 from .prior import Prior, make_prior, strength_for
 
@@ -35,7 +35,7 @@ class Tree(NamedTuple):
 
 
 class Ngrams(NamedTuple):
-    spelling: Spelling
+    spelling: NgramIndex
     n_rows: int
     locks: np.ndarray
 
@@ -65,7 +65,7 @@ class Plan(NamedTuple):
     node_uses: np.ndarray | None
     prior: Prior
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
-    spelling: Spelling | None = None
+    spelling: NgramIndex | None = None
     ngram_uses: np.ndarray | None = None
     ngram_rates: np.ndarray | None = None
 

@@ -7,9 +7,9 @@ from itertools import islice
 
 import numpy as np
 
-from .._base.workers import Workers
-from .._kernels.learner import Shared
-from .._kernels.step import Stepper
+from .._base.threads import ThreadPool
+from .._kernels.learner import SharedState
+from .._kernels.step import StepLearner
 from .plan import Plan
 from .span import layers
 from .weights import Weights
@@ -22,13 +22,13 @@ def score_sentences(
 ) -> np.ndarray:
     """Each of `sentences` is an array of word numbers."""
     plan = plan._replace(noise=None, spelling=None, ngram_uses=None)  # the inputs include their n-grams
-    shared = Shared(plan, *(store.trainable() for store, _ in layers(weights, plan)))
+    shared = SharedState(plan, *(store.trainable() for store, _ in layers(weights, plan)))
     scores: list[float] = []
     logged = time.perf_counter()
-    workers: Workers[list[float]] = Workers(plan.settings.workers, plan.settings.queue_factor, shared.stop)
+    workers: ThreadPool[list[float]] = ThreadPool(plan.settings.workers, plan.settings.queue_factor, shared.stop)
     with workers:
         while chunk := list(islice(sentences, chunksize)):
-            workers.submit(list, (Stepper(shared, words, 0).log_likelihood() for words in chunk))
+            workers.submit(list, (StepLearner(shared, words, 0).log_likelihood() for words in chunk))
             scores += [score for part in workers.overflow() for score in part]
             if time.perf_counter() - logged >= report_delay:
                 logged = time.perf_counter()

@@ -9,13 +9,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.workers import Workers
-from .._kernels.learner import Learner, Shared
-from .._kernels.step import Stepper
-from .._kernels.tiles import Tiler
+from .._base.threads import ThreadPool
+from .._kernels.learner import Learner, SharedState
+from .._kernels.step import StepLearner
+from .._kernels.tiles import TileLearner
 from .._store.store import Store
 from .._text.jobs import Job, Text
-from .growth import Gate, GrowthRule
+from .growth import GrowthRule, Thresholds
 from .plan import Plan
 from .subwords import taken_apart
 from .weights import Weights
@@ -26,18 +26,18 @@ Rates = Callable[[float], float]  # from the share of the span that is done to t
 
 
 @dataclass
-class Tally:
+class Totals:
     tokens: int = 0  # in the jobs handed out so far
     sentences: float = 0
     trained_words: int = 0
     loss: float = 0
     jobs: int = 0
 
-    def __add__(self, other: Tally) -> Tally:
-        return Tally(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+    def __add__(self, other: Totals) -> Totals:
+        return Totals(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
 
 
-GoOn = Callable[[Tally], bool]  # whether to train further, after so much
+GoOn = Callable[[Totals], bool]  # whether to train further, after so much
 
 
 class Outcome(NamedTuple):
@@ -54,7 +54,7 @@ def train_span(
     rates: Rates,
     seed: int | np.random.RandomState,
     go_on: GoOn = lambda _: True,
-) -> Tally:
+) -> Totals:
     """Train `weights` in place on one pass over `text`. With one worker, a seed repeats it bit for bit.
 
     The calling thread reads the text, and asks `go_on` before each job. Rows only grow here; `trim` ends a run.
@@ -86,10 +86,10 @@ def _train(
     rates: Rates,
     random: np.random.RandomState,
     go_on: GoOn,
-) -> Tally:
-    tally, settings, learner = Tally(), plan.settings, learner_for(plan)
+) -> Totals:
+    tally, settings, learner = Totals(), plan.settings, learner_for(plan)
     span = _Span(weights, plan, [store for store, _ in layers(weights, plan)], tally)
-    workers: Workers[Outcome] = Workers(settings.workers, settings.queue_factor, stop=lambda: span.shared.stop())
+    workers: ThreadPool[Outcome] = ThreadPool(settings.workers, settings.queue_factor, stop=lambda: span.shared.stop())
     with workers:
         for job in text.jobs:
             if not go_on(tally):
@@ -111,7 +111,7 @@ def learner_for(plan: Plan) -> type[Learner]:
     """Tiles wherever they can serve. Their loss has no tree, L2 term or sampled z, and a block must fill a register."""
     objective = plan.settings.objective
     general = plan.tree is not None or objective.l2_penalty or objective.z_samples or objective.block_size % 8
-    return Stepper if general else Tiler
+    return StepLearner if general else TileLearner
 
 
 def layers(weights: Weights, plan: Plan) -> list[tuple[Store, np.ndarray]]:
@@ -132,7 +132,7 @@ def growth_rule(weights: Weights, plan: Plan) -> GrowthRule:
 class _Span:
     """The calling thread's state."""
 
-    def __init__(self, weights: Weights, plan: Plan, stores: list[Store], tally: Tally) -> None:
+    def __init__(self, weights: Weights, plan: Plan, stores: list[Store], tally: Totals) -> None:
         self.weights, self.plan, self.stores, self.tally = weights, plan, stores, tally
         self.rule = growth_rule(weights, plan)
         weights.evidence.cover(weights.longest)
@@ -159,9 +159,11 @@ class _Span:
     def _start(self, cramped: Iterable[Store]) -> None:
         for store in cramped:
             store.refresh(store.trainable().with_room(SPARE_FLOATS))
-        self.shared: Shared = Shared(self.plan, *(store.trainable() for store in self.stores))
+        self.shared: SharedState = SharedState(self.plan, *(store.trainable() for store in self.stores))
 
 
-def _train_job(learner: type[Learner], shared: Shared, job: Job, gate: Gate, alpha: float, seed: int) -> Outcome:
+def _train_job(
+    learner: type[Learner], shared: SharedState, job: Job, gate: Thresholds, alpha: float, seed: int
+) -> Outcome:
     trained_words, loss, moments = learner(shared, job.encode(), seed).train(gate, alpha)
     return Outcome(trained_words, loss, moments, shared.full())

@@ -17,11 +17,11 @@ from .._kernels.rows import SharedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.store import Store
-from .._text.ngrams import Spelling
+from .._text.ngrams import NgramIndex
 from .weights import Weights
 
 
-def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, spelling: Spelling, sign: int) -> RaggedRows:
+def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, spelling: NgramIndex, sign: int) -> RaggedRows:
     """A copy of the rows of `words`, with the mean of each one's n-grams added or taken away."""
     copy = RaggedRows.copy_of(rows)
     add_means(SharedRows(copy), words.astype(np.int64), SharedRows(ngrams), spelling, sign)
@@ -31,7 +31,7 @@ def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, spelling: Spel
 class ComposedRows(Rows):
     """The words' vectors in the middle of a span, worked out whenever they are read."""
 
-    def __init__(self, own: Store, ngrams: Store, spelling: Spelling) -> None:
+    def __init__(self, own: Store, ngrams: Store, spelling: NgramIndex) -> None:
         self.own, self.ngrams, self.spelling, self.words = own, ngrams, spelling, np.arange(len(own))
 
     @property
@@ -56,7 +56,7 @@ class ComposedRows(Rows):
 
 
 @contextmanager
-def taken_apart(weights: Weights, spelling: Spelling | None) -> Iterator[Weights]:
+def taken_apart(weights: Weights, spelling: NgramIndex | None) -> Iterator[Weights]:
     """The weights with the words' own rows as their inputs. Meanwhile the real inputs show the sums."""
     if spelling is None or weights.ngrams is None or weights.apart:
         yield weights

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 from .._base.limits import MAX_LEARNED_LENGTH
 from .._store.ragged import SLOT, RaggedRows
 from .._store.store import Store
-from .growth import Evidence
+from .growth import CovarianceStats
 
 ROLES = "inputs", "contexts", "nodes", "ngrams"
 
@@ -22,7 +22,7 @@ class Weights:
         The word vectors; those of negative sampling, and of the hierarchical softmax, if there are any.
     ngrams : Store or None
         Those of the words' n-grams, whose means `inputs` includes.
-    evidence : Evidence
+    evidence : CovarianceStats
         What the growth rule has seen.
     ceiling : int or None
         The user's `vector_size`.
@@ -33,7 +33,7 @@ class Weights:
     inputs: Store
     contexts: Store | None = None
     nodes: Store | None = None
-    evidence: Evidence = field(default_factory=Evidence)
+    evidence: CovarianceStats = field(default_factory=CovarianceStats)
     ceiling: int | None = None
     ngrams: Store | None = None
     apart: bool = False
@@ -58,7 +58,7 @@ class Weights:
         return min(initial_size, self.ceiling or initial_size)
 
     def forget_outputs(self) -> None:
-        self.contexts, self.nodes, self.evidence = None, None, Evidence()
+        self.contexts, self.nodes, self.evidence = None, None, CovarianceStats()
 
     def cover(self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool) -> None:
         """Give rows to the words that have none: noise as inputs, and zeros in each kind of output that is used."""

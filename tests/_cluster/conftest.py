@@ -24,8 +24,8 @@ def rounds(monkeypatch):
     """The spans of each round that has been merged."""
     merged, train = [], Replicas.train
 
-    def noted(self, spans, boost):
-        reports = train(self, spans, boost)
+    def noted(self, spans, rate_scale):
+        reports = train(self, spans, rate_scale)
         merged.append(list(spans.values()))
         return reports
 

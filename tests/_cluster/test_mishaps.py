@@ -5,7 +5,7 @@ import sys
 import time
 
 import pytest
-from clusters import N_TOKENS, cluster_client, die_after_training, n_seats, purity, times_read
+from clusters import N_TOKENS, cluster_client, die_after_training, n_holders, purity, times_read
 
 from sdgensim import SDWord2Vec
 from sdgensim.distributed import train
@@ -64,7 +64,7 @@ def test_a_dead_clients_replicas_are_freed_and_its_run_resumes(client, corpus, t
     command = [sys.executable, "-c", DYING_CLIENT, corpus, client.scheduler.address, tmp_path / "run"]
     assert subprocess.run(command, check=False).returncode == 9
     deadline = time.monotonic() + 120
-    while any(client.run(n_seats).values()):
+    while any(client.run(n_holders).values()):
         assert time.monotonic() < deadline
         time.sleep(0.05)
     model = SDWord2Vec(**SETTINGS)

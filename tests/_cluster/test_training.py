@@ -18,7 +18,7 @@ from gensim.test.utils import datapath
 import sdgensim
 from sdgensim import SDFastText, SDWord2Vec
 from sdgensim._cli import main
-from sdgensim._cluster import crew, replica, tasks
+from sdgensim._cluster import pool, replica, tasks
 from sdgensim._cluster.files import Reader
 from sdgensim._train import merging
 from sdgensim.distributed import train
@@ -116,9 +116,9 @@ def test_only_workers_read_the_corpus_and_each_merges_its_own_rows(client, corpu
         assert threading.current_thread() is not threading.main_thread()
         return blocks(*arguments)
 
-    def noted_merge(changes, boost):
-        merges.append(frozenset(np.concatenate([change.numbers for change in changes]) // merging.DEALT_TOGETHER % 2))
-        return merged(changes, boost)
+    def noted_merge(deltas, rate_scale):
+        merges.append(frozenset(np.concatenate([delta.numbers for delta in deltas]) // merging.ROWS_PER_RUN % 2))
+        return merged(deltas, rate_scale)
 
     monkeypatch.setattr(Reader, "blocks", noted_blocks)
     monkeypatch.setattr(merging, "merged", noted_merge)
@@ -164,7 +164,7 @@ def test_a_worker_that_comes_late_takes_part(corpus, rounds):
 
 
 def test_ctrl_c_ends_the_running_tasks_and_frees_the_replicas(client, corpus, monkeypatch):
-    started, ended, check_health = threading.Event(), threading.Semaphore(0), crew.Crew._check_health
+    started, ended, check_health = threading.Event(), threading.Semaphore(0), pool.WorkerPool._check_health
 
     def endless(*arguments):
         started.set()
@@ -182,8 +182,8 @@ def test_ctrl_c_ends_the_running_tasks_and_frees_the_replicas(client, corpus, mo
     model = SDWord2Vec(epochs=1)
     with monkeypatch.context() as patched:
         patched.setattr(replica, "train_span", endless)
-        patched.setattr(crew.Crew, "_check_health", interrupted)
-        gc.disable()  # which would hide a cycle that keeps a seat alive
+        patched.setattr(pool.WorkerPool, "_check_health", interrupted)
+        gc.disable()  # which would hide a cycle that keeps a holder alive
         try:
             with pytest.raises(KeyboardInterrupt):
                 train(model, corpus, client)
@@ -232,7 +232,7 @@ def test_a_corpus_with_nothing_to_train_is_refused(client, tmp_path, text, messa
 
 @pytest.mark.slow
 def test_a_cluster_that_cannot_work_is_reported_and_not_waited_for(corpus, monkeypatch):
-    monkeypatch.setattr(crew, "PATIENCE_SECONDS", 1)
+    monkeypatch.setattr(pool, "TIMEOUT_SECONDS", 1)
     with cluster_client(0) as client, pytest.raises(RuntimeError, match="no worker"):
         train(SDWord2Vec(), corpus, client)
     with pytest.raises(ConnectionError, match="closed"):

@@ -53,7 +53,7 @@ def _our_classes(request, monkeypatch):
 class TestWord2VecModel(test_word2vec.TestWord2VecModel):
     @pytest.mark.threads
     def test_parallel(self):
-        with patch("sdgensim._base.workers.ThreadPoolExecutor", wraps=ThreadPoolExecutor) as pool:
+        with patch("sdgensim._base.threads.ThreadPoolExecutor", wraps=ThreadPoolExecutor) as pool:
             super().test_parallel()
         assert {call.args[0] for call in pool.call_args_list} == {4}
 

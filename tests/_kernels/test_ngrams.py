@@ -6,19 +6,19 @@ from reference import pad
 from rigs import as_store, plan_for, random_rows
 
 from sdgensim._base.settings import Objective
-from sdgensim._kernels.learner import Shared
-from sdgensim._kernels.step import Stepper
-from sdgensim._kernels.tiles import Tiler
-from sdgensim._text.ngrams import Spelling
-from sdgensim._train.growth import Gate
+from sdgensim._kernels.learner import SharedState
+from sdgensim._kernels.step import StepLearner
+from sdgensim._kernels.tiles import TileLearner
+from sdgensim._text.ngrams import NgramIndex
+from sdgensim._train.growth import Thresholds
 from sdgensim._train.subwords import with_means
 
-SHUT = Gate(np.zeros(0, np.float32), 8, 64)
+SHUT = Thresholds(np.zeros(0, np.float32), 8, 64)
 LENGTHS = [0, 5, 16, 37, 48, 64]
 
 
 def spelt(lists):
-    return Spelling(np.cumsum([0, *map(len, lists)]), np.array([each for some in lists for each in some], np.int32))
+    return NgramIndex(np.cumsum([0, *map(len, lists)]), np.array([each for some in lists for each in some], np.int32))
 
 
 def composed(own, ngrams, lists):
@@ -37,17 +37,19 @@ def test_means_are_added_and_taken_away(variant):
     np.testing.assert_allclose(apart.values, np.concatenate(own), atol=1e-5)
 
 
-@pytest.mark.parametrize(("learner", "sg"), [(Tiler, True), (Tiler, False), (Stepper, True), (Stepper, False)])
+@pytest.mark.parametrize(
+    ("learner", "sg"), [(TileLearner, True), (TileLearner, False), (StepLearner, True), (StepLearner, False)]
+)
 def test_each_ngram_takes_its_words_gradients(variant, learner, sg):
     """One tile holds the whole job. The general step takes several, so its rate is too low for order to matter."""
-    random, alpha = np.random.default_rng(1), 0.05 if learner is Tiler else 0.0005
+    random, alpha = np.random.default_rng(1), 0.05 if learner is TileLearner else 0.0005
     own, contexts, ngrams = (random_rows(random, random.choice(LENGTHS[1:], n), scale=0.2) for n in (12, 12, 9))
     lists = [random.choice(9, size, replace=False).tolist() for size in random.integers(6, size=12)]
     own_rates, ngram_rates = random.choice([0, 0.5], 12), random.choice([0, 0.3, 2], 9).astype(np.float32)
 
     def trained(plan, *rows):
         stores = [as_store(each) for each in rows]
-        (shared := Shared(plan, *stores)).trust = np.inf
+        (shared := SharedState(plan, *stores)).clip = np.inf
         learner(shared, np.array([*range(12), 3, -1], np.int32), seed=1).train(SHUT, alpha)
         return stores
 

@@ -7,16 +7,16 @@ from scipy.stats import chisquare
 from sdgensim._base.settings import Objective
 from sdgensim._kernels import simd as _simd
 from sdgensim._kernels.noise import alias_table, draw
-from sdgensim._kernels.step import Stepper
+from sdgensim._kernels.step import StepLearner
 
 pytestmark = pytest.mark.usefixtures("variant")
 
 
-def step(objective, inputs, outputs, cbow_mean=None, seed=0, trust=np.inf, **options):
+def step(objective, inputs, outputs, cbow_mean=None, seed=0, clip=np.inf, **options):
     """One step at rate 1: the loss, the draws of z, and the change of all inputs and then all outputs."""
     stores = as_store(inputs), as_store(outputs)
-    shared = shared_for(objective, stores, sg=cbow_mean is None, cbow_mean=bool(cbow_mean), trust=trust)
-    loss, draws = Stepper(shared, np.zeros(32, np.int32), seed).single_step(len(inputs), len(outputs), **options)
+    shared = shared_for(objective, stores, sg=cbow_mean is None, cbow_mean=bool(cbow_mean), clip=clip)
+    loss, draws = StepLearner(shared, np.zeros(32, np.int32), seed).single_step(len(inputs), len(outputs), **options)
     return loss, draws, np.concatenate([store.values for store in stores]) - np.concatenate(inputs + outputs)
 
 

@@ -8,18 +8,18 @@ from rigs import as_store, random_rows, shared_for
 from sdgensim import SDWord2Vec
 from sdgensim._base.settings import Objective
 from sdgensim._kernels import simd
-from sdgensim._kernels.tiles import Tiler
-from sdgensim._train.growth import Gate
+from sdgensim._kernels.tiles import TileLearner
+from sdgensim._train.growth import Thresholds
 from sdgensim._train.span import learner_for
 
 ALPHA, N_WORDS, TILE, BATCH = 0.05, 40, 16, 128
-SHUT = Gate(np.zeros(0, np.float32), 8, 64)
+SHUT = Thresholds(np.zeros(0, np.float32), 8, 64)
 
 
 def train(objective, inputs, contexts, sentences, alpha=ALPHA, **settings):
     stores = as_store(inputs), as_store(contexts)
     words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
-    tiler = Tiler(shared_for(objective, stores, **settings), words, seed=1)
+    tiler = TileLearner(shared_for(objective, stores, **settings), words, seed=1)
     count, loss, _ = tiler.train(SHUT, alpha)
     assert count == sum(map(len, sentences))
     return tiler, loss, stores
@@ -128,8 +128,8 @@ def test_the_references_gradient_is_that_of_its_loss():
 def test_an_update_moves_a_score_by_the_trusted_amount_at_most(variant):
     inputs, contexts = [np.full(16, 0.5, np.float32)] * 2, [np.full(16, 0.25, np.float32) * sign for sign in (-1, 1)]
     moves = []
-    for trust in (np.inf, 0.5):
-        _, _, (words, outputs) = train(Objective(1.008, 0, 16, 0), inputs, contexts, [[0] * 16], trust=trust)
+    for clip in (np.inf, 0.5):
+        _, _, (words, outputs) = train(Objective(1.008, 0, 16, 0), inputs, contexts, [[0] * 16], clip=clip)
         moves.append([np.linalg.norm(words.row(0) - inputs[0]), np.linalg.norm(outputs.row(0) - contexts[0])])
     assert min(moves[0]) > 5
     assert moves[1] == pytest.approx([0.5 / 1, 0.5 / 2], rel=1e-4)  # over the norms of the other side
@@ -139,7 +139,7 @@ def test_an_update_moves_a_score_by_the_trusted_amount_at_most(variant):
 def test_large_scores_stay_finite(variant, sg):
     random = np.random.default_rng(0)
     inputs, contexts = (random_rows(random, [48] * N_WORDS, scale=6) for _ in range(2))
-    _, loss, stores = train(Objective(1.008, 0, 16, 0), inputs, contexts, [range(N_WORDS)], sg=sg, trust=4)
+    _, loss, stores = train(Objective(1.008, 0, 16, 0), inputs, contexts, [range(N_WORDS)], sg=sg, clip=4)
     assert np.isfinite([loss, *stores[0].values, *stores[1].values]).all()
 
 
@@ -152,4 +152,4 @@ def test_large_scores_stay_finite(variant, sg):
 def test_the_settings_choose_the_kernel(settings, tiled):
     model = SDWord2Vec(**settings)
     model.build_vocab([["some", "words"]] * 5)
-    assert (learner_for(model._plan(queue_factor=2, compute_loss=False)) is Tiler) == tiled
+    assert (learner_for(model._plan(queue_factor=2, compute_loss=False)) is TileLearner) == tiled

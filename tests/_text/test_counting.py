@@ -17,7 +17,7 @@ from sdgensim import SDWord2Vec
 from sdgensim._gensim.corpora import source_of
 from sdgensim._text import counting
 from sdgensim._text.files import TextFiles
-from sdgensim._text.reader import Numbering
+from sdgensim._text.reader import TokenIndex
 
 pytestmark = pytest.mark.threads
 
@@ -94,10 +94,10 @@ TOKENS = st.one_of(
 
 @given(st.lists(st.lists(TOKENS, max_size=150), max_size=6))
 def test_lists_are_counted_and_numbered_as_a_dict_would(sentences):
-    expected, counting = Counter(token for sentence in sentences for token in sentence), Numbering({})
+    expected, counting = Counter(token for sentence in sentences for token in sentence), TokenIndex({})
     for sentence in sentences:
         counting.count(sentence)
     assert list(zip(counting.numbers, counting.counted(), strict=True)) == list(expected.items())
     numbers = {token: number for number, token in enumerate(list(expected)[::2])}
     encoded = [[numbers[token] for token in sentence if token in numbers] + [-1] for sentence in sentences]
-    assert Numbering(numbers).encode(sentences * 2).tolist() == [word for each in encoded * 2 for word in each]
+    assert TokenIndex(numbers).encode(sentences * 2).tolist() == [word for each in encoded * 2 for word in each]

@@ -11,7 +11,7 @@ from sdgensim import SDWord2Vec
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._text.jobs import Corpus
 from sdgensim._train import span
-from sdgensim._train.growth import Evidence, Gate, GrowthRule
+from sdgensim._train.growth import CovarianceStats, GrowthRule, Thresholds
 from sdgensim._train.plan import rate_factors
 from sdgensim._train.trimming import Trimmer
 
@@ -19,7 +19,7 @@ from sdgensim._train.trimming import Trimmer
 def evidence_of(covariances, mean_w=0.0, mean_c=0.0):
     """Of so many pairs that the null ones do not count."""
     ones = np.ones(len(covariances))
-    return Evidence(1e9 * np.array([ones, mean_w * ones, mean_c * ones, np.add(covariances, mean_w * mean_c)]))
+    return CovarianceStats(1e9 * np.array([ones, mean_w * ones, mean_c * ones, np.add(covariances, mean_w * mean_c)]))
 
 
 def plan_of(sentences=LEE, **settings):
@@ -37,7 +37,7 @@ def rule_of(evidence, *, pooled=1, ceiling=4096, **settings):
 
 def test_evidence_is_a_covariance_that_fades_and_is_wary_of_few_pairs():
     assert evidence_of([0.3, -0.1], mean_w=2, mean_c=5).covariances() == pytest.approx([0.3, -0.1], rel=1e-5)
-    evidence = Evidence(np.zeros((4, 1)))
+    evidence = CovarianceStats(np.zeros((4, 1)))
     evidence.add(np.array([[200], [0], [0], [200.0]]))
     assert evidence.covariances()[0] == pytest.approx(0.5)
     evidence.add(np.array([[100_000], [0], [0], [0.0]]))
@@ -45,24 +45,24 @@ def test_evidence_is_a_covariance_that_fades_and_is_wary_of_few_pairs():
 
 
 def test_the_gate_asks_for_the_uses_at_which_the_forecast_pays():
-    needed = rule_of(evidence_of([(np.e - 1) / 40] * 40)).gate().uses_needed  # log(1 + total) is 1
+    needed = rule_of(evidence_of([(np.e - 1) / 40] * 40)).gate().counts  # log(1 + total) is 1
     assert needed[[0, 11, 17]] == pytest.approx([0.5 / 0.35, 0.5 / 0.02, 0.5 / 0.01], rel=1e-4)  # 0.36 / j - 0.01
     assert needed[36:].min() > 1e20
 
 
 def test_the_gate_is_shut_without_evidence_and_open_without_a_min_gain():
-    assert rule_of(evidence_of([0] * 8)).gate().uses_needed.min() > 1e20
-    assert rule_of(evidence_of([0] * 8), min_gain=0, ceiling=50).gate().uses_needed.tolist() == [0] * 50
+    assert rule_of(evidence_of([0] * 8)).gate().counts.min() > 1e20
+    assert rule_of(evidence_of([0] * 8), min_gain=0, ceiling=50).gate().counts.tolist() == [0] * 50
 
 
 def test_cbows_gate_asks_for_half_as_much_again():
-    skip_gram, cbow = (rule_of(evidence_of([0.1] * 8), sg=sg).gate().uses_needed for sg in (1, 0))
+    skip_gram, cbow = (rule_of(evidence_of([0.1] * 8), sg=sg).gate().counts for sg in (1, 0))
     assert cbow == pytest.approx(1.5 * skip_gram)
 
 
 def test_pooled_rows_count_for_less():
     alone, pooled = (rule_of(evidence_of([total / 8] * 8), pooled=n).gate() for total, n in [(1, 1), (128, 1024)])
-    assert pooled.uses_needed == pytest.approx(alone.uses_needed)  # 1024 ** 0.7 is 128
+    assert pooled.counts == pytest.approx(alone.counts)  # 1024 ** 0.7 is 128
 
 
 def test_the_trim_keeps_each_row_to_its_last_block_that_pays():
@@ -91,7 +91,7 @@ def test_a_run_trims_no_row_below_where_it_began(repeated, spare):
 def test_only_rows_with_enough_uses_pass_the_gate(monkeypatch, sg, dim_step):
     model, plan = plan_of(sg=sg, sample=0, initial_size=16, dim_step=dim_step)
     uses_needed = np.array([150] * 32 + [1500] * 16, np.float32)
-    monkeypatch.setattr(GrowthRule, "gate", lambda _: Gate(uses_needed, 48, 48))
+    monkeypatch.setattr(GrowthRule, "gate", lambda _: Thresholds(uses_needed, 48, 48))
     monkeypatch.setattr(Trimmer, "trim", lambda *_, **__: None)
     train_more(model, epochs=20)
     assert model.wv.lengths.tolist() == np.select([plan.uses >= 1500, plan.uses >= 150], [48, 32], 16).tolist()

@@ -6,7 +6,7 @@ from corpora import LEE, topical, train_more
 from reference import after_prior
 
 from sdgensim import SDWord2Vec
-from sdgensim._kernels.learner import single_pull
+from sdgensim._kernels.learner import single_penalty
 from sdgensim._kernels.rows import SharedRows
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._train.prior import make_prior
@@ -18,7 +18,7 @@ def test_a_pull_agrees_with_the_reference(lengths, alpha):
     w, c = (np.random.default_rng(n).normal(size=length).astype(np.float32) for n, length in enumerate(lengths))
     rates = {"input_decay": 3.0, "context_decay": 0.5, "tie": 7.0}
     stores = [RaggedRows.from_flat(row.copy(), [len(row)]) for row in (w, c)]
-    single_pull(*map(SharedRows, stores), {"chance": 1, **rates}, 2.5, alpha)
+    single_penalty(*map(SharedRows, stores), {"chance": 1, **rates}, 2.5, alpha)
     for store, wanted in zip(stores, after_prior(w, c, ratio=2.5, alpha=alpha, **rates), strict=True):
         np.testing.assert_allclose(store.values, wanted, rtol=1e-4, atol=1e-6)
 

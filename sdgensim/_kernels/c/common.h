@@ -34,12 +34,12 @@ typedef enum { SD_SEPARATE, SD_MEAN, SD_SUM } sd_pooling;
 /* The longest update that a row may take, when the rows that it meets have this mean square norm.
  *
  * Gradients that are summed at one point overshoot when many point the same way, as in a session that repeats an
- * item, and each overshoot makes the next larger. So an update may move a score by `trust` at most. But it keeps
+ * item, and each overshoot makes the next larger. So an update may move a score by `clip` at most. But it keeps
  * alpha / 2 of a single pair's step, so that a learning rate that is far too high still ends in an error. */
-static inline float sd_update_limit(float partner_square, float alpha, float trust) {
+static inline float sd_update_limit(float partner_square, float alpha, float clip) {
     const float partner = __builtin_sqrtf(partner_square) + 1e-10f;
-    const float trusted = trust / partner, kept = alpha / 2 * alpha * partner;
-    return trusted > kept ? trusted : kept;
+    const float clipped = clip / partner, kept = alpha / 2 * alpha * partner;
+    return clipped > kept ? clipped : kept;
 }
 
 #endif

@@ -25,7 +25,7 @@ typedef struct {
     int32_t n_outputs;
     const uint8_t *codes;
     float alpha;
-    float trust; /* see sd_update_limit */
+    float clip; /* see sd_update_limit */
 
     /* Set by `forward`. The owner frees `scratch`. */
     int32_t n_queries;

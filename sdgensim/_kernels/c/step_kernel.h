@@ -234,22 +234,22 @@ static float mean_square(const vec **panels, int count, int n_chunks) {
     return total(sums)[0] / count;
 }
 
-static void cut_back(vec *gradient, int n_chunks, float rate, float limit) {
+static void clip_gradient(vec *gradient, int n_chunks, float rate, float limit) {
     const float norm = rate * sqrtf(mean_square((const vec **)&gradient, 1, n_chunks));
     for (int chunk = 0; norm > limit && chunk < n_chunks; chunk++) gradient[chunk] *= limit / norm;
 }
 
 static void limit_updates(const sd_step *step, panels *p) {
     const int n = p->n_chunks;
-    const float for_queries = sd_update_limit(mean_square(p->outputs, step->n_outputs, n), step->alpha, step->trust);
-    const float for_outputs = sd_update_limit(mean_square(p->queries, step->n_queries, n), step->alpha, step->trust);
+    const float for_queries = sd_update_limit(mean_square(p->outputs, step->n_outputs, n), step->alpha, step->clip);
+    const float for_outputs = sd_update_limit(mean_square(p->queries, step->n_queries, n), step->alpha, step->clip);
     float rate = 0; /* of all inputs together, since they may all be one word */
     for (int i = 0; i < step->n_inputs; i++) rate += fabsf(step->input_rates[i]);
     if (step->pooling == SD_MEAN) rate /= step->n_inputs;
     for (int query = 0; query < step->n_queries; query++)
-        cut_back(p->gradients + (size_t)query * n, n, rate, for_queries);
+        clip_gradient(p->gradients + (size_t)query * n, n, rate, for_queries);
     for (int k = 0; k < step->n_outputs; k++)
-        cut_back(p->gradients + (size_t)(step->n_queries + k) * n, n, 1, for_outputs);
+        clip_gradient(p->gradients + (size_t)(step->n_queries + k) * n, n, 1, for_outputs);
 }
 
 static void step_backward(sd_step *step) {

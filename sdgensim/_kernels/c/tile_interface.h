@@ -70,7 +70,7 @@ typedef struct {
     /* Add each gradient, times its rate if there are any, to its row, cut back to a norm of `limit`. */
     void (*scatter)(const sd_panel *panel, const float *rates, float limit);
     /* Skip-gram: give each column its weights. `windows->rows` are columns, of which all have 0 draws or more. */
-    void (*aim)(sd_tile *tile, const sd_windows *windows);
+    void (*set_targets)(sd_tile *tile, const sd_windows *windows);
     /* CBOW: each token's weighted mean or sum of its window, into queries[position - first][stride]. Returns the
      * mean square of their norms. */
     float (*pool)(const sd_panel *inputs, const sd_windows *windows, sd_pooling pooling, float *queries);

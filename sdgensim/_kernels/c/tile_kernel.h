@@ -30,7 +30,7 @@ static inline const float **fetch_next(const float **next, const float **end) {
     return next + 2;
 }
 
-static void aim(sd_tile *tile, const sd_windows *windows) {
+static void set_targets(sd_tile *tile, const sd_windows *windows) {
     const int first = windows->first, count = windows->last - first, origin = windows->starts[first];
     int32_t starts[SD_TILE] = {0}, ends[SD_TILE] = {0};
     for (int lane = 0; lane < count; lane++)
@@ -233,5 +233,5 @@ static void backward(sd_tile *tile) {
     while (tile->upcoming <= tile->upcoming_end) __builtin_prefetch(*tile->upcoming++, 1);
 }
 
-static const sd_tile_kernels tile_kernels = {LANES,   gather, scatter,  aim,      pool,       unpool,
+static const sd_tile_kernels tile_kernels = {LANES,   gather, scatter,  set_targets,      pool,       unpool,
                                              forward, loss,   backward, add_mean, add_to_each};

@@ -10,7 +10,7 @@ from typing import Any, Generic, TypeVar
 Result = TypeVar("Result")
 
 
-class Workers(Generic[Result]):
+class ThreadPool(Generic[Result]):
     """A bounded queue of jobs, fed by the calling thread.
 
     The caller reads the corpus itself, so its errors and Ctrl-C need no forwarding. It takes each
@@ -23,7 +23,7 @@ class Workers(Generic[Result]):
         self._pending: deque[Future[Result]] = deque()
         self._stop = stop
 
-    def __enter__(self) -> Workers[Result]:
+    def __enter__(self) -> ThreadPool[Result]:
         return self
 
     def __exit__(self, *_: object) -> None:

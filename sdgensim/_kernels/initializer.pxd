@@ -9,18 +9,18 @@ cdef enum Role:  # in the order of ROLES in _train/weights.py
     INPUTS, CONTEXTS, NODES, NGRAMS, N_ROLES
 
 
-cdef struct Seeding:
+cdef struct Initializer:
     uint64_t seed
     float spread
 
 
-cdef inline Seeding seeding_for(uint64_t seed, Role role) noexcept nogil:
+cdef inline Initializer initializer_for(uint64_t seed, Role role) noexcept nogil:
     """The larger the noise, the sooner it learns, so nearly all of it goes to the side that similarities do not see."""
     cdef uint64_t state = seed * N_ROLES + role
-    return Seeding(random_bits(&state), 0.005 if role == INPUTS or role == NGRAMS else 0.25)
+    return Initializer(random_bits(&state), 0.005 if role == INPUTS or role == NGRAMS else 0.25)
 
 
-cdef inline float first_value(Seeding seeding, int32_t row, int32_t dimension) noexcept nogil:
-    cdef uint64_t state = seeding.seed + (<uint64_t>row << 32 | <uint64_t>dimension)
+cdef inline float initial_value(Initializer initializer, int32_t row, int32_t dimension) noexcept nogil:
+    cdef uint64_t state = initializer.seed + (<uint64_t>row << 32 | <uint64_t>dimension)
     state = random_bits(&state)
-    return seeding.spread * (2 * random_uniform(&state) - 1)
+    return initializer.spread * (2 * random_uniform(&state) - 1)

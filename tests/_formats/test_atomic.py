@@ -16,7 +16,7 @@ from gensim.models import KeyedVectors, Word2Vec
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
 from sdgensim._cli import main
-from sdgensim._formats import drafts, side_files
+from sdgensim._formats import atomic, side_files
 
 posix = pytest.mark.skipif(os.name != "posix", reason="needs POSIX's modes, links and signals")
 
@@ -36,7 +36,7 @@ def mark_at(path, load=SDKeyedVectors.load, **options):
 
 
 def python(program, folder, **options):
-    prelude = "from sdgensim import *\nfrom sdgensim._formats import drafts\nimport os, sys\n"
+    prelude = "from sdgensim import *\nfrom sdgensim._formats import atomic\nimport os, sys\n"
     return subprocess.Popen([sys.executable, "-c", prelude + program], cwd=folder, **options)
 
 
@@ -56,10 +56,10 @@ def once(monkeypatch, owner, name, interruption, *, after=False):
 @pytest.mark.parametrize(
     ("owner", "name", "after", "winner"),
     [
-        (drafts.Draft, "_commit", False, 1),
-        (drafts, "_sync_folder", False, 1),  # its side file is in place, and its main file is not
-        (drafts.Draft, "_commit", True, 2),
-        (drafts.Draft, "_remove_unused_side_files", False, 2),
+        (atomic.AtomicSave, "_commit", False, 1),
+        (atomic, "_sync_folder", False, 1),  # its side file is in place, and its main file is not
+        (atomic.AtomicSave, "_commit", True, 2),
+        (atomic.AtomicSave, "_remove_unused_side_files", False, 2),
         (side_files, "beside", True, 1),
     ],
 )
@@ -119,7 +119,7 @@ def test_threads_save_one_path_at_once(tmp_path):
 def test_the_next_save_clears_up_after_a_killed_one(tmp_path, moment):
     marked(1).save(path := tmp_path / "vectors", sep_limit=0)
     program = (
-        f"drafts.{moment} = lambda *_, **__: os._exit(9)\nSDKeyedVectors.load('vectors').save('vectors', sep_limit=0)"
+        f"atomic.{moment} = lambda *_, **__: os._exit(9)\nSDKeyedVectors.load('vectors').save('vectors', sep_limit=0)"
     )
     assert python(program, tmp_path).wait() == 9
     assert len(list(tmp_path.iterdir())) > 2

@@ -4,7 +4,7 @@ from libc.stdint cimport int32_t, uint8_t, uint64_t
 from libc.string cimport memcmp
 
 from .rows cimport SharedRows, arena_row
-from .seeding cimport Role, Seeding, first_value, seeding_for
+from .initializer cimport Role, Initializer, initial_value, initializer_for
 from .simd cimport Row, Slot, active_search
 
 import numpy as np
@@ -61,17 +61,17 @@ def add_rows(target, source, float sign):
                 a.values[j] += sign * b.values[j]
 
 
-def add_first_values(target, const int32_t[:] numbers, const int32_t[:] starts, uint64_t seed, Role role, float sign):
+def add_initial_values(target, const int32_t[:] numbers, const int32_t[:] starts, uint64_t seed, Role role, float sign):
     """From `starts[i]` on, add to row i `sign` times what growth gives the row `numbers[i]` of that role."""
     cdef SharedRows into = _writable(target)
-    cdef Seeding seeding = seeding_for(seed, role)
+    cdef Initializer initializer = initializer_for(seed, role)
     cdef Row row
     cdef int32_t i, j, count = _common_count(target, numbers, starts)
     with nogil:
         for i in range(count):
             row = arena_row(&into.arena, i)
             for j in range(max(starts[i], 0), row.length):
-                row.values[j] += sign * first_value(seeding, numbers[i], j)
+                row.values[j] += sign * initial_value(initializer, numbers[i], j)
 
 
 def _common_count(first, *others):

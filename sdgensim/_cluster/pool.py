@@ -15,12 +15,12 @@ from typing import Any, TypeVar
 import dask.config
 from distributed import Client, Future, KilledWorker, LocalCluster
 
-from .tasks import LostError, Seat
+from .tasks import ReplicaHolder, WorkerLostError
 
 logger = logging.getLogger("sdgensim.distributed")
 
 POLL_SECONDS = 0.5
-PATIENCE_SECONDS = 120  # with a cluster that has no worker, or with a worker that Dask has paused
+TIMEOUT_SECONDS = 120  # with a cluster that has no worker, or with a worker that Dask has paused
 MOST_LOSSES = 5  # with no headway between them
 
 # Dask's profiler takes the GIL a hundred times a second. Its setting for malloc has the system clear every buffer anew.
@@ -33,14 +33,14 @@ Result = TypeVar("Result")
 
 
 @contextmanager
-def crew_of(client: Client | str | None, n_workers: int) -> Iterator[Crew]:
+def worker_pool(client: Client | str | None, n_workers: int) -> Iterator[WorkerPool]:
     """`n_workers` are started if there is no client."""
     with _connected(client, n_workers) as connected:
-        crew = Crew(connected)
+        pool = WorkerPool(connected)
         try:
-            yield crew
+            yield pool
         finally:
-            crew.dismiss()
+            pool.release()
 
 
 def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
@@ -66,37 +66,37 @@ def _connected(client: Client | str | None, n_workers: int) -> Iterator[Client]:
         raise TypeError(f"`client` must be a synchronous distributed.Client or a scheduler's address, not {client!r}")
 
 
-class Crew:
+class WorkerPool:
     def __init__(self, client: Client) -> None:
         self.client, self.name = client, ""
         self.members: dict[str, int] = {}  # each one's address, and its threads
-        self._seats: list[Future] = []
+        self._holders: list[Future] = []
         self._paused_since: dict[str, float] = {}
         self._losses, self._outdated = 0, True
 
-    def keep_up(self) -> None:
-        """If workers have gone or come, take on those that there are now, with empty seats."""
+    def refresh(self) -> None:
+        """If workers have gone or come, take on those that there are now, with empty holders."""
         if not self.has_changed():
             return
-        self.dismiss()
-        deadline = time.monotonic() + PATIENCE_SECONDS
+        self.release()
+        deadline = time.monotonic() + TIMEOUT_SECONDS
         while not (workers := self._workers()):
             if time.monotonic() > deadline:
                 raise RuntimeError(
-                    f"the cluster has had no worker for {PATIENCE_SECONDS} s; start some with `dask worker`"
+                    f"the cluster has had no worker for {TIMEOUT_SECONDS} s; start some with `dask worker`"
                 )
             time.sleep(POLL_SECONDS)
         self._check_versions(list(workers))
         self.name, self.members = uuid.uuid4().hex, workers
-        self._seats = [self.submit(Seat, self.name, on=member, actor=True) for member in workers]
-        self._watched(lambda: [seat.exception() for seat in self._seats], self._seats, needing=workers)
+        self._holders = [self.submit(ReplicaHolder, self.name, on=member, actor=True) for member in workers]
+        self._watched(lambda: [holder.exception() for holder in self._holders], self._holders, needing=workers)
         self._outdated = False
 
-    def dismiss(self) -> None:
+    def release(self) -> None:
         """Free the replicas, which ends their running tasks."""
-        for seat in self._seats:
-            seat.release()
-        self._seats, self.members = [], {}
+        for holder in self._holders:
+            holder.release()
+        self._holders, self.members = [], {}
 
     def has_changed(self) -> bool:
         return self._outdated or self._workers().keys() != self.members.keys()
@@ -121,29 +121,29 @@ class Crew:
         try:
             return self.client.scatter(objects, workers=self.present()[:1], hash=False)
         except OSError as error:
-            raise LostError("the worker that was to take the weights has gone") from error
+            raise WorkerLostError("the worker that was to take the weights has gone") from error
 
     def on_each(self, function: Any, *arguments: Any) -> list[Any]:
         if not (members := self.present()):
-            raise LostError("every worker has gone")
+            raise WorkerLostError("every worker has gone")
         return self.results([self.submit(function, *arguments, on=member) for member in members], needing=members)
 
     def results(self, futures: Sequence[Future], needing: Collection[str] = ()) -> list[Any]:
         """`needing` are the workers without which those would wait for ever."""
         return self._watched(lambda: self.client.gather(list(futures)), futures, needing)
 
-    def persist(self, work: Callable[[], Result]) -> Result:
-        """Do `work` again whenever it loses a worker. It must start by checking for changes."""
+    def retry(self, work: Callable[[], Result]) -> Result:
+        """Do `work` again whenever it loses a worker. It must start by checking which workers there are."""
         while True:
             try:
                 return work()
-            except LostError as error:
+            except WorkerLostError as error:
                 self._losses, self._outdated = self._losses + 1, True
                 if self._losses > MOST_LOSSES:
                     raise _dying_error() from error
                 logger.warning("%s; going on with the workers that there are", error)
 
-    def note_headway(self) -> None:
+    def note_progress(self) -> None:
         self._losses = 0
 
     def check_memory(self, needed: int) -> None:
@@ -163,7 +163,7 @@ class Crew:
                 self._check_health(needing)
             return outcome.result()
         except CancelledError as error:
-            raise LostError("data has gone with its worker") from error
+            raise WorkerLostError("data has gone with its worker") from error
         except KilledWorker as error:
             raise _dying_error() from error
         finally:
@@ -190,7 +190,7 @@ class Crew:
             answers["the scheduler"] = error
         for who, answer in answers.items():
             if isinstance(answer, OSError):
-                raise LostError(f"{who} has gone") from answer
+                raise WorkerLostError(f"{who} has gone") from answer
             if answer != ours:
                 has = (
                     f"cannot import sdgensim ({answer})" if isinstance(answer, Exception) else f"has sdgensim {answer}"
@@ -200,12 +200,12 @@ class Crew:
     def _check_health(self, needing: Collection[str]) -> None:
         present = self.present()
         if gone := [member for member in (needing if present else self.members) if member not in present]:
-            raise LostError(f"the worker {gone[0]} has gone")
+            raise WorkerLostError(f"the worker {gone[0]} has gone")
         now = time.monotonic()
         paused = [address for address, worker in self._details().items() if worker["status"] == "paused"]
         self._paused_since = {address: self._paused_since.get(address, now) for address in paused if address in present}
         for address, since in self._paused_since.items():
-            if now - since > PATIENCE_SECONDS:  # Dask waits for memory that a replica will not give back
+            if now - since > TIMEOUT_SECONDS:  # Dask waits for memory that a replica will not give back
                 raise MemoryError(f"Dask has paused the worker {address} for want of memory; raise its --memory-limit")
 
 

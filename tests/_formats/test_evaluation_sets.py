@@ -5,7 +5,7 @@ import pytest
 from corpora import WORDSIM
 from gensim.test.utils import datapath
 
-from sdgensim._formats.judgements import read_word_pairs
+from sdgensim._formats.evaluation_sets import read_word_pairs
 
 PAIRS = [line.split("\t") for line in Path(WORDSIM).read_text().splitlines() if not line.startswith("#")]
 

@@ -24,7 +24,7 @@ from typing import IO, Any
 from filelock import FileLock
 from smart_open.compression import compression_wrapper
 
-from .._base.files import descriptor, is_compressed, local_file, open_to_write, patiently
+from .._base.files import descriptor, is_compressed, local_file, open_to_write, with_retries
 from .._base.reading import name_of
 from .._base.types import FilePath
 from . import side_files
@@ -61,11 +61,11 @@ def writing(*targets: FilePath | IO[bytes], append: bool = False) -> Iterator[li
                 finished.enter_context(_undone_on_failure(local))
                 files.append(opened.enter_context(open_to_write(target, append=True)))
             else:
-                files.append(opened.enter_context(finished.enter_context(Draft(target, local)).main_file()))
+                files.append(opened.enter_context(finished.enter_context(AtomicSave(target, local)).main_file()))
         yield files
 
 
-class Draft:
+class AtomicSave:
     """The files of one save. They take the place of `target`'s when its `with` block ends without an error."""
 
     def __init__(self, path: FilePath, target: Path) -> None:
@@ -76,7 +76,7 @@ class Draft:
         self.sides: list[Path] = []
         self.lock = _lock_of(self.folder)
 
-    def __enter__(self) -> Draft:
+    def __enter__(self) -> AtomicSave:
         for folder in filter(Path.is_dir, self.target.parent.glob(glob.escape(self._folder_of("").name) + "*")):
             with suppress(OSError):  # such as filelock's Timeout: that save is still running
                 _discard(folder, _lock_of(folder).acquire(blocking=False).lock)
@@ -120,7 +120,7 @@ class Draft:
             side.replace(self.target.with_name(side.name))
         if self.sides:
             _sync_folder(self.target.parent)  # so that no crash leaves the main file without them
-        patiently(lambda: self.main.replace(self.target))
+        with_retries(lambda: self.main.replace(self.target))
         _sync_folder(self.target.parent)
 
     def _remove_unused_side_files(self) -> None:
