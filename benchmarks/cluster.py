@@ -10,6 +10,7 @@ from cache import ARCHITECTURES, Result, Runs
 from report import Report, add_page_option
 
 from sdgensim._cluster.schedule import round_sizes
+from sdgensim._train.policy import Policy
 
 VARIANTS = {None: "", "mishaps": ", one killed, then the client", "spark": ", Spark's rule"}
 
@@ -76,7 +77,10 @@ def estimates(runs: Runs) -> Iterator[list[str]]:
     token_seconds = usual["training"] / (usual["tokens"] / 2) * FLOATS_A_ROW / two["mean_length"] / CORES
     byte_seconds = usual["merging"] / (usual["bytes"] / 2) + 2 / BYTES_A_SECOND  # its own deltas, and the merged ones
     for n_tokens, n_words in CORPORA.items():
-        n_rounds, n_bytes = len(round_sizes(n_tokens, MACHINES, 1, 0, n_tokens)), 2 * n_words * FLOATS_A_ROW * 4
+        n_rounds, n_bytes = (
+            len(round_sizes(n_tokens, MACHINES, 1, 0, n_tokens, Policy())),
+            2 * n_words * FLOATS_A_ROW * 4,
+        )
         alone, merging = n_tokens * token_seconds, n_rounds * n_bytes * byte_seconds
         yield [
             f"{n_tokens:.0e} tokens, {n_words / 1e6:g}M words".replace("e+0", "e").replace("e+", "e"),

@@ -16,6 +16,7 @@ from judges import JUDGES
 from measure import record
 
 from sdgensim import SDWord2Vec
+from sdgensim._cluster import backend
 from sdgensim._cluster.pool import local_cluster
 from sdgensim._train import merging
 from sdgensim.distributed import train
@@ -31,7 +32,7 @@ def sparks_rule(deltas: Sequence[merging.Delta], rate_scale: float) -> merging.D
 
 
 def use_sparks_rule() -> None:
-    merging.merged, merging.MOST_BOOST = sparks_rule, 1
+    merging.merged, backend.rate_scale_for = sparks_rule, lambda *_: 1
 
 
 class RoundLog(logging.Handler):
@@ -91,7 +92,7 @@ def measure(run: dict[str, Any], folder: Path) -> dict[str, Any]:
         started = time.perf_counter()
         model = SDWord2Vec(corpus_file=run["corpus"], **run["settings"])
         figures = {"total_s": time.perf_counter() - started, "tokens_read": model.corpus_total_words * model.epochs}
-    wv, contexts = model.wv, model._weights.contexts.rows  # noqa: SLF001
+    wv, contexts = model.wv, model.weight_stores.contexts.rows
     return {
         **figures,
         **JUDGES[run["judge"]](wv.index_to_key, wv.vectors, Path(run["tests"])),

@@ -20,12 +20,14 @@ class Word2VecWithOurPrior(Word2Vec):
         return alpha
 
     def take_step(self, rate: float) -> None:
-        from sdgensim._train.prior import make_prior
+        from sdgensim._train.policy import Policy
+        from sdgensim._train.regularization import make_penalties
 
-        uses, pooled = uses_of(self), 1 if self.sg else self.window + 1
-        pulls, ratio = make_prior(uses, np.ones(len(uses)), self.wv.vectors_lockf, pooled)
+        counts, pooled = subsampled_counts(self), 1 if self.sg else self.window + 1
+        steps = make_penalties(counts, np.ones(len(counts)), self.wv.vectors_lockf, pooled, 1, Policy())
+        ratio = Policy().tie_ratio * pooled**0.5
         input_decay, context_decay, tie = (
-            (rate * uses * pulls["chance"] * pulls[name])[:, None] for name in ("input_decay", "context_decay", "tie")
+            (rate * counts * steps["chance"] * steps[name])[:, None] for name in ("input_decay", "context_decay", "tie")
         )
         self.wv.vectors /= 1 + input_decay
         self.syn1neg /= 1 + context_decay
@@ -34,10 +36,10 @@ class Word2VecWithOurPrior(Word2Vec):
         self.syn1neg += move / ratio
 
 
-def uses_of(model: Word2Vec) -> np.ndarray:
-    from sdgensim._train.plan import uses_per_pass
+def subsampled_counts(model: Word2Vec) -> np.ndarray:
+    from sdgensim._train.plan import subsampled
 
-    return uses_per_pass(model.wv.expandos["count"], model.wv.expandos["sample_int"])
+    return subsampled(model.wv.expandos["count"], model.wv.expandos["sample_int"])
 
 
 def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
@@ -71,8 +73,9 @@ def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> Non
     if library.startswith("gensim_with_our_rates"):
         from sdgensim import SDWord2Vec
         from sdgensim._train.plan import rate_factors
+        from sdgensim._train.policy import Policy
 
-        model.wv.vectors_lockf = rate_factors(uses_of(model), SDWord2Vec().alpha_exponent)
+        model.wv.vectors_lockf = rate_factors(subsampled_counts(model), SDWord2Vec().alpha_exponent, Policy())
     elif library == "by_frequency":
         set_lengths_by_frequency(model, settings["mean_length"])
 

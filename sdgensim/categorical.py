@@ -17,21 +17,15 @@ except ImportError as error:
     ) from error
 
 from ._analysis.grouping import grouped
-from ._base.settings import Pricing, check
+from ._base.settings import check
 from ._encoder import columns
 from ._encoder.tables import Categories, Table
+from ._encoder.training import train_cells
 from ._formats import records
-from ._gensim.vectors import assemble
+from ._vectors.vectors import assemble
 from .keyedvectors import SDKeyedVectors
-from .word2vec import SDWord2Vec
 
 __all__ = ["SDCategoricalEncoder"]
-
-
-class _CellModel(SDWord2Vec):
-    """A column's values are few and frequent by nature, which says nothing about the evidence."""
-
-    _PRICING = Pricing(charged=1, caution=1, dilution=0.6, by_vocabulary=False)
 
 
 class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
@@ -108,10 +102,10 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         categories = [Categories.learn(table.values(place), *pruning) for place in range(table.shape[1])]
         tokens, ranges = columns.as_sentences(table, categories)
         epochs = columns.automatic_epochs(tokens.size) if self.epochs is None else self.epochs
-        wv = self._train(tokens, epochs, random)
+        trained = train_cells(tokens, self.min_gain, epochs, self.workers, random)
         fitted = []
         for column, own_tokens in zip(categories, ranges, strict=True):
-            rows = columns.narrowed(wv.row_store.rows.select(np.array([wv.get_index(token) for token in own_tokens])))
+            rows = columns.narrowed(trained.select(np.array(own_tokens)))
             groups = None
             if self.n_groups is not None:
                 groups = grouped(rows, min(int(self.n_groups), len(rows)), random.randint(2**31))
@@ -139,29 +133,6 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         if self._columns[0].groups is not None:
             return np.array([f"{name}_group" for name in names], object)
         return np.array([f"{name}_{j}" for name, n in zip(names, self.widths_, strict=True) for j in range(n)], object)
-
-    def _train(self, tokens: np.ndarray, epochs: int, random: np.random.RandomState) -> SDKeyedVectors:
-        seed = random.randint(2**31)
-        windows = columns.Windows(tokens, random)
-        model = _CellModel(
-            sg=0,  # a row's other cells predict each cell together
-            alpha=0.05,
-            window=windows.width,
-            shrink_windows=False,
-            sample=0,  # subsampling would throw away most of a small column
-            min_count=1,
-            initial_size=4,
-            dim_step=4,
-            dim_penalty=1.012,  # columns tell far more about each other than words do, and would grow wide
-            min_gain=self.min_gain,
-            regularization=0,  # it takes a value to be like its contexts, which here are other columns'
-            epochs=epochs,
-            workers=self.workers,
-            seed=seed,
-        )
-        model.build_vocab_from_freq(dict(enumerate(np.bincount(tokens.ravel()).tolist())))
-        model.train(windows, total_examples=len(windows), epochs=model.epochs)
-        return model.wv
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -6,14 +6,15 @@ import os
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from ._base.settings import check
 from ._base.types import FilePath
 from .word2vec import SDWord2Vec
 
 try:
     from distributed import Client
 
-    from ._cluster import Cluster
     from ._cluster.pool import worker_pool
+    from ._gensim.cluster import train_on_cluster
 except ModuleNotFoundError as error:
     raise ImportError(f"training on a cluster needs {error.name}: pip install 'sdgensim[distributed]'") from error
 
@@ -60,9 +61,10 @@ def train(
     """
     if not isinstance(model, SDWord2Vec):
         raise TypeError(f"`model` must be an SDWord2Vec or an SDFastText, not a {type(model).__name__}")
+    check(epochs=(epochs := model.epochs if epochs is None else epochs))
     names = _names_of(files)
     with worker_pool(client, int(model.workers)) as pool:
-        return model._train_on(Cluster(pool, names), epochs, callbacks, checkpoint, progress)  # noqa: SLF001
+        return train_on_cluster(model, pool, names, int(epochs), callbacks, checkpoint, progress)
 
 
 def _names_of(files: Any) -> list[str]:

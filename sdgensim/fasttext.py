@@ -5,15 +5,16 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from gensim.models import FastText
+
 from ._base.types import FilePath, Sentences
-from ._gensim.subwords import SubwordModel
 from .keyedvectors import SDFastTextKeyedVectors
 from .word2vec import SDWord2Vec
 
 __all__ = ["SDFastText"]
 
 
-class SDFastText(SubwordModel, SDWord2Vec):
+class SDFastText(SDWord2Vec, FastText):
     """fastText in which every word and every n-gram learns how many dimensions it needs.
 
     It takes the arguments of gensim's `FastText`, in the same order, and has the methods of `SDWord2Vec`.
@@ -34,8 +35,6 @@ class SDFastText(SubwordModel, SDWord2Vec):
     wv : SDFastTextKeyedVectors
         The vectors of words and n-grams.
     """
-
-    _VECTORS_CLASS = SDFastTextKeyedVectors
 
     wv: SDFastTextKeyedVectors
 

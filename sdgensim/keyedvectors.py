@@ -2,10 +2,13 @@
 
 from __future__ import annotations
 
-from typing import Any
+from collections.abc import Collection
+from typing import IO, Any
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors
+from gensim.utils import PICKLE_PROTOCOL
 from numpy.typing import DTypeLike
 from scipy import sparse
 
@@ -13,16 +16,15 @@ from ._analysis import compression, grouping, quantization, search
 from ._base.settings import check
 from ._base.types import FilePath
 from ._formats import tensors
-from ._gensim import queries
-from ._gensim.exchange import Word2VecFormat, contents_of, from_contents
-from ._gensim.keys import check_keys
-from ._gensim.saving import SavedVectors
-from ._gensim.subwords import SubwordVectors, start_ngrams, with_ngrams
-from ._gensim.vectors import assemble, plain_copy, rows_of, with_rows
 from ._store.padded import read_only
+from ._vectors import queries, saving
+from ._vectors.exchange import Word2VecFormat, contents_of, from_contents
+from ._vectors.keys import check_keys
+from ._vectors.subwords import SubwordVectors, start_ngrams, with_ngrams
+from ._vectors.vectors import assemble, plain_copy, rows_of, with_rows
 
 
-class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=KeyedVectors):
+class SDKeyedVectors(queries.Queries, Word2VecFormat):
     """Vectors that each have a length of their own, with the interface of gensim's `KeyedVectors`.
 
     Every method behaves as if the rows were filled with zeros up to `vector_size`, but only their
@@ -214,8 +216,44 @@ class SDKeyedVectors(SavedVectors, queries.Queries, Word2VecFormat, replaces=Key
             rows = compression.on_principal_axes(rows, vectors.vector_size)
         return with_rows(cls, vectors, rows, vectors.vector_size)
 
+    def save(
+        self,
+        fname_or_handle: FilePath | IO[bytes],
+        separately: Collection[str] | None = None,
+        sep_limit: int = saving.SEP_LIMIT,
+        ignore: Collection[str] = frozenset(),
+        pickle_protocol: int = PICKLE_PROTOCOL,
+    ) -> None:
+        """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
 
-class SDFastTextKeyedVectors(SubwordVectors, SDKeyedVectors):
+        The arguments are gensim's. Unless `separately` lists others, the vectors go to a side file, which
+        `load(mmap="r")` can map, when their padded matrix would have `sep_limit` entries or more; `sep_limit=0`
+        always does that. Compressed files and open files hold everything themselves.
+        """
+        saving.save(saving.parts_of_vectors(self), fname_or_handle, separately, sep_limit, ignore, pickle_protocol)
+
+    @classmethod
+    def load(cls, fname: Any, mmap: str | None = None) -> Any:
+        """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
+        return cls.load_safetensors(fname) if tensors.is_safetensors(fname) else saving.load(cls, fname, mmap)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return saving.record_of_vectors(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        saving.set_state(self, saving.layout_of_vectors(self), state, saving.restore_vectors)
+
+    def _save_specials(self, *_: Any) -> list[Any]:
+        return []  # gensim calls this when we are part of one of its objects; `__getstate__` then saves everything
+
+    def _load_specials(self, fname: str, mmap: Any, *_: Any) -> None:
+        saving.read_side_files(self, fname, mmap)
+
+
+saving.REPLACEMENTS[KeyedVectors] = SDKeyedVectors, saving.vectors_from_gensim
+
+
+class SDFastTextKeyedVectors(SubwordVectors, SDKeyedVectors, FastTextKeyedVectors):
     """The vectors of an `SDFastText`, with the interface of gensim's `FastTextKeyedVectors`.
 
     Every string is `in` them. One that is not in `key_to_index` gets the mean of its known n-grams' vectors, or

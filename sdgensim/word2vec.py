@@ -2,22 +2,43 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Sequence
-from typing import Any, ClassVar
+import logging
+import math
+from collections.abc import Callable, Collection, Iterable, Sequence
+from itertools import islice
+from typing import IO, Any
 
 import numpy as np
+from gensim import matutils
 from gensim.models import Word2Vec
+from gensim.utils import PICKLE_PROTOCOL
+from numpy.typing import ArrayLike
 
 from ._analysis import DimDistribution, DimMode
+from ._analysis.search import centre_chances
 from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
-from ._gensim.cluster import ClusterTraining
-from ._gensim.inference import Inference
-from ._gensim.vocabulary import Vocabulary
-from .keyedvectors import SDKeyedVectors
+from ._formats.tensors import is_safetensors
+from ._gensim import adapter, inference, vocabulary, weights
+from ._gensim.saving import layout_of_model, model_from_gensim, parts_of_model, record_of_model, restore_model
+from ._gensim.training import ModelRun, thread_backend
+from ._store.ragged import RaggedRows
+from ._text.corpus import check_corpus, checked_sentences
+from ._text.reader import TokenIndex
+from ._train.plan import make_plan
+from ._train.policy import Policy
+from ._train.scoring import score_sentences
+from ._train.span import SpanSize
+from ._train.trainer import reserved
+from ._train.vocabulary import cumulative_noise
+from ._train.weights import Weights
+from ._vectors import saving
+from ._vectors.vectors import assemble
+
+logger = logging.getLogger(__name__)
 
 
-class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
+class SDWord2Vec(Word2Vec):
     """word2vec in which every word learns how many dimensions it needs.
 
     It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning,
@@ -61,9 +82,9 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
         `longest_length` of the word vectors before any trimming.
     """
 
-    _VECTORS_CLASS: ClassVar[type[SDKeyedVectors]] = SDKeyedVectors
-
-    wv: SDKeyedVectors
+    wv: Any  # ours, unless the user has just assigned gensim's
+    weight_stores: Weights  # how the package reaches the rows; it is no part of the public surface
+    history: list[dict[str, Any]]
 
     def __init__(
         self,
@@ -111,21 +132,26 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
         self.initial_size, self.dim_step, self.z_samples = int(initial_size), int(dim_step), int(z_samples)
         self.alpha_exponent, self.regularization = float(alpha_exponent), float(regularization)
         self.history = []
-        self._start_empty()
+        self.wv = adapter.empty_vectors(self, 0)
+        self.weight_stores = Weights(self.wv.row_store)
 
         # gensim's constructor would train too, but has no way to pass `progress` on.
         has_corpus = sentences is not None or corpus_file is not None
-        super().__init__(
-            None, None, self.initial_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
+        Word2Vec.__init__(
+            self, None, None, self.initial_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
             min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, int(epochs), null_word,
             None if has_corpus else trim_rule, sorted_vocab, int(batch_words), compute_loss,
             () if has_corpus else callbacks, comment, max_final_vocab, shrink_windows,
         )  # fmt: skip
-        self._set_ceiling(vector_size)
+        weights.set_max_length(self, vector_size)
         self.lifecycle_events.clear()  # "created" comes last, as in gensim
         if has_corpus:
             self._check_corpus_sanity(sentences, corpus_file, passes=self.epochs + 1)
-            self._build_vocab(sentences, corpus_file, trim_rule, progress)
+            earlier = vocabulary.SHOW_BAR.set(progress)
+            try:
+                self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
+            finally:
+                vocabulary.SHOW_BAR.reset(earlier)
             totals = self.corpus_count, self.corpus_total_words
             self.train(sentences, corpus_file, *totals, self.epochs, callbacks=callbacks, progress=progress)
         self.add_lifecycle_event("created", params=str(self))
@@ -197,14 +223,27 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
         (int, int)
             The words trained after subsampling, and the words read.
         """
-        return self._train(
-            corpus_iterable, corpus_file, total_examples, total_words, epochs, start_alpha, end_alpha, word_count,
-            queue_factor, report_delay, compute_loss, callbacks, progress,
-        )  # fmt: skip
+        with reserved(self.weight_stores):
+            if epochs is None:
+                raise ValueError("`epochs` must be given; the usual value is epochs=model.epochs")
+            check(epochs=epochs, start_alpha=start_alpha, end_alpha=end_alpha, word_count=word_count)
+            check(total_examples=total_examples, total_words=total_words)
+            check(queue_factor=queue_factor, report_delay=report_delay)
+            self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
+            backend = thread_backend(self, corpus_iterable, corpus_file, SpanSize(total_examples, total_words))
+            run = ModelRun(
+                self, backend, callbacks, epochs=int(epochs), queue_factor=int(queue_factor), report_delay=report_delay,
+                compute_loss=bool(self.compute_loss if compute_loss is None else compute_loss), progress=progress,
+            )  # fmt: skip
+            head_start = word_count / (total_words or self.corpus_total_words or math.inf)
+            end_alpha = self.min_alpha if end_alpha is None else end_alpha
+            run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
+        return run.finish()
 
     def stop_training(self) -> None:
         """End the running `train` call early and normally. For a callback, or another thread."""
-        self._request_stop()
+        if trainer := self.weight_stores.trainer:
+            trainer.stop()
 
     def recommend(self, baskets: Sentences, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
         """The keys that most likely belong with each of many baskets, sessions or contexts.
@@ -226,7 +265,7 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
             each basket. If the keys run out, the rest are -1 and minus infinity.
         """
         check(topn=topn)
-        return self._recommend(baskets, int(topn))
+        return inference.recommend(self, baskets, int(topn))
 
     def dim_distribution(self, word: Any, context: Any = None) -> DimDistribution:
         """How many dimensions a word uses: p(z|w), or p(z|w,c) in a context.
@@ -240,10 +279,10 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
             its own z, so a sentence's result is the mean over its words. CBOW has one z for a centre word and
             its window, and the context is that window.
         """
-        dimensions, index = self._dimensions(), self.wv.get_index(word)
+        dimensions, index = inference.dimensions_of(self), self.wv.get_index(word)
         if context is None:
             return dimensions.of_word(index)
-        others = self._known_context(context, index)
+        others = inference.context_rows(self.wv, context, index)
         return dimensions.of_pairs(index, others) if self.sg else dimensions.of_window(index, others, self.cbow_mean)
 
     def expected_dims(self, word: Any = None) -> Any:
@@ -256,7 +295,7 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
             order. In a large vocabulary each word's leading contexts are then summed exactly and the others
             sampled, the same ones each time, which is good to a few percent.
         """
-        return self._dimensions().expectations() if word is None else self.dim_distribution(word).expected
+        return inference.dimensions_of(self).expectations() if word is None else self.dim_distribution(word).expected
 
     def dim_modes(self, word: Any, topn: int = 5) -> list[DimMode]:
         """The peaks of p(z|w) within the stored length, in order.
@@ -274,7 +313,7 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
             DimMode(
                 dims, probability, wv.most_similar([word], topn=topn, dims=dims), [wv.index_to_key[i] for i in rows]
             )
-            for dims, probability, rows in self._dimensions().modes(wv.get_index(word), topn)
+            for dims, probability, rows in inference.dimensions_of(self).modes(wv.get_index(word), topn)
         ]
 
     def dim_table(self) -> dict[str, Any]:
@@ -286,3 +325,190 @@ class SDWord2Vec(ClusterTraining, Vocabulary, Inference, replaces=Word2Vec):
             "length": self.wv.lengths.copy(),
             "expected_dims": expected,
         }
+
+    def score(
+        self,
+        sentences: Sentences,
+        total_sentences: int = 1_000_000,
+        chunksize: int = 100,
+        queue_factor: int = 2,
+        report_delay: float = 1,
+    ) -> np.ndarray:
+        """The log-probability of each of the first `total_sentences` sentences. It needs `hs=1`."""
+        check(total_sentences=total_sentences, chunksize=chunksize, queue_factor=queue_factor)
+        if not self.hs or not self.wv.key_to_index:
+            raise RuntimeError("score() needs a model trained with hs=1")
+        stores, settings, words = adapter.adapt(self, queue_factor=int(queue_factor), report_delay=report_delay)
+        scored = checked_sentences(islice(sentences, int(total_sentences)))
+        encoded = map(TokenIndex(words.key_to_index).encode, ([sentence] for sentence in scored))
+        return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
+
+    def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
+        """The likeliest centre words for a context, by gensim's softmax of inner products; None if no word is known."""
+        adapter.follow_keys(self)
+        contexts = self.weight_stores.contexts
+        if not self.negative or contexts is None:
+            raise RuntimeError("predict_output_word() needs a model trained with negative sampling (`negative` > 0)")
+        known = [word for word in context_words_list if word in self.wv]
+        if not known:
+            logger.warning("all the context words are out of the vocabulary")
+            return None
+        chances = centre_chances(self.wv[known], contexts.rows, mean=bool(self.cbow_mean))
+        return [(self.wv.index_to_key[index], chances[index]) for index in matutils.argsort(chances, topn, True)]
+
+    @property
+    def vector_size(self) -> int:
+        """The width of padded vectors: the ceiling if one was given, or else the longest row."""
+        return self.wv.vector_size
+
+    @vector_size.setter
+    def vector_size(self, size: int) -> None:
+        check(vector_size=size)
+        if not len(self.wv):
+            weights.set_max_length(self, size)
+        elif size != self.wv.vector_size:
+            raise ValueError("`vector_size` cannot change once there is a vocabulary; see wv.compress()")
+
+    layer1_size = vector_size
+
+    @property
+    def syn1neg(self) -> np.ndarray:
+        """The context vectors of negative sampling, padded."""
+        if len(self.wv) == len(self.weight_stores.keys):  # or else the user may be about to delete the same rows here
+            adapter.follow_keys(self)
+        return weights.output_matrix(self.weight_stores.contexts, "syn1neg", self.vector_size)
+
+    @syn1neg.setter
+    def syn1neg(self, matrix: ArrayLike) -> None:
+        stores, shape = self.weight_stores, (len(self.wv), self.vector_size)
+        stores.contexts = weights.with_output_matrix(stores.contexts, "syn1neg", matrix, shape)
+        adapter.follow_keys(self, contexts_done=True)
+
+    @syn1neg.deleter
+    def syn1neg(self) -> None:
+        self.weight_stores.contexts = None
+
+    @property
+    def syn1(self) -> np.ndarray:
+        """The tree's vectors of the hierarchical softmax, padded."""
+        return weights.output_matrix(self.weight_stores.nodes, "syn1", self.vector_size)
+
+    @syn1.setter
+    def syn1(self, matrix: ArrayLike) -> None:
+        stores, shape = self.weight_stores, (len(self.wv), self.vector_size)
+        stores.nodes = weights.with_output_matrix(stores.nodes, "syn1", matrix, shape)
+
+    @syn1.deleter
+    def syn1(self) -> None:
+        self.weight_stores.nodes = None
+
+    def reset_from(self, other_model: Word2Vec) -> None:
+        """Take a copy of another model's vocabulary, with fresh weights."""
+        keys, expandos = other_model.wv.index_to_key, other_model.wv.expandos
+        empty = adapter.empty_vectors(self, self.weight_stores.max_length or self.initial_size)
+        self.wv = assemble(lambda _: empty, keys, RaggedRows.zeros(0, 0), empty.vector_size, expandos)
+        self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
+        if self.hs:
+            self.create_binary_tree()
+        self.make_cum_table()
+        self.init_weights()
+
+    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
+        """Bytes for the vocabulary and each set of vectors, at their present mean length.
+
+        Before training that is `initial_size`, so the figure is a floor: rows grow.
+        """
+        report = {**(report or {}), **weights.memory_report(self, vocab_size or len(self.wv))}
+        return {**report, "total": sum(report.values())}
+
+    def save(
+        self,
+        fname_or_handle: FilePath | IO[bytes],
+        separately: Collection[str] | None = None,
+        sep_limit: int = saving.SEP_LIMIT,
+        ignore: Collection[str] = frozenset(),
+        pickle_protocol: int = PICKLE_PROTOCOL,
+    ) -> None:
+        """Save to a path or an open binary file, as `SDKeyedVectors.save` does."""
+        saving.save(parts_of_model(self), fname_or_handle, separately, sep_limit, ignore, pickle_protocol)
+
+    @classmethod
+    def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, rethrow: bool = False) -> Any:
+        """Load what `save` wrote. It is a pickle, which can run code: load only files that you trust."""
+        if is_safetensors(fname):
+            raise ValueError(f"{fname} holds vectors and no model; open it with SDKeyedVectors.load")
+        loaded = saving.load(cls, fname, mmap)
+        if not isinstance(loaded, Word2Vec):  # gensim's kind of error for this
+            raise AttributeError(f"{fname} holds a {type(loaded).__name__}, not a model; use that class's load()")
+        return loaded
+
+    # The rest are gensim's hooks.
+
+    def scan_vocab(
+        self,
+        corpus_iterable: Any = None,
+        corpus_file: FilePath | None = None,
+        progress_per: int = 10000,
+        workers: int | None = None,
+        trim_rule: Any = None,
+    ) -> tuple[int, int]:
+        source = vocabulary.source_of(corpus_iterable, corpus_file or None)
+        counts = vocabulary.count_words(
+            source, int(workers or self.workers), self.max_vocab_size, trim_rule, progress_per
+        )
+        self.raw_vocab = counts.words
+        return counts.n_tokens, counts.n_sentences
+
+    def build_vocab_from_freq(self, word_freq: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
+        """gensim's `build_vocab_from_freq`. The counts may be any kinds of numbers."""
+        super().build_vocab_from_freq(vocabulary.plain_counts(word_freq), *args, **kwargs)
+
+    def prepare_vocab(
+        self,
+        update: bool = False,
+        keep_raw_vocab: bool = False,
+        trim_rule: Any = None,
+        min_count: int | None = None,
+        sample: float | None = None,
+        dry_run: bool = False,
+    ) -> dict[str, Any]:
+        if dry_run:
+            return vocabulary.dry_run(self, update, keep_raw_vocab, trim_rule, min_count, sample)
+        with vocabulary.preparing_vocabulary(self, update):
+            return super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample)
+
+    def add_null_word(self) -> None:
+        if "\0" not in self.wv.key_to_index:
+            super().add_null_word()
+
+    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        self.cum_table: Any = cumulative_noise(self.wv.expandos.get("count", np.zeros(0)), self.ns_exponent, domain)
+
+    def create_binary_tree(self) -> None:
+        self.wv.expandos.update(vocabulary.huffman_paths(self.wv.expandos.get("count"), len(self.wv)))
+
+    def init_weights(self) -> None:
+        adapter.weights_of(self, follow=False)
+        weights.forget_training(self)
+        self.update_weights()
+
+    def update_weights(self) -> None:
+        weights.add_rows(self)
+
+    def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
+        check_corpus(corpus_iterable, corpus_file, passes)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return record_of_model(self)
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        saving.set_state(self, layout_of_model(self), state, restore_model)
+
+    def _save_specials(self, *_: Any) -> list[Any]:
+        return []  # gensim calls this when we are part of one of its objects; `__getstate__` then saves everything
+
+    def _load_specials(self, fname: str, mmap: Any, *_: Any) -> None:
+        saving.read_side_files(self, fname, mmap)
+
+
+saving.REPLACEMENTS[Word2Vec] = SDWord2Vec, model_from_gensim

@@ -83,7 +83,7 @@ class Reference:
         return by_query, by_context
 
 
-def after_prior(w, c, *, input_decay, context_decay, tie, ratio, alpha):
+def after_penalty(w, c, *, input_decay, context_decay, tie, ratio, alpha):
     """Implicit Euler steps on the decays, and then on the tie between w and `ratio` c where both are stored."""
     w, c = np.asarray(w, float) / (1 + alpha * input_decay), np.asarray(c, float) / (1 + alpha * context_decay)
     n = min(len(w), len(c))

@@ -5,9 +5,13 @@ from gensim.models import KeyedVectors
 
 from sdgensim import SDKeyedVectors
 from sdgensim._base.settings import Settings
+from sdgensim._gensim.adapter import adapt
 from sdgensim._kernels.learner import SharedState
 from sdgensim._store.ragged import RaggedRows
-from sdgensim._train.plan import Words, make_plan
+from sdgensim._train.plan import make_plan
+from sdgensim._train.policy import Policy
+from sdgensim._train.vocabulary import Vocabulary
+from sdgensim._train.weights import ROLES
 
 
 def random_rows(random, lengths, scale=0.4):
@@ -18,21 +22,22 @@ def as_store(rows):
     return RaggedRows.from_flat(np.concatenate(rows), [len(row) for row in rows])
 
 
-def plan_for(objective, n_words, *, rates=1, **changed):
-    """No subsampling, and no prior."""
-    plain = Settings(
-        objective, True, True, 16, False, 16, 1, 0, 0, compute_loss=True, workers=1, queue_factor=2, epochs=1
-    )
+def plan_for(objective, n_words, *, rates=1, clip=np.inf, **changed):
+    """No subsampling and no regularization, and by default no clipping."""
+    plain = Settings(objective, True, True, 16, False, 16, 1, 0, 0, True, workers=1, epochs=1, initial_size=1, seed=0)
     ones = np.ones(n_words)
-    words = Words(ones, ones, 1, 1, ones * (2**32 - 1), ones * rates, ones.astype(bool), noise=ones, tree=None)
-    return make_plan(plain._replace(**changed), words)
+    words = Vocabulary({}, ones, ones * (2**32 - 1), noise=ones, regularized=ones, locks=ones * rates)
+    return make_plan(plain._replace(**changed), words, Policy(update_clip=clip))
 
 
-def shared_for(objective, stores, *, clip=np.inf, **changed):
-    """By default with no limit on an update."""
-    shared = SharedState(plan_for(objective, max(map(len, stores)), **changed), *stores)
-    shared.clip = clip
-    return shared
+def shared_for(objective, stores, **changed):
+    plan = plan_for(objective, max(map(len, stores)), **changed)
+    counts = {role: plan.effective_counts[role][: len(rows)] for role, rows in zip(ROLES, stores, strict=False)}
+    return SharedState(plan._replace(effective_counts=counts), dict(zip(ROLES, stores, strict=False)))
+
+
+def plan_of(model):
+    return make_plan(*adapt(model)[1:], Policy())
 
 
 def twins(lengths, seed=0, dtype=np.float32):

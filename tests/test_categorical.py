@@ -19,7 +19,7 @@ from sklearn.preprocessing import OneHotEncoder
 from sklearn.utils.estimator_checks import parametrize_with_checks
 
 from sdgensim import SDCategoricalEncoder
-from sdgensim._encoder import columns
+from sdgensim._encoder.training import WIDEST_WINDOW, Windows
 from sdgensim._formats import records
 
 
@@ -193,10 +193,10 @@ def test_scikit_learns_configuration_is_followed(table):
 
 def test_a_wide_table_is_trained_in_narrow_windows_that_mix_its_columns():
     tokens = np.arange(3 * 100).reshape(3, 100)
-    windows = columns.Windows(tokens, np.random.RandomState(0))
+    windows = Windows(tokens, np.random.RandomState(0))
     first, second = list(windows), list(windows)
     assert len(first) == len(windows)
-    assert max(map(len, first)) == windows.width <= columns.WIDEST_WINDOW
+    assert max(map(len, first)) == windows.width <= WIDEST_WINDOW
     assert sorted(token for window in first for token in window) == list(range(300))
     assert all(len({token // 100 for token in window}) == 1 for window in first)
     assert first != second

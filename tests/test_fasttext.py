@@ -73,11 +73,10 @@ def test_ngrams_are_of_characters():
     assert ngrams.ngrams_of("aab", range(1, 3)) == ["a", "b", "<a", "aa", "ab", "b>"]
 
 
-def test_the_commonest_ngrams_get_rows(monkeypatch):
+def test_the_commonest_ngrams_get_rows():
     words = ["cat", "cats", "bat", "bats", "rat", 7]
-    assert ngrams.worth_adding(words, range(3, 4), {}, 2) == {"at>": 3, "<ca": 2}
-    monkeypatch.setattr(ngrams, "SMALL_TABLE", 0)
-    assert ngrams.worth_adding(words, range(2, 4), {"at": 0}, 99) == {"t>": 3, "at>": 3}
+    assert ngrams.worth_adding(words, range(3, 4), {}, 2, 3, 99) == {"at>": 3, "<ca": 2}
+    assert ngrams.worth_adding(words, range(2, 4), {"at": 0}, 99, 3, 0) == {"t>": 3, "at>": 3}
 
 
 @pytest.mark.parametrize("none", [{"bucket": 0}, {"max_n": 0}])

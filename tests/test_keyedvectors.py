@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from rigs import QUERIES, assert_alike, twins
 
 from sdgensim import SDKeyedVectors
-from sdgensim._gensim.vectors import assemble
 from sdgensim._store.lent import Loan
 from sdgensim._store.ragged import RaggedRows
+from sdgensim._vectors.vectors import assemble
 
 
 @given(st.lists(st.integers(2, 40), min_size=5, max_size=30), st.integers(0, 99), st.sampled_from(["f4", "f8"]))

@@ -4,6 +4,8 @@ import math
 from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_NGRAM, MAX_VECTOR_SIZE, MAX_VOCABULARY
 
 
@@ -14,15 +16,6 @@ class Objective(NamedTuple):
     l2_penalty: float
     block_size: int  # the user's `dim_step`
     z_samples: int
-
-
-class Pricing(NamedTuple):
-    """The growth rule's constants for one kind of data. The defaults are for sentences."""
-
-    charged: float = 0.28  # of log a: z stops early in the pairs to which a dimension would add nothing
-    caution: float = 1.5  # what CBOW's gate asks for, over what the trim asks for: its forecast runs high
-    dilution: float = 0.7  # vectors make up for being averaged n at a time; n to this power of that is not counted
-    by_vocabulary: bool = True  # allow for a small vocabulary, and for repetition: see _train/credit.py
 
 
 class Settings(NamedTuple):
@@ -39,10 +32,18 @@ class Settings(NamedTuple):
     regularization: float
     compute_loss: bool
     workers: int
-    queue_factor: int
     epochs: int
-    pricing: Pricing = Pricing()
-    seed: int = 0
+    initial_size: int
+    seed: int  # of the noise in new dimensions
+    batch_words: int = 10_000
+    queue_factor: int = 2
+    report_delay: float = 1
+    progress: bool = False
+
+
+def noise_seed(seed: int | None) -> int:
+    """`Settings.seed` for a user's seed."""
+    return int(np.random.SeedSequence(seed or 0).generate_state(1)[0])
 
 
 class Range(NamedTuple):

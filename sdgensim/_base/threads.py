@@ -1,7 +1,9 @@
-"""Worker threads that hand back results in order, and errors at once."""
+"""A pool of threads that hands back results in order and errors at once, and a lock that survives a fork."""
 
 from __future__ import annotations
 
+import os
+import threading
 from collections import deque
 from collections.abc import Callable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
@@ -49,3 +51,22 @@ class ThreadPool(Generic[Result]):
         except BaseException:
             self._stop()
             raise
+
+
+class Lock:
+    """A reentrant lock. A copy is a new one, and so is a forked child's, where the thread that held it is gone."""
+
+    def __init__(self) -> None:
+        self._by_process: dict[int, Any] = {}
+
+    def __reduce__(self) -> tuple[type, tuple[()]]:
+        return Lock, ()
+
+    def acquire(self, blocking: bool = True) -> bool:
+        return self._by_process.setdefault(os.getpid(), threading.RLock()).acquire(blocking)
+
+    def release(self, *_: object) -> None:
+        if lock := self._by_process.get(os.getpid()):
+            lock.release()
+
+    __enter__, __exit__ = acquire, release

@@ -2,14 +2,18 @@
 
 from __future__ import annotations
 
+import logging
 from collections.abc import Sequence
+from itertools import accumulate
 
 from .._text.corpus import empty_corpus_error
-from .._text.counting import counting_bar
+from .._text.counting import counting_progress
 from . import tasks
 from .files import File, find
 from .pool import WorkerPool
 from .scan import CorpusScan, CountLimits, merge_scans, tasks_for, without_rare_words
+
+logger = logging.getLogger("sdgensim.distributed")
 
 MERGED_AT_ONCE = 4
 
@@ -28,6 +32,9 @@ def files_of(pool: WorkerPool, names: Sequence[str]) -> list[File]:
                 f"the workers do not all see the same {min(file.url for file in differing)}; put the corpus on "
                 "storage that they share"
             )
+    if len(first) < len(pool.members) and all(file.whole for file in first if file.size):
+        message = "%i of %i workers will have nothing to train: a compressed file goes to one. Unpack or split it"
+        logger.warning(message, len(pool.members) - len(first), len(pool.members))
     return first
 
 
@@ -46,11 +53,9 @@ def scan_corpus(
             parts = [pool.submit(merge_scans, counting, *group, priority=1) for group in groups]
             del groups
         whole = pool.submit(without_rare_words, counting, parts.pop())
-        bar = counting_bar(show_bar)
-        if bar is not None:
-            with bar:
-                for size in sizes:
-                    bar.update(pool.results([size])[0])
+        with counting_progress(show_bar) as progress:
+            for n_tokens in accumulate(pool.results([size])[0] for size in sizes if show_bar):
+                progress.advance(n_tokens)
         [part] = pool.results([whole])
         return CorpusScan(files, part.chunks, part.n_sentences), part.words
 

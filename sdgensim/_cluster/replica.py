@@ -12,13 +12,14 @@ import numpy as np
 
 from .._store.ragged import RaggedRows
 from .._store.store import Store
-from .._text.jobs import Text, block_jobs
+from .._text.jobs import block_jobs
 from .._text.reader import WordTable
 from .._train import merging
-from .._train.growth import CovarianceStats, summed_moments
+from .._train.covariances import CovarianceStats, summed_moments
 from .._train.merging import Delta
 from .._train.plan import Plan
-from .._train.span import SPARE_FLOATS, Totals, train_span
+from .._train.policy import Policy
+from .._train.span import SPARE_FLOATS, Pace, SpanSize, Totals, train_span
 from .._train.weights import Weights
 from .files import ByteRange, Reader
 
@@ -46,8 +47,8 @@ class Shard:
 @dataclass(frozen=True)
 class Setup:
     plan: Plan
-    keys: list[Any]
-    ceiling: int | None
+    key_to_index: dict[Any, int]
+    max_length: int | None
     job_bytes: int
 
 
@@ -59,14 +60,14 @@ class Span:
     n_tokens: int
     rates: tuple[float, float]  # at its start and its end, scaled as `merging` explains
     seed: int
-    evidence: np.ndarray
+    moments: np.ndarray
     n_shards: int
 
 
 @dataclass(frozen=True)
 class Report:
-    tally: Totals
-    evidence: np.ndarray  # what this span alone has seen
+    totals: Totals
+    moments: np.ndarray  # what this span alone has seen
     n_bytes: int  # of its deltas
     seconds: float  # that it trained
 
@@ -88,49 +89,42 @@ class Replica:
 
     def __init__(self, setup: Setup, stores: Stores, n_threads: int) -> None:
         self.plan = setup.plan._replace(settings=setup.plan.settings._replace(workers=n_threads))
-        self.ceiling, self.job_bytes = setup.ceiling, setup.job_bytes
-        self.table, self.reader = WordTable({key: number for number, key in enumerate(setup.keys)}), Reader()
+        self.setup, self.table, self.reader = setup, WordTable(setup.key_to_index), Reader()
         self.after = {0: stores}  # by the number of rounds
 
     def train(self, round_number: int, span: Span, check_wanted: Callable[[], Any]) -> Trained:
         self.after.pop(round_number - 1, None)
-        start, evidence = self.after[round_number].rows, _NotedEvidence(span.evidence)
+        start, covariances, (first, last) = self.after[round_number].rows, _RecordedStats(span.moments), span.rates
         stores: dict[str, Any] = {
             role: Store(rows.with_room(SPARE_FLOATS), rows.longest) for role, rows in start.items()
         }
-        weights = Weights(**stores, evidence=evidence, ceiling=self.ceiling, apart=True)
-        first, last = span.rates
-
-        def go_on(_: Totals) -> bool:
-            check_wanted()
-            return True
-
-        text, started = self._text(span), time.perf_counter()
-        tally = train_span(weights, self.plan, text, lambda share: first + share * (last - first), span.seed, go_on)
+        weights = Weights(**stores, covariances=covariances, max_length=self.setup.max_length)
+        pace = Pace(
+            lambda share: first + share * (last - first), np.random.RandomState(span.seed), lambda _: check_wanted()
+        )
+        blocks = (block for each in span.ranges for block in self.reader.blocks(each, self.setup.job_bytes))
+        started = time.perf_counter()
+        totals = train_span(weights, self.plan, block_jobs(blocks, self.table), SpanSize(None, span.n_tokens), pace)
         seconds = time.perf_counter() - started
-        if tally.tokens != span.n_tokens:
+        if totals.tokens != span.n_tokens:
             names = ", ".join(dict.fromkeys(byte_range.file.url for byte_range in span.ranges[:5]))
             raise OSError(f"the corpus has changed since it was first read, in or near {names}; train on a fixed copy")
         dealt = [
-            merging.deltas_between(rows, stores[role].trainable(), role, self.plan.settings.seed, span.n_shards)
+            merging.deltas_between(rows, stores[role].trainable(), self.plan.initializer(role), span.n_shards)
             for role, rows in start.items()
         ]
         shards = [Shard(dict(zip(start, deltas, strict=True))) for deltas in zip(*dealt, strict=True)]
-        return Trained(Report(tally, evidence.added, sum(map(sys.getsizeof, shards)), seconds), shards)
+        return Trained(Report(totals, covariances.added, sum(map(sys.getsizeof, shards)), seconds), shards)
 
     def advance(self, round_number: int, shards: Sequence[Shard]) -> Stores:
         """Apply the merged deltas of that round."""
         self.after.pop(round_number - 1, None)
         rows = {
-            role: merging.with_deltas(rows, [shard.deltas[role] for shard in shards], role, self.plan.settings.seed)
+            role: merging.with_deltas(rows, [shard.deltas[role] for shard in shards], self.plan.initializer(role))
             for role, rows in self.after[round_number].rows.items()
         }
         stores = self.after[round_number + 1] = Stores(rows)
         return stores
-
-    def _text(self, span: Span) -> Text:
-        blocks = (block for byte_range in span.ranges for block in self.reader.blocks(byte_range, self.job_bytes))
-        return Text(block_jobs(blocks, self.table), None, span.n_tokens)
 
 
 def merged(rate_scale: float, *shards: Shard) -> Shard:
@@ -139,13 +133,13 @@ def merged(rate_scale: float, *shards: Shard) -> Shard:
     )
 
 
-class _NotedEvidence(CovarianceStats):
+class _RecordedStats(CovarianceStats):
     """Keeps the plain sum of all that is added, beside the sums that fade."""
 
     def __init__(self, moments: np.ndarray) -> None:
         super().__init__(moments.copy())
         self.added = np.zeros((4, 0))
 
-    def add(self, moments: np.ndarray) -> None:
-        super().add(moments)
+    def add(self, moments: np.ndarray, policy: Policy) -> None:
+        super().add(moments, policy)
         self.added = summed_moments([self.added, moments])

@@ -27,7 +27,7 @@ class Replicas:
     def __init__(self, pool: WorkerPool) -> None:
         self.pool = pool
         self.n_rounds: int | None = None  # since they were sent; None if they are not the ones to go on from
-        self.sizes = ""  # of the word vectors, for progress reports
+        self.lengths = ""  # of the word vectors, for progress reports
 
     def send(self, weights: Weights, setup: Setup) -> None:
         pool, self.n_rounds = self.pool, None
@@ -67,7 +67,7 @@ class Replicas:
         ]
         del trained, shards  # so that Dask frees each as soon as it has been used
         results = pool.results(reports)
-        self.sizes = pool.on_each(tasks.advance, pool.name, self.n_rounds, *sums)[0]
+        self.lengths = pool.on_each(tasks.advance, pool.name, self.n_rounds, *sums)[0]
         self.n_rounds += 1
         logger.debug(
             "a round of %(tokens)i tokens took %(seconds).2f s, %(training).2f s of it in its longest span; "

@@ -6,21 +6,21 @@ import math
 
 import numpy as np
 
+from .._train.policy import Policy
 from .scan import CorpusScan
 
-ROUNDS = 11  # of one epoch, times the root of the number of other replicas; tuned on Wikipedia
 LEAST_SPAN = 25_000  # tokens, below which a round's time is all Dask's
 
 Round = dict[int, np.ndarray]  # for each replica that has any, the numbers of its chunks
 
 
-def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left: int) -> list[float]:
+def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left: int, policy: Policy) -> list[float]:
     """The tokens of each round, until `left` are used up. The call has `trained` others before.
 
     More replicas drift further apart in a round, and more epochs make up for drift. At first, while the vectors are
     choosing their directions, no round is longer than all before it together.
     """
-    longest = n_tokens * math.sqrt(epochs / max(n_replicas - 1, 1)) / ROUNDS
+    longest = n_tokens * math.sqrt(epochs / max(n_replicas - 1, 1)) / policy.rounds
     sizes, planned = [], 0.0
     while planned < left:
         sizes.append(max(min(longest, trained + planned), n_replicas * LEAST_SPAN))
@@ -28,7 +28,9 @@ def round_sizes(n_tokens: int, n_replicas: int, epochs: int, trained: int, left:
     return sizes
 
 
-def rounds_left(scan: CorpusScan, done: np.ndarray, n_replicas: int, epoch: int, epochs: int) -> list[Round]:
+def rounds_left(
+    scan: CorpusScan, done: np.ndarray, n_replicas: int, epoch: int, epochs: int, policy: Policy
+) -> list[Round]:
     """The rest of an epoch, with every chunk that is not `done` once."""
     tokens, n_tokens = scan.chunks["tokens"], scan.n_tokens
     partitions = [
@@ -37,7 +39,7 @@ def rounds_left(scan: CorpusScan, done: np.ndarray, n_replicas: int, epoch: int,
     if not partitions:
         return []
     left = int(tokens[~done].sum())
-    sizes = np.array(round_sizes(n_tokens, len(partitions), epochs, (epoch + 1) * n_tokens - left, left))
+    sizes = np.array(round_sizes(n_tokens, len(partitions), epochs, (epoch + 1) * n_tokens - left, left, policy))
     rounds = zip(*(_cut(partition, tokens, sizes) for partition in partitions), strict=True)
     return [
         {partition: span for partition, span in enumerate(spans) if len(span)}

@@ -8,7 +8,6 @@ from weakref import WeakValueDictionary
 
 from distributed import get_worker
 
-from .._train.progress import sizes_of
 from .replica import Replica, Report, Setup, Shard, Span, Stores, Trained
 from .scan import PartialScan, ScanTask, scan_part
 
@@ -58,7 +57,7 @@ def shard_of(trained: Trained, number: int) -> Shard:
 
 
 def advance(pool: str, round_number: int, *shards: Shard) -> str:
-    return sizes_of(_replica(pool, round_number).advance(round_number, shards).rows["inputs"].lengths)
+    return _replica(pool, round_number).advance(round_number, shards).rows["inputs"].describe_lengths()
 
 
 def stores_after(pool: str, round_number: int) -> Stores:

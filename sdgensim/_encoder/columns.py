@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -15,8 +14,6 @@ from .tables import UNKNOWN, Categories, Table
 
 # By default a small table gets more passes, so that about this many cells are trained in all.
 CELLS_TO_TRAIN, FEWEST_EPOCHS, MOST_EPOCHS = 3_000_000, 3, 30
-WIDEST_WINDOW = 16  # cells
-ROWS_AT_ONCE = 256
 
 
 class Column(NamedTuple):
@@ -47,26 +44,6 @@ def as_sentences(table: Table, categories: list[Categories]) -> tuple[np.ndarray
         tokens[:, place] = ranges[-1].stop + column.look_up(table.values(place))
         ranges.append(range(ranges[-1].stop, int(tokens[:, place].max()) + 1))
     return tokens, ranges[1:]
-
-
-class Windows:
-    """The rows as sentences. A cell costs as much as its window is wide, so wide rows are dealt anew into several."""
-
-    def __init__(self, tokens: np.ndarray, random: np.random.RandomState) -> None:
-        # Tables often come sorted, and the last rows would then have the last word.
-        self.tokens, self.random = tokens[random.permutation(len(tokens))], random
-        self.n_parts = -(-tokens.shape[1] // WIDEST_WINDOW)
-        self.width = -(-tokens.shape[1] // self.n_parts)
-
-    def __len__(self) -> int:
-        return len(self.tokens) * self.n_parts
-
-    def __iter__(self) -> Iterator[list[int]]:
-        dealer = np.random.default_rng(self.random.randint(2**31)) if self.n_parts > 1 else None
-        for start in range(0, len(self.tokens), ROWS_AT_ONCE):
-            rows = self.tokens[start : start + ROWS_AT_ONCE]
-            for part in np.array_split(dealer.permuted(rows, axis=1) if dealer else rows, self.n_parts, axis=1):
-                yield from part.tolist()
 
 
 def automatic_epochs(n_cells: int) -> int:

@@ -18,23 +18,21 @@ class Run:
     """Plain containers and arrays, so that no private class is pickled."""
 
     job: dict[str, Any]  # what must be the same to resume: the settings, and each file's URL, size and kind
-    pieces: np.ndarray  # the survey of the corpus
+    pieces: np.ndarray  # the chunks of the corpus
     n_sentences: int
-    floors: dict[str, np.ndarray]  # the trimmer's
-    total: dict[str, Any]  # the tally of the earlier epochs
+    floors: dict[str, np.ndarray]  # by role, the lengths below which no row is trimmed
+    total: dict[str, Any]  # the totals of the earlier epochs
     epoch: int
-    done: np.ndarray | None  # for each piece, in that epoch; None once the run has finished
-    tally: dict[str, Any]  # of those
+    done: np.ndarray | None  # for each chunk, in that epoch; None once the run has finished
+    tally: dict[str, Any]  # the totals of those chunks
 
     def record(self) -> dict[str, Any]:
         return {**vars(self), "format_version": FORMAT_VERSION}
 
-
-def run_in(model: Any, path: FilePath) -> Run:
-    """Take the record out of a model that was loaded from `path`."""
-    record = vars(model).pop(ATTRIBUTE, None)
-    if record is None:
-        raise ValueError(f"{path} is a model, but no checkpoint of a cluster; give `checkpoint` another path")
-    if (version := record.pop("format_version")) != FORMAT_VERSION:
-        raise ValueError(f"the checkpoint {path} has format version {version}, from a newer sdgensim; upgrade it")
-    return Run(**record)
+    @classmethod
+    def from_record(cls, record: dict[str, Any] | None, path: FilePath) -> Run:
+        if record is None:
+            raise ValueError(f"{path} is a model, but no checkpoint of a cluster; give `checkpoint` another path")
+        if (version := record["format_version"]) != FORMAT_VERSION:
+            raise ValueError(f"the checkpoint {path} has format version {version}, from a newer sdgensim; upgrade it")
+        return cls(**{name: value for name, value in record.items() if name != "format_version"})

@@ -1,1 +1,1 @@
-"""All that knows gensim's private hooks and quirks. No room below this one sees a model."""
+"""The adapter between gensim's `Word2Vec` and the trainer. No package below this one sees a model."""

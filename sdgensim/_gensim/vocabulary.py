@@ -1,143 +1,126 @@
-"""gensim's hooks for building a vocabulary."""
+"""gensim's hooks for building a vocabulary, and their quirks."""
 
 from __future__ import annotations
 
 import itertools
 import logging
 import math
+import os
 import pickle
+from collections.abc import Iterator
+from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any
+from types import SimpleNamespace
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim import utils
-from scipy.special import softmax
+from gensim.models import KeyedVectors, Word2Vec
+from gensim.models.word2vec import LineSentence, PathLineSentences
 
 from .._base.limits import MAX_VOCABULARY
 from .._base.settings import Range
-from .._base.types import INTEGERS, FilePath
+from .._base.types import INTEGERS, FilePath, Sentences
 from .._store.ragged import RaggedRows
-from .._text import corpus
-from .._text.counting import Progress, count_files, count_sentences
+from .._text.corpus import empty_corpus_error
+from .._text.counting import Counts, count_files, count_sentences, counting_progress
 from .._text.files import TextFiles
-from . import stand_ins
-from .corpora import source_of
-from .keys import check_keys
-from .model import UNTRAINED, WeightedModel
-from .vectors import StoredVectors, note_keys
+from .._train.vocabulary import ALWAYS_KEPT
+from .._vectors.keys import check_keys
+from .._vectors.vectors import note_keys
+from .adapter import UNTRAINED, weights_of
+from .weights import forget_training
+
+if TYPE_CHECKING:
+    from ..word2vec import SDWord2Vec
 
 logger = logging.getLogger("sdgensim.word2vec")
 
-ALWAYS_KEPT = 2**32 - 1  # as a word's `sample_int`
+LONGEST_SENTENCE = 2**62  # as good as none, and within the reader's integers
+SHOW_BAR = ContextVar("show_bar", default=False)  # gensim's build_vocab cannot pass it on to scan_vocab
 
-_SHOWS_COUNTING = ContextVar("shows_counting", default=False)  # gensim's build_vocab cannot pass it on
+
+def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextFiles:
+    """The files behind a corpus, if reading them gives the very same sentences; or else the corpus itself."""
+    if corpus_file is not None:
+        return TextFiles([corpus_file])
+    if type(sentences) not in (LineSentence, PathLineSentences) or sentences.limit is not None:
+        return sentences  # a subclass may do anything
+    paths = [sentences.source] if type(sentences) is LineSentence else sentences.input_files
+    longest = sentences.max_sentence_length
+    if all(isinstance(path, str | os.PathLike) for path in paths) and isinstance(longest, int) and longest > 0:
+        return TextFiles(paths, min(longest, LONGEST_SENTENCE), literal=True)
+    return sentences
 
 
-class Vocabulary(WeightedModel):
-    def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
-        corpus.check_corpus(corpus_iterable, corpus_file, passes)
+def count_words(source: Any, workers: int, max_vocab_size: int | None, trim_rule: Any, progress_per: int) -> Counts:
+    most_words, rising_counts = max_vocab_size or math.inf, itertools.count(1)
 
-    def _build_vocab(self, sentences: Any, corpus_file: FilePath | None, trim_rule: Any, progress: bool) -> None:
-        earlier = _SHOWS_COUNTING.set(progress)
-        try:
-            self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
-        finally:
-            _SHOWS_COUNTING.reset(earlier)
+    def prune(words: dict[Any, int]) -> None:
+        utils.prune_vocab(words, next(rising_counts), trim_rule=trim_rule)
 
-    def scan_vocab(
-        self,
-        corpus_iterable: Any = None,
-        corpus_file: FilePath | None = None,
-        progress_per: int = 10000,
-        workers: int | None = None,
-        trim_rule: Any = None,
-    ) -> tuple[int, int]:
-        source, most_words = source_of(corpus_iterable, corpus_file or None), self.max_vocab_size or math.inf
-        rising_counts = itertools.count(1)
+    logger.info("collecting all words and their counts")
+    with counting_progress(SHOW_BAR.get(), progress_per) as progress:
+        counts = count_files(source, workers, progress, most_words) if isinstance(source, TextFiles) else None
+        counts = counts or count_sentences(source, progress, most_words, prune)
+        progress.advance(counts.n_tokens)
+    if not counts.n_tokens:
+        raise empty_corpus_error()
+    logger.info(
+        "collected %i word types from a corpus of %i raw words and %i sentences", len(counts.words), *counts[1:]
+    )
+    return counts
 
-        def prune(words: dict[Any, int]) -> None:
-            utils.prune_vocab(words, next(rising_counts), trim_rule=trim_rule)
 
-        logger.info("collecting all words and their counts")
-        counts, progress = None, Progress(progress_per, _SHOWS_COUNTING.get())
-        try:
-            if isinstance(source, TextFiles):
-                counts = count_files(source, int(workers or self.workers), progress, most_words)
-            counts = counts or count_sentences(source, progress, most_words, prune)
-        finally:
-            progress.close(counts)
-        if not counts.n_tokens:
-            raise corpus.empty_corpus_error()
-        self.raw_vocab: dict[Any, int] = counts.words
-        logger.info(
-            "collected %i word types from a corpus of %i raw words and %i sentences", len(counts.words), *counts[1:]
-        )
-        return counts.n_tokens, counts.n_sentences
-
-    def build_vocab_from_freq(self, word_freq: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-        """gensim's `build_vocab_from_freq`. The counts may be any kinds of numbers."""
-        super().build_vocab_from_freq(_plain_counts(word_freq), *args, **kwargs)
-
-    def prepare_vocab(
-        self,
-        update: bool = False,
-        keep_raw_vocab: bool = False,
-        trim_rule: Any = None,
-        min_count: int | None = None,
-        sample: float | None = None,
-        dry_run: bool = False,
-    ) -> dict[str, Any]:
-        if len(self.raw_vocab) > MAX_VOCABULARY:
-            raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
-        if dry_run:
-            return stand_ins.dry_run(self, update, keep_raw_vocab, trim_rule, min_count, sample)
-        if update:
-            check_keys(self.wv)
-            self._follow_keys()
-        self._adopt_vectors()
-        wv = self.wv
-        wv.row_store.check_idle()
-        if update and not len(wv.row_store):
-            raise RuntimeError("there is no vocabulary to update; call build_vocab without `update=True` first")
-        if not update:
-            self._start_afresh()
-        note_keys(wv, self.raw_vocab)
-        trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
-        report = super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample)
-        if not update:
-            _renew_keys(wv)
-        # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
-        wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
-        wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
-        wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
-        wv.expandos[UNTRAINED][: len(trained)] -= trained[: len(wv)]
-        return report
-
-    def add_null_word(self) -> None:
-        if "\0" not in self.wv.key_to_index:
-            super().add_null_word()
-
-    def make_cum_table(self, domain: int = 2**31 - 1) -> None:
-        counts = self.wv.expandos.get("count", np.zeros(0))
-        # In logarithms, so that no exponent overflows. A word that was never counted counts once.
-        weights = softmax(self.ns_exponent * np.log(np.where(counts > 0, counts, 1))) if len(counts) else counts
-        self.cum_table = np.round(np.cumsum(weights) * domain).astype(np.uint32)
-
-    def create_binary_tree(self) -> None:
-        self.wv.expandos.update(stand_ins.huffman_paths(self.wv.expandos.get("count"), len(self.wv)))
-
-    def _start_afresh(self) -> None:
-        wv = self.wv
-        if len(wv.row_store):
+@contextmanager
+def preparing_vocabulary(model: SDWord2Vec, update: bool) -> Iterator[None]:
+    """Around gensim's `prepare_vocab`."""
+    if len(model.raw_vocab) > MAX_VOCABULARY:
+        raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
+    if update:
+        check_keys(model.wv)
+    weights, wv = weights_of(model, follow=update), model.wv
+    weights.inputs.check_idle()
+    if update and not len(weights.inputs):
+        raise RuntimeError("there is no vocabulary to update; call build_vocab without `update=True` first")
+    if not update:
+        if len(weights.inputs):
             logger.warning("starting afresh with a new vocabulary; `update=True` would keep the trained vectors")
-        wv.row_store.refresh(RaggedRows.zeros(0, 0))
+        weights.inputs.refresh(RaggedRows.zeros(0, 0))
         wv.expandos, wv.has_integer_keys = {}, False
         wv.vectors_lockf = wv.vectors_lockf if len(wv.vectors_lockf) == 1 else np.ones(1, np.float32)
-        self._forget_training()
-        self._weights.fit_width(self.initial_size)
+        forget_training(model)
+        weights.fit_width(model.initial_size)
+    note_keys(wv, model.raw_vocab)
+    trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
+    yield
+    if not update:
+        _renew_keys(wv)
+    # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
+    wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
+    wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
+    wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
+    wv.expandos[UNTRAINED][: len(trained)] -= trained[: len(wv)]
 
 
-def _plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
+def dry_run(model: SDWord2Vec, *arguments: Any) -> dict[str, Any]:
+    """On a scratch model, since gensim's dry run would still sort the vocabulary and rebuild its tables."""
+    kept = {name: getattr(model, name) for name in ("min_count", "max_final_vocab", "sample")}
+    scratch = Word2Vec(**kept, sorted_vocab=0, negative=0)
+    scratch.wv, scratch.raw_vocab = model.wv, model.raw_vocab
+    return scratch.prepare_vocab(*arguments, dry_run=True)
+
+
+def huffman_paths(counts: np.ndarray | None, n_words: int) -> dict[str, np.ndarray]:
+    """gensim's `code` and `point` of each word. Its builder names rows by number, which integer keys would shadow."""
+    numbered = KeyedVectors(0, n_words)
+    numbered.expandos = {"count": counts}
+    numbered.allocate_vecattrs(["code", "point"], [object, object])
+    Word2Vec.create_binary_tree(SimpleNamespace(wv=numbered))
+    return {name: numbered.expandos[name] for name in ("code", "point")}
+
+
+def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
     """As Python's own numbers: gensim adds them up, and NumPy's narrow ones would overflow."""
     if set(map(type, counts.values())) <= {int}:
         return counts
@@ -147,7 +130,7 @@ def _plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
     return {word: int(count) if isinstance(count, INTEGERS) else float(count) for word, count in counts.items()}
 
 
-def _renew_keys(wv: StoredVectors) -> None:
+def _renew_keys(wv: KeyedVectors) -> None:
     """Make the words anew, side by side. Scattered among those that the scan dropped, they pin all its memory."""
     if all(type(key) is str for key in wv.index_to_key):
         packed = pickle.dumps(wv.index_to_key)

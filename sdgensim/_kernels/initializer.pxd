@@ -1,12 +1,8 @@
 # A new dimension starts as noise: with both sides at zero its gradient would be zero for ever.
-# The noise follows from the model's seed, the row and the dimension, so replicas that grow a row agree on it.
+# The noise follows from a seed, the row and the dimension, so replicas that grow a row agree on it.
 from libc.stdint cimport int32_t, uint64_t
 
 from .random cimport random_bits, random_uniform
-
-
-cdef enum Role:  # in the order of ROLES in _train/weights.py
-    INPUTS, CONTEXTS, NODES, NGRAMS, N_ROLES
 
 
 cdef struct Initializer:
@@ -14,10 +10,8 @@ cdef struct Initializer:
     float spread
 
 
-cdef inline Initializer initializer_for(uint64_t seed, Role role) noexcept nogil:
-    """The larger the noise, the sooner it learns, so nearly all of it goes to the side that similarities do not see."""
-    cdef uint64_t state = seed * N_ROLES + role
-    return Initializer(random_bits(&state), 0.005 if role == INPUTS or role == NGRAMS else 0.25)
+cdef inline Initializer initializer_for(uint64_t seed, float spread) noexcept nogil:
+    return Initializer(random_bits(&seed), spread)
 
 
 cdef inline float initial_value(Initializer initializer, int32_t row, int32_t dimension) noexcept nogil:

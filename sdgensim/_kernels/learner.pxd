@@ -12,11 +12,11 @@ cdef extern from *:
 
 cdef struct Layer:  # the input, context, tree-node or n-gram vectors
     Arena *arena
-    const float *counts  # in one pass, as far as they count towards each row's length
+    const float *counts  # effective ones, which decide each row's length
     Initializer initializer
 
 
-cdef struct Penalty:  # the prior's penalty on one word; mirrors PULL in _train/prior.py
+cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
     float chance
     float input_decay
     float context_decay
@@ -27,8 +27,7 @@ cdef class SharedState:
     cdef Pooling pooling
     cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
     cdef int32_t window, negative, block_size, z_samples, stopped
-    cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio
-    cdef public float clip
+    cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio, clip
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
     cdef const Penalty[::1] penalties
@@ -41,9 +40,10 @@ cdef class SharedState:
     cdef const int32_t[::1] ngrams_of_words
     cdef const float[::1] ngram_rates
     cdef Layer inputs, contexts, nodes, ngrams
-    cdef list stores
+    cdef dict stores
+    cdef object policy
 
-    cdef Layer share(self, store, const float[::1] counts, Initializer initializer) except *
+    cdef Layer share(self, plan, dict rows, str role) except *
 
 
 cdef class Learner:
@@ -68,4 +68,4 @@ cdef class Learner:
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil
     cdef void observe_input(self, Row w, int32_t length) noexcept nogil
     cdef void prefetch_word(self, int32_t word) noexcept nogil
-    cdef void regularise(self, int32_t word) noexcept nogil
+    cdef void regularize(self, int32_t word) noexcept nogil

@@ -1,11 +1,11 @@
-"""What both ways of training a job have in common: subsampling, noise, growth, its evidence, and the prior."""
+"""What both ways of training a job have in common: subsampling, negatives, growth and regularization."""
 
 from libc.math cimport exp, expm1, log
 
 from .noise cimport draw_noise
 from .random cimport random_bits, random_uniform
 from .rows cimport SharedRows, arena_grow, arena_row
-from .initializer cimport CONTEXTS, INPUTS, NGRAMS, NODES, initializer_for
+from .initializer cimport initializer_for
 from .simd cimport (
     SD_DIVERGED,
     SD_FLUSH_DENORMALS,
@@ -23,18 +23,12 @@ from .words cimport END_OF_SENTENCE
 
 import numpy as np
 
-cdef float CLIP = 8  # how far one update may move a score
-
 
 cdef class SharedState:
-    """What the threads of one span share. `Plan` in _train/plan.py describes the fields.
+    """What the threads of one span share: a `Plan` of _train/plan.py, and by role the rows that they train."""
 
-    `stores` are the inputs, and then the contexts, the nodes and the n-grams, each if the plan has a use for them.
-    """
-
-    def __init__(self, plan, *stores):
-        settings, objective = plan.settings, plan.settings.objective
-        cdef uint64_t seed = settings.seed
+    def __init__(self, plan, dict rows):
+        settings, objective, self.policy = plan.settings, plan.settings.objective, plan.policy
         cdef double penalty = objective.block_size * log(objective.dim_penalty)
         self.block_size, self.block_penalty = objective.block_size, penalty
         self.log_tail_weight = -penalty - log(-expm1(-penalty))
@@ -42,37 +36,34 @@ cdef class SharedState:
         self.l2_penalty, self.z_samples = objective.l2_penalty, objective.z_samples
         self.pooling = SD_SEPARATE if settings.sg else SD_MEAN if settings.cbow_mean else SD_SUM
         self.window, self.shrink_windows = settings.window, settings.shrink_windows
-        self.negative, self.wants_loss = 0 if plan.noise is None else settings.negative, settings.compute_loss
-        self.keep_chances, self.rates = plan.keep_chances, plan.rates
-        self.penalties, self.tie_ratio = plan.prior
-        self.clip, self.stores = CLIP, []
-        self.inputs = self.share(stores[0], plan.uses, initializer_for(seed, INPUTS))
+        self.negative, self.wants_loss = settings.negative if "contexts" in rows else 0, settings.compute_loss
+        self.keep_chances, self.rates = plan.keep_chances, plan.rates["inputs"]
+        self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.policy.update_clip
+        self.has_tree, self.has_ngrams, self.stores = "nodes" in rows, "ngrams" in rows, {}
+        self.inputs = self.share(plan, rows, "inputs")
         if self.negative:
-            self.noise = plan.noise
-            self.contexts = self.share(stores[1], plan.uses, initializer_for(seed, CONTEXTS))
-        self.has_tree = plan.tree is not None
+            self.noise, self.contexts = plan.noise, self.share(plan, rows, "contexts")
         if self.has_tree:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
-            self.longest_path = np.diff(plan.tree.starts).max()
-            self.nodes = self.share(stores[1 + (plan.noise is not None)], plan.node_uses, initializer_for(seed, NODES))
-        self.has_ngrams = plan.spelling is not None
+            self.longest_path, self.nodes = np.diff(plan.tree.starts).max(), self.share(plan, rows, "nodes")
         if self.has_ngrams:
-            self.ngram_starts, self.ngrams_of_words = plan.spelling
-            self.ngram_rates = plan.ngram_rates
-            self.ngrams = self.share(stores[len(stores) - 1], plan.ngram_uses, initializer_for(seed, NGRAMS))
+            self.ngram_starts, self.ngrams_of_words = plan.ngram_index
+            self.ngram_rates, self.ngrams = plan.rates["ngrams"], self.share(plan, rows, "ngrams")
 
-    cdef Layer share(self, store, const float[::1] counts, Initializer initializer) except *:
-        cdef SharedRows rows = SharedRows(store)
-        self.stores.append((rows, counts))
-        return Layer(&rows.arena, &counts[0], initializer)
+    cdef Layer share(self, plan, dict rows, str role) except *:
+        cdef SharedRows shared = SharedRows(rows[role])
+        cdef const float[::1] counts = plan.effective_counts[role]
+        self.stores[role] = shared, counts
+        seed, spread = plan.initializer(role)
+        return Layer(&shared.arena, &counts[0], initializer_for(seed, spread))
 
     def full(self):
-        """For each store, whether a row has found no room to grow."""
-        return [rows.full for rows, _ in self.stores]
+        """The roles of the stores in which a row has found no room to grow."""
+        return {role for role, (rows, _) in self.stores.items() if rows.full}
 
     def longest(self):
         """The greatest length that a row has grown to."""
-        return max([rows.longest for rows, _ in self.stores])
+        return max([rows.longest for rows, _ in self.stores.values()])
 
     def release(self):
         """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""
@@ -97,10 +88,11 @@ cdef class Learner:
 
     def train(self, thresholds, float alpha):
         """Returns the count of words left by subsampling, the loss, and the sums for the growth thresholds."""
-        if not all([rows.writable for rows, _ in self.shared.stores]):
+        if not all([rows.writable for rows, _ in self.shared.stores.values()]):
             raise ValueError("read-only rows cannot be trained")
         moments = np.zeros((4, thresholds.width), np.float32)
-        self.moments, self.thresholds, self.max_length, self.alpha = moments, thresholds.counts, thresholds.max_length, alpha
+        self.moments, self.alpha = moments, alpha
+        self.thresholds, self.max_length = thresholds.counts, thresholds.max_length
         cdef Py_ssize_t n_kept = self.subsample()
         self.run()
         return n_kept, self.loss, moments
@@ -162,7 +154,7 @@ cdef class Learner:
         arena_grow(layer.arena, index, min(next_block, self.max_length), layer.initializer)
 
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:
-        """Add a true pair to the sums of c_j and w_j c_j that the gate reads. Returns how many dimensions it has."""
+        """Add a true pair to the sums of c_j and w_j c_j for the covariances. Returns how many dimensions it has."""
         cdef float *sum_c = &self.moments[2, 0]
         cdef float *sum_wc = &self.moments[3, 0]
         cdef int32_t j, length = min(w.length, c.length, self.moments.shape[1])
@@ -189,19 +181,20 @@ cdef class Learner:
         if self.shared.negative:
             prefetch(&self.shared.contexts.arena.slots[word])
 
-    cdef void regularise(self, int32_t word) noexcept nogil:
+    cdef void regularize(self, int32_t word) noexcept nogil:
         cdef const Penalty *penalty = &self.shared.penalties[word]
         cdef Row context = Row(NULL, 0)
+        cdef float ratio = self.shared.tie_ratio
         if penalty.chance and random_uniform(&self.random) < penalty.chance:
             if self.shared.negative:
                 context = arena_row(self.shared.contexts.arena, word)
-            apply_penalty(arena_row(self.shared.inputs.arena, word), context, penalty, self.shared.tie_ratio, self.alpha)
+            apply_penalty(arena_row(self.shared.inputs.arena, word), context, penalty, ratio, self.alpha)
 
 
 cdef void apply_penalty(Row w, Row c, const Penalty *penalty, float ratio, float alpha) noexcept nogil:
     """Shrink a word's two rows, and close part of the gap between w and `ratio` times c.
 
-    The penalties are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
+    The steps are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
     """
     cdef float w_kept = 1 / (1 + alpha * penalty.input_decay), c_kept = 1 / (1 + alpha * penalty.context_decay)
     cdef float move, share = alpha * penalty.tie / (1 + 2 * alpha * penalty.tie)
@@ -217,5 +210,5 @@ cdef void apply_penalty(Row w, Row c, const Penalty *penalty, float ratio, float
 
 
 def single_penalty(SharedRows inputs, SharedRows contexts, Penalty penalty, float ratio, float alpha):
-    """Apply the prior to the first rows of two stores: the entry for tests."""
+    """Apply a penalty to the first rows of two stores: the entry for tests."""
     apply_penalty(arena_row(&inputs.arena, 0), arena_row(&contexts.arena, 0), &penalty, ratio, alpha)

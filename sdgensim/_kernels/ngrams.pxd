@@ -12,4 +12,4 @@ cdef class NgramAverager:
     cdef Scratch scratch
 
     cdef bint add_ngrams(self, Learner learner, Panel *panel, const int32_t *words) noexcept nogil
-    cdef void apply_gradients(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil
+    cdef void apply_gradients(self, Learner learner, Panel *panel, int32_t *words, float limit) noexcept nogil

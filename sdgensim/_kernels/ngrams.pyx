@@ -11,7 +11,7 @@ from .simd cimport active_tiles
 
 cdef enum:
     AT_ONCE = 64  # n-grams that are added up
-    GROW_EVERY = 8  # words that are taught, for each whose n-grams may grow
+    GROW_EVERY = 8  # words that are updated, for each whose n-grams may grow
 
 
 cdef class NgramAverager:
@@ -57,7 +57,7 @@ cdef class NgramAverager:
         panel.mean_square = squares / panel.n_rows
         return True
 
-    cdef void apply_gradients(self, Learner learner, const Panel *panel, const int32_t *words, float limit) noexcept nogil:
+    cdef void apply_gradients(self, Learner learner, Panel *panel, int32_t *words, float limit) noexcept nogil:
         """As in fastText, each n-gram takes its word's whole gradient. One that is shorter than its word may grow."""
         cdef const int64_t *starts = &learner.shared.ngram_starts[0]
         cdef const int32_t *ngrams
@@ -77,10 +77,10 @@ cdef class NgramAverager:
             rates += n_ngrams
 
 
-def add_means(SharedRows rows, const int64_t[::1] words, SharedRows ngrams, spelling, float sign):
+def add_means(SharedRows rows, const int64_t[::1] words, SharedRows ngrams, index, float sign):
     """To row i, add `sign` times the mean of the n-grams of `words[i]`. Threads may be training those."""
-    cdef const int64_t[::1] starts = spelling.starts
-    cdef const int32_t[::1] numbers = spelling.ngrams
+    cdef const int64_t[::1] starts = index.starts
+    cdef const int32_t[::1] numbers = index.ngrams
     cdef const TileKernels *kernels = active_tiles(LINE)
     cdef Row found[AT_ONCE]
     cdef Row row

@@ -22,7 +22,7 @@ cdef enum:
     SHARED_INPUTS = 16
     RING = 256  # negatives drawn in advance
     AHEAD = 10  # a negative's row is fetched this many draws before its use, and its slot twice as early
-    OBSERVE_EVERY = 4  # examples for each that the growth gate sees
+    OBSERVE_EVERY = 4  # examples for each that the covariances see
 
 
 @cython.final
@@ -107,7 +107,7 @@ cdef class StepLearner(Learner):
                     radius -= random_below(&self.random, radius)
                 self.visit(centre, max(start, centre - radius), min(end, centre + radius + 1))
                 if end - start > 1 and not self.scoring:
-                    self.regularise(self.words[centre])
+                    self.regularize(self.words[centre])
             start = end + 1
 
     cdef void visit(self, Py_ssize_t centre, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
@@ -234,7 +234,7 @@ cdef class StepLearner(Learner):
             shorter = max(shorter, step.inputs[i].length)
         shorter = min(shorter, step.outputs[output].length)
 
-        # The gate is nearly always shut, and cheaper to ask than z is to draw.
+        # The thresholds nearly always say no, and are cheaper to ask than z is to draw.
         cdef bint output_may = (
             step.outputs[output].length == shorter and self.may_grow(layer, self.outputs[output], shorter)
         )

@@ -29,15 +29,8 @@ from .simd cimport (
 from .words cimport END_OF_SENTENCE
 
 cdef enum:
-    # The fewest negatives of a tile. Fewer are faster, and cost score.
-    SKIP_GRAM_DRAWS = 16
-    CBOW_DRAWS = 12
-    # In skip-gram a draw takes the push of all true pairs, so wide windows need more. Tuned on shopping baskets.
-    DRAWS_A_NEIGHBOUR = 2
-    MOST_DRAWS = 128  # unless `negative` is more
     BATCH = 128  # CBOW pools this many windows at once, and deals them out to its tiles
-    TRIED_PAIRS = 4  # true pairs of each tile whose rows may grow
-    OBSERVE_EVERY = 2  # of those, for each that the growth gate sees
+    OBSERVE_EVERY = 2  # pairs that may grow, for each that the covariances see
     DRAWN = 64  # tiles whose negatives are drawn in advance
     PLACES = 4096  # in the table that finds a row among those already chosen
     FETCHED_LINES = 8  # of one row, at most; the processor's own prefetcher finds the rest
@@ -67,7 +60,7 @@ cdef class TileLearner(Learner):
     cdef Windows windows
     cdef Distinct input_words, output_words
     cdef Scratch input_scratch, output_scratch
-    cdef int32_t n_draws
+    cdef int32_t n_draws, draws_per_neighbour, max_draws, growth_trials
     cdef uint32_t n_tiles, n_pairs
     cdef int32_t *negatives  # a ring of those for DRAWN tiles, refilled by halves
     cdef int32_t *starts
@@ -83,10 +76,13 @@ cdef class TileLearner(Learner):
     def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
         self.kernels = active_tiles(shared.block_size)
-        self.n_draws = max(SKIP_GRAM_DRAWS if shared.pooling == SD_SEPARATE else CBOW_DRAWS, shared.negative)
+        policy = shared.policy
+        self.n_draws = policy.skip_gram_negatives if shared.pooling == SD_SEPARATE else policy.cbow_negatives
+        self.n_draws, self.draws_per_neighbour = max(self.n_draws, shared.negative), policy.negatives_per_neighbour
+        self.max_draws, self.growth_trials = policy.max_negatives, policy.growth_trials
         self.tile.block_size, self.tile.block_penalty = shared.block_size, shared.block_penalty
         self.tile.tail_weight = shared.tail_weight
-        cdef size_t most_draws = max(self.n_draws, MOST_DRAWS)
+        cdef size_t most_draws = max(self.n_draws, self.max_draws)
         cdef int32_t reach = min(shared.window, self.n_words) + TILE, distance
         cdef size_t most_rows = BATCH + 2 * <size_t>reach + most_draws
         self.arrays, self.averager = [], NgramAverager()
@@ -126,7 +122,8 @@ cdef class TileLearner(Learner):
         self.tile.alpha = self.alpha
         self.find_windows()
         if self.shared.pooling == SD_SEPARATE:
-            self.n_draws = max(self.n_draws, <int32_t>min(DRAWS_A_NEIGHBOUR * self.mean_neighbours(), MOST_DRAWS))
+            wanted = self.draws_per_neighbour * self.mean_neighbours()
+            self.n_draws = max(self.n_draws, <int32_t>min(wanted, self.max_draws))
         self.tile.noise_weight = <float>self.shared.negative / self.n_draws
         self.draw_negatives(self.negatives, DRAWN // 2 * self.n_draws)
         while first < self.n_words and self.is_running():
@@ -136,7 +133,7 @@ cdef class TileLearner(Learner):
             else:
                 self.cbow()
             for position in range(first, self.windows.last):
-                self.regularise(self.words[position])
+                self.regularize(self.words[position])
             first += count
 
     cdef void find_windows(self) noexcept nogil:
@@ -181,7 +178,7 @@ cdef class TileLearner(Learner):
         self.kernels.set_targets(tile, &self.windows)
         self.fetch_ahead(self.ends[last - 1], 1, last)
         self.kernels.forward(tile)
-        for _ in range(TRIED_PAIRS):
+        for _ in range(self.growth_trials):
             lane = random_below(&self.random, last - first)
             position = self.neighbour(first + lane)
             column = self.window_rows[position - origin]
@@ -216,7 +213,7 @@ cdef class TileLearner(Learner):
                 tile.columns[tile.n_shared].weight.lanes[lane] = 1
             self.fetch_ahead(first + turn + 1 if turn + 1 < n_turns else last, n_turns, last + turn * TILE)
             self.kernels.forward(tile)
-            for _ in range(TRIED_PAIRS):
+            for _ in range(self.growth_trials):
                 lane = random_below(&self.random, count)
                 position = self.neighbour(first + turn + lane * n_turns)
                 self.maybe_grow(self.window_rows[position - origin], self.centres[lane], tile.n_shared, lane)
@@ -328,7 +325,7 @@ cdef class TileLearner(Learner):
         self.n_pairs += 1
         if self.n_pairs % OBSERVE_EVERY == 0:
             self.observe_input(w, self.observe_output(w, c, 1))
-        # The gate is nearly always shut, so it is asked first.
+        # The thresholds nearly always say no, so they are asked first.
         cdef bint input_may = self.may_grow(&self.shared.inputs, word, w.length) and w.length <= c.length
         cdef bint output_may = self.may_grow(&self.shared.contexts, context, c.length) and c.length <= w.length
         if not (input_may or output_may):

@@ -44,6 +44,9 @@ class Rows(Protocol):
     def product_dtype(self) -> np.dtype:
         return np.result_type(self.dtype, np.float32)
 
+    def describe_lengths(self) -> str:
+        return f"mean length {self.lengths.mean():.1f}, longest {self.longest}"
+
     def as_of_now(self) -> Rows:
         """The rows at their present lengths, however training threads go on to grow them."""
         return self

@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterable
 from functools import partial
 from typing import Any, NamedTuple
 
-from .._base.bars import progress_bar
+from .._base.progress import Progress
 from .._base.threads import ThreadPool
 from .corpus import checked_sentences
 from .files import TextFiles
@@ -28,30 +28,15 @@ class Counts(NamedTuple):
     n_sentences: int
 
 
-def counting_bar(shown: bool) -> Any:
-    return progress_bar(shown, desc="counting", unit=" words", unit_scale=True)
+def counting_progress(show_bar: bool, sentences_a_line: float = math.inf) -> Progress:
+    return Progress(sentences_a_line, show_bar, desc="counting", unit=" words", unit_scale=True)
 
 
-class Progress:
-    """A log line in gensim's style for each so many sentences, and an optional bar."""
-
-    def __init__(self, sentences_a_line: int, show_bar: bool) -> None:
-        self.sentences_a_line, self.next_line = sentences_a_line, 0
-        self.bar = counting_bar(show_bar)
-
-    def update(self, n_sentences: int, n_tokens: int, n_words: int) -> None:
-        if n_sentences >= self.next_line:
-            self.next_line = n_sentences + self.sentences_a_line
-            logger.info(
-                "PROGRESS: at sentence #%i, processed %i words, keeping %i word types", n_sentences, n_tokens, n_words
-            )
-        if self.bar is not None:
-            self.bar.update(n_tokens - self.bar.n)
-
-    def close(self, counts: Counts | None) -> None:
-        if self.bar is not None:
-            self.bar.n = counts.n_tokens if counts else self.bar.n
-            self.bar.close()
+def _report(progress: Progress, n_sentences: int, n_tokens: int, n_words: int) -> None:
+    if progress.advance(n_tokens, n_sentences):
+        logger.info(
+            "PROGRESS: at sentence #%i, processed %i words, keeping %i word types", n_sentences, n_tokens, n_words
+        )
 
 
 def count_sentences(
@@ -59,17 +44,17 @@ def count_sentences(
 ) -> Counts:
     """`prune` is called after each sentence that leaves more than `most_words`."""
     words: defaultdict[Any, int] = defaultdict(int)
-    numbering = TokenIndex({})  # the faster way, if no word will be dropped
-    count = numbering.count if most_words == math.inf else partial(count_tokens, words)
+    index = TokenIndex({})  # the faster way, if no word will be dropped
+    count = index.count if most_words == math.inf else partial(count_tokens, words)
     n_tokens = n_sentences = 0
     for sentence in checked_sentences(sentences):
-        progress.update(n_sentences, n_tokens, len(words or numbering.numbers))
+        _report(progress, n_sentences, n_tokens, len(words or index.numbers))
         count(sentence)
         n_tokens += len(sentence)
         n_sentences += 1
         if len(words) > most_words:
             prune(words)
-    words.update(zip(numbering.numbers, numbering.counted(), strict=True))
+    words.update(zip(index.numbers, index.counted(), strict=True))
     return Counts(words, n_tokens, n_sentences)
 
 
@@ -91,7 +76,7 @@ def count_files(files: TextFiles, n_workers: int, progress: Progress, most_words
             n_words = new_words[-1][1].stop if new_words else 0  # at least
             if n_words > most_words:
                 return None
-            progress.update(n_sentences, n_tokens, n_words)
+            _report(progress, n_sentences, n_tokens, n_words)
             workers.submit(count, block.text)
             n_tokens += block.n_tokens
             n_sentences += block.n_sentences

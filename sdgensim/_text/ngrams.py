@@ -1,4 +1,4 @@
-"""The character n-grams of words: which are worth a row, and which rows spell each word."""
+"""The character n-grams of words: which are worth a row, and which rows each word has."""
 
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
@@ -8,8 +8,6 @@ import numpy as np
 
 from .reader import TokenIndex
 
-LEAST_WORDS = 3  # an n-gram that fewer words share adds little to their own rows
-SMALL_TABLE = 30_000  # rows, which cost so little that rarer n-grams fill them up
 WORDS_AT_ONCE = 1000
 
 
@@ -29,24 +27,29 @@ def ngrams_of(word: Any, sizes: range) -> list[str]:
     return list(dict.fromkeys(filter(None, found)))
 
 
-def worth_adding(words: Sequence[Any], sizes: range, known: Collection[str], most: int) -> dict[str, int]:
-    """The n-grams that bring `known` up to `most` at most, with the words that each is in; the commonest first."""
-    numbering = TokenIndex({})
+def worth_adding(
+    words: Sequence[Any], sizes: range, known: Collection[str], most: int, min_words: int, least: int
+) -> dict[str, int]:
+    """New n-grams with the number of words that have each, the commonest first, until there are `most` in all.
+
+    Those in fewer than `min_words` are taken only until there are `least`.
+    """
+    index = TokenIndex({})
     for word in words:
-        numbering.count(ngrams_of(word, sizes))
-    ngrams, counts = list(numbering.numbers), numbering.counted()
+        index.count(ngrams_of(word, sizes))
+    ngrams, counts = list(index.numbers), index.counted()
     order = (place for place in np.argsort(np.negative(counts), kind="stable").tolist() if ngrams[place] not in known)
     added = {}
     for size, place in zip(range(len(known), most), order, strict=False):
-        if counts[place] < LEAST_WORDS and size >= SMALL_TABLE:
+        if counts[place] < min_words and size >= least:
             break
         added[ngrams[place]] = counts[place]
     return added
 
 
-def spelling_of(words: Sequence[Any], sizes: range, numbers: dict[str, int]) -> NgramIndex:
-    numbering, each = TokenIndex(numbers), (ngrams_of(word, sizes) for word in words)
+def index_ngrams(words: Sequence[Any], sizes: range, numbers: dict[str, int]) -> NgramIndex:
+    index, each = TokenIndex(numbers), (ngrams_of(word, sizes) for word in words)
     batches: Iterator[list[list[str]]] = iter(lambda: list(islice(each, WORDS_AT_ONCE)), [])
-    encoded = np.concatenate([np.zeros(0, np.int32), *map(numbering.encode, batches)])
+    encoded = np.concatenate([np.zeros(0, np.int32), *map(index.encode, batches)])
     ends = np.flatnonzero(encoded < 0)
     return NgramIndex(np.append(0, ends - np.arange(len(ends))).astype(np.int64), encoded[encoded >= 0])

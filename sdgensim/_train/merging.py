@@ -17,11 +17,11 @@ import numpy as np
 from .._kernels import deltas as kernels
 from .._kernels.pages import paged_zeros
 from .._store.ragged import RaggedRows
-from .weights import ROLES
+from .policy import Policy
 
-MOST_BOOST = 4  # the most that was tried; it already makes skip-gram's rows longer
-MOST_BOOSTED_RATE = 0.2
 ROWS_PER_RUN = 64  # neighbouring rows, so that a shard is read and written in runs
+
+Initializer = tuple[int, float]  # as `Plan.initializer` gives it
 
 
 class Delta(NamedTuple):
@@ -35,7 +35,7 @@ class Delta(NamedTuple):
         return RaggedRows.from_flat(self.values, self.lengths)
 
 
-def deltas_between(before: RaggedRows, after: RaggedRows, role: str, seed: int, n_shards: int) -> list[Delta]:
+def deltas_between(before: RaggedRows, after: RaggedRows, initializer: Initializer, n_shards: int) -> list[Delta]:
     """The rows that differ, dealt out by their numbers, so that each shard has frequent and rare ones alike."""
     changed = np.flatnonzero(kernels.differing(before, after)).astype(np.int32)
     shards, owners = [], changed // ROWS_PER_RUN % n_shards
@@ -43,7 +43,7 @@ def deltas_between(before: RaggedRows, after: RaggedRows, role: str, seed: int, 
         numbers = changed[owners == shard]
         added, earlier = after.select(numbers).packed(), before.select(numbers)
         kernels.add_rows(added, earlier, -1)
-        kernels.add_initial_values(added, numbers, earlier.lengths, seed, ROLES.index(role), -1)
+        kernels.add_initial_values(added, numbers, earlier.lengths, *initializer, -1)
         shards.append(Delta(numbers, added.lengths.copy(), added.values))
     return shards
 
@@ -63,8 +63,8 @@ def summed(deltas: Sequence[Delta]) -> tuple[Delta, list[np.ndarray]]:
     return total, places
 
 
-def rate_scale_for(n_replicas: int, rate: float) -> float:
-    return max(min(n_replicas**0.5, MOST_BOOST, MOST_BOOSTED_RATE / max(rate, 1e-9)), 1)
+def rate_scale_for(n_replicas: int, rate: float, policy: Policy) -> float:
+    return max(min(n_replicas**0.5, policy.max_rate_scale, policy.max_scaled_rate / max(rate, 1e-9)), 1)
 
 
 def merged(deltas: Sequence[Delta], rate_scale: float) -> Delta:
@@ -77,7 +77,7 @@ def merged(deltas: Sequence[Delta], rate_scale: float) -> Delta:
     return total
 
 
-def with_deltas(before: RaggedRows, deltas: Sequence[Delta], role: str, seed: int) -> RaggedRows:
+def with_deltas(before: RaggedRows, deltas: Sequence[Delta], initializer: Initializer) -> RaggedRows:
     """A copy with the deltas applied. No two of them may have the same row."""
     lengths = before.lengths.copy()
     for delta in deltas:
@@ -86,6 +86,6 @@ def with_deltas(before: RaggedRows, deltas: Sequence[Delta], role: str, seed: in
     after.lengths[:] = lengths
     for delta in deltas:
         rows = after.select(delta.numbers)
-        kernels.add_initial_values(rows, delta.numbers, before.lengths[delta.numbers], seed, ROLES.index(role), 1)
+        kernels.add_initial_values(rows, delta.numbers, before.lengths[delta.numbers], *initializer, 1)
         kernels.add_rows(rows, delta.rows(), 1)
     return after

@@ -1,7 +1,8 @@
-"""The settings as they fall on each word: plain arrays, checked so that no index can leave them."""
+"""Per-word arrays for training."""
 
 from __future__ import annotations
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -9,131 +10,93 @@ import numpy as np
 from .._base.settings import Settings
 from .._kernels.noise import alias_table
 from .._text.ngrams import NgramIndex
-from . import credit
-from .prior import Prior, make_prior, strength_for
+from . import sample_size
+from .policy import Policy
+from .regularization import decay_share, make_penalties
+from .vocabulary import Tree, Vocabulary
+from .weights import ROLES
 
-WIDEST_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
-MOST_POOLED = 16  # a wider window is mostly cut short by its sentence
-MOST_SUMMED = 100  # likewise, but there it is safer to guess too many
-USES_AT_ALPHA = 30_000  # a word with this many uses in a pass learns at `alpha` itself
-RATE_FACTORS = 0.5, 4  # the least and the most
-
-# With n-grams, tuned on German and Russian. A word's own row learns slowly and decays fast, leaving most to n-grams.
-OWN_RATE, OWN_DECAY = 0.3, 3
-NGRAM_RATE_EXPONENT = 0.3
-# For a small corpus and a large one, by the prior's strength. In a small one, fast n-grams lose the misspelt words.
-STRENGTHS, NGRAM_RATES = (1 / 3, 1), (0.5, 1.5)
-NGRAM_CREDITS = 0.1, 0.05  # of a word's uses, towards the length of each of its n-grams
-
-
-class Tree(NamedTuple):
-    """Word i's path from the root is `nodes[starts[i] : starts[i + 1]]`, and likewise its `codes`."""
-
-    starts: np.ndarray
-    nodes: np.ndarray
-    codes: np.ndarray
-
-
-class Ngrams(NamedTuple):
-    spelling: NgramIndex
-    n_rows: int
-    locks: np.ndarray
-
-
-class Words(NamedTuple):
-    """What training needs to know of each word of the vocabulary."""
-
-    counts: np.ndarray
-    own_counts: np.ndarray  # the part of them that is in this run's text
-    known_share: float  # of that text's tokens, those that are in the vocabulary
-    min_count: float  # at which the vocabulary was cut off
-    keep_chances: np.ndarray  # in 2**32, of surviving subsampling
-    locks: np.ndarray  # gensim's `vectors_lockf`: one factor for all words, or one for each
-    from_noise: np.ndarray  # whether its row holds nothing that the user stored
-    noise: np.ndarray | None  # its chance of being drawn as a negative
-    tree: Tree | None
-    ngrams: Ngrams | None = None
+MAX_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
+MAX_POOLED = 16  # a wider window is mostly cut short by its sentence
+MAX_SUMMED = 100  # likewise, but there it is safer to guess too many
 
 
 class Plan(NamedTuple):
+    """All that the kernels read beside the rows and the text."""
+
     settings: Settings
+    policy: Policy
     keep_chances: np.ndarray
-    uses: np.ndarray  # how often each word is trained in one pass, as far as that counts towards its length
-    rates: np.ndarray  # the factor on the learning rate of each input row
+    effective_counts: dict[str, np.ndarray]  # for each store that is trained, by role: how much data each row has
+    rates: dict[str, np.ndarray]  # for inputs and n-grams, the factor on each row's learning rate
     noise: np.ndarray | None  # the alias table of negatives
     tree: Tree | None
-    node_uses: np.ndarray | None
-    prior: Prior
+    ngram_index: NgramIndex | None
+    penalties: np.ndarray
+    tie_ratio: float
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
-    spelling: NgramIndex | None = None
-    ngram_uses: np.ndarray | None = None
-    ngram_rates: np.ndarray | None = None
+
+    def initializer(self, role: str) -> tuple[int, float]:
+        """The seed and the spread of the noise that a store's new dimensions start as."""
+        spread = self.policy.input_noise if role in ("inputs", "ngrams") else self.policy.output_noise
+        return self.settings.seed * len(ROLES) + ROLES.index(role), spread
 
 
-def make_plan(settings: Settings, words: Words) -> Plan:
+def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_tokens: float = math.inf) -> Plan:
+    """For a run whose text has `epoch_tokens`, if that is known."""
+    ngrams, tree = words.ngrams, words.tree
+    policy = policy if ngrams is None else policy.with_ngrams()
     keep_chances = np.ascontiguousarray(words.keep_chances, np.uint32)
-    uses, tree = uses_per_pass(words.counts, keep_chances), words.tree
-    own_uses, repetition, discount = uses_per_pass(words.own_counts, keep_chances), 1.0, 1.0
-    if settings.pricing.by_vocabulary:
-        repetition = credit.repetition(own_uses, words.min_count, words.known_share)
-        discount = credit.discount(len(uses))
-    credited = own_uses * np.float32(discount / repetition)
-    node_uses = None if tree is None else _shared_uses(credited, tree.starts, tree.nodes, len(uses))
-    locks, rates = _checked_locks(words.locks, len(uses)), rate_factors(uses, settings.alpha_exponent)
-    # The prior would wear away what a pretrained vector knows of a word that is rare in this corpus.
-    strengths = settings.regularization * repetition * locks.clip(0, 1) * words.from_noise
+    counts = subsampled(words.counts, keep_chances)
+    own_counts = subsampled(sample_size.own_counts(words.counts, words.untrained, epoch_tokens), keep_chances)
+    known_share = words.counts.sum() / epoch_tokens if epoch_tokens < math.inf else 1
+    repetition = sample_size.repetition(own_counts, words.min_count, known_share, policy)
+    effective = {"inputs": own_counts * np.float32(sample_size.discount(len(counts), policy) / repetition)}
+    locks, factors = _checked_locks(words.locks, len(counts)), rate_factors(counts, settings.alpha_exponent, policy)
+    rates = {"inputs": locks * factors * np.float32(policy.input_rate)}
+    if words.noise is not None:
+        effective["contexts"] = effective["inputs"]
+    if tree is not None:
+        effective["nodes"] = _summed_over_words(effective["inputs"], tree.starts, tree.nodes, len(counts))
+    if ngrams is not None:
+        size, ends = decay_share(counts, policy), (policy.ngram_rate, policy.ngram_count_share)
+        rate, share = (np.float32(np.interp(size, (1 / 3, 1), pair)) for pair in ends)
+        effective["ngrams"] = _summed_over_words(effective["inputs"], *ngrams.of_words, ngrams.n_rows) * share
+        ngram_counts = _summed_over_words(counts, *ngrams.of_words, ngrams.n_rows)
+        rates["ngrams"] = rate * rate_factors(ngram_counts, policy.ngram_rate_exponent, policy)
+        rates["ngrams"] *= _checked_locks(ngrams.locks, ngrams.n_rows)
+    # Weight decay would wear away what a pretrained vector knows of a word that is rare in this corpus.
+    strengths = settings.regularization * repetition * locks.clip(0, 1) * words.regularized
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
-    pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MOST_POOLED)
-    summed = 1 if settings.sg or settings.cbow_mean else min(window, MOST_SUMMED)
-    plan = Plan(
-        settings=settings._replace(window=min(settings.window, WIDEST_WINDOW)),
+    pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MAX_POOLED)
+    summed = 1 if settings.sg or settings.cbow_mean else min(window, MAX_SUMMED)
+    return Plan(
+        settings=settings._replace(window=min(settings.window, MAX_WINDOW)),
+        policy=policy,
         keep_chances=keep_chances,
-        uses=credited,
-        rates=locks * rates,
+        effective_counts=effective,
+        rates=rates,
         noise=None if words.noise is None else alias_table(words.noise),
         tree=tree,
-        node_uses=node_uses,
-        prior=make_prior(uses, strengths, rates, pooled, summed, settings.epochs),
+        ngram_index=ngrams and ngrams.of_words,
+        penalties=make_penalties(counts, strengths, factors, pooled, settings.epochs, policy),
+        tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
         pooled=pooled,
     )
-    return plan if words.ngrams is None else _with_ngrams(plan, words.ngrams, uses)
 
 
-def _with_ngrams(plan: Plan, ngrams: Ngrams, uses: np.ndarray) -> Plan:
-    pulls = plan.prior.pulls
-    pulls["tie"] = 0  # it holds for a word's whole vector, of which the row is now only a part
-    pulls["input_decay"] *= OWN_DECAY
-    rate, share = (np.float32(np.interp(strength_for(uses), STRENGTHS, ends)) for ends in (NGRAM_RATES, NGRAM_CREDITS))
-    rates = rate * rate_factors(_shared_uses(uses, *ngrams.spelling, ngrams.n_rows), NGRAM_RATE_EXPONENT)
-    return plan._replace(
-        rates=plan.rates * np.float32(OWN_RATE),
-        spelling=ngrams.spelling,
-        ngram_uses=_shared_uses(plan.uses, *ngrams.spelling, ngrams.n_rows) * share,
-        ngram_rates=rates * _checked_locks(ngrams.locks, ngrams.n_rows),
-    )
-
-
-def _shared_uses(uses: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
-    """Of tree nodes or n-grams: the sum over the words that have each. Word i has `rows[starts[i] : starts[i + 1]]`."""
-    return np.bincount(rows, np.repeat(uses, np.diff(starts)), n_rows).astype(np.float32)
-
-
-def uses_per_pass(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:
+def subsampled(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:
     return (counts * (keep_chances / 2**32)).astype(np.float32)
 
 
-def rate_factors(uses: np.ndarray, alpha_exponent: float) -> np.ndarray:
+def rate_factors(counts: np.ndarray, exponent: float, policy: Policy) -> np.ndarray:
     """A rare word has few steps in which to reach its place, and a frequent one only jitters around its own."""
-    return np.clip((USES_AT_ALPHA / np.maximum(uses, 1)) ** alpha_exponent, *RATE_FACTORS).astype(np.float32)
+    return np.clip((policy.count_at_alpha / np.maximum(counts, 1)) ** exponent, *policy.rate_range).astype(np.float32)
 
 
-def flat_tree(points: np.ndarray, codes: np.ndarray) -> Tree:
-    """From each word's own arrays of nodes and of codes."""
-    starts = np.cumsum([0, *map(len, points)], dtype=np.int64)
-    tree = Tree(starts, np.concatenate(list(points)).astype(np.int32), np.concatenate(list(codes)).astype(np.uint8))
-    if len(tree.codes) != len(tree.nodes) or ((tree.nodes < 0) | (tree.nodes >= len(points))).any():
-        raise ValueError("the Huffman tree does not fit the vocabulary; call create_binary_tree()")
-    return tree
+def _summed_over_words(counts: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
+    """The counts of tree nodes or n-grams, of which word i has `rows[starts[i] : starts[i + 1]]`."""
+    return np.bincount(rows, np.repeat(counts, np.diff(starts)), n_rows).astype(np.float32)
 
 
 def _checked_locks(locks: np.ndarray, n_words: int) -> np.ndarray:

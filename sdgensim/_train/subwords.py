@@ -1,6 +1,6 @@
 """Training with n-grams. A word's vector is its own row plus the mean of its n-grams' rows, cut at its own length.
 
-Only that sum is stored, so that all else treats it as any other vector. The own rows exist while a span trains.
+Only that sum is stored, so that all else treats it as any other vector. The own rows exist while an epoch trains.
 """
 
 from __future__ import annotations
@@ -18,21 +18,22 @@ from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.store import Store
 from .._text.ngrams import NgramIndex
+from .plan import Plan
 from .weights import Weights
 
 
-def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, spelling: NgramIndex, sign: int) -> RaggedRows:
+def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, index: NgramIndex, sign: int) -> RaggedRows:
     """A copy of the rows of `words`, with the mean of each one's n-grams added or taken away."""
     copy = RaggedRows.copy_of(rows)
-    add_means(SharedRows(copy), words.astype(np.int64), SharedRows(ngrams), spelling, sign)
+    add_means(SharedRows(copy), words.astype(np.int64), SharedRows(ngrams), index, sign)
     return copy
 
 
 class ComposedRows(Rows):
-    """The words' vectors in the middle of a span, worked out whenever they are read."""
+    """The words' vectors in the middle of an epoch, worked out whenever they are read."""
 
-    def __init__(self, own: Store, ngrams: Store, spelling: NgramIndex) -> None:
-        self.own, self.ngrams, self.spelling, self.words = own, ngrams, spelling, np.arange(len(own))
+    def __init__(self, own: Store, ngrams: Store, index: NgramIndex) -> None:
+        self.own, self.ngrams, self.index, self.words = own, ngrams, index, np.arange(len(own))
 
     @property
     def lengths(self) -> np.ndarray:
@@ -44,7 +45,7 @@ class ComposedRows(Rows):
 
     def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> RaggedRows:
         own = self.own.rows.select(which, limit)
-        return with_means(own, self.words[which], self.ngrams.trainable(), self.spelling, 1)
+        return with_means(own, self.words[which], self.ngrams.trainable(), self.index, 1)
 
     def padded(self, width: int) -> np.ndarray:
         return self.select().padded(width)
@@ -56,18 +57,23 @@ class ComposedRows(Rows):
 
 
 @contextmanager
-def taken_apart(weights: Weights, spelling: NgramIndex | None) -> Iterator[Weights]:
-    """The weights with the words' own rows as their inputs. Meanwhile the real inputs show the sums."""
-    if spelling is None or weights.ngrams is None or weights.apart:
-        yield weights
-        return
-    inputs, ngrams = weights.inputs, weights.ngrams
+def in_training(weights: Weights, plan: Plan) -> Iterator[Weights]:
+    """The weights as the kernels train them. Meanwhile others may read them, but not move their rows.
+
+    With n-grams, the inputs here are the words' own rows, and the real inputs show the sums.
+    """
+    inputs, trained = weights.inputs, weights
     try:
-        inputs.begin_training()
-        own = with_means(inputs.rows, np.arange(len(inputs)), ngrams.trainable(), spelling, -1)
-        apart = replace(weights, inputs=Store(own, inputs.width), apart=True)
-        inputs.refresh(ComposedRows(apart.inputs, ngrams, spelling))
-        yield apart
+        for role in plan.effective_counts:
+            weights.by_role[role].begin_training()
+        if plan.ngram_index is not None and weights.ngrams is not None:
+            own = with_means(inputs.rows, np.arange(len(inputs)), weights.ngrams.trainable(), plan.ngram_index, -1)
+            trained = replace(weights, inputs=Store(own, inputs.width))
+            inputs.refresh(ComposedRows(trained.inputs, weights.ngrams, plan.ngram_index))
+        yield trained
     finally:
-        inputs.refresh(inputs.rows.packed(), max(inputs.width, weights.longest))
-        inputs.in_training = False
+        if trained is not weights:
+            inputs.refresh(inputs.rows.packed())
+        weights.refresh(max(inputs.width, weights.longest))
+        for store in weights.by_role.values():
+            store.in_training = False

@@ -3,62 +3,48 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from .._base.limits import MAX_LEARNED_LENGTH
+from .._base.threads import Lock
 from .._store.ragged import SLOT, RaggedRows
 from .._store.store import Store
-from .growth import CovarianceStats
+from .covariances import CovarianceStats
 
 ROLES = "inputs", "contexts", "nodes", "ngrams"
 
 
 @dataclass(eq=False)
 class Weights:
-    """The one owner of a model's rows. A model's `wv` shows `inputs`.
+    """The one owner of a model's rows. A model's `wv` shows `inputs`."""
 
-    Attributes
-    ----------
-    inputs, contexts, nodes : Store
-        The word vectors; those of negative sampling, and of the hierarchical softmax, if there are any.
-    ngrams : Store or None
-        Those of the words' n-grams, whose means `inputs` includes.
-    evidence : CovarianceStats
-        What the growth rule has seen.
-    ceiling : int or None
-        The user's `vector_size`.
-    apart : bool
-        `inputs` holds the words' own rows, without their n-grams' means.
-    """
-
-    inputs: Store
-    contexts: Store | None = None
-    nodes: Store | None = None
-    evidence: CovarianceStats = field(default_factory=CovarianceStats)
-    ceiling: int | None = None
+    inputs: Store  # the word vectors, which include the means of their n-grams
+    contexts: Store | None = None  # the output vectors of negative sampling
+    nodes: Store | None = None  # those of the hierarchical softmax
     ngrams: Store | None = None
-    apart: bool = False
+    covariances: CovarianceStats = field(default_factory=CovarianceStats)
+    max_length: int | None = None  # the user's `vector_size`
+    keys: list[Any] = field(default_factory=list)  # whose rows the contexts are, in order
+    lock: Lock = field(default_factory=Lock)  # held by the thread that trains
+    trainer: Any = None  # the one that is running
 
     @property
     def by_role(self) -> dict[str, Store]:
         return {role: store for role in ROLES if (store := getattr(self, role)) is not None}
 
     @property
-    def stores(self) -> list[Store]:
-        return list(self.by_role.values())
-
-    @property
     def length_limit(self) -> int:
-        return self.ceiling or MAX_LEARNED_LENGTH
+        return self.max_length or MAX_LEARNED_LENGTH
 
     @property
     def longest(self) -> int:
-        return max(store.rows.longest for store in self.stores)
+        return max(store.rows.longest for store in self.by_role.values())
 
     def initial_length(self, initial_size: int) -> int:
-        return min(initial_size, self.ceiling or initial_size)
+        return min(initial_size, self.max_length or initial_size)
 
     def forget_outputs(self) -> None:
-        self.contexts, self.nodes, self.evidence = None, None, CovarianceStats()
+        self.contexts, self.nodes, self.covariances = None, None, CovarianceStats()
 
     def cover(self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool) -> None:
         """Give rows to the words that have none: noise as inputs, and zeros in each kind of output that is used."""
@@ -69,12 +55,12 @@ class Weights:
         self.fit_width(initial_size)
 
     def fit_width(self, initial_size: int) -> None:
-        """Make the width of all stores the ceiling or, without one, the longest row."""
-        self.inputs.learned_width = self.ceiling is None
-        self.refresh(max(self.ceiling or initial_size, self.longest))
+        """Make the width of all stores `max_length` or, without that, the longest row."""
+        self.inputs.learned_width = self.max_length is None
+        self.refresh(max(self.max_length or initial_size, self.longest))
 
     def refresh(self, width: int) -> None:
-        for store in self.stores:
+        for store in self.by_role.values():
             store.refresh(width=width)
 
     def estimated_bytes(self, store: Store | None, n_words: int, initial_size: int) -> int:

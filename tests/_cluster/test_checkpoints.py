@@ -7,7 +7,7 @@ from clusters import N_TOKENS, times_read
 from corpora import FIXTURES, Hooks
 
 from sdgensim import SDFastText, SDWord2Vec
-from sdgensim._cluster import epochs
+from sdgensim._cluster import backend
 from sdgensim._cluster.rounds import Replicas
 from sdgensim.distributed import train
 
@@ -29,7 +29,7 @@ def interrupted(client, corpus, tmp_path, monkeypatch):
             return train_round(*arguments)
 
         with monkeypatch.context() as patched:
-            patched.setattr(epochs, "SAVING_SHARE", np.inf)
+            patched.setattr(backend, "SAVING_SHARE", np.inf)
             patched.setattr(Replicas, "train", counted)
             with pytest.raises(Died):
                 train(model, files, client, checkpoint=tmp_path / "run")

@@ -17,6 +17,7 @@ from sdgensim._cluster import files as cluster_files
 from sdgensim._cluster.files import Reader, find
 from sdgensim._cluster.scan import CorpusScan, CountLimits, merge_scans, scan_part, tasks_for, without_rare_words
 from sdgensim._cluster.schedule import LEAST_SPAN, round_sizes, rounds_left
+from sdgensim._train.policy import Policy
 
 ALL_WORDS = CountLimits(1, math.inf)
 BITS = ["a", "bb", "ü", "語" * 40, "\ufeff", " ", " ", "\u3000", "\n", "\r\n", "\r", "line of five more words\n" * 20]
@@ -32,7 +33,7 @@ def scan_corpus(names, n_workers, counting=ALL_WORDS):
 def epoch_of(scan, n_replicas):
     """Each replica's tokens, in the order of its rounds."""
     partitions = {}
-    for spans in rounds_left(scan, np.zeros(len(scan.chunks), bool), n_replicas, 0, 1):
+    for spans in rounds_left(scan, np.zeros(len(scan.chunks), bool), n_replicas, 0, 1, Policy()):
         for partition, chunks in spans.items():
             reader, tokens = partitions.setdefault(partition, (Reader(), []))
             for byte_range in scan.ranges(chunks):
@@ -123,7 +124,7 @@ def test_the_rest_of_an_epoch_has_each_piece_that_is_left_once(n_replicas, share
     chunks = np.zeros(200, [("file", int), ("tokens", int)])
     chunks["file"], chunks["tokens"] = np.sort(random.integers(5, size=200)), random.integers(1, 9000, 200)
     done = random.random(200) < share
-    rounds = rounds_left(CorpusScan(files, chunks, 0), done, n_replicas, 0, 1)
+    rounds = rounds_left(CorpusScan(files, chunks, 0), done, n_replicas, 0, 1, Policy())
     assert (
         sorted(chunk for spans in rounds for span in spans.values() for chunk in span) == np.flatnonzero(~done).tolist()
     )
@@ -131,7 +132,7 @@ def test_the_rest_of_an_epoch_has_each_piece_that_is_left_once(n_replicas, share
 
 def test_the_rounds_follow_the_corpus_and_the_replicas():
     def sizes(n_tokens, n_replicas, epoch=0, epochs=1):
-        return round_sizes(n_tokens, n_replicas, epochs, epoch * n_tokens, n_tokens)
+        return round_sizes(n_tokens, n_replicas, epochs, epoch * n_tokens, n_tokens, Policy())
 
     assert len(sizes(10**4, 8)) == 1
     assert len(sizes(10**8, 2)) < len(sizes(10**8, 8)) < len(sizes(10**11, 8)) < 100

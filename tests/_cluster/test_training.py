@@ -169,7 +169,7 @@ def test_ctrl_c_ends_the_running_tasks_and_frees_the_replicas(client, corpus, mo
     def endless(*arguments):
         started.set()
         try:
-            while arguments[-1](None):
+            while arguments[-1].proceed(None):
                 threading.Event().wait(0.01)
         finally:
             ended.release()

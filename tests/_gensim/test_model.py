@@ -53,4 +53,4 @@ def test_scoring_leaves_a_mapped_model_mapped(tmp_path):
     model.save(tmp_path / "model", sep_limit=0)
     mapped = SDWord2Vec.load(tmp_path / "model", mmap="r")
     assert np.array_equal(mapped.score(LEE[:3]), model.score(LEE[:3]))
-    assert all(isinstance(store.rows.values.base, np.memmap) for store in mapped._weights.stores)
+    assert all(isinstance(store.rows.values.base, np.memmap) for store in mapped.weight_stores.by_role.values())

@@ -17,7 +17,7 @@ SHUT = Thresholds(np.zeros(0, np.float32), 8, 64)
 LENGTHS = [0, 5, 16, 37, 48, 64]
 
 
-def spelt(lists):
+def indexed(lists):
     return NgramIndex(np.cumsum([0, *map(len, lists)]), np.array([each for some in lists for each in some], np.int32))
 
 
@@ -31,9 +31,9 @@ def test_means_are_added_and_taken_away(variant):
     own, ngrams = random_rows(random, LENGTHS), random_rows(random, random.choice(LENGTHS, 200))
     lists = [random.choice(200, size, replace=False).tolist() for size in (3, 0, 1, 64, 65, 150)]
     words, expected = np.arange(len(own)), np.concatenate(composed(own, ngrams, lists))
-    whole = with_means(as_store(own), words, as_store(ngrams), spelt(lists), 1)
+    whole = with_means(as_store(own), words, as_store(ngrams), indexed(lists), 1)
     np.testing.assert_allclose(whole.values, expected, atol=1e-5)
-    apart = with_means(whole, words, as_store(ngrams), spelt(lists), -1)
+    apart = with_means(whole, words, as_store(ngrams), indexed(lists), -1)
     np.testing.assert_allclose(apart.values, np.concatenate(own), atol=1e-5)
 
 
@@ -49,7 +49,7 @@ def test_each_ngram_takes_its_words_gradients(variant, learner, sg):
 
     def trained(plan, *rows):
         stores = [as_store(each) for each in rows]
-        (shared := SharedState(plan, *stores)).clip = np.inf
+        shared = SharedState(plan, dict(zip(["inputs", "contexts", "ngrams"], stores, strict=False)))
         learner(shared, np.array([*range(12), 3, -1], np.int32), seed=1).train(SHUT, alpha)
         return stores
 
@@ -57,8 +57,9 @@ def test_each_ngram_takes_its_words_gradients(variant, learner, sg):
     whole = composed(own, ngrams, lists)
     words_after, contexts_after = trained(plan, whole, contexts)
     moves = [words_after.row(word) - whole[word] for word in range(12)]
-    plan = plan._replace(rates=own_rates.astype(np.float32), spelling=spelt(lists), ngram_rates=ngram_rates)
-    found = trained(plan._replace(ngram_uses=np.ones(9, np.float32)), own, contexts, ngrams)
+    plan.rates.update(inputs=own_rates.astype(np.float32), ngrams=ngram_rates)
+    plan.effective_counts["ngrams"] = np.ones(9, np.float32)
+    found = trained(plan._replace(ngram_index=indexed(lists)), own, contexts, ngrams)
 
     expected_own = [rate * move for rate, move in zip(own_rates, moves, strict=True)]
     expected_ngrams = [

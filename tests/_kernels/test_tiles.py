@@ -3,7 +3,7 @@
 import numpy as np
 import pytest
 from reference import Reference, pad
-from rigs import as_store, random_rows, shared_for
+from rigs import as_store, plan_of, random_rows, shared_for
 
 from sdgensim import SDWord2Vec
 from sdgensim._base.settings import Objective
@@ -125,7 +125,7 @@ def test_the_references_gradient_is_that_of_its_loss():
                 assert (before - reference.tile_loss(*example)) / 1e-7 == pytest.approx(gradient[j], abs=1e-4)
 
 
-def test_an_update_moves_a_score_by_the_trusted_amount_at_most(variant):
+def test_an_update_moves_a_score_by_the_clip_at_most(variant):
     inputs, contexts = [np.full(16, 0.5, np.float32)] * 2, [np.full(16, 0.25, np.float32) * sign for sign in (-1, 1)]
     moves = []
     for clip in (np.inf, 0.5):
@@ -152,4 +152,4 @@ def test_large_scores_stay_finite(variant, sg):
 def test_the_settings_choose_the_kernel(settings, tiled):
     model = SDWord2Vec(**settings)
     model.build_vocab([["some", "words"]] * 5)
-    assert (learner_for(model._plan(queue_factor=2, compute_loss=False)) is TileLearner) == tiled
+    assert (learner_for(plan_of(model)) is TileLearner) == tiled

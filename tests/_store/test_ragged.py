@@ -32,6 +32,6 @@ def test_the_store_behaves_as_a_list_of_lists(operations):
 
 def test_a_trained_model_holds_only_the_floats_that_its_lengths_promise():
     model = SDWord2Vec(LEE, sg=1, epochs=30)
-    for rows in (model.wv.row_store.rows, model._weights.contexts.rows):
+    for rows in (model.wv.row_store.rows, model.weight_stores.contexts.rows):
         assert rows.values.shape == (rows.lengths.sum(),)
         assert len(set(rows.lengths)) > 1

@@ -14,7 +14,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgensim import SDWord2Vec
-from sdgensim._gensim.corpora import source_of
+from sdgensim._gensim.vocabulary import source_of
 from sdgensim._text import counting
 from sdgensim._text.files import TextFiles
 from sdgensim._text.reader import TokenIndex

@@ -5,23 +5,29 @@ import pytest
 from corpora import LEE
 from hypothesis import given
 from hypothesis import strategies as st
-from rigs import as_store, random_rows
+from rigs import as_store, plan_for, plan_of, random_rows
 
 from sdgensim import SDWord2Vec
+from sdgensim._base.settings import Objective
 from sdgensim._kernels import deltas as kernels
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._train import merging
 from sdgensim._train.merging import Delta, deltas_between, merged, rate_scale_for, with_deltas
+from sdgensim._train.policy import Policy
 from sdgensim._train.weights import ROLES
 
 WIDTH = 24
 LENGTHS = st.lists(st.integers(0, WIDTH // 2), min_size=1, max_size=12)
 
 
+def initializer(role, seed=7):
+    return plan_for(Objective(1.1, 0, 16, 0), 1, seed=seed).initializer(role)
+
+
 def initial_values(n_rows, role, seed=7, width=WIDTH):
     rows = RaggedRows.zeros(n_rows, width)
     kernels.add_initial_values(
-        rows, np.arange(n_rows, dtype=np.int32), np.zeros(n_rows, np.int32), seed, ROLES.index(role), 1
+        rows, np.arange(n_rows, dtype=np.int32), np.zeros(n_rows, np.int32), *initializer(role, seed), 1
     )
     return rows.padded(width)
 
@@ -44,8 +50,10 @@ def test_a_round_agrees_with_the_rule_in_numpy(lengths, n_replicas, n_shards, ro
     start = as_store(random_rows(random, lengths))
     replicas, added = zip(*(trained_copy(random, start, role) for _ in range(n_replicas)), strict=True)
     with patch.object(merging, "ROWS_PER_RUN", 2):
-        shards = zip(*(deltas_between(start, replica, role, 7, n_shards) for replica in replicas), strict=True)
-    end = with_deltas(start, [merged(share, rate_scale) for share in shards], role, 7)
+        shards = zip(
+            *(deltas_between(start, replica, initializer(role), n_shards) for replica in replicas), strict=True
+        )
+    end = with_deltas(start, [merged(share, rate_scale) for share in shards], initializer(role))
 
     total = np.sum(added, axis=0)
     factors = np.minimum(
@@ -67,9 +75,9 @@ def test_like_changes_are_averaged_and_unrelated_ones_added():
     assert merged(deltas, rate_scale=2).values.tolist() == [1, 2, 0.5, 1.5]
 
 
-def test_the_boost_grows_with_the_replicas_but_never_to_an_unsafe_rate():
-    assert [rate_scale_for(n_replicas, 0.025) for n_replicas in (1, 4, 100)] == [1, 2, 4]
-    assert [rate_scale_for(100, rate) for rate in (0, 0.1, 0.5)] == [4, 2, 1]
+def test_the_rate_scale_grows_with_the_replicas_but_never_to_an_unsafe_rate():
+    assert [rate_scale_for(n_replicas, 0.025, Policy()) for n_replicas in (1, 4, 100)] == [1, 2, 4]
+    assert [rate_scale_for(100, rate, Policy()) for rate in (0, 0.1, 0.5)] == [4, 2, 1]
 
 
 def test_only_rows_that_changed_are_sent_each_in_one_share():
@@ -77,7 +85,10 @@ def test_only_rows_that_changed_are_sent_each_in_one_share():
     after = before.packed()
     for number in (1, 70, 130):
         after.row(number)[3] += 1
-    assert [share.numbers.tolist() for share in deltas_between(before, after, "inputs", 0, 2)] == [[1, 130], [70]]
+    assert [share.numbers.tolist() for share in deltas_between(before, after, initializer("inputs"), 2)] == [
+        [1, 130],
+        [70],
+    ]
 
 
 def test_new_entries_are_uniform_and_unrelated_between_rows_roles_and_seeds():
@@ -96,8 +107,8 @@ def test_new_entries_are_uniform_and_unrelated_between_rows_roles_and_seeds():
 @pytest.mark.parametrize("dim_step", [16, 4], ids=["tiles", "general"])
 def test_training_grows_rows_from_those_entries(dim_step):
     model = SDWord2Vec(LEE, alpha=1e-9, min_alpha=0, min_gain=0, vector_size=48, dim_step=dim_step, epochs=1, sg=1)
-    seed = model._plan(2, False).settings.seed
-    for role, store in model._weights.by_role.items():
+    seed = plan_of(model).settings.seed
+    for role, store in model.weight_stores.by_role.items():
         grown = np.flatnonzero(store.rows.lengths == 48)
         assert len(grown) > 10
         expected = initial_values(len(store), role, seed, 48)[grown, 32:]

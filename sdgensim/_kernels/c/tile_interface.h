@@ -67,7 +67,7 @@ typedef struct {
     int32_t lanes; /* the size of a block must be a multiple of this */
     /* Fill a panel from its rows, and clear its gradients. */
     void (*gather)(sd_panel *panel);
-    /* Add each gradient, times its rate if there are any, to its row, cut back to a norm of `limit`. */
+    /* Add each gradient, times its rate if there are any, to its row, clipped to a norm of `limit`. */
     void (*scatter)(const sd_panel *panel, const float *rates, float limit);
     /* Skip-gram: give each column its weights. `windows->rows` are columns, of which all have 0 draws or more. */
     void (*set_targets)(sd_tile *tile, const sd_windows *windows);
@@ -83,7 +83,7 @@ typedef struct {
     void (*backward)(sd_tile *tile);
     /* Add `sign` times the mean of some rows to a word's. Returns the square of its norm. */
     float (*add_mean)(float *word, int length, const sd_row *ngrams, int count, float sign);
-    /* Add a gradient, times each one's rate, to some rows, cut back to a norm of `limit`. */
+    /* Add a gradient, times each one's rate, to some rows, clipped to a norm of `limit`. */
     void (*add_to_each)(const sd_row *ngrams, const float *rates, int count, const float *gradient, int length,
                         float limit);
 } sd_tile_kernels;

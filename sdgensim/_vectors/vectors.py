@@ -40,7 +40,7 @@ class StoredVectors(KeyedVectors):
             raise ValueError(f"`dtype` must be a floating-point type, not {np.dtype(dtype)}")
         self.row_store = Store(RaggedRows.zeros(0, 0), 0)
         self.has_integer_keys = False
-        super().__init__(vector_size, 0, dtype, mapfile_path)
+        KeyedVectors.__init__(self, vector_size, 0, dtype, mapfile_path)
         self.index_to_key = [None] * count
         self.row_store.refresh(RaggedRows.zeros(count, 0, dtype))
 

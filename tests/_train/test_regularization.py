@@ -1,32 +1,33 @@
-"""The prior that draws a word's two vectors towards each other and towards zero."""
+"""Weight decay, and the penalty that ties a word's two vectors."""
 
 import numpy as np
 import pytest
 from corpora import LEE, topical, train_more
-from reference import after_prior
+from reference import after_penalty
 
 from sdgensim import SDWord2Vec
 from sdgensim._kernels.learner import single_penalty
 from sdgensim._kernels.rows import SharedRows
 from sdgensim._store.ragged import RaggedRows
-from sdgensim._train.prior import make_prior
+from sdgensim._train.policy import Policy
+from sdgensim._train.regularization import make_penalties
 
 
 @pytest.mark.parametrize("lengths", [(24, 24), (5, 37), (19, 8)])
 @pytest.mark.parametrize("alpha", [0.025, 1000])
-def test_a_pull_agrees_with_the_reference(lengths, alpha):
+def test_a_penalty_agrees_with_the_reference(lengths, alpha):
     w, c = (np.random.default_rng(n).normal(size=length).astype(np.float32) for n, length in enumerate(lengths))
     rates = {"input_decay": 3.0, "context_decay": 0.5, "tie": 7.0}
     stores = [RaggedRows.from_flat(row.copy(), [len(row)]) for row in (w, c)]
     single_penalty(*map(SharedRows, stores), {"chance": 1, **rates}, 2.5, alpha)
-    for store, wanted in zip(stores, after_prior(w, c, ratio=2.5, alpha=alpha, **rates), strict=True):
+    for store, wanted in zip(stores, after_penalty(w, c, ratio=2.5, alpha=alpha, **rates), strict=True):
         np.testing.assert_allclose(store.values, wanted, rtol=1e-4, atol=1e-6)
 
 
-def test_a_pass_decays_every_word_alike_whatever_its_uses():
-    uses = np.array([1, 7, 64, 5000, 9e6], np.float32)
-    pulls = make_prior(uses, np.ones(5), np.ones(5), pooled=1).pulls
-    per_pass = uses * pulls["chance"] * pulls["context_decay"]
+def test_a_pass_decays_every_word_alike_whatever_its_count():
+    counts = np.array([1, 7, 64, 5000, 9e6], np.float32)
+    penalties = make_penalties(counts, np.ones(5), np.ones(5), pooled=1, epochs=1, policy=Policy())
+    per_pass = counts * penalties["chance"] * penalties["context_decay"]
     assert per_pass[0] > 0
     np.testing.assert_allclose(per_pass, per_pass[0], rtol=1e-5)
 

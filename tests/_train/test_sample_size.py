@@ -1,32 +1,37 @@
-"""Lengths follow the evidence in a run's own text, which the counts may overstate."""
+"""Lengths follow the data in a run's own text, which the counts may overstate."""
 
 import numpy as np
 import pytest
 from corpora import LEE, topical, train_more, wikipedia_sample
 
 from sdgensim import SDWord2Vec
-from sdgensim._train import credit
+from sdgensim._train import sample_size
+from sdgensim._train.policy import Policy
 
 
 def test_natural_text_is_no_repetition_wherever_it_is_cut_off():
     zipf = 1e7 / np.arange(1, 2_000_000)
     for min_count in (5, 1000):
-        assert credit.repetition(zipf[zipf >= min_count], min_count, 1) == 1
-    assert credit.repetition(np.full(9, 240), min_count=1, known_share=1) == pytest.approx(32)  # 16 ** 1.25
-    assert credit.repetition(np.full(9, 1e9), min_count=1, known_share=1) == 40
-    assert credit.repetition(np.full(9, 1e9), min_count=1, known_share=0.8) == 1  # the frequent words of a text
+        assert sample_size.repetition(zipf[zipf >= min_count], min_count, 1, policy=Policy()) == 1
+    assert sample_size.repetition(np.full(9, 240), min_count=1, known_share=1, policy=Policy()) == pytest.approx(
+        32
+    )  # 16 ** 1.25
+    assert sample_size.repetition(np.full(9, 1e9), min_count=1, known_share=1, policy=Policy()) == 40
+    assert (
+        sample_size.repetition(np.full(9, 1e9), min_count=1, known_share=0.8, policy=Policy()) == 1
+    )  # the frequent words of a text
 
 
 def test_only_a_small_vocabulary_gets_a_discount():
-    assert [credit.discount(n_words) for n_words in (10, 5000, 10**6)] == [5, 2, 1]
+    assert [sample_size.discount(n_words, Policy()) for n_words in (10, 5000, 10**6)] == [5, 2, 1]
 
 
 def test_a_runs_own_counts():
     counts = np.array([900, 90, 10])
-    assert credit.own_counts(counts, None, pass_tokens=5000).tolist() == [900, 90, 10]
-    assert credit.own_counts(counts, np.array([0, 0, 10]), pass_tokens=100) == pytest.approx([90, 9, 10])
-    assert credit.still_untrained(counts, 250).tolist() == [675, 67.5, 7.5]
-    assert credit.still_untrained(counts, 1000) is None
+    assert sample_size.own_counts(counts, None, epoch_tokens=5000).tolist() == [900, 90, 10]
+    assert sample_size.own_counts(counts, np.array([0, 0, 10]), epoch_tokens=100) == pytest.approx([90, 9, 10])
+    assert sample_size.still_untrained(counts, 250).tolist() == [675, 67.5, 7.5]
+    assert sample_size.still_untrained(counts, 1000) is None
 
 
 @pytest.mark.parametrize("counted", [False, True])

@@ -2,11 +2,10 @@
 
 from __future__ import annotations
 
-from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import numpy as np
-from gensim.models import KeyedVectors, Word2Vec
+from gensim.models import KeyedVectors
 
 from .._store.padded import Padded
 
@@ -18,21 +17,6 @@ def twin(original: Original, **changed: Any) -> Original:
     copy = object.__new__(type(original))
     vars(copy).update(vars(original), **changed)
     return copy
-
-
-def dry_run(model: Word2Vec, *arguments: Any) -> dict[str, Any]:
-    """gensim's `prepare_vocab(dry_run=True)`, which would still sort the vocabulary and rebuild its tables."""
-    scratch = twin(model, lifecycle_events=None, null_word=0, sorted_vocab=0, hs=0, negative=0)
-    return Word2Vec.prepare_vocab(scratch, *arguments, dry_run=True)
-
-
-def huffman_paths(counts: np.ndarray | None, n_words: int) -> dict[str, np.ndarray]:
-    """gensim's `code` and `point` of each word. Its builder names rows by number, which integer keys would shadow."""
-    numbered = KeyedVectors(0, n_words)
-    numbered.expandos = {"count": counts}
-    numbered.allocate_vecattrs(["code", "point"], [object, object])
-    Word2Vec.create_binary_tree(SimpleNamespace(wv=numbered))
-    return {name: numbered.expandos[name] for name in ("code", "point")}
 
 
 class LazyMatrix:

@@ -1,0 +1,85 @@
+"""gensim's hooks and attributes for its matrices, over `Weights`."""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+from gensim.models import FastText
+from numpy.typing import ArrayLike
+
+from .._store.padded import checked_matrix
+from .._store.ragged import RaggedRows
+from .._store.store import Store
+from .._train.policy import Policy
+from .._train.subwords import with_means
+from .._vectors.subwords import add_ngrams, ngram_index, start_ngrams
+from .._vectors.vectors import cover_locks
+from ..keyedvectors import SDKeyedVectors
+
+if TYPE_CHECKING:
+    from ..word2vec import SDWord2Vec
+
+
+def set_max_length(model: SDWord2Vec, size: int | None) -> None:
+    weights = model.weight_stores
+    weights.max_length = None if size is None else int(size)
+    model.wv.vector_size = weights.max_length or model.initial_size
+    weights.inputs.learned_width = size is None
+
+
+def forget_training(model: SDWord2Vec) -> None:
+    wv, weights = model.wv, model.weight_stores
+    weights.forget_outputs()
+    model.history, model.train_count, model.total_train_time, model.running_training_loss = [], 0, 0, 0
+    model.min_alpha_yet_reached = model.alpha
+    if isinstance(model, FastText):
+        start_ngrams(wv, SDKeyedVectors(wv.vector_size), wv.min_n, wv.max_n, wv.bucket)
+        weights.ngrams = wv.ngrams.row_store
+
+
+def add_rows(model: SDWord2Vec) -> None:
+    """Give rows to the words, and the n-grams, that have none yet."""
+    wv, weights, policy, n_trained = model.wv, model.weight_stores, Policy(), len(model.wv.row_store)
+    if isinstance(model, FastText):
+        length = weights.initial_length(min(policy.ngram_length, model.initial_size))
+        add_ngrams(wv, length, policy.ngram_min_words, policy.ngram_small_table)
+    weights.cover(len(wv), model.initial_size, model.seed, negative=bool(model.negative), hs=bool(model.hs))
+    weights.keys = list(wv.index_to_key)
+    wv.allocate_vecattrs()
+    cover_locks(wv)
+    if isinstance(model, FastText) and 0 < n_trained < len(wv):  # a new word starts from what its n-grams say
+        rows, new = wv.row_store.trainable(), np.arange(n_trained, len(wv))
+        started = with_means(rows.select(new), new, wv.ngrams.row_store.trainable(), ngram_index(wv), 1)
+        wv.row_store.refresh(rows.assigned(new, started))
+
+
+def memory_report(model: SDWord2Vec, n_words: int) -> dict[str, int]:
+    weights, report = model.weight_stores, {"vocab": n_words * (700 if model.hs else 500)}  # gensim's figures
+    for name, store, wanted in [
+        ("vectors", getattr(model.wv, "row_store", None), True),
+        ("syn1", weights.nodes, model.hs),
+        ("syn1neg", weights.contexts, model.negative),
+    ]:
+        if wanted:
+            report[name] = weights.estimated_bytes(store, n_words, model.initial_size)
+    if (ngrams := getattr(model.wv, "ngrams", None)) is not None:
+        report["vectors_ngrams"] = weights.estimated_bytes(ngrams.row_store, len(ngrams), 0)
+    return report
+
+
+def output_matrix(store: Store | None, name: str, width: int) -> np.ndarray:
+    if store is None:
+        raise AttributeError(f"this model has no `{name}`")
+    if store.width != width and not store.in_training:
+        store.refresh(width=width)
+    return store.matrix()
+
+
+def with_output_matrix(store: Store | None, name: str, given: ArrayLike, shape: tuple[int, int]) -> Store:
+    matrix = checked_matrix(given, np.float32)
+    if matrix.shape != shape:
+        raise ValueError(f"`{name}` must have shape {shape}, not {matrix.shape}")
+    store = store or Store(RaggedRows.zeros(0, 0), 0)
+    store.write_all(matrix)
+    return store

@@ -1,0 +1,42 @@
+"""What trains one epoch for the `Trainer`. The other backend, for Dask, is in `_cluster`."""
+
+from typing import Any, Protocol
+
+from .._base.types import Sentences
+from .._text.files import TextFiles
+from .._text.jobs import block_jobs, job_bytes, sentence_jobs
+from .._text.reader import TokenIndex, WordTable
+from .plan import Plan
+from .span import Pace, SpanSize, Totals, train_span
+from .weights import Weights
+
+
+class Backend(Protocol):
+    size: SpanSize  # of one epoch
+    epoch_tokens: float  # an estimate at first, and the trainer's count after an epoch
+    lengths: str = ""  # for progress reports, if the backend has newer rows than the trainer
+
+    def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
+        """Train `weights` in place on the whole corpus, or until `pace` says to stop."""
+
+    def reset(self) -> None:
+        """Forget whatever was kept from the last epoch, since the weights or the vocabulary may have changed."""
+
+
+class ThreadBackend(Backend):
+    """Threads of this process."""
+
+    def __init__(self, corpus: Sentences | TextFiles, size: SpanSize, epoch_tokens: float) -> None:
+        self.corpus, self.size, self.epoch_tokens = corpus, size, epoch_tokens
+        self._table: WordTable | None = None
+
+    def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
+        if isinstance(self.corpus, TextFiles):
+            self._table = self._table or WordTable(key_to_index)
+            jobs = block_jobs(self.corpus.blocks(job_bytes(plan.settings.batch_words, self.epoch_tokens)), self._table)
+        else:
+            jobs = sentence_jobs(self.corpus, TokenIndex(key_to_index), plan.settings.batch_words)
+        return train_span(weights, plan, jobs, self.size, pace)
+
+    def reset(self) -> None:
+        self._table = None

@@ -1,0 +1,159 @@
+"""One run of training, from taking the lock to trimming the rows."""
+
+from __future__ import annotations
+
+import logging
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+
+import numpy as np
+
+from .._base.limits import MAX_LEARNED_LENGTH
+from .._base.progress import Progress
+from .._base.settings import Settings
+from .._text.corpus import empty_corpus_error
+from .backend import Backend
+from .plan import make_plan
+from .policy import Policy
+from .span import Pace, Totals
+from .subwords import in_training
+from .trimming import Trimmer
+from .vocabulary import Vocabulary
+from .weights import Weights
+
+logger = logging.getLogger("sdgensim.word2vec")
+
+BAR = {"desc": "training", "bar_format": "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"}
+
+Schedule = Callable[[float, int], float]  # from the share of an epoch that is done, and its number, to the rate
+
+
+def linear_schedule(start: float, end: float, epochs: int) -> Schedule:
+    return lambda share, epoch: max(end, start - (start - end) * ((epoch + share) / epochs))
+
+
+class Listener:
+    """Hears of a run's progress on the calling thread, and may `stop` or `reconfigure` the trainer."""
+
+    def on_train_begin(self) -> None: ...
+    def on_epoch_begin(self) -> None: ...
+    def on_epoch_end(self, totals: Totals, seconds: float) -> None: ...
+
+
+@contextmanager
+def reserved(weights: Weights) -> Iterator[None]:
+    """Keep other threads from training these weights. A caller may hold this while it prepares a `Trainer`."""
+    locked = weights.lock.acquire(blocking=False)
+    try:
+        if not locked or weights.trainer is not None:
+            raise RuntimeError("this model is already training; wait for that call of train() to return")
+        yield
+    finally:
+        if locked:
+            weights.lock.release()
+
+
+class Trainer:
+    """To resume a run, set `epoch`, `totals` and `trimmer` before `train`."""
+
+    def __init__(self, weights: Weights, vocabulary: Vocabulary, policy: Policy, backend: Backend) -> None:
+        self.weights, self.vocabulary, self.policy, self.backend = weights, vocabulary, policy, backend
+        self.epoch, self.totals, self.trimmer = 0, Totals(), Trimmer(weights)
+        self._stopping = False
+
+    def train(
+        self, settings: Settings, schedule: Schedule, random: np.random.RandomState, listener: Listener | None = None
+    ) -> Totals:
+        """With one worker, the same `random` repeats a run bit for bit."""
+        with reserved(self.weights):
+            self.reconfigure(settings, self.vocabulary)
+            self.weights.trainer = self
+            try:
+                self._run(schedule, random, listener or Listener())
+            finally:
+                self.weights.trainer = None
+                self.weights.fit_width(self._plan.settings.initial_size)
+        return self.totals
+
+    def stop(self) -> None:
+        """End the run early and normally. Any thread may call it."""
+        self._stopping = True
+
+    def reconfigure(self, settings: Settings, vocabulary: Vocabulary) -> None:
+        """Between epochs."""
+        self.backend.reset()
+        self.vocabulary, self._plan = (
+            vocabulary,
+            make_plan(settings, vocabulary, self.policy, self.backend.epoch_tokens),
+        )
+
+    def _run(self, schedule: Schedule, random: np.random.RandomState, listener: Listener) -> None:
+        listener.on_train_begin()
+        settings = self._plan.settings
+        with Progress(
+            settings.report_delay, settings.progress, self._lengths, total=settings.epochs, **BAR
+        ) as progress:
+            while self.epoch < settings.epochs and not self._stopping:
+                listener.on_epoch_begin()
+                if not self._stopping:
+                    listener.on_epoch_end(*self._train_epoch(schedule, random, progress))
+                    self.epoch += 1
+            if not self.weights.max_length and self.weights.longest == MAX_LEARNED_LENGTH:
+                warnings.warn(
+                    f"some vectors reached the limit of {MAX_LEARNED_LENGTH} dimensions and stopped growing. Raise "
+                    "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling",
+                    stacklevel=6,
+                )
+            if self.totals.tokens:
+                self._trim()
+
+    def _train_epoch(
+        self, schedule: Schedule, random: np.random.RandomState, progress: Progress
+    ) -> tuple[Totals, float]:
+        epoch, backend, started = self.epoch, self.backend, progress.elapsed
+
+        def proceed(done: Totals) -> bool:
+            if progress.advance(epoch + (share := backend.size.share(done))):
+                speed = (self.totals.trained_words + done.trained_words) / progress.elapsed
+                logger.info(
+                    "EPOCH %i - PROGRESS: at %.2f%%, %.0f words/s, %s", epoch, 100 * share, speed, self._lengths()
+                )
+            return not self._stopping
+
+        with in_training(self.weights, self._plan) as weights:
+            pace = Pace(lambda share: schedule(share, epoch), random, proceed)
+            totals = backend.train_epoch(epoch, weights, self._plan, self.vocabulary.key_to_index, pace)
+        if not self._stopping:
+            self._check(totals)
+            backend.epoch_tokens = totals.tokens
+            progress.advance(epoch + 1)
+        self.totals += totals
+        self.weights.fit_width(self._plan.settings.initial_size)
+        seconds = max(progress.elapsed - started, 1e-6)
+        logger.info(
+            "EPOCH %i: training on %i raw words (%i effective words) took %.1fs, %.0f effective words/s, %s",
+            *(epoch, totals.tokens, totals.trained_words, seconds, totals.trained_words / seconds, self._lengths()),
+        )
+        return totals, seconds
+
+    def _check(self, totals: Totals) -> None:
+        if not totals.tokens:
+            raise empty_corpus_error()
+        counted = round(totals.sentences), totals.tokens
+        for name, stated, seen in zip(("example", "raw word"), self.backend.size, counted, strict=True):
+            if stated and stated != seen:
+                logger.warning("EPOCH %i: the %s count was given as %i, but came to %i", self.epoch, name, stated, seen)
+        if not totals.trained_words:
+            logger.warning("EPOCH %i: no word was trained: all were unknown, or dropped by `sample`", self.epoch)
+
+    def _trim(self) -> None:
+        words, tokens = self.vocabulary, min(self.backend.epoch_tokens, self.totals.tokens)
+        self.backend.epoch_tokens = tokens
+        self.reconfigure(self._plan.settings, words)
+        repeated = words.untrained is None and words.was_trained and 2 * tokens > words.counts.sum()
+        # Packing copies the whole model, which a small update to a large one should not pay for.
+        self.trimmer.trim(self._plan, repeated=repeated, pack=self.totals.tokens >= len(words.counts))
+
+    def _lengths(self) -> str:
+        return self.backend.lengths or self.weights.inputs.rows.describe_lengths()

@@ -1,0 +1,178 @@
+"""gensim's `save` and `load` over the records of `_formats.records`, and the record of vectors."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Collection, Sequence
+from typing import IO, TYPE_CHECKING, Any
+
+import numpy as np
+from gensim import utils
+from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastText, FastTextKeyedVectors
+
+from .._base.types import FilePath
+from .._formats import pickles, records
+from .._formats.records import Layout, Record
+from .._formats.side_files import SupersededError
+from .._store.ragged import RaggedRows
+from .._store.store import Store
+from .keys import check_keys, miscount
+from .vectors import rows_of, unlock_attributes, with_rows
+
+if TYPE_CHECKING:
+    from ..keyedvectors import SDKeyedVectors
+
+logger = logging.getLogger("sdgensim")
+
+SEP_LIMIT = 10 * 1024**2  # gensim's default
+UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
+NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
+
+# For each class of gensim's, the one that its files are loaded as, and the function that converts them.
+REPLACEMENTS: dict[type, tuple[type, Callable[[Any, Any], Any]]] = {}
+
+
+def save(
+    parts: Sequence[tuple[Any, Layout]],
+    target: FilePath | IO[bytes],
+    separately: Collection[str] | None = None,
+    sep_limit: int = SEP_LIMIT,
+    ignore: Collection[str] = frozenset(),
+    protocol: int = utils.PICKLE_PROTOCOL,
+    attributes: dict[str, Any] | None = None,
+) -> None:
+    """Save the first of `parts`, which holds the others, with some further `attributes`."""
+    if "vectors" in ignore:
+        raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")
+    first, pickled = parts[0][0], []
+    first.add_lifecycle_event(
+        "saving", fname_or_handle=str(target), separately=str(separately), sep_limit=sep_limit, ignore=ignore
+    )
+    for owner, layout in parts:
+        record = owner.__getstate__()
+        for section in (record, record["attributes"]):
+            section.update({name: None for name in ignore if name in section})
+        names = set(separately or ())
+        if separately is None or owner is not first:  # as in gensim, a list does not speak for a model's `wv`
+            names.update(_large_arrays(record, layout, owner.vector_size, sep_limit))
+        pickled.append(pickles.Part(owner, record, names))
+    pickled[0].record["attributes"].update(attributes or {})
+    pickles.write(target, pickled, protocol)
+
+
+def load(cls: Any, source: FilePath | IO[bytes], mmap: str | None) -> Any:
+    """Whatever the file holds. One of gensim's own becomes ours, or `cls` if that is a user's subclass of it."""
+    logger.info("loading %s object from %s", cls.__name__, source)
+    loaded = pickles.read(source)
+    if isinstance(source, str | os.PathLike):
+        path = os.fspath(source)
+        loaded._load_specials(path, mmap, *cls._adapt_by_suffix(path))  # noqa: SLF001 - the object may be gensim's
+        loaded.add_lifecycle_event("loaded", fname=path)
+    elif _is_unfinished(loaded):
+        raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
+    if type(loaded) in REPLACEMENTS:
+        ours, convert = REPLACEMENTS[type(loaded)]
+        loaded = convert(ours, loaded)
+        if issubclass(cls, ours) and not issubclass(cls, FastText | FastTextKeyedVectors):
+            loaded.__class__ = cls
+    elif any(isinstance(loaded, theirs) and not isinstance(loaded, ours) for theirs, (ours, _) in REPLACEMENTS.items()):
+        logger.warning("%s holds a %s, which does more than ours and is left as it is", source, type(loaded).__name__)
+    return loaded
+
+
+def set_state(owner: Any, layout: Layout, state: Record, restore: Callable[[Any, Record], None]) -> None:
+    """A record that has side files waits for `read_side_files`."""
+    record = layout.upgraded(state)
+    if record["side_files"] or any(_is_unfinished(record.get(name)) for name in NESTED):
+        vars(owner)[UNFINISHED] = record
+    else:
+        vars(owner).update(layout.attributes(record))
+        restore(owner, record)
+
+
+def read_side_files(owner: Any, path: str, mmap: Any) -> None:
+    if mmap and not _is_unfinished(owner):
+        logger.info("%s holds its own vectors, so they are read, not mapped; save it with sep_limit=0", path)
+    while _is_unfinished(owner):
+        try:
+            _finish(owner, path, mmap)
+        except SupersededError:
+            newer = pickles.read(path)
+            owner.__class__, owner.__dict__ = type(newer), vars(newer)
+
+
+def layout_of_vectors(wv: SDKeyedVectors) -> Layout:
+    return records.SUBWORD_VECTORS if isinstance(wv, FastTextKeyedVectors) else records.VECTORS
+
+
+def parts_of_vectors(wv: SDKeyedVectors) -> list[tuple[Any, Layout]]:
+    return [(wv, layout_of_vectors(wv)), *(parts_of_vectors(wv.ngrams) if isinstance(wv, FastTextKeyedVectors) else [])]
+
+
+def record_of_vectors(wv: SDKeyedVectors) -> Record:
+    check_keys(wv)
+    attributes = {name: value for name, value in vars(wv).items() if name != "ngram_cache"}
+    store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
+    attributes["expandos"] = dict(wv.expandos)  # which the end of a run in another thread changes
+    rows = store.snapshot()
+    return layout_of_vectors(wv).record(
+        attributes,
+        {"vectors": rows},
+        vector_size=max(store.width, rows.longest),
+        learned_width=store.learned_width,
+        from_noise=store.from_noise,
+        integer_keys=integer_keys,
+        coding=records.coding_of(rows),
+    )
+
+
+def restore_vectors(wv: SDKeyedVectors, record: Record) -> None:
+    """Put back the store and the derived fields, and check that all parts agree."""
+    rows = records.saved_rows(record, "vectors")
+    if rows is None:
+        raise ValueError("the saved file is inconsistent: it has no vectors")
+    width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
+    wv.row_store = Store(rows, width, learned_width=learned_width, from_noise=np.array(from_noise))
+    wv.has_integer_keys = record["integer_keys"]
+    unlock_attributes(wv)
+    if problem := "a vector is longer than `vector_size`" if rows.longest > width else miscount(wv):
+        raise ValueError(f"the saved file is inconsistent: {problem}")
+
+
+def vectors_from_gensim(cls: type[SDKeyedVectors], original: KeyedVectors) -> SDKeyedVectors:
+    check_keys(original)
+    matrix = original.vectors
+    if isinstance(matrix, np.memmap) and matrix.dtype.kind == "f":  # left in its file, unread
+        rows = RaggedRows.from_flat(np.asarray(matrix).ravel(), np.full(len(matrix), matrix.shape[1]))
+    else:
+        rows = rows_of(original)
+    wv = with_rows(cls, original, rows, matrix.shape[1] if len(matrix) else original.vector_size)
+    wv.__dict__.update(attributes_of(original, but={"vectors", "vector_size", "norms", "expandos"}))
+    return wv
+
+
+def attributes_of(original: utils.SaveLoad, but: set[str]) -> dict[str, Any]:
+    """Without the notes that gensim's `save` makes for its `load`."""
+    return {name: value for name, value in vars(original).items() if name not in but and not name.startswith("__")}
+
+
+def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) -> list[str]:
+    """gensim's rule for side files, with a store counted as its padded matrix."""
+    sizes = {name: len(record[f"{name}_lengths"]) * width for name in layout.stores if record[name] is not None}
+    attributes = layout.attributes(record).items()
+    sizes |= {name: value.size for name, value in attributes if isinstance(value, np.ndarray) and name[0] != "_"}
+    return [name for name, size in sizes.items() if size >= sep_limit and name not in layout.derived]
+
+
+def _is_unfinished(loaded: Any) -> bool:
+    return UNFINISHED in getattr(loaded, "__dict__", ())
+
+
+def _finish(loaded: Any, path: str, mmap: Any) -> None:
+    record = vars(loaded).pop(UNFINISHED)
+    for name in NESTED:
+        if _is_unfinished(record.get(name)):
+            _finish(record[name], path, mmap)
+    loaded.__setstate__(pickles.with_side_files(record, path, mmap))
