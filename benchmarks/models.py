@@ -92,6 +92,6 @@ def set_lengths_by_frequency(model: Any, mean_length: float) -> None:
     lengths = min(candidates, key=lambda each: abs(each.mean() - mean_length)).astype(int)
     noise = np.random.default_rng(model.seed).uniform(-1 / least, 1 / least, lengths.sum())
     stored = np.arange(model.vector_size) < lengths[:, None]
-    model.wv.row_store.refresh(RaggedRows.from_flat(noise.astype(np.float32), lengths))
+    model.wv.row_store.replace(RaggedRows.from_flat(noise.astype(np.float32), lengths))
     model.syn1neg = stored * np.float32(1e-30)  # as good as zeros, which would not be stored
     model.min_gain = 1e20  # no growth; and rows are never trimmed below what they held before training

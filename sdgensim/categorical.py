@@ -22,7 +22,7 @@ from ._encoder import columns
 from ._encoder.tables import Categories, Table
 from ._encoder.training import train_cells
 from ._formats import records
-from ._vectors.vectors import assemble
+from ._vectors.copies import assemble
 from .keyedvectors import SDKeyedVectors
 
 __all__ = ["SDCategoricalEncoder"]

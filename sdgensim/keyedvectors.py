@@ -2,34 +2,116 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from typing import IO, Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 from gensim.utils import PICKLE_PROTOCOL
-from numpy.typing import DTypeLike
+from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
-from ._analysis import compression, grouping, quantization, search
+from ._analysis import compression, grouping, quantization
 from ._base.settings import check
-from ._base.types import FilePath
+from ._base.types import INTEGERS, KEY_TYPES, FilePath
 from ._formats import tensors
-from ._store.padded import read_only
-from ._vectors import queries, saving
-from ._vectors.exchange import Word2VecFormat, contents_of, from_contents
+from ._search.neighbours import weighted_sums
+from ._store.ragged import RaggedRows
+from ._store.rows import read_only
+from ._store.store import Store
+from ._store.view import checked_matrix, resized
+from ._vectors import editing, evaluation, exchange, lookup, queries, saving, subwords
+from ._vectors.copies import assemble, plain_copy, rows_of, with_rows
+from ._vectors.exchange import contents_of, from_contents
 from ._vectors.keys import check_keys
-from ._vectors.subwords import SubwordVectors, start_ngrams, with_ngrams
-from ._vectors.vectors import assemble, plain_copy, rows_of, with_rows
+from ._vectors.subwords import start_ngrams, with_ngrams
 
 
-class SDKeyedVectors(queries.Queries, Word2VecFormat):
+class SDKeyedVectors(KeyedVectors):
     """Vectors that each have a length of their own, with the interface of gensim's `KeyedVectors`.
 
     Every method behaves as if the rows were filled with zeros up to `vector_size`, but only their
     stored parts take memory or time. The constructor's arguments are gensim's.
     """
+
+    index_to_key: list[Any]
+    key_to_index: dict[Any, int]
+    expandos: dict[str, np.ndarray]
+    vectors_lockf: np.ndarray
+    row_store: Store  # how the package reaches the rows; like `has_integer_keys`, it is no part of the public surface
+
+    def __init__(
+        self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
+    ) -> None:
+        if np.dtype(dtype).kind != "f":
+            raise ValueError(f"`dtype` must be a floating-point type, not {np.dtype(dtype)}")
+        self.row_store = Store(RaggedRows.zeros(0, 0), 0)
+        self.has_integer_keys = False
+        KeyedVectors.__init__(self, vector_size, 0, dtype, mapfile_path)
+        self.index_to_key = [None] * count
+        self.row_store.replace(RaggedRows.zeros(count, 0, dtype))
+
+    add_vector = editing.add_vector
+    add_vectors = editing.add_vectors
+    set_vecattr = editing.set_vecattr
+    sort_by_descending_frequency = editing.sort_by_descending_frequency
+    vectors_for_all = lookup.vectors_for_all
+    distances = queries.distances
+    most_similar = queries.most_similar
+    most_similar_cosmul = queries.most_similar_cosmul
+    n_similarity = queries.n_similarity
+    nearest = queries.nearest
+    rank_by_centrality = queries.rank_by_centrality
+    similarity = queries.similarity
+    wmdistance = queries.wmdistance
+    evaluate_word_analogies = evaluation.evaluate_word_analogies
+    evaluate_word_pairs = evaluation.evaluate_word_pairs
+    intersect_word2vec_format = exchange.intersect_word2vec_format
+    load_word2vec_format: Any = classmethod(exchange.load_word2vec_format)
+    save_word2vec_format = exchange.save_word2vec_format
+
+    @property
+    def vector_size(self) -> int:
+        return self.row_store.width
+
+    @vector_size.setter
+    def vector_size(self, size: int) -> None:
+        self.row_store.set_width(size)
+
+    @property
+    def vectors(self) -> np.ndarray:
+        """The padded matrix, built on demand. What is written into it counts, until training makes it read-only."""
+        return self.row_store.matrix()
+
+    @vectors.setter
+    def vectors(self, matrix: ArrayLike) -> None:
+        self.row_store.write_all(checked_matrix(matrix))
+
+    @property
+    def norms(self) -> Any:
+        return self.row_store.view.norms
+
+    @norms.setter
+    def norms(self, norms: np.ndarray | None) -> None:
+        self.row_store.view.norms = norms
+
+    def fill_norms(self, force: bool = False) -> None:
+        view = self.row_store.view
+        if force or view.norms is None:
+            view.norms = view.rows.norms()
+
+    def get_index(self, key: Any, default: int | None = None) -> int:
+        """The key's row. An integer stands for a row only if no key is an integer."""
+        index = self.key_to_index.get(key)
+        if index is not None:
+            return index
+        is_row = isinstance(key, INTEGERS) and 0 <= key < len(self)
+        if is_row and not self.has_integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
+            return int(key)
+        if default is None:
+            raise KeyError(f"Key '{key}' not present")
+        return default
 
     @property
     def lengths(self) -> np.ndarray:
@@ -49,51 +131,51 @@ class SDKeyedVectors(queries.Queries, Word2VecFormat):
         padded : bool
             Fill it with zeros up to `vector_size`. Otherwise it is the stored part alone.
         """
-        view, index = self._view_of(key)
-        return view.vector(index, unit=norm, padded=padded)
+        view, index = self.row_store.view, self.get_index(key)
+        vector = view.reader.vector(index, view.width, norm)
+        return vector if padded else vector[: len(view.rows.row(index))]
 
-    def most_similar(
+    def __getitem__(self, keys: Any) -> np.ndarray:
+        if isinstance(keys, KEY_TYPES):
+            return self.get_vector(keys)
+        return lookup.vectors_of(self, self.row_store.view, list(keys))
+
+    def get_mean_vector(
         self,
-        positive: Any = None,
-        negative: Any = None,
-        topn: int | None = 10,
-        clip_start: int = 0,
-        clip_end: int | None = None,
-        restrict_vocab: int | None = None,
-        indexer: Any = None,
-        *,
-        dims: int | None = None,
-    ) -> Any:
-        """gensim's `most_similar`, with its arguments and one more.
+        keys: Any,
+        weights: Any = None,
+        pre_normalize: bool = True,
+        post_normalize: bool = False,
+        ignore_missing: bool = True,
+    ) -> np.ndarray:
+        """The weighted mean of some keys' vectors. The arguments are gensim's."""
+        mean = lookup.mean_vector(self, self.row_store.view, keys, weights, pre_normalize, ignore_missing)
+        return lookup.normalized(mean).astype(np.float32, copy=False) if post_normalize else mean
 
-        Parameters
-        ----------
-        dims : int, optional
-            First cut every vector to this many dimensions.
-        """
-        check(dims=dims)
-        searched = {"clip_start": clip_start, "clip_end": clip_end, "restrict_vocab": restrict_vocab}
-        return queries.most_similar(self, positive, negative, dims, topn=topn, indexer=indexer, **searched)
+    def get_normed_vectors(self) -> np.ndarray:
+        """The padded matrix, with every row scaled to a norm of 1."""
+        view = self.row_store.consistent_view()
+        return view.reader.matrix(np.arange(len(view.rows), dtype=np.int64), view.width, True)
 
-    def nearest(self, keys: Any, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
+    def __setitem__(self, keys: Any, weights: ArrayLike) -> None:
+        if not isinstance(keys, list):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        self.add_vectors(keys, weights, replace=True)
 
-        It uses all the processors that this process may, and little memory beyond its result.
+    def resize_vectors(self, seed: int = 0) -> None:
+        """Give a small random vector to each key that has none yet."""
+        self.row_store.resize(len(self), self.vector_size, seed)
+        self.allocate_vecattrs()
 
-        Parameters
-        ----------
-        keys : list of keys, or array of shape (n, vector_size)
-            The queries. A key's own row is left out of its neighbours.
-        topn : int
-            How many to find for each, if there are that many.
+    def unit_normalize_all(self) -> None:
+        self.row_store.normalize()
 
-        Returns
-        -------
-        indices, cosines : numpy.ndarray of shape (n, topn)
-            The neighbours' places in `index_to_key`, the nearest first, and their cosines.
-        """
-        check(topn=topn)
-        return queries.nearest(self, keys, int(topn))
+    def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Any = None) -> None:
+        if attrs is not None and "count" in attrs and "count" in self.expandos:  # whole and fractional counts may mix
+            kinds = dict(zip(attrs, types, strict=False))
+            kinds["count"] = np.result_type(self.expandos["count"], kinds["count"])
+            self.expandos["count"], types = self.expandos["count"].astype(kinds["count"], copy=False), kinds.values()
+        super().allocate_vecattrs(attrs, types)
 
     def quantize(self, bits: int = 4) -> SDKeyedVectors:
         """A copy that holds each entry as a code of a few bits, and keeps each vector's norm.
@@ -133,7 +215,7 @@ class SDKeyedVectors(queries.Queries, Word2VecFormat):
         contents = tensors.read(path)
         if contents.subwords is None:
             return from_contents(cls, contents, path)
-        words = from_contents(cls if issubclass(cls, SubwordVectors) else SDFastTextKeyedVectors, contents, path)
+        words = from_contents(cls if issubclass(cls, FastTextKeyedVectors) else SDFastTextKeyedVectors, contents, path)
         ngrams, *settings = contents.subwords
         start_ngrams(words, from_contents(SDKeyedVectors, ngrams, path), *settings)
         return words
@@ -151,7 +233,7 @@ class SDKeyedVectors(queries.Queries, Word2VecFormat):
         """
         check(mean_length=mean_length)
         check_keys(self)
-        rows = compression.compressed(self.row_store.consistent_view().rows, self.expandos.get("count"), mean_length)
+        rows = compression.compressed(self.row_store.snapshot(), self.expandos.get("count"), mean_length)
         return assemble(type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos)
 
     def group_keys(self, n_groups: int, *, seed: int | None = 0) -> np.ndarray:
@@ -170,7 +252,7 @@ class SDKeyedVectors(queries.Queries, Word2VecFormat):
             The group of every key, in index order. Groups are numbered from 0 by their first key.
         """
         check(n_groups=n_groups)
-        return grouping.grouped(self.row_store.consistent_view().rows, int(n_groups), seed)
+        return grouping.grouped(self.row_store.snapshot(), int(n_groups), seed)
 
     def embed(self, counts: Any) -> np.ndarray:
         """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
@@ -180,7 +262,7 @@ class SDKeyedVectors(queries.Queries, Word2VecFormat):
         counts : array or sparse matrix of shape (n, len(self))
             One-hot rows, counts or weights, with a column for each key.
         """
-        return search.weighted_sums(counts, self.row_store.searched())
+        return weighted_sums(counts, self.row_store.view_for_search())
 
     def to_sparse(self) -> sparse.csr_matrix:
         """The vectors as a SciPy matrix of shape `(len(self), vector_size)` that holds only what is stored."""
@@ -253,7 +335,7 @@ class SDKeyedVectors(queries.Queries, Word2VecFormat):
 saving.REPLACEMENTS[KeyedVectors] = SDKeyedVectors, saving.vectors_from_gensim
 
 
-class SDFastTextKeyedVectors(SubwordVectors, SDKeyedVectors, FastTextKeyedVectors):
+class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     """The vectors of an `SDFastText`, with the interface of gensim's `FastTextKeyedVectors`.
 
     Every string is `in` them. One that is not in `key_to_index` gets the mean of its known n-grams' vectors, or
@@ -264,6 +346,9 @@ class SDFastTextKeyedVectors(SubwordVectors, SDKeyedVectors, FastTextKeyedVector
     ngrams : SDKeyedVectors
         The n-grams' own vectors. Their `count` is the number of words that had each when it was added.
     """
+
+    ngrams: SDKeyedVectors
+    ngram_cache: Any = None  # no part of the public surface
 
     def __init__(
         self,
@@ -276,6 +361,51 @@ class SDFastTextKeyedVectors(SubwordVectors, SDKeyedVectors, FastTextKeyedVector
     ) -> None:
         super().__init__(vector_size, count, dtype)
         start_ngrams(self, SDKeyedVectors(vector_size), min_n, max_n, bucket)
+
+    @property
+    def vectors_ngrams(self) -> np.ndarray:
+        """The n-grams' padded matrix, in the order of `ngrams.index_to_key`."""
+        return self.ngrams.vectors
+
+    @vectors_ngrams.setter
+    def vectors_ngrams(self, matrix: np.ndarray) -> None:
+        self.ngrams.vectors = matrix
+
+    @property
+    def vectors_vocab(self) -> np.ndarray:
+        """What each word adds to the mean of its n-grams, as a read-only copy."""
+        return subwords.own_vectors(self)
+
+    @property
+    def vectors_vocab_lockf(self) -> np.ndarray:
+        return self.vectors_lockf
+
+    @vectors_vocab_lockf.setter
+    def vectors_vocab_lockf(self, locks: np.ndarray) -> None:
+        self.vectors_lockf = locks
+
+    @property
+    def vectors_ngrams_lockf(self) -> np.ndarray:
+        return self.ngrams.vectors_lockf
+
+    @vectors_ngrams_lockf.setter
+    def vectors_ngrams_lockf(self, locks: np.ndarray) -> None:
+        self.ngrams.vectors_lockf = locks
+
+    def adjust_vectors(self) -> None:
+        """Forget the norms. The vectors themselves are always up to date."""
+        self.norms = None
+
+    def __contains__(self, key: Any) -> bool:
+        return (isinstance(key, str) and self.bucket > 0) or self.has_index_for(key)
+
+    def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
+        """As for `SDKeyedVectors`. An unknown word gets the mean of its n-grams."""
+        if self.has_index_for(key) or key not in self:
+            return super().get_vector(key, norm, padded=padded)
+        mean = subwords.unknown_vector(self, key)
+        mean = lookup.normalized(mean) if norm else mean
+        return read_only(resized(mean, self.vector_size) if padded else mean)
 
     def quantize(self, bits: int = 4) -> SDFastTextKeyedVectors:
         """As for `SDKeyedVectors`, with the n-grams."""

@@ -13,9 +13,9 @@ from gensim import matutils
 from gensim.models import Word2Vec
 from gensim.utils import PICKLE_PROTOCOL
 from numpy.typing import ArrayLike
+from scipy.special import softmax
 
 from ._analysis import DimDistribution, DimMode
-from ._analysis.search import centre_chances
 from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
@@ -33,7 +33,7 @@ from ._train.trainer import reserved
 from ._train.vocabulary import cumulative_noise
 from ._train.weights import Weights
 from ._vectors import saving
-from ._vectors.vectors import assemble
+from ._vectors.copies import assemble
 
 logger = logging.getLogger(__name__)
 
@@ -353,7 +353,7 @@ class SDWord2Vec(Word2Vec):
         if not known:
             logger.warning("all the context words are out of the vocabulary")
             return None
-        chances = centre_chances(self.wv[known], contexts.rows, mean=bool(self.cbow_mean))
+        chances = softmax(contexts.rows.dots(self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1)))
         return [(self.wv.index_to_key[index], chances[index]) for index in matutils.argsort(chances, topn, True)]
 
     @property

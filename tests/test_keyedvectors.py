@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from rigs import QUERIES, assert_alike, twins
 
 from sdgensim import SDKeyedVectors
-from sdgensim._store.lent import Loan
+from sdgensim._store.dense import DenseView
 from sdgensim._store.ragged import RaggedRows
-from sdgensim._vectors.vectors import assemble
+from sdgensim._vectors.copies import assemble
 
 
 @given(st.lists(st.integers(2, 40), min_size=5, max_size=30), st.integers(0, 99), st.sampled_from(["f4", "f8"]))
@@ -22,7 +22,7 @@ def test_queries_answer_as_padded_rows_do(lengths, seed, dtype):
     assert ours.lengths.tolist() == lengths
     for query in QUERIES:
         assert_alike(query(ours), query(copy.deepcopy(theirs)))  # gensim rescales float64 rows as it answers
-    assert not isinstance(ours.row_store.view, Loan)
+    assert not isinstance(ours.row_store.view, DenseView)
     assert_alike(ours.get_normed_vectors(), theirs.get_normed_vectors())
 
 

@@ -1,4 +1,4 @@
-"""What can be read off trained rows: p(z|w), modes, compression, grouping and search.
+"""What can be read off trained rows: p(z|w), modes, compression and grouping.
 
 The two public records stand here because pickles name them by this path.
 """

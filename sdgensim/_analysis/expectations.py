@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import logsumexp, softmax
 
 from .._base.settings import Objective
+from .._search.neighbours import likeliest
 from .._store.rows import BATCH_FLOATS, Rows
 from .energies import block_sums, blocks_in, log_tails
-from .neighbours import likeliest
 
 CONTEXT_DRAWS, LEADERS = 2048, 32  # docs/dimensions.md gives the error that these leave
 FEWEST_SEARCHED, SEARCHED_SHARE = 1 << 15, 1 / 8  # the commonest contexts, among which leaders are looked for

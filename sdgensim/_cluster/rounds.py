@@ -46,7 +46,7 @@ class Replicas:
                 asked = pool.submit(tasks.stores_after, pool.name, self.n_rounds, on=member)
                 [stores] = pool.results([asked], needing=[member])
                 for role, store in weights.by_role.items():
-                    store.refresh(stores.rows[role], max(store.width, stores.rows[role].longest))
+                    store.replace(stores.rows[role], max(store.width, stores.rows[role].longest))
                 return True
         return False
 

@@ -50,8 +50,8 @@ def read_word_pairs(source: Any, delimiter: str, encoding: str, is_known: Callab
     return list(pairs.values())
 
 
-def read_analogies(source: Any) -> bytes:
-    """The questions as gensim reads them: four words a line, in sections that start with a colon and a name."""
+def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
+    """The sections, which start with a colon and a name, each with its questions of four words a line."""
     lines = _read_lines(source, "utf8")
     readings = [
         {number: words for number, line in lines.items() if line.lstrip()[0] != ":" and (words := _four(line, each))}
@@ -60,17 +60,18 @@ def read_analogies(source: Any) -> bytes:
     questions = next((each for each in readings if 2 * len(each) > max(map(len, readings))), {})
     if not questions:
         raise ValueError(f"{name_of(source)} has no analogy: no line holds four words, as `man king woman queen` does")
-    clean: list[str] = []
+    sections: list[tuple[str, list[Cells]]] = []
     skipped = {}
     for number, line in lines.items():
         if number in questions:
-            clean += [questions[number]] if clean else [": questions", questions[number]]
+            sections = sections or [("questions", [])]
+            sections[-1][1].append(questions[number].split())
         elif line.lstrip()[0] == ":":
-            clean.append(": " + line.strip(" :\t,;"))
-        elif clean:
+            sections.append((line.strip(" :\t,;"), []))
+        elif sections:
             skipped[number] = line
     _report(source, skipped, "that are not four words")
-    return "\n".join(clean).encode()
+    return sections
 
 
 def _read_lines(source: Any, encoding: str) -> dict[int, str]:

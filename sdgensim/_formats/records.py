@@ -39,8 +39,8 @@ class Layout:
         record = {name: attributes[name] for name in self.plain if name in attributes}
         for name in self.stores:
             rows = stores[name]
-            record[name] = None if rows is None else rows.data if isinstance(rows, CodedRows) else rows.flat()
-            record[f"{name}_lengths"] = None if rows is None else rows.lengths.copy()
+            record[name] = None if rows is None else rows.packed().data if isinstance(rows, CodedRows) else rows.flat()
+            record[f"{name}_lengths"] = None if rows is None else np.array(rows.lengths)
         record |= {name: derived[name] for name in self.derived}
         others = {name: value for name, value in attributes.items() if name not in self.plain}
         return {**record, "attributes": others, "side_files": {}, "format_version": FORMAT_VERSION}

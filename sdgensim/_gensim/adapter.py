@@ -10,9 +10,9 @@ from gensim.models import FastText
 from .._base.settings import MODEL_RANGES, Objective, Settings, check, noise_seed
 from .._train.vocabulary import Ngrams, Tree, Vocabulary, noise_shares
 from .._train.weights import Weights
-from .._vectors.keys import UNKNOWN, check_keys, earlier_rows
+from .._vectors.copies import rows_of, with_rows
+from .._vectors.keys import UNKNOWN, check_keys, earlier_rows, unlock_attributes
 from .._vectors.subwords import ngram_index
-from .._vectors.vectors import rows_of, unlock_attributes, with_rows
 from ..keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 
 if TYPE_CHECKING:
@@ -104,7 +104,7 @@ def follow_keys(model: SDWord2Vec, *, contexts_done: bool = False) -> None:
         check_keys(wv)
     rows = earlier_rows(known, wv.index_to_key, may_be_renamed=getattr(wv, "row_store", None) is weights.inputs)
     if weights.contexts is not None and not contexts_done:
-        weights.contexts.rearrange(rows, weights.initial_length(model.initial_size))
+        weights.contexts.reorder(rows, weights.initial_length(model.initial_size))
     if len(wv) < len(known) and UNKNOWN not in rows:
         wv.expandos = {name: each[rows] if len(each) == len(known) else each for name, each in wv.expandos.items()}
         if len(getattr(wv, "vectors_lockf", ())) == len(known):

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._analysis.distributions import Dimensions
-from .._analysis.neighbours import companions
 from .._base.types import KEY_TYPES, Sentences
+from .._search.neighbours import recommendations
 from .._store.store import Store
 from .._text.corpus import checked_sentences
 from .._train.vocabulary import noise_shares
@@ -27,7 +27,7 @@ def recommend(model: SDWord2Vec, baskets: Sentences, topn: int) -> tuple[np.ndar
     log_noise = np.log(np.maximum(noise_shares(model.cum_table), np.finfo(np.float32).tiny))
     # CBOW learns from the mean. Skip-gram's keys would add up if each told something new; the root is between.
     overlap = 0.5 if model.sg else 1
-    return companions(inputs.searched(), contexts.consistent_view().rows, log_noise, known, overlap, topn)
+    return recommendations(inputs.view_for_search(), contexts.consistent_view().rows, log_noise, known, overlap, topn)
 
 
 def dimensions_of(model: SDWord2Vec) -> Dimensions:

@@ -10,9 +10,9 @@ from gensim.models import FastText, Word2Vec
 
 from .._formats import records
 from .._formats.records import Layout, Record
-from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.store import Store
+from .._store.view import checked_matrix
 from .._train.covariances import CovarianceStats
 from .._train.weights import Weights
 from .._vectors.saving import attributes_of, parts_of_vectors, vectors_from_gensim
@@ -66,7 +66,7 @@ def restore_model(model: SDWord2Vec, record: Record) -> None:
             raise ValueError("the saved file is inconsistent: `syn1neg` has more rows than there are words")
         model.make_cum_table()
     if inputs.learned_width:  # in the middle of an epoch, the stores were copied one after another
-        weights.refresh(max(inputs.width, weights.longest))
+        weights.set_width(max(inputs.width, weights.longest))
 
 
 def model_from_gensim(cls: type[SDWord2Vec], original: Word2Vec) -> SDWord2Vec:

@@ -26,8 +26,7 @@ from .._text.corpus import empty_corpus_error
 from .._text.counting import Counts, count_files, count_sentences, counting_progress
 from .._text.files import TextFiles
 from .._train.vocabulary import ALWAYS_KEPT
-from .._vectors.keys import check_keys
-from .._vectors.vectors import note_keys
+from .._vectors.keys import check_keys, note_keys
 from .adapter import UNTRAINED, weights_of
 from .weights import forget_training
 
@@ -86,7 +85,7 @@ def preparing_vocabulary(model: SDWord2Vec, update: bool) -> Iterator[None]:
     if not update:
         if len(weights.inputs):
             logger.warning("starting afresh with a new vocabulary; `update=True` would keep the trained vectors")
-        weights.inputs.refresh(RaggedRows.zeros(0, 0))
+        weights.inputs.replace(RaggedRows.zeros(0, 0))
         wv.expandos, wv.has_integer_keys = {}, False
         wv.vectors_lockf = wv.vectors_lockf if len(wv.vectors_lockf) == 1 else np.ones(1, np.float32)
         forget_training(model)

@@ -8,13 +8,13 @@ import numpy as np
 from gensim.models import FastText
 from numpy.typing import ArrayLike
 
-from .._store.padded import checked_matrix
 from .._store.ragged import RaggedRows
 from .._store.store import Store
+from .._store.view import checked_matrix
 from .._train.policy import Policy
 from .._train.subwords import with_means
+from .._vectors.keys import cover_locks
 from .._vectors.subwords import add_ngrams, ngram_index, start_ngrams
-from .._vectors.vectors import cover_locks
 from ..keyedvectors import SDKeyedVectors
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ def add_rows(model: SDWord2Vec) -> None:
     if isinstance(model, FastText) and 0 < n_trained < len(wv):  # a new word starts from what its n-grams say
         rows, new = wv.row_store.trainable(), np.arange(n_trained, len(wv))
         started = with_means(rows.select(new), new, wv.ngrams.row_store.trainable(), ngram_index(wv), 1)
-        wv.row_store.refresh(rows.assigned(new, started))
+        wv.row_store.replace(rows.assigned(new, started))
 
 
 def memory_report(model: SDWord2Vec, n_words: int) -> dict[str, int]:
@@ -71,8 +71,7 @@ def memory_report(model: SDWord2Vec, n_words: int) -> dict[str, int]:
 def output_matrix(store: Store | None, name: str, width: int) -> np.ndarray:
     if store is None:
         raise AttributeError(f"this model has no `{name}`")
-    if store.width != width and not store.in_training:
-        store.refresh(width=width)
+    store.set_width(width)
     return store.matrix()
 
 

@@ -5,7 +5,7 @@ from libc.string cimport memcmp
 
 from .rows cimport SharedRows, arena_row
 from .initializer cimport Initializer, initial_value, initializer_for
-from .simd cimport Row, Slot, active_search
+from .simd cimport Row
 
 import numpy as np
 
@@ -22,19 +22,6 @@ def differing(first, second):
             a, b = arena_row(&left.arena, i), arena_row(&right.arena, i)
             out[i] = a.length != b.length or memcmp(a.values, b.values, a.length * sizeof(float)) != 0
     return differs.view(bool)
-
-
-def squares(rows):
-    """Each row's sum of squares."""
-    cdef SharedRows shared = SharedRows(rows)
-    sums = np.empty(len(rows), np.float32)
-    cdef float[::1] out = sums
-    cdef Slot *slots = shared.arena.slots
-    cdef int32_t i
-    with nogil:
-        for i in range(out.shape[0]):
-            active_search().dots(shared.arena.values, &slots[i], 1, arena_row(&shared.arena, i), &out[i])
-    return sums
 
 
 def scale_rows(target, const float[::1] factors):

@@ -1,9 +1,9 @@
 """Inner products with rows of floats or codes, and keeping the best rows of many queries."""
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t
+from libc.stdint cimport int32_t, int64_t, uint8_t
 from libc.stdlib cimport free, malloc
 
-from .simd cimport QUERIES, SLACK, TABLE, Best, Codes, Row, Slot, active_search, offer
+from .simd cimport QUERIES, SLACK, TABLE, Best, Codes, Floats, Row, Slot, active_search, offer
 
 import numpy as np
 
@@ -11,12 +11,15 @@ cdef enum:
     RUN = 128  # scores that are compared with the worst kept one at once
 
 
-def dots(const float[::1] values, const Slot[::1] slots, const float[::1] query):
-    """Each row's inner product with `query`."""
+def dots(values, const Slot[::1] slots, const float[::1] query, float[::1] squares=None):
+    """Each row's inner product with `query`, and in `squares` that with itself. Rows are float32 or float16."""
     products = np.empty(slots.shape[0], np.float32)
+    cdef const uint8_t[::1] data = values.view(np.uint8)
     cdef float[::1] out = products
+    cdef Floats rows = Floats(&data[0], &slots[0], slots.shape[0], values.itemsize == 2)
+    cdef float *sums = NULL if squares is None else &squares[0]
     with nogil:
-        active_search().dots(&values[0], &slots[0], slots.shape[0], Row(<float *>&query[0], query.shape[0]), &out[0])
+        active_search().dots(rows, Row(<float *>&query[0], query.shape[0]), &out[0], sums)
     return products
 
 
@@ -43,21 +46,6 @@ def code_dots(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t
     with nogil:
         active_search().code_dots(&codes, entries, &tables[0, 0], &out[0])
     return products
-
-
-def unpack(const uint8_t[::1] data, const int64_t[::1] offsets, const int32_t[::1] lengths, int bits, int width):
-    """The rows' codes as a matrix, with 0 past their ends."""
-    matrix = np.zeros((lengths.shape[0], width), np.uint8)
-    cdef uint8_t[:, ::1] out = matrix
-    cdef Py_ssize_t i, j, at
-    cdef uint32_t pair
-    with nogil:
-        for i in range(lengths.shape[0]):
-            for j in range(min(lengths[i], width)):
-                at = offsets[i] + j * bits // 8
-                pair = data[at] | (data[at + 1] << 8 if j * bits % 8 + bits > 8 else 0)
-                out[i, j] = pair >> j * bits % 8 & (1 << bits) - 1
-    return matrix
 
 
 def best_of(const float[::1] scores, int32_t count):

@@ -1,5 +1,5 @@
 # The C side of the kernels. The headers document each member.
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
 
 
 cdef extern from "c/common.h" nogil:
@@ -124,6 +124,12 @@ cdef extern from "c/search_interface.h" nogil:
         SLACK "SD_SLACK"
         TABLE "SD_TABLE"
 
+    ctypedef struct Floats "sd_floats":
+        const void *values
+        const Slot *slots
+        int64_t n_rows
+        bint is_half
+
     ctypedef struct Codes "sd_codes":
         const uint8_t *data
         int64_t size
@@ -142,13 +148,14 @@ cdef extern from "c/search_interface.h" nogil:
         int64_t skipped
 
     ctypedef struct SearchKernels "sd_search_kernels":
-        void (*dots)(const float *values, const Slot *slots, int64_t n_rows, Row query, float *out) noexcept nogil
+        void (*dots)(Floats rows, Row query, float *out, float *squares) noexcept nogil
         void (*code_dots)(const Codes *codes, const float *query, const float *tables, float *out) noexcept nogil
         void (*rank)(
             const float *matrix, const int32_t *lengths, int32_t n_rows, int32_t width, int64_t first_row,
             const float *queries, int32_t n_queries, Best *best
         ) noexcept nogil
 
+    float from_half "sd_from_half"(uint16_t half)
     void offer "sd_offer"(Best *best, float score, int64_t row)
 
 

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike
 
 from .._kernels import rows as row_kernels
 from .._kernels import search as kernels
+from .._kernels.lookup import RowReader
 from .rows import Rows, stored_mask
 
 CODE_BITS = (2, 3, 4, 8)
@@ -37,7 +38,7 @@ class CodedRows(Rows):
     def __init__(
         self, data: np.ndarray, offsets: np.ndarray, lengths: np.ndarray, scales: np.ndarray, book: Codebook
     ) -> None:
-        self.data, self.scales, self.book = data, scales, book
+        self.data, self.scales, self.book = data, np.ascontiguousarray(scales), book
         self.offsets, self._lengths = np.ascontiguousarray(offsets), np.ascontiguousarray(lengths, np.int32)
 
     @classmethod
@@ -73,15 +74,12 @@ class CodedRows(Rows):
         lengths = self.lengths[which] if limit is None else np.minimum(self.lengths[which], limit)
         return CodedRows(self.data, self.offsets[which], lengths, self.scales[which], self.book)
 
+    @property
+    def reader(self) -> RowReader:
+        return RowReader(self)
+
     def padded(self, width: int) -> np.ndarray:
-        book, used = self.book, min(int(width), self.longest)
-        entries = book.levels[kernels.unpack(self.data, self.offsets, self.lengths, book.bits, used)]
-        entries *= book.steps[:used]
-        entries += book.centres[:used]
-        entries *= self.scales[:, None]
-        matrix = np.zeros((len(self), width), np.float32)
-        np.copyto(matrix[:, :used], entries, where=stored_mask(self.lengths, used))
-        return matrix
+        return self.reader.matrix(np.arange(len(self), dtype=np.int64), width, False)
 
     def packed(self) -> CodedRows:
         sizes = byte_counts(self.lengths, self.book.bits)
@@ -92,8 +90,8 @@ class CodedRows(Rows):
     def dots(self, query: np.ndarray) -> np.ndarray:
         return self.scales * self._unscaled_dots(np.asarray(query, np.float32))
 
-    def norms(self) -> np.ndarray:
-        return np.abs(self.scales) * np.sqrt(self._unscaled_dots(None))
+    def squares(self) -> np.ndarray:
+        return self.scales**2 * self._unscaled_dots(None)
 
     def _unscaled_dots(self, query: np.ndarray | None) -> np.ndarray:
         return kernels.code_dots(self.data, self.offsets, self.lengths, self.book, query)

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
 from .._base.limits import MAX_VECTOR_SIZE
 from .._kernels import rows as kernels
 from .._kernels import search
+from .._kernels.lookup import RowReader
 from .._kernels.pages import paged_copy, paged_zeros
 from .rows import Rows, stored_mask
 
@@ -76,9 +79,6 @@ class RaggedRows(Rows):
         slots["length"] = lengths
         return RaggedRows(self.values, slots, self.used)
 
-    def as_of_now(self) -> RaggedRows:
-        return self.select(limit=MAX_VECTOR_SIZE)
-
     def padded(self, width: int) -> np.ndarray:
         matrix = np.zeros((len(self), width), self.dtype)
         places = np.arange(len(self), dtype=np.int64) * width
@@ -87,20 +87,33 @@ class RaggedRows(Rows):
         return matrix
 
     def packed(self) -> RaggedRows:
-        rows = self.as_of_now()
+        rows = self.select(limit=MAX_VECTOR_SIZE)  # with the lengths as they are now
         return rows.moved(np.zeros(rows.lengths.sum(dtype=np.int64), rows.dtype), rows.lengths)
 
     def flat(self) -> np.ndarray:
         """All rows end to end; the store's own array if they already lie so."""
-        rows = self.as_of_now()
+        rows = self.select(limit=MAX_VECTOR_SIZE)  # with the lengths as they are now
         if np.array_equal(_starts(rows.lengths), rows.slots["offset"]):
             return rows.values[: rows.lengths.sum(dtype=np.int64)]
         return rows.packed().values
 
-    def dots(self, query: np.ndarray) -> np.ndarray:
-        if self.dtype != np.float32:
+    @property
+    def reader(self) -> Any:
+        return RowReader(self) if self.dtype.itemsize <= 4 else super().reader
+
+    def dots(self, query: np.ndarray, squares: np.ndarray | None = None) -> np.ndarray:
+        if self.dtype.itemsize > 4:
             return super().dots(query)
-        return search.dots(self.values, np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32))
+        slots, query = np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32)
+        return search.dots(self.values, slots, query, squares)
+
+    def dots_and_squares(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        if self.dtype.itemsize > 4:
+            return super().dots_and_squares(query)
+        return self.dots(query, squares := np.empty(len(self), np.float32)), squares
+
+    def squares(self) -> np.ndarray:
+        return self.dots_and_squares(np.zeros(self.longest))[1] if self.dtype.itemsize <= 4 else super().squares()
 
     def moved(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
         """The same rows, copied into `values`."""

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from typing import Protocol
+from typing import Any, Protocol
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -15,7 +15,7 @@ BATCH_FLOATS = 1 << 20  # how much is padded at once by whatever works through e
 class Rows(Protocol):
     """Read-only rows of numbers, each of its own length and taken to be zero beyond it.
 
-    A form of storage gives the first five members. The others follow from them, and it may have faster ones.
+    Each kind of storage gives the first five members. The others follow from them, and it may have faster ones.
     """
 
     @property
@@ -47,12 +47,14 @@ class Rows(Protocol):
     def describe_lengths(self) -> str:
         return f"mean length {self.lengths.mean():.1f}, longest {self.longest}"
 
-    def as_of_now(self) -> Rows:
-        """The rows at their present lengths, however training threads go on to grow them."""
-        return self
+    @property
+    def reader(self) -> Any:
+        """For look-ups. Whoever makes many should keep it."""
+        return Reader(self)
 
     def row(self, index: int) -> np.ndarray:
-        return self.select(slice(index, index + 1)).padded(self.lengths[index])[0]
+        one = self.select(np.array([index]))
+        return one.padded(one.longest)[0]
 
     def flat(self) -> np.ndarray:
         """All rows end to end."""
@@ -62,15 +64,24 @@ class Rows(Protocol):
     def dots(self, query: np.ndarray) -> np.ndarray:
         """Each row's inner product with `query`."""
         products = np.empty(len(self), self.product_dtype)
-        for which, matrix in self.batches(len(query)):
-            products[which] = matrix.astype(products.dtype, copy=False) @ query
+        for which, matrix in self.select(limit=len(query)).batches():
+            products[which] = matrix @ query[: matrix.shape[1]]
         return products
 
-    def norms(self) -> np.ndarray:
-        norms = np.empty(len(self), self.product_dtype)
+    def squares(self) -> np.ndarray:
+        """Each row's inner product with itself."""
+        squares = np.empty(len(self), self.product_dtype)
         for which, matrix in self.batches():
-            norms[which] = np.linalg.norm(matrix.astype(norms.dtype, copy=False), axis=1)
-        return norms
+            squares[which] = np.einsum("ij,ij->i", matrix, matrix)
+        return squares
+
+    def dots_and_squares(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Both, up to the query's length, from one reading of rows that may be changing."""
+        rows = self.select(limit=len(query)).packed()
+        return rows.dots(query), rows.squares()
+
+    def norms(self) -> np.ndarray:
+        return np.sqrt(self.squares())
 
     def equal_to(self, matrix: np.ndarray) -> np.ndarray:
         """For each row, whether it is that of `matrix`."""
@@ -98,6 +109,31 @@ class Rows(Protocol):
         starts = np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])
         columns = np.arange(starts[-1]) - np.repeat(starts[:-1], self.lengths)
         return sparse.csr_matrix((self.flat().astype(self.product_dtype), columns, starts), shape=(len(self), width))
+
+
+class Reader:
+    """The plain form of `RowReader` in _kernels/lookup.pyx, for the rows that it cannot read."""
+
+    def __init__(self, rows: Rows) -> None:
+        self.rows = rows
+
+    def vector(self, index: int, width: int, unit: bool) -> np.ndarray:
+        return read_only(self.matrix(np.array([index]), width, unit)[0])
+
+    def matrix(self, indices: np.ndarray, width: int, unit: bool) -> np.ndarray:
+        matrix = np.zeros((len(indices), width), self.rows.dtype)
+        matrix[indices != -1] = self.rows.select(indices[indices != -1]).padded(width)
+        return matrix / divisors(np.linalg.norm(matrix, axis=1, keepdims=True)) if unit else matrix
+
+
+def divisors(norms: np.ndarray) -> np.ndarray:
+    """With 1 for an all-zero row, whose cosine with anything is then 0, and not NaN."""
+    return np.where(norms == 0, 1, norms)
+
+
+def read_only(array: np.ndarray) -> np.ndarray:
+    array.setflags(write=False)
+    return array
 
 
 def stored_mask(lengths: np.ndarray, width: int) -> np.ndarray:

@@ -2,53 +2,43 @@
 
 from __future__ import annotations
 
-import threading
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .lent import Loan
-from .padded import Padded, checked_matrix, read_only
+from .._base.threads import Lock
+from .dense import DenseView
 from .ragged import RaggedRows, significant_lengths
-from .rows import Rows
-
-PATIENCE = 16  # searches of a matrix that nobody holds, which cost about as much as packing it again
-_LENDING = threading.RLock()  # so that no thread is handed a matrix whose loan another is ending
+from .rows import Rows, read_only
+from .view import View, checked_matrix
 
 
 class Store:
-    """The input, context or tree vectors. Every change goes through here, and drops what was derived from them.
+    """The input, context, tree or n-gram vectors. Every change goes through here. A store is in one of three states:
 
-    Attributes
-    ----------
-    view : Padded
-        The rows as they are now. It is replaced in one assignment, so that Ctrl-C cannot leave half of a change.
-        Once the user has asked for the `matrix`, it is a `Loan`.
-    learned_width : bool
-        The width follows the rows, so vectors of any width may be written.
-    writes : int
-        Counts what the user has stored, so that training can tell it from its own work.
-    in_training : bool
-        Threads are changing the rows and their lengths right now.
+    - Packed, to begin with. The rows are floats or codes, and only this class's methods change them.
+    - Dense, after `matrix()`. The user's matrix is the truth, until it is abandoned or training begins.
+    - In training, inside `training()`. Threads change the rows in place, and nothing may move them.
+
+    Readers take `view` and need no lock: it is replaced in one assignment, so not even Ctrl-C leaves half a change.
     """
 
-    def __init__(
-        self, rows: Rows, width: int, *, learned_width: bool = False, from_noise: np.ndarray | None = None
-    ) -> None:
-        self.view = Padded(rows, width)
-        self.learned_width = learned_width
-        self.writes = 0
-        self.in_training = False
-        self._from_noise = np.zeros(0, bool) if from_noise is None else from_noise  # False past its end
+    def __init__(self, rows: Rows, width: int, *, learned_width: bool = False, from_noise: Any = ()) -> None:
+        self.view = View(rows, width)
+        self.learned_width = learned_width  # the width follows the rows, so vectors of any width may be written
+        self.writes = 0  # counts what the user has stored, so that training can tell it from its own work
+        self._from_noise = np.array(from_noise, bool)  # False past its end
+        self._in_training, self._lock = False, Lock()
 
     def __len__(self) -> int:
         return len(self.rows)
 
     def __getstate__(self) -> dict[str, Any]:
-        rows = self.snapshot()
-        return {**vars(self), "view": Padded(rows, max(self.width, rows.longest)), "in_training": False}
+        rows, from_noise = self.snapshot(), self.from_noise
+        return vars(Store(rows, max(self.width, rows.longest), learned_width=self.learned_width, from_noise=from_noise))
 
     @property
     def rows(self) -> Rows:
@@ -61,82 +51,77 @@ class Store:
     @property
     def from_noise(self) -> np.ndarray:
         """For each row, whether it holds only what training made of a random start, and nothing of the user's."""
+        self._packed()
         known = self._from_noise[: len(self)]
-        known = np.pad(known, (0, len(self) - len(known)))
-        return known & ~view.rows.changed() if isinstance(view := self.view, Loan) else known
+        return np.pad(known, (0, len(self) - len(known)))
 
     def snapshot(self) -> Rows:
-        """The rows end to end, for saving."""
-        rows = self.rows.as_of_now()
-        if not isinstance(rows, RaggedRows):  # codes, or a lent matrix
-            return rows.packed()
-        return RaggedRows.from_flat(
-            np.array(rows.flat()) if self.in_training else np.asarray(rows.flat()), rows.lengths
-        )
-
-    def consistent_view(self) -> Padded:
-        """A view that holds still, for whatever reads all rows: of a lent matrix or in mid-epoch, a copy."""
+        """Rows that hold still, for whatever reads them all. Unless the store is packed, that is a copy."""
         view = self.view
-        if self.in_training or isinstance(view, Loan):
-            return Padded(view.rows.select(limit=view.width).packed(), view.width)
-        return view
+        return view.rows.packed() if view.live else view.rows
 
-    def searched(self) -> Padded:
-        """As `consistent_view`, for one query. A lent matrix is read as it lies, until it seems to be done with."""
-        with _LENDING, suppress(ValueError):  # with NaN in it, it stays out to be mended
-            if isinstance(loan := self.view, Loan):
-                loan.searches += 1
-                if loan.searches > PATIENCE and loan.held is None:
-                    self.refresh(self._packed())
-        return self.consistent_view() if self.in_training else self.view
+    def consistent_view(self) -> View:
+        """A snapshot at the store's width."""
+        view = self.view
+        return View(view.rows.select(limit=view.width).packed(), view.width) if view.live else view
+
+    def view_for_search(self) -> View:
+        if self.view.is_abandoned():
+            with self._lock, suppress(ValueError):  # with NaN in it, the matrix stays, to be mended
+                if self.view.is_abandoned():  # no other thread has asked for it meanwhile
+                    self.replace(self._packed())
+        return self.view
 
     def matrix(self) -> np.ndarray:
-        """The padded rows, which are the truth from now on. In the middle of an epoch, a read-only copy."""
-        with _LENDING:
-            if self.in_training:
-                view = self.view
-                return read_only(view.rows.as_of_now().padded(view.width))
-            if not isinstance(self.view, Loan):
-                self.view = Loan(self.view)
-            return self.view.hand_out()
+        """The padded rows, which are the truth from now on. In training, a read-only copy."""
+        with self._lock:
+            if self._in_training:
+                return read_only(self.rows.padded(self.width))
+            self.view = view = self.view if isinstance(self.view, DenseView) else DenseView(self.view)
+            return view.hand_out()
 
-    def begin_training(self) -> None:
-        with _LENDING:
-            self.refresh(self.trainable())
-            self.in_training = True
+    def trainable(self) -> RaggedRows:
+        """The rows as the kernels take them. A dense matrix does not follow what is then done to them."""
+        with self._lock:
+            rows = self._floats()
+            if rows.dtype != np.float32:
+                self.replace(rows := RaggedRows(rows.values.astype(np.float32), rows.slots, rows.used))
+            return rows
+
+    @contextmanager
+    def training(self) -> Iterator[None]:
+        try:
+            with self._lock:
+                rows, self._in_training = self.trainable(), True
+                self.replace(rows)
+            yield
+        finally:
+            with self._lock:
+                if self._in_training:
+                    self.view, self._in_training = View(self.rows, max(self.width, self.rows.longest)), False
 
     def check_idle(self) -> None:
-        if self.in_training:
+        if self._in_training:
             raise RuntimeError(
                 "vectors cannot be added, moved or lengthened in the middle of an epoch; do it in a callback, "
                 "or after train() has returned"
             )
 
-    def refresh(self, rows: Rows | None = None, width: int | None = None) -> None:
-        """Note a change that was not the user's. A matrix that it outdates is locked, so that no write is lost."""
-        with _LENDING:
-            view, width = self.view, self.width if width is None else width
-            if isinstance(view, Loan) and rows is None and width == view.width:
-                return
-            self.view = Padded(self._packed() if rows is None else rows, width)
-            if isinstance(view, Loan) and (held := view.held) is not None:
-                read_only(held)
+    def replace(self, rows: Rows, width: int | None = None) -> None:
+        """A change that is not the user's."""
+        with self._lock:
+            earlier, self.view = self.view, View(rows, self.width if width is None else width, live=self._in_training)
+            earlier.retire()
 
-    def ragged(self) -> RaggedRows:
-        """The rows, in the form that can be changed in place. A lent matrix does not follow such changes."""
-        rows = self._packed()
-        if not isinstance(rows, RaggedRows):
-            self.refresh(rows := RaggedRows.copy_of(rows))
-        return rows
-
-    def trainable(self) -> RaggedRows:
-        """The rows, in the form that the kernels take."""
-        if self.in_training and not isinstance(self.rows, RaggedRows):
-            return RaggedRows.copy_of(self.rows)
-        rows = self.ragged()
-        if rows.dtype != np.float32:
-            self.refresh(rows := RaggedRows(rows.values.astype(np.float32), rows.slots, rows.used))
-        return rows
+    def set_width(self, width: int) -> None:
+        """A narrower width hides entries, which come back unless rows are changed first. In training it only grows."""
+        with self._lock:
+            if self._in_training:
+                self.replace(self.rows, max(width, self.width))
+            elif width != self.width:
+                rows = self._packed() if self.view.live else self.view.uncut
+                self.replace(rows.select(limit=width) if rows.longest > width else rows, width)
+                self.view.uncut = rows
 
     def fitted(self, weights: ArrayLike) -> np.ndarray:
         """`weights` as a matrix that `write` takes."""
@@ -147,91 +132,71 @@ class Store:
 
     def write(self, indices: np.ndarray, matrix: np.ndarray) -> None:
         """Store rows up to their last non-zero entries. Indices past the end add rows."""
-        with _LENDING:
-            loan = self.view
-            if isinstance(loan, Loan) and indices.max(initial=-1) < len(self) and matrix.shape[1] <= self.width:
-                loan.rows.matrix[indices] = np.pad(matrix, [(0, 0), (0, self.width - matrix.shape[1])])
-                loan.norms = None
+        with self._lock:
+            if self.view.overwrite(indices, matrix):
                 return
-        changed = ~self._holds(indices, matrix)
-        indices, matrix = indices[changed], matrix[changed]
-        if not len(indices) and matrix.shape[1] <= self.width:
-            return
-        if not isinstance(self.rows, RaggedRows):  # such as sums of words and n-grams, which cannot be written in place
-            self.check_idle()
-        rows, new = self.ragged(), RaggedRows.from_matrix(matrix)
-        if (missing := indices.max(initial=-1) + 1 - len(rows)) > 0:
-            self.check_idle()
-            rows = rows.extended(missing)
-        if not self.in_training:
-            self._written(rows.assigned(indices, new), max(self.width, matrix.shape[1]))
-        elif rows.outgrown(indices, new).any():
-            self.check_idle()
-        else:
-            rows.assigned(indices, new)  # in place, where the threads see it
-            self.writes += 1
-        self._from_noise[indices[indices < len(self._from_noise)]] = False
+            changed = ~self._holds(indices, matrix)
+            indices, new = indices[changed], RaggedRows.from_matrix(matrix[changed])
+            if not len(indices) and matrix.shape[1] <= self.width:
+                return
+            rows, missing = self._floats(), max(indices.max(initial=-1) + 1 - len(self), 0)
+            if rows is not self.rows or missing or rows.outgrown(indices, new).any():
+                self.check_idle()  # or else they are written in place, where the threads see them
+            self._stored(
+                (rows.extended(missing) if missing else rows).assigned(indices, new), max(self.width, matrix.shape[1])
+            )
+            self._from_noise[indices[indices < len(self._from_noise)]] = False
 
     def write_all(self, matrix: np.ndarray) -> None:
-        self.check_idle()
-        if isinstance(loan := self.view, Loan):
-            if matrix is loan.held:  # as after `vectors -= mean`
-                loan.norms = None
+        with self._lock:
+            self.check_idle()
+            if isinstance(view := self.view, DenseView):
+                if matrix.__array_interface__ == view.matrix.__array_interface__:  # as after `vectors -= mean`
+                    view.norms = None
+                    return
+                self.view = View(view.rows.original, view.width)
+            kept = np.flatnonzero(self._holds(np.arange(len(matrix)), matrix))
+            if len(kept) == len(self) and (matrix.shape, matrix.dtype) == ((len(self), self.width), self.rows.dtype):
                 return
-            self.view = Padded(loan.rows.earlier, loan.width)
-        kept = np.flatnonzero(self._holds(np.arange(len(matrix)), matrix))
-        if len(kept) == len(self) and (matrix.shape, matrix.dtype) == ((len(self), self.width), self.rows.dtype):
-            return
-        lengths, from_noise = significant_lengths(matrix), np.zeros(len(matrix), bool)
-        lengths[kept], from_noise[kept] = self.rows.lengths[kept], self.from_noise[kept]
-        self._written(RaggedRows.from_matrix(matrix, lengths), matrix.shape[1])
-        self._from_noise = from_noise
+            lengths, from_noise = significant_lengths(matrix), np.zeros(len(matrix), bool)
+            lengths[kept], from_noise[kept] = self.rows.lengths[kept], self.from_noise[kept]
+            self._stored(RaggedRows.from_matrix(matrix, lengths), matrix.shape[1], from_noise)
 
-    def keep(self, order: np.ndarray) -> None:
-        """Keep only these rows, in this order."""
-        self.check_idle()
-        from_noise = self.from_noise[order]
-        self._written(RaggedRows.copy_of(self.rows.select(order)))
-        self._from_noise = from_noise
+    def reorder(self, order: np.ndarray, length: int = 0) -> None:
+        """Keep only these rows, in this order. A number that is no row stands for a new one of `length` zeros."""
+        with self._lock:
+            self.check_idle()
+            if (new := (order < 0) | (order >= len(self))).any():
+                order = np.where(new, len(self) - 1 + np.cumsum(new), order)
+                self.append(RaggedRows.zeros(int(new.sum()), length))
+            self._stored(RaggedRows.copy_of(self.rows.select(order)), self.width, self.from_noise[order])
 
-    def rearrange(self, order: np.ndarray, length: int) -> None:
-        """As `keep`, where -1 stands for a new row of `length` zeros."""
-        new = (order < 0) | (order >= len(self))
-        order = np.where(new, len(self) - 1 + np.cumsum(new), order)
-        self.add_zeros(int(new.sum()), length)
-        self.keep(order)
+    def normalize(self) -> None:
+        with self._lock:
+            self.check_idle()
+            rows = RaggedRows.copy_of(self.rows)
+            rows.values /= np.repeat(View(rows, self.width).divisors(), rows.lengths)
+            if not (self.view.live and self.view.overwrite(np.arange(len(rows)), rows.padded(self.width))):
+                self._stored(rows, self.width)
 
-    def normalise(self) -> None:
-        self.check_idle()
-        if isinstance(loan := self.view, Loan):
-            loan.rows.matrix[:], loan.norms = loan.unit_matrix(), None
-            return
-        rows = RaggedRows.copy_of(self.rows)
-        rows.values /= np.repeat(self.view.divisors(), rows.lengths)
-        self._written(rows)
-
-    def add_zeros(self, count: int, length: int) -> None:
-        self.check_idle()
-        self._written(self.ragged().appended(RaggedRows.zeros(count, length)))
-
-    def add_noise(self, count: int, length: int, seed: int | None) -> None:
-        self.check_idle()
-        # The row count is in the seed so that words added later do not repeat the first words' noise.
-        random = np.random.default_rng(None if seed is None else [seed, len(self)])
-        noise = RaggedRows.zeros(count, length)
-        random.random(dtype=np.float32, out=noise.values)
-        noise.values -= 0.5
-        noise.values /= length / 2
-        from_noise = np.append(self.from_noise, np.ones(count, bool))
-        self._written(self.ragged().appended(noise))
-        self._from_noise = from_noise
+    def append(self, rows: RaggedRows, *, is_noise: bool = False) -> None:
+        with self._lock:
+            self.check_idle()
+            from_noise = np.append(self.from_noise, np.full(len(rows), is_noise))
+            self._stored(self._floats().appended(rows), max(self.width, rows.longest), from_noise)
 
     def resize(self, count: int, length: int, seed: int | None) -> None:
         """Drop rows from the end, or add rows of `length` random entries, until there are `count`."""
         if count < len(self):
-            self.keep(np.arange(count))
+            self.reorder(np.arange(count))
         elif count > len(self):
-            self.add_noise(count - len(self), length, seed)
+            # The row count is in the seed so that words added later do not repeat the first words' noise.
+            random = np.random.default_rng(None if seed is None else [seed, len(self)])
+            noise = RaggedRows.zeros(count - len(self), length)
+            random.random(dtype=np.float32, out=noise.values)
+            noise.values -= 0.5
+            noise.values /= length / 2
+            self.append(noise, is_noise=True)
 
     def _holds(self, indices: np.ndarray, matrix: np.ndarray) -> np.ndarray:
         """Which rows of `matrix` are stored at their `indices` already. To write those again changes nothing."""
@@ -240,17 +205,23 @@ class Store:
         return same
 
     def _packed(self) -> Rows:
-        """The rows, with whatever was written into a lent matrix. That stays lent."""
-        if not isinstance(loan := self.view, Loan):
-            return loan.rows
-        if (changed := loan.rows.changed()).any():
-            rows = loan.rows.rewritten(changed)
-            self._from_noise = self._from_noise[: len(self)] & ~changed[: len(self._from_noise)]
-            self.writes += 1
-            loan.rows.earlier = rows
-        return loan.rows.earlier
+        """The rows, with whatever was written into a dense matrix. That stays the truth."""
+        with self._lock:
+            rows, written = self.view.packed()
+            self._from_noise[written[written < len(self._from_noise)]] = False
+            self.writes += len(written) > 0
+            return rows
 
-    def _written(self, rows: Rows, width: int | None = None) -> None:
-        """As in gensim, a matrix from before such a change is the user's own."""
+    def _floats(self) -> RaggedRows:
+        """The rows in the form that can be changed in place. In training, that may be a copy."""
+        if not isinstance(rows := self._packed(), RaggedRows):
+            rows = RaggedRows.copy_of(rows)
+            if not self._in_training:
+                self.replace(rows)
+        return rows
+
+    def _stored(self, rows: Rows, width: int, from_noise: np.ndarray | None = None) -> None:
+        """A change that is the user's. As in gensim, a matrix from before it is then the user's own."""
         self.writes += 1
-        self.view = Padded(rows, self.width if width is None else width)
+        self.view = View(rows, width, live=self._in_training)
+        self._from_noise = self._from_noise if from_noise is None else from_noise

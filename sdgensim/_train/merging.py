@@ -69,9 +69,9 @@ def rate_scale_for(n_replicas: int, rate: float, policy: Policy) -> float:
 
 def merged(deltas: Sequence[Delta], rate_scale: float) -> Delta:
     total, places = summed(deltas)
-    apart, together = np.zeros(len(total.numbers), np.float32), kernels.squares(total.rows())
+    apart, together = np.zeros(len(total.numbers), np.float32), total.rows().squares()
     for delta, at in zip(deltas, places, strict=True):
-        apart[at] += kernels.squares(delta.rows())
+        apart[at] += delta.rows().squares()
     factors = np.divide(apart, together, out=np.full_like(apart, 1 / rate_scale), where=together > rate_scale * apart)
     kernels.scale_rows(total.rows(), factors)
     return total

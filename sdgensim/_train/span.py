@@ -64,7 +64,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
 
     def share_rows(full: Iterable[str]) -> SharedState:
         for role in full:
-            stores[role].refresh(stores[role].trainable().with_room(SPARE_FLOATS))
+            stores[role].replace(stores[role].trainable().with_room(SPARE_FLOATS))
         return SharedState(plan, {role: store.trainable() for role, store in stores.items()})
 
     def collect(results: Iterable[JobResult]) -> set[str]:
@@ -76,7 +76,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
             weights.covariances.add(result.moments, plan.policy)
             full |= result.full
         if (longest := shared.longest()) > weights.inputs.width:
-            weights.refresh(longest)
+            weights.set_width(longest)
         return full
 
     weights.covariances.cover(weights.longest)

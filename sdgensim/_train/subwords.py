@@ -6,7 +6,7 @@ Only that sum is stored, so that all else treats it as any other vector. The own
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from dataclasses import replace
 
 import numpy as np
@@ -53,8 +53,6 @@ class ComposedRows(Rows):
     def packed(self) -> RaggedRows:
         return self.select()
 
-    as_of_now = packed
-
 
 @contextmanager
 def in_training(weights: Weights, plan: Plan) -> Iterator[Weights]:
@@ -62,18 +60,16 @@ def in_training(weights: Weights, plan: Plan) -> Iterator[Weights]:
 
     With n-grams, the inputs here are the words' own rows, and the real inputs show the sums.
     """
-    inputs, trained = weights.inputs, weights
-    try:
+    inputs = weights.inputs
+    with ExitStack() as stack:
+        stack.callback(lambda: weights.set_width(max(inputs.width, weights.longest)))
         for role in plan.effective_counts:
-            weights.by_role[role].begin_training()
-        if plan.ngram_index is not None and weights.ngrams is not None:
-            own = with_means(inputs.rows, np.arange(len(inputs)), weights.ngrams.trainable(), plan.ngram_index, -1)
-            trained = replace(weights, inputs=Store(own, inputs.width))
-            inputs.refresh(ComposedRows(trained.inputs, weights.ngrams, plan.ngram_index))
+            stack.enter_context(weights.by_role[role].training())
+        if plan.ngram_index is None or weights.ngrams is None:
+            yield weights
+            return
+        own = with_means(inputs.rows, np.arange(len(inputs)), weights.ngrams.trainable(), plan.ngram_index, -1)
+        trained = replace(weights, inputs=Store(own, inputs.width))
+        stack.callback(lambda: inputs.replace(inputs.rows.packed()))
+        inputs.replace(ComposedRows(trained.inputs, weights.ngrams, plan.ngram_index))
         yield trained
-    finally:
-        if trained is not weights:
-            inputs.refresh(inputs.rows.packed())
-        weights.refresh(max(inputs.width, weights.longest))
-        for store in weights.by_role.values():
-            store.in_training = False

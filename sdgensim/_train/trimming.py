@@ -38,4 +38,4 @@ class Trimmer:
                     needed = np.maximum(needed, ample + rule.block_size)
                 lengths[grown] = np.maximum(least[grown], needed)
             trimmed = rows.select(limit=lengths)
-            store.refresh(RaggedRows.copy_of(trimmed) if pack else trimmed)
+            store.replace(RaggedRows.copy_of(trimmed) if pack else trimmed)

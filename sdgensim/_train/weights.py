@@ -57,11 +57,11 @@ class Weights:
     def fit_width(self, initial_size: int) -> None:
         """Make the width of all stores `max_length` or, without that, the longest row."""
         self.inputs.learned_width = self.max_length is None
-        self.refresh(max(self.max_length or initial_size, self.longest))
+        self.set_width(max(self.max_length or initial_size, self.longest))
 
-    def refresh(self, width: int) -> None:
+    def set_width(self, width: int) -> None:
         for store in self.by_role.values():
-            store.refresh(width=width)
+            store.set_width(width)
 
     def estimated_bytes(self, store: Store | None, n_words: int, initial_size: int) -> int:
         """For that many rows of a store's present mean length."""
@@ -71,6 +71,6 @@ class Weights:
 
 def _covering(store: Store | None, n_words: int, length: int, wanted: bool) -> Store | None:
     if store is not None and len(store) <= n_words:
-        store.add_zeros(n_words - len(store), length)
+        store.append(RaggedRows.zeros(n_words - len(store), length))
         return store
     return Store(RaggedRows.zeros(n_words, length), length) if wanted else store

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import DTypeLike
@@ -11,93 +11,96 @@ from .._base.reading import name_of, reading
 from .._base.types import FilePath
 from .._formats import tensors, word2vec
 from .._formats.atomic import writing
+from .copies import assemble, falling_counts
 from .keys import check_keys
-from .vectors import StoredVectors, Vectors, assemble, falling_counts
+
+if TYPE_CHECKING:
+    from ..keyedvectors import SDKeyedVectors
 
 
-class Word2VecFormat(StoredVectors):
-    def save_word2vec_format(
-        self,
-        fname: FilePath | IO[bytes],
-        fvocab: FilePath | None = None,
-        binary: bool = False,
-        total_vec: int | None = None,
-        write_header: bool = True,
-        prefix: str = "",
-        append: bool = False,
-        sort_attr: str = "count",
-    ) -> None:
-        """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
-        check_keys(self)
-        view = self.row_store.consistent_view()
-        order = np.fromiter(sorted(self.key_to_index.values()), np.intp)
-        if sort_attr in self.expandos:
-            order = order[np.argsort(-self.expandos[sort_attr][order].astype(np.float64), kind="stable")]
-        elif fvocab is not None:
-            raise ValueError(f"cannot write `fvocab`: the keys have no attribute {sort_attr!r}")
-        keys = word2vec.encode_keys([self.index_to_key[index] for index in order], prefix)
-        with writing(fname, *([] if fvocab is None else [fvocab]), append=append) as [file, *count_files]:
-            if write_header:
-                word2vec.write_header(file, len(keys) if total_vec is None else total_vec, view.width)
-            word2vec.write_vectors(file, keys, view.rows.select(order), view.width, binary)
-            for count_file in count_files:
-                word2vec.write_counts(count_file, keys, self.expandos[sort_attr][order])
-
-    @classmethod
-    def load_word2vec_format(
-        cls: type[Vectors],
-        fname: Any,
-        fvocab: Any = None,
-        binary: bool | None = False,
-        encoding: str = "utf8",
-        unicode_errors: str = "strict",
-        limit: int | None = None,
-        datatype: DTypeLike = np.float32,
-        no_header: bool | None = False,
-    ) -> Vectors:
-        """Read word2vec's text or binary format, keeping each row up to its last non-zero entry.
-
-        The arguments are gensim's; with None for `binary` or `no_header`, the content decides. Of a repeated key,
-        the first vector is kept.
-        """
-        counts = word2vec.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
-        with reading(fname, encoding) as file:
-            reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors, no_header)
-            keys, rows = reader.read_all(datatype, limit)
-        count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys])
-        result = assemble(cls, keys, rows, reader.width, {"count": count})
-        result.add_lifecycle_event(
-            "load_word2vec_format",
-            msg=f"loaded {len(keys)} vectors from {fname}",
-            binary=reader.binary,
-            encoding=encoding,
-        )
-        return result
-
-    def intersect_word2vec_format(
-        self,
-        fname: Any,
-        lockf: float = 0.0,
-        binary: bool = False,
-        encoding: str = "utf8",
-        unicode_errors: str = "strict",
-    ) -> None:
-        """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
-        shared: dict[str, np.ndarray] = {}
-        store = self.row_store
-        with reading(fname, encoding) as file:
-            reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors)
-            store.fitted(np.zeros((0, reader.width)))
-            for keys, matrix in reader.batches(store.rows.dtype):
-                shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in self.key_to_index}
-        indices = np.array([self.key_to_index[key] for key in shared], np.intp)
-        store.write(indices, store.fitted(np.reshape(list(shared.values()), (-1, reader.width))))
-        self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
-        self.vectors_lockf[indices] = lockf
-        self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
+def save_word2vec_format(
+    wv: SDKeyedVectors,
+    fname: FilePath | IO[bytes],
+    fvocab: FilePath | None = None,
+    binary: bool = False,
+    total_vec: int | None = None,
+    write_header: bool = True,
+    prefix: str = "",
+    append: bool = False,
+    sort_attr: str = "count",
+) -> None:
+    """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
+    check_keys(wv)
+    view = wv.row_store.consistent_view()
+    order = np.fromiter(sorted(wv.key_to_index.values()), np.intp)
+    if sort_attr in wv.expandos:
+        order = order[np.argsort(-wv.expandos[sort_attr][order].astype(np.float64), kind="stable")]
+    elif fvocab is not None:
+        raise ValueError(f"cannot write `fvocab`: the keys have no attribute {sort_attr!r}")
+    keys = word2vec.encode_keys([wv.index_to_key[index] for index in order], prefix)
+    with writing(fname, *([] if fvocab is None else [fvocab]), append=append) as [file, *count_files]:
+        if write_header:
+            word2vec.write_header(file, len(keys) if total_vec is None else total_vec, view.width)
+        word2vec.write_vectors(file, keys, view.rows.select(order), view.width, binary)
+        for count_file in count_files:
+            word2vec.write_counts(count_file, keys, wv.expandos[sort_attr][order])
 
 
-def contents_of(vectors: StoredVectors) -> tensors.Contents:
+def load_word2vec_format(
+    cls: type[SDKeyedVectors],
+    fname: Any,
+    fvocab: Any = None,
+    binary: bool | None = False,
+    encoding: str = "utf8",
+    unicode_errors: str = "strict",
+    limit: int | None = None,
+    datatype: DTypeLike = np.float32,
+    no_header: bool | None = False,
+) -> SDKeyedVectors:
+    """Read word2vec's text or binary format, keeping each row up to its last non-zero entry.
+
+    The arguments are gensim's; with None for `binary` or `no_header`, the content decides. Of a repeated key,
+    the first vector is kept.
+    """
+    counts = word2vec.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
+    with reading(fname, encoding) as file:
+        reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors, no_header)
+        keys, rows = reader.read_all(datatype, limit)
+    count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys])
+    result = assemble(cls, keys, rows, reader.width, {"count": count})
+    result.add_lifecycle_event(
+        "load_word2vec_format",
+        msg=f"loaded {len(keys)} vectors from {fname}",
+        binary=reader.binary,
+        encoding=encoding,
+    )
+    return result
+
+
+def intersect_word2vec_format(
+    wv: SDKeyedVectors,
+    fname: Any,
+    lockf: float = 0.0,
+    binary: bool = False,
+    encoding: str = "utf8",
+    unicode_errors: str = "strict",
+) -> None:
+    """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
+    shared: dict[str, np.ndarray] = {}
+    store = wv.row_store
+    with reading(fname, encoding) as file:
+        reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors)
+        store.fitted(np.zeros((0, reader.width)))
+        for keys, matrix in reader.batches(store.rows.dtype):
+            shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in wv.key_to_index}
+    indices = np.array([wv.key_to_index[key] for key in shared], np.intp)
+    store.write(indices, store.fitted(np.reshape(list(shared.values()), (-1, reader.width))))
+    wv.vectors_lockf = np.resize(getattr(wv, "vectors_lockf", 1), len(wv)).astype(np.float32)
+    wv.vectors_lockf[indices] = lockf
+    wv.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
+
+
+def contents_of(vectors: SDKeyedVectors) -> tensors.Contents:
     check_keys(vectors)
     view, keys, counts = vectors.row_store.consistent_view(), vectors.index_to_key, vectors.expandos.get("count")
     # A row that is only reserved, or whose key was hidden, has no key to be found by.
@@ -106,7 +109,7 @@ def contents_of(vectors: StoredVectors) -> tensors.Contents:
     return tensors.Contents([keys[index] for index in named], view.rows.select(named), view.width, counts)
 
 
-def from_contents(cls: type[Vectors], contents: tensors.Contents, path: FilePath) -> Vectors:
+def from_contents(cls: type[SDKeyedVectors], contents: tensors.Contents, path: FilePath) -> SDKeyedVectors:
     keys, rows, width, counts, _ = contents
     vectors = assemble(cls, keys, rows, width, {} if counts is None else {"count": counts})
     if len(vectors.key_to_index) != len(keys):

@@ -1,18 +1,20 @@
-"""gensim keeps keys, numbers and rows in separate attributes, which users edit by hand. Do they still agree?"""
+"""Keeping keys, their numbers, their attributes and their rows in step. gensim lets users edit each by hand."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 
+from .._base.types import INTEGERS
+
 UNKNOWN = -1
 
 
-def miscount(vectors: KeyedVectors) -> str | None:
-    """What would let an index leave the rows, if anything."""
+def miscount(vectors: KeyedVectors, complete: bool = False) -> str | None:
+    """What would let an index leave the rows, if anything. Unless `complete`, there may be no rows yet."""
     n_rows = len(vectors.row_store if hasattr(vectors, "row_store") else vectors.vectors)
-    if n_rows not in (0, len(vectors)):
+    if n_rows != len(vectors) and (n_rows or complete):
         return f"`index_to_key` has {len(vectors)} keys, but there are {n_rows} vectors"
     indices = vectors.key_to_index.values()
     if indices and not 0 <= min(indices) <= max(indices) < len(vectors):
@@ -20,10 +22,10 @@ def miscount(vectors: KeyedVectors) -> str | None:
     return None
 
 
-def check_keys(vectors: KeyedVectors) -> None:
+def check_keys(vectors: KeyedVectors, complete: bool = False) -> None:
     """Raise if keys no longer lead to their own rows. A key may be hidden, or have another name too."""
     keys, numbers = vectors.index_to_key, vectors.key_to_index
-    problem = miscount(vectors)
+    problem = miscount(vectors, complete)
     if not problem:
         strays = (key for index, key in enumerate(keys) if keys[numbers.get(key, index)] != key)
         problem = next((f"`key_to_index` gives {key!r} the row of another key" for key in strays), None)
@@ -43,3 +45,22 @@ def earlier_rows(earlier: Sequence[Any], keys: Sequence[Any], *, may_be_renamed:
     if may_be_renamed and len(keys) == len(earlier) and ((rows == in_place) | (rows == UNKNOWN)).all():
         return in_place
     return rows
+
+
+def note_keys(vectors: KeyedVectors, keys: Iterable[Any]) -> None:
+    vectors.has_integer_keys = vectors.has_integer_keys or any(
+        issubclass(kind, INTEGERS) for kind in set(map(type, keys))
+    )
+
+
+def cover_locks(vectors: KeyedVectors) -> None:
+    """Where each key has a lock of its own, give new keys an open one."""
+    if 1 < len(locks := vectors.vectors_lockf) < len(vectors):
+        vectors.vectors_lockf = np.pad(locks, (0, len(vectors) - len(locks)), constant_values=1)
+
+
+def unlock_attributes(vectors: KeyedVectors) -> None:
+    """Copy the small arrays that came read-only, as from a mapped file. The store does so for the rows, if need be."""
+    vectors.expandos = {name: np.require(values, requirements="W") for name, values in vectors.expandos.items()}
+    if getattr(vectors, "vectors_lockf", None) is not None:
+        vectors.vectors_lockf = np.require(vectors.vectors_lockf, requirements="W")

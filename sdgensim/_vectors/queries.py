@@ -1,204 +1,173 @@
-"""gensim's queries and evaluators, answered from the rows without their padded matrix."""
+"""gensim's queries, answered from the rows without their padded matrix."""
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
-from functools import wraps
-from pathlib import Path
-from tempfile import TemporaryDirectory
-from typing import Any
+import logging
+from collections.abc import Iterable
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
-from gensim import matutils
 from gensim.models import KeyedVectors
-from scipy import stats
 
-from .._analysis import neighbours
-from .._analysis.search import cosine_distances, cosmul_scores
-from .._base.types import INTEGERS, KEY_TYPES
-from .._formats.evaluation_sets import read_analogies, read_word_pairs
-from .._store.padded import Padded, checked_matrix
-from .._store.ragged import RaggedRows
-from .._store.rows import Rows
-from .._store.store import Store
-from .stand_ins import WithLazyMatrix, twin
-from .vectors import StoredVectors, Vectors, assemble, falling_counts
+from .._base.settings import check
+from .._base.types import KEY_TYPES
+from .._search import neighbours
+from .._store.view import View, checked_matrix
+from .keys import check_keys
+from .lookup import checked_query, mean_vector, normalized, vectors_of
 
+if TYPE_CHECKING:
+    from ..keyedvectors import SDKeyedVectors
 
-def _at_one_width(method: Callable[..., Any]) -> Callable[..., Any]:
-    """For a method of gensim's that looks up several keys, between which training might widen the vectors."""
-
-    @wraps(method)
-    def pinned_method(self: StoredVectors, *args: Any, **kwargs: Any) -> Any:
-        return method(_pinned(self, self.row_store.view), *args, **kwargs)
-
-    return pinned_method
+logger = logging.getLogger("sdgensim.keyedvectors")
 
 
-class Queries(StoredVectors):
-    similarity = _at_one_width(KeyedVectors.similarity)
-    n_similarity = _at_one_width(KeyedVectors.n_similarity)
-    rank_by_centrality = _at_one_width(KeyedVectors.rank_by_centrality)
-    wmdistance = _at_one_width(KeyedVectors.wmdistance)
+def most_similar(
+    wv: SDKeyedVectors,
+    positive: Any = None,
+    negative: Any = None,
+    topn: int | None = 10,
+    clip_start: int = 0,
+    clip_end: int | None = None,
+    restrict_vocab: int | None = None,
+    indexer: Any = None,
+    *,
+    dims: int | None = None,
+) -> Any:
+    """gensim's `most_similar`, with its arguments and one more.
 
-    def __getitem__(self, keys: Any) -> np.ndarray:
-        if isinstance(keys, KEY_TYPES):
-            return self.get_vector(keys)
-        return KeyedVectors.__getitem__(_pinned(self, self.row_store.view), keys)
-
-    def get_normed_vectors(self) -> np.ndarray:
-        return self.row_store.consistent_view().unit_matrix()
-
-    def get_mean_vector(
-        self,
-        keys: Any,
-        weights: Any = None,
-        pre_normalize: bool = True,
-        post_normalize: bool = False,
-        ignore_missing: bool = True,
-    ) -> np.ndarray:
-        lazy = _lazy(self, self.row_store.view)
-        return KeyedVectors.get_mean_vector(lazy, keys, weights, pre_normalize, post_normalize, ignore_missing)
-
-    def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
-        view = self.row_store.searched()
-        is_key = isinstance(word_or_vector, KEY_TYPES)
-        vector = _pinned(self, view).get_vector(word_or_vector) if is_key else np.asarray(word_or_vector)
-        indices = [self.get_index(word) for word in (() if other_words is None else other_words)]
-        return cosine_distances(view, vector, np.array(indices) if indices else slice(None))
-
-    def most_similar_cosmul(
-        self, positive: Any = None, negative: Any = None, topn: int | None = 10, restrict_vocab: int | None = None
-    ) -> Any:
-        """gensim's `most_similar_cosmul`, which here honours `restrict_vocab` and integer keys."""
-        if topn is not None and topn < 1:
-            return []
-        positive, negative = _as_terms(positive), _as_terms(negative)
-        if not positive:
-            raise ValueError("cannot compute similarity with no input")
-        view = self.row_store.searched()
-
-        def queries(terms: list[Any]) -> list[np.ndarray]:
-            pinned = _pinned(self, view)
-            return [term if isinstance(term, np.ndarray) else pinned.get_vector(term, norm=True) for term in terms]
-
-        scores = cosmul_scores(view, queries(positive), queries(negative), slice(restrict_vocab or None))
-        if topn is None:
-            return scores
-        given = {self.get_index(term, -1) for term in positive + negative if not isinstance(term, np.ndarray)}
-        best = matutils.argsort(scores, topn + len(given), reverse=True)
-        return [(self.index_to_key[index], float(scores[index])) for index in best if index not in given][:topn]
-
-    def vectors_for_all(
-        self: Vectors, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
-    ) -> Vectors:
-        """The known ones of `keys`, in their order, as new vectors of this class."""
-        known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
-        indices = np.array([self.get_index(key, -1) for key in known], np.intp)
-        expandos = {"count": falling_counts(len(known))}
-        if copy_vecattrs:
-            expandos |= {name: values[indices] for name, values in self.expandos.items()}
-            for name in self.expandos:
-                expandos[name][indices < 0] = 0
-        view = self.row_store.view
-        if (indices < 0).any():
-            rows: Rows = RaggedRows.from_matrix(_vectors_of(self, view, known, indices))
-        else:
-            rows = view.rows.select(indices, view.width).packed()
-        return assemble(type(self), known, rows, view.width, expandos)
-
-    def evaluate_word_pairs(
-        self,
-        pairs: Any,
-        delimiter: str = "\t",
-        encoding: str = "utf8",
-        restrict_vocab: int = 300000,
-        case_insensitive: bool = True,
-        dummy4unknown: bool = False,
-    ) -> tuple[Any, Any, float]:
-        """Pearson's and Spearman's correlation with a file's scores, and the percentage of unknown pairs.
-
-        The arguments are gensim's. The score is the first column of numbers after the two words. Other separators
-        than `delimiter`, headers, an index and further columns are recognised, and lines that do not fit are logged.
-        """
-        fold = str.upper if case_insensitive else str
-        # Reversed, so that the most frequent spelling wins.
-        keys = {fold(str(key)): key for key in reversed(self.index_to_key[:restrict_vocab])}
-        expected, found, n_unknown = [], [], 0
-        judgements = read_word_pairs(pairs, delimiter, encoding, lambda word: fold(word) in keys)
-        for first, second, score in judgements:
-            known = fold(first) in keys and fold(second) in keys
-            n_unknown += not known
-            if known or dummy4unknown:
-                expected.append(score)
-                found.append(self.similarity(keys[fold(first)], keys[fold(second)]) if known else 0.0)
-        if len(set(expected)) < 2 or len(set(found)) < 2:
-            raise ValueError(
-                f"{pairs} has no usable pairs: a correlation needs two that differ, and {n_unknown} of its "
-                f"{len(judgements)} have a word that is out of the vocabulary (the first is {judgements[0][:2]})"
-            )
-        result = stats.pearsonr(expected, found), stats.spearmanr(expected, found), 100 * n_unknown / len(judgements)
-        self.log_evaluate_word_pairs(*result, pairs)
-        return result
-
-    def evaluate_word_analogies(self, analogies: Any, *args: Any, **kwargs: Any) -> tuple[float, list[Any]]:
-        # gensim swaps `key_to_index` while it works, and an error would leave it swapped.
-        pinned = _pinned(self, self.row_store.consistent_view())
-        with TemporaryDirectory() as folder:  # since it takes only a path
-            (tidied := Path(folder, "questions")).write_bytes(read_analogies(analogies))
-            return KeyedVectors.evaluate_word_analogies(pinned, str(tidied), *args, **kwargs)
+    Parameters
+    ----------
+    dims : int, optional
+        First cut every vector to this many dimensions.
+    """
+    check(dims=dims)
+    if dims is not None and indexer is not None:
+        raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")
+    if topn is not None and topn < 1:
+        return []
+    sides = [(term, sign) for side, sign in [(positive, 1), (negative, -1)] for term in _as_terms(side)]
+    weighted = [(term, sign) if isinstance(term, (*KEY_TYPES, np.ndarray)) else term for term, sign in sides]
+    terms, weights, view = [pair[0] for pair in weighted], [pair[1] for pair in weighted], _searched(wv)
+    if dims is None:
+        query = wv.get_mean_vector(terms, weights, pre_normalize=True, post_normalize=True, ignore_missing=False)
+    else:
+        view = view.cut(int(dims))
+        query = normalized(mean_vector(wv, view, terms, weights, unit=True, ignore_missing=False))
+    if indexer is not None and topn is not None:
+        return indexer.most_similar(query, topn)
+    searched = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+    return _best(wv, view.cosines(query, searched), searched, terms, topn)
 
 
-def most_similar(vectors: StoredVectors, positive: Any, negative: Any, dims: int | None, **options: Any) -> Any:
-    """gensim's own method, on the first `dims` dimensions if that is given."""
-    view = vectors.row_store.searched()
-    if dims is not None:
-        if options["indexer"] is not None:
-            raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")
-        view, positive, negative = view.cut(int(dims)), _cut_terms(positive, int(dims)), _cut_terms(negative, int(dims))
-    lazy, topn = _lazy(vectors, view), options["topn"]
-    if options["indexer"] is not None or not isinstance(topn, INTEGERS) or topn < 1:
-        return KeyedVectors.most_similar(lazy, positive, negative, **options)
-    # Only the cosines are left to gensim, whose choice of the best would take longer than they do.
-    positive, negative = _as_terms(positive), _as_terms(negative)
-    cosines = KeyedVectors.most_similar(lazy, positive, negative, **options | {"topn": None})
-    terms = (term[0] if isinstance(term, tuple | list) else term for term in positive + negative)
-    given = {vectors.get_index(term, -1) for term in terms if isinstance(term, KEY_TYPES)}
-    first = 0 if options["restrict_vocab"] else options["clip_start"]
-    best = (place for place in neighbours.highest(cosines, topn + len(given)).tolist() if first + place not in given)
-    return [(vectors.index_to_key[first + place], float(cosines[place])) for place in best][:topn]
+def most_similar_cosmul(
+    wv: SDKeyedVectors,
+    positive: Any = None,
+    negative: Any = None,
+    topn: int | None = 10,
+    restrict_vocab: int | None = None,
+) -> Any:
+    """gensim's `most_similar_cosmul`, Levy and Goldberg's 3CosMul. It honours `restrict_vocab` and integer keys."""
+    if topn is not None and topn < 1:
+        return []
+    positive, negative, searched = _as_terms(positive), _as_terms(negative), slice(restrict_vocab or None)
+    if not positive:
+        raise ValueError("cannot compute similarity with no input")
+    view = _searched(wv)
+
+    def product(terms: list[Any]) -> Any:
+        return np.prod([view.cosines(_query(wv, view, term), searched) / 2 + 0.5 for term in terms], axis=0)
+
+    return _best(wv, product(positive) / (product(negative) + np.float32(1e-6)), searched, positive + negative, topn)
 
 
-def nearest(vectors: StoredVectors, keys: Any, topn: int) -> tuple[np.ndarray, np.ndarray]:
-    view = vectors.row_store.consistent_view()
+def nearest(wv: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
+
+    It uses all the processors that this process may, and little memory beyond its result.
+
+    Parameters
+    ----------
+    keys : list of keys, or array of shape (n, vector_size)
+        The queries. A key's own row is left out of its neighbours.
+    topn : int
+        How many to find for each, if there are that many.
+
+    Returns
+    -------
+    indices, cosines : numpy.ndarray of shape (n, topn)
+        The neighbours' places in `index_to_key`, the nearest first, and their cosines.
+    """
+    check(topn=topn)
+    _searched(wv)
+    view = wv.row_store.consistent_view()
     terms: Any = [keys] if isinstance(keys, KEY_TYPES) else keys if isinstance(keys, np.ndarray) else list(keys)
     if len(terms) and not isinstance(terms[0], KEY_TYPES):
         matrix = checked_matrix(np.atleast_2d(terms))
-        if matrix.shape[1] != view.width:
-            raise ValueError(f"the vectors have {view.width} entries, but the queries have {matrix.shape[1]}")
-        return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), topn)
-    rows = np.array([vectors.get_index(key, -1 if key in vectors else None) for key in terms], np.int64)
-    return neighbours.nearest(view, lambda which: _vectors_of(vectors, view, terms[which], rows[which]), rows, topn)
+        checked_query(matrix[0], view.width)
+        return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), int(topn))
+    rows = np.array([wv.get_index(key, -1 if key in wv else None) for key in terms], np.int64)
+    return neighbours.nearest(view, lambda which: vectors_of(wv, view, terms[which]), rows, int(topn))
 
 
-def _vectors_of(vectors: StoredVectors, view: Padded, keys: Any, rows: np.ndarray) -> np.ndarray:
-    """A key whose row is -1 has a vector all the same, from its n-grams."""
-    matrix, pinned = np.zeros((len(rows), view.width), view.rows.dtype), _pinned(vectors, view)
-    matrix[rows >= 0] = view.rows.select(rows[rows >= 0]).padded(view.width)
-    for place in np.flatnonzero(rows < 0):
-        matrix[place] = pinned.get_vector(keys[place])
-    return matrix
+def distances(wv: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
+    """1 minus the cosine with each of `other_words`, or by default with every key."""
+    view, others = _searched(wv), list(() if other_words is None else other_words)
+    query = normalized(_query(wv, view, word_or_vector))
+    return 1 - (vectors_of(wv, view, others, unit=True) @ query if others else view.cosines(query))
 
 
-def _pinned(vectors: Vectors, view: Padded) -> Vectors:
-    """The same keys, with `view` as their rows whatever happens to the original's."""
-    store = Store(view.rows, view.width)
-    store.view = view
-    return twin(vectors, row_store=store)
+def similarity(wv: SDKeyedVectors, w1: Any, w2: Any) -> Any:
+    """The cosine of two keys' vectors."""
+    return np.dot(*vectors_of(wv, wv.row_store.view, [w1, w2], unit=True))
 
 
-def _lazy(vectors: StoredVectors, view: Padded) -> WithLazyMatrix:
-    return WithLazyMatrix(_pinned(vectors, view), view)
+def n_similarity(wv: SDKeyedVectors, ws1: Any, ws2: Any) -> Any:
+    """The cosine of the mean vectors of two lists of keys."""
+    if not (len(ws1) and len(ws2)):
+        raise ZeroDivisionError("At least one of the passed list is empty.")
+    view = wv.row_store.view
+    return np.dot(*(normalized(mean_vector(wv, view, keys, None, False, True)) for keys in (ws1, ws2)))
+
+
+def rank_by_centrality(wv: SDKeyedVectors, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
+    """The known ones of `words`, each after its cosine with their mean, the most central first."""
+    if unknown := {word for word in words if word not in wv}:
+        logger.warning("ignoring %s, which are not in the vocabulary", unknown)
+    if not (known := [word for word in words if word not in unknown]):
+        raise ValueError("cannot select a word from an empty list")
+    matrix = vectors_of(wv, wv.row_store.view, known, unit=use_norm)
+    ranked = zip(matrix @ normalized(matrix.mean(axis=0)), known, strict=True)
+    return sorted(ranked, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
+
+
+def wmdistance(wv: SDKeyedVectors, document1: Any, document2: Any, norm: bool = True) -> float:
+    """The Word Mover's Distance between two lists of tokens. gensim computes it, on a copy of their vectors."""
+    known = [token for token in dict.fromkeys([*document1, *document2]) if token in wv]
+    matrix, names = vectors_of(wv, wv.row_store.view, known, unit=norm), {key: str(n) for n, key in enumerate(known)}
+    (plain := KeyedVectors(matrix.shape[1], dtype=matrix.dtype)).add_vectors(list(names.values()), matrix)
+    return plain.wmdistance(*([names.get(token, "") for token in each] for each in (document1, document2)), norm=False)
+
+
+def _searched(wv: SDKeyedVectors) -> View:
+    if len((view := wv.row_store.view_for_search()).rows) != len(wv):
+        check_keys(wv, complete=True)
+    return view
+
+
+def _query(wv: SDKeyedVectors, view: View, term: Any) -> np.ndarray:
+    return (
+        vectors_of(wv, view, [term], unit=True)[0] if isinstance(term, KEY_TYPES) else checked_query(term, view.width)
+    )
+
+
+def _best(wv: SDKeyedVectors, scores: np.ndarray, searched: slice, terms: list[Any], topn: int | None) -> Any:
+    """The keys with the highest scores, but for those in the query; or all scores, with no `topn`."""
+    if topn is None:
+        return scores
+    rows, given = range(len(wv))[searched], {wv.get_index(term, -1) for term in terms if isinstance(term, KEY_TYPES)}
+    best = (place for place in neighbours.highest(scores, int(topn) + len(given)).tolist() if rows[place] not in given)
+    return [(wv.index_to_key[rows[place]], float(scores[place])) for place in best][: int(topn)]
 
 
 def _as_terms(terms: Any) -> list[Any]:
@@ -206,12 +175,3 @@ def _as_terms(terms: Any) -> list[Any]:
     if isinstance(terms, KEY_TYPES) or (isinstance(terms, np.ndarray) and terms.ndim == 1):
         return [terms]
     return [] if terms is None else list(terms)
-
-
-def _cut_terms(terms: Any, dims: int) -> list[Any]:
-    def cut(term: Any) -> Any:
-        if isinstance(term, tuple | list):  # a term and its weight
-            return cut(term[0]), term[1]
-        return term[:dims] if isinstance(term, np.ndarray) else term
-
-    return [cut(term) for term in _as_terms(terms)]

@@ -18,8 +18,8 @@ from .._formats.records import Layout, Record
 from .._formats.side_files import SupersededError
 from .._store.ragged import RaggedRows
 from .._store.store import Store
-from .keys import check_keys, miscount
-from .vectors import rows_of, unlock_attributes, with_rows
+from .copies import rows_of, with_rows
+from .keys import check_keys, miscount, unlock_attributes
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -134,7 +134,7 @@ def restore_vectors(wv: SDKeyedVectors, record: Record) -> None:
     if rows is None:
         raise ValueError("the saved file is inconsistent: it has no vectors")
     width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
-    wv.row_store = Store(rows, width, learned_width=learned_width, from_noise=np.array(from_noise))
+    wv.row_store = Store(rows, width, learned_width=learned_width, from_noise=from_noise)
     wv.has_integer_keys = record["integer_keys"]
     unlock_attributes(wv)
     if problem := "a vector is longer than `vector_size`" if rows.longest > width else miscount(wv):

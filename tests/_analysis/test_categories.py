@@ -6,7 +6,7 @@ from corpora import topical
 from scipy import sparse
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-from sdgensim._store.lent import Loan
+from sdgensim._store.dense import DenseView
 
 
 @pytest.fixture
@@ -30,7 +30,7 @@ def test_the_sparse_matrix_is_a_copy_of_what_is_stored(ragged):
 def test_embed_is_the_dense_product(ragged, form):
     counts = [[0, 0, 1, 0, 0], [2, 1, 0, 0, 3], [0, 0, 0, 0, 0]]
     product = ragged.embed(form(counts))
-    assert not isinstance(ragged.row_store.view, Loan)
+    assert not isinstance(ragged.row_store.view, DenseView)
     np.testing.assert_allclose(product, counts @ ragged.vectors, rtol=1e-6)
 
 

@@ -79,7 +79,7 @@ def test_the_trim_weighs_a_block_by_its_size_in_that_row():
 def test_a_run_trims_no_row_below_where_it_began(repeated, spare):
     model, plan = planned(initial_size=4)
     weights, trimmer = model.weight_stores, Trimmer(model.weight_stores)
-    weights.inputs.refresh(RaggedRows.from_matrix(np.ones((len(model.wv), 40), np.float32)))
+    weights.inputs.replace(RaggedRows.from_matrix(np.ones((len(model.wv), 40), np.float32)))
     weights.covariances = stats_of([0] * 40)
     trimmer.trim(plan, repeated=repeated, pack=True)
     assert set(weights.inputs.rows.lengths) == {max(4, spare)}

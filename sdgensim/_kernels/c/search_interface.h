@@ -8,6 +8,22 @@
 #define SD_SLACK 16   /* dimensions that may be read past the end of a query, its tables, `centres` or `steps` */
 #define SD_TABLE 16   /* floats in one dimension's table */
 
+typedef struct {
+    const void *values;
+    const sd_slot *slots;
+    int64_t n_rows;
+    int32_t is_half; /* float16, and not float32 */
+} sd_floats;
+
+/* A finite float16's bits are those of a float32 with an exponent that is 112 too low. */
+#define SD_HALF_BITS(half) (((half) & 0x8000) << 16 | ((half) & 0x7FFF) << 13)
+#define SD_HALF_SCALE 0x1p112f
+
+static inline float sd_from_half(uint32_t half) {
+    const union { uint32_t bits; float value; } both = {SD_HALF_BITS(half)};
+    return both.value * SD_HALF_SCALE;
+}
+
 /* Rows of codes. _store/coded.py says what they stand for. */
 typedef struct {
     const uint8_t *data;
@@ -47,8 +63,8 @@ static inline void sd_offer(sd_best *best, float score, int64_t row) {
 }
 
 typedef struct {
-    /* Each row's inner product with `query`, both taken as zero past their ends. */
-    void (*dots)(const float *values, const sd_slot *slots, int64_t n_rows, sd_row query, float *out);
+    /* Each row's inner product with `query` and, unless `squares` is NULL, with itself, up to the query's length. */
+    void (*dots)(sd_floats rows, sd_row query, float *out, float *squares);
     /* Each coded row's inner product with `query`, or with itself if that is NULL. No row may be longer than the query.
      * Up to 4 bits, `tables` has the same question: what each code adds in each dimension, repeated to fill the table. */
     void (*code_dots)(const sd_codes *codes, const float *query, const float *tables, float *out);

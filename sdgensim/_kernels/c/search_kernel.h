@@ -4,18 +4,42 @@
 
 #include "code_tables.h"
 #include "search_interface.h"
+#include "threads.h"
 #include "vector.h"
 
-static void dots(const float *values, const sd_slot *slots, int64_t n_rows, sd_row query, float *out) {
-    for (int64_t i = 0; i < n_rows; i++) {
-        const float *row = values + slots[i].offset;
-        int j = 0, length = smaller(slots[i].length, query.length);
-        vec sums = ZERO;
-        for (; j + LANES <= length; j += LANES) sums += *(const vec *)(row + j) * *(const vec *)(query.values + j);
-        float sum = total(sums)[0];
-        for (; j < length; j++) sum += row[j] * query.values[j];
+typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
+
+static inline __attribute__((always_inline)) void float_dots(sd_floats rows, int is_half, sd_row query, float *out,
+                                                             float *squares) {
+    for (int64_t i = 0; i < rows.n_rows; i++) {
+        const int length = smaller(sd_load(&rows.slots[i].length), query.length); /* first: see rows.pxd */
+        const int64_t offset = sd_load(&rows.slots[i].offset);
+        const float *row = (const float *)rows.values + (is_half ? 0 : offset);
+        const uint16_t *half_row = (const uint16_t *)rows.values + offset;
+        vec sums = ZERO, own = ZERO;
+        int j = 0;
+        for (; j + LANES <= length; j += LANES) {
+            vec entries;
+            if (is_half) {
+                const uvec bits = __builtin_convertvector(*(const halves *)(half_row + j), uvec);
+                entries = (vec)(SD_HALF_BITS(bits)) * SD_HALF_SCALE;
+            } else entries = *(const vec *)(row + j);
+            sums += entries * *(const vec *)(query.values + j), own += entries * entries;
+        }
+        float sum = total(sums)[0], square = total(own)[0];
+        for (; j < length; j++) {
+            const float entry = is_half ? sd_from_half(half_row[j]) : row[j];
+            sum += entry * query.values[j], square += entry * entry;
+        }
         out[i] = sum;
+        if (squares) squares[i] = square;
     }
+}
+
+static void dots(sd_floats rows, sd_row query, float *out, float *squares) {
+    if (rows.is_half) float_dots(rows, 1, query, out, squares); /* each case gets a loop of its own */
+    else if (squares) float_dots(rows, 0, query, out, squares);
+    else float_dots(rows, 0, query, out, NULL);
 }
 
 typedef uint8_t bytes __attribute__((vector_size(LANES)));

@@ -1,4 +1,5 @@
 /* What a training thread needs from the processor: memory ordering and a floating-point mode. */
+#pragma once
 #include <stdint.h>
 
 #define sd_load(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)

@@ -4,15 +4,15 @@ import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
+from typing import Any
 
 import numpy as np
 from scipy import sparse
 
 from .._base.threads import ThreadPool
 from .._kernels.search import Ranking, best_of
-from .._store.padded import Padded
 from .._store.rows import Rows
-from .search import weighted_sums
+from .._store.view import View
 
 ROW_FLOATS = 1 << 17  # of a block of rows, which stays in the cache while all queries meet it
 QUERY_FLOATS = 1 << 20  # of the queries of one job, for which the rows are padded once
@@ -22,7 +22,7 @@ Block = tuple[np.ndarray, np.ndarray, int]  # padded rows, their lengths, and th
 Best = tuple[np.ndarray, np.ndarray]  # for each query, its rows and their scores
 
 
-def nearest(view: Padded, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int) -> Best:
+def nearest(view: View, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int) -> Best:
     """`queries` gives some of them as a matrix. Each has a row in `own_rows` that it may not find, or -1."""
     count = max(min(topn, len(view.rows) - int((own_rows >= 0).any())), 0)
     divisors, width = view.divisors(), max(view.rows.longest, 1)
@@ -40,8 +40,8 @@ def nearest(view: Padded, queries: Callable[[slice], np.ndarray], own_rows: np.n
     return _in_threads(search, len(own_rows), count, view.width)
 
 
-def companions(
-    inputs: Padded, contexts: Rows, offsets: np.ndarray, baskets: Sequence[list[int]], overlap: float, topn: int
+def recommendations(
+    inputs: View, contexts: Rows, offsets: np.ndarray, baskets: Sequence[list[int]], overlap: float, topn: int
 ) -> Best:
     """By the product of a basket's inputs with each context, plus that one's offset. Its own rows are left out.
 
@@ -136,3 +136,13 @@ def highest(scores: np.ndarray, count: int) -> np.ndarray:
     places = np.sort(best_of(scores, count))
     places = places[places >= 0]  # a NaN is never among the best
     return places[np.argsort(-scores[places], kind="stable")]
+
+
+def weighted_sums(counts: Any, view: View) -> np.ndarray:
+    """`counts` times the padded matrix, reading only the rows that occur."""
+    if np.ndim(counts) != 2 or np.shape(counts)[1] != len(view.rows):
+        raise ValueError(f"`counts` needs a column for each of the {len(view.rows)} keys, not shape {np.shape(counts)}")
+    counts = sparse.csr_matrix(counts)
+    used, columns = np.unique(counts.indices, return_inverse=True)
+    narrow = sparse.csr_matrix((counts.data, columns, counts.indptr), shape=(counts.shape[0], len(used)))
+    return (narrow @ view.rows.select(used, view.width).packed().to_sparse(view.width)).toarray()

@@ -9,8 +9,8 @@ import pytest
 from corpora import LEE, WORDSIM, Hooks, train_more
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-from sdgensim._store.lent import Loan
-from sdgensim._store.store import PATIENCE, Store
+from sdgensim._store.dense import SEARCHES_BEFORE_PACKING, DenseView
+from sdgensim._store.store import Store
 
 
 def set_row(wv):
@@ -110,7 +110,7 @@ def test_a_matrix_that_is_kept_stays_the_truth_until_training_locks_it(model, tm
     model.save(tmp_path / "model")
     model.expected_dims("war")
     for each in (wv, plain):
-        for _ in range(2 * PATIENCE):
+        for _ in range(2 * SEARCHES_BEFORE_PACKING):
             each.most_similar("war")
         each["war"] = plain["police"] * 2
     for each in (matrix, plain.vectors):
@@ -127,13 +127,13 @@ def test_a_matrix_that_is_kept_stays_the_truth_until_training_locks_it(model, tm
 def test_a_matrix_that_was_let_go_is_packed_again_but_not_while_a_row_of_it_is_kept(model):
     wv, lengths = model.wv, model.wv.lengths.copy()
     row = wv.vectors[-1]
-    for _ in range(2 * PATIENCE):
+    for _ in range(2 * SEARCHES_BEFORE_PACKING):
         wv.most_similar("war")
     row[:] = 0
     row[:3] = 1
     del row
     wv.most_similar("war")
-    assert not isinstance(wv.row_store.view, Loan)
+    assert not isinstance(wv.row_store.view, DenseView)
     assert wv.lengths.tolist() == [*lengths[:-1], 3]
 
 

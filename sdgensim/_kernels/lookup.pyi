@@ -1,0 +1,9 @@
+from typing import Any, final
+
+import numpy as np
+
+@final
+class RowReader:
+    def __init__(self, rows: Any) -> None: ...
+    def vector(self, index: int, width: int, unit: bool) -> np.ndarray: ...
+    def matrix(self, indices: np.ndarray, width: int, unit: bool) -> np.ndarray: ...
