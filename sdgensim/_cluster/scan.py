@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -9,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from .._text.counting import Pruner
 from .._text.reader import WordCounter
 from .files import ByteRange, File, Reader, on_boundaries
 
@@ -116,7 +118,7 @@ def without_rare_words(counting: CountLimits | None, whole: PartialScan) -> Part
 
 def _pruned(words: dict[str, int], counting: CountLimits | None) -> dict[str, int]:
     """Without the rarest, if there are too many."""
-    if counting is None or len(words) <= counting.most_words:
-        return words
-    too_rare = np.sort(np.fromiter(words.values(), np.int64))[-int(counting.most_words) - 1]
-    return {word: count for word, count in words.items() if count > too_rare}
+    pruner = Pruner(counting.most_words if counting else math.inf)
+    while pruner.prune(words):
+        pass
+    return words

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import itertools
 import logging
 import math
 import os
@@ -10,6 +9,7 @@ import pickle
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import partial
 from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
@@ -23,7 +23,7 @@ from .._base.settings import Range
 from .._base.types import INTEGERS, FilePath, Sentences
 from .._store.ragged import RaggedRows
 from .._text.corpus import empty_corpus_error
-from .._text.counting import Counts, count_files, count_sentences, counting_progress
+from .._text.counting import Counts, Pruner, count_corpus, counting_progress
 from .._text.files import TextFiles
 from .._train.vocabulary import ALWAYS_KEPT
 from .._vectors.keys import check_keys, note_keys
@@ -53,15 +53,10 @@ def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextF
 
 
 def count_words(source: Any, workers: int, max_vocab_size: int | None, trim_rule: Any, progress_per: int) -> Counts:
-    most_words, rising_counts = max_vocab_size or math.inf, itertools.count(1)
-
-    def prune(words: dict[Any, int]) -> None:
-        utils.prune_vocab(words, next(rising_counts), trim_rule=trim_rule)
-
+    pruner = Pruner(max_vocab_size or math.inf, partial(utils.keep_vocab_item, trim_rule=trim_rule))
     logger.info("collecting all words and their counts")
     with counting_progress(SHOW_BAR.get(), progress_per) as progress:
-        counts = count_files(source, workers, progress, most_words) if isinstance(source, TextFiles) else None
-        counts = counts or count_sentences(source, progress, most_words, prune)
+        counts = count_corpus(source, workers, progress, pruner)
         progress.advance(counts.n_tokens)
     if not counts.n_tokens:
         raise empty_corpus_error()

@@ -120,8 +120,7 @@ def _in_threads(search: Callable[[slice, threading.Event], Best], n_queries: int
     def job(which: slice) -> None:
         rows[which], scores[which] = search(which, stopped)
 
-    workers: ThreadPool[None] = ThreadPool(n_threads, 1, stopped.set)
-    with workers:
+    with ThreadPool[None](n_threads, 1, stopped.set) as workers:
         for start in range(0, n_queries, size):
             workers.submit(job, slice(start, start + size))
             list(workers.overflow())

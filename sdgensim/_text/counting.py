@@ -5,16 +5,15 @@ from __future__ import annotations
 import logging
 import math
 import threading
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable
-from functools import partial
 from typing import Any, NamedTuple
 
 from .._base.progress import Progress
 from .._base.threads import ThreadPool
 from .corpus import checked_sentences
 from .files import TextFiles
-from .reader import TokenIndex, WordCounter, count_tokens
+from .reader import TokenIndex, WordCounter
 
 logger = logging.getLogger("sdgensim.word2vec")
 
@@ -39,26 +38,38 @@ def _report(progress: Progress, n_sentences: int, n_tokens: int, n_words: int) -
         )
 
 
-def count_sentences(
-    sentences: Iterable[Any], progress: Progress, most_words: float, prune: Callable[[dict[Any, int]], None]
-) -> Counts:
-    """`prune` is called after each sentence that leaves more than `most_words`."""
-    words: defaultdict[Any, int] = defaultdict(int)
+class Pruner:
+    """gensim's way to meet `max_vocab_size`: whenever there are too many words, drop those under a rising count."""
+
+    def __init__(self, most_words: float, keeps: Callable[[Any, int, int], bool] | None = None) -> None:
+        self.most_words, self._keeps, self._min_count = most_words, keeps or (lambda _, n, least: n >= least), 0
+
+    def prune(self, words: dict[Any, int]) -> bool:
+        """Whether there were too many."""
+        if too_many := len(words) > self.most_words:
+            self._min_count += 1
+            for word in [word for word, count in words.items() if not self._keeps(word, count, self._min_count)]:
+                del words[word]
+        return too_many
+
+
+def count_corpus(corpus: Iterable[Any], n_workers: int, progress: Progress, pruner: Pruner) -> Counts:
+    if isinstance(corpus, TextFiles) and (counts := _count_files(corpus, n_workers, progress, pruner.most_words)):
+        return counts
+    words: Counter[Any] = Counter()
     index = TokenIndex({})  # the faster way, if no word will be dropped
-    count = index.count if most_words == math.inf else partial(count_tokens, words)
+    count = index.count if pruner.most_words == math.inf else words.update
     n_tokens = n_sentences = 0
-    for sentence in checked_sentences(sentences):
+    for sentence in checked_sentences(corpus):
         _report(progress, n_sentences, n_tokens, len(words or index.numbers))
         count(sentence)
         n_tokens += len(sentence)
         n_sentences += 1
-        if len(words) > most_words:
-            prune(words)
-    words.update(zip(index.numbers, index.counted(), strict=True))
-    return Counts(words, n_tokens, n_sentences)
+        pruner.prune(words)
+    return Counts(defaultdict(int, words or zip(index.numbers, index.counted(), strict=True)), n_tokens, n_sentences)
 
 
-def count_files(files: TextFiles, n_workers: int, progress: Progress, most_words: float) -> Counts | None:
+def _count_files(files: TextFiles, n_workers: int, progress: Progress, most_words: float) -> Counts | None:
     """None if there are more than `most_words`: pruning depends on the order, so it cannot be shared out."""
     own = threading.local()
 
@@ -70,8 +81,7 @@ def count_files(files: TextFiles, n_workers: int, progress: Progress, most_words
     # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
     new_words: list[tuple[WordCounter, range]] = []
     n_tokens = n_sentences = 0
-    workers: ThreadPool[tuple[WordCounter, range]] = ThreadPool(min(n_workers, MOST_COUNTERS), 2, stop=lambda: None)
-    with workers:
+    with ThreadPool[tuple[WordCounter, range]](min(n_workers, MOST_COUNTERS), 2, stop=lambda: None) as workers:
         for block in files.blocks(BLOCK_BYTES):
             n_words = new_words[-1][1].stop if new_words else 0  # at least
             if n_words > most_words:

@@ -4,14 +4,17 @@ from __future__ import annotations
 
 import codecs
 import re
-from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import IO, NamedTuple
+
+import numpy as np
 
 from .._base.limits import MAX_TOKEN_BYTES
 from .._base.reading import reading
 from .._base.types import FilePath
-from .reader import measure
+from .reader import split_sentences
 
 SENTENCE_PIECE = 10_000  # longer sentences are trained in pieces of this size, or of `batch_words`
 LINE_BYTES = 60_000  # a block goes on for up to this many bytes to reach the end of its line
@@ -25,7 +28,7 @@ class Block(NamedTuple):
     """Whole tokens, as valid UTF-8."""
 
     text: bytes
-    lines: dict[str, int]  # how they fall into sentences: `Lines` in tokens.pxd
+    ends: np.ndarray  # the offsets at which sentences end
     n_tokens: int
     n_sentences: int  # that start here
 
@@ -40,46 +43,37 @@ class TextFiles:
 
     def blocks(self, size: int) -> Iterator[Block]:
         for path in self.paths:
-            yield from _measured(self._texts(path, size), path, self.longest, self.literal)
+            with reading(path) as file:
+                start = b"" if self.literal else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
+                yield from blocks_in(file, path, size, start, self.longest, self.literal)
 
     def __iter__(self) -> Iterator[list[str]]:
         for path in self.paths:
             tokens: list[str] = []
-            for text in self._texts(path, 1 << 16):
-                decoded = _decoded(text, path)
-                for number, line in enumerate((decoded if self.literal else decoded.replace("\r", "\n")).split("\n")):
-                    if number and tokens:
+            for text, ends, *_ in replace(self, paths=[path]).blocks(1 << 16):
+                for start, end in pairwise([0, *ends.tolist(), None]):
+                    tokens += text[start:end].decode().split()
+                    if end is not None:
                         yield tokens
-                    tokens = line.split() if number else tokens + line.split()
-                    whole = len(tokens) - len(tokens) % self.longest
-                    if whole:
-                        yield from (tokens[start : start + self.longest] for start in range(0, whole, self.longest))
-                        tokens = tokens[whole:]
+                        tokens = []
             if tokens:
                 yield tokens
 
-    def _texts(self, path: FilePath, size: int) -> Iterator[bytes]:
-        with reading(path) as file:
-            start = b"" if self.literal else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-            yield from _cut(file, path, size, start)
 
-
-def blocks_in(file: IO[bytes], name: FilePath, size: int) -> Iterator[Block]:
-    """The rest of an open file, to its last byte."""
-    return _measured(_cut(file, name, size), name, SENTENCE_PIECE, literal=False)
-
-
-def _measured(texts: Iterable[bytes], path: FilePath, longest: int, literal: bool) -> Iterator[Block]:
+def blocks_in(
+    file: IO[bytes], name: FilePath, size: int, start: bytes = b"", longest: int = SENTENCE_PIECE, literal: bool = False
+) -> Iterator[Block]:
+    """`start` and the rest of an open file, to its last byte."""
     filled = 0
-    for text in texts:
+    for text in _cut(file, name, size, start):
         if not text.isascii():
-            _decoded(text, path)
-        lines = {"return_ends_line": not literal, "longest": longest, "filled": filled}
-        n_tokens, n_sentences, filled = measure(text, lines)
-        yield Block(text, lines, n_tokens, n_sentences)
+            _check_utf8(text, name)
+        continued = filled > 0
+        ends, n_tokens, filled = split_sentences(text, not literal, longest, filled)
+        yield Block(text, ends, n_tokens, len(ends) + (filled > 0) - continued)
 
 
-def _cut(file: IO[bytes], path: FilePath, size: int, rest: bytes = b"") -> Iterator[bytes]:
+def _cut(file: IO[bytes], path: FilePath, size: int, rest: bytes) -> Iterator[bytes]:
     """`rest` and the file in blocks that end with a line or, inside a very long line, with a token."""
     while more := file.read(size):
         block = rest + more + file.readline(LINE_BYTES)
@@ -97,9 +91,9 @@ def _cut(file: IO[bytes], path: FilePath, size: int, rest: bytes = b"") -> Itera
         yield rest
 
 
-def _decoded(text: bytes, path: FilePath) -> str:
+def _check_utf8(text: bytes, path: FilePath) -> None:
     try:
-        return text.decode("utf-8")
+        text.decode("utf-8")
     except UnicodeDecodeError as error:
         nearby = text[max(error.start - 20, 0) : error.end + 20]
         error.reason = f"{path} is not UTF-8 text (near {nearby!r}); save it again as UTF-8"

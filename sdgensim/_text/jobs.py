@@ -54,4 +54,4 @@ def job_bytes(batch_words: int, likely_tokens: float) -> int:
 def block_jobs(blocks: Iterable[Block], table: WordTable) -> Iterator[Job]:
     """Jobs of raw bytes, which the workers split and look up without the GIL."""
     for block in blocks:
-        yield Job(partial(table.encode, block.text, block.lines), block.n_tokens, block.n_sentences)
+        yield Job(partial(table.encode, block.text, block.ends), block.n_tokens, block.n_sentences)

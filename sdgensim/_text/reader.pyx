@@ -10,7 +10,7 @@ from libc.stdlib cimport calloc, free, realloc
 from libc.string cimport memchr, memcmp, memcpy, memset
 
 from .._kernels.words cimport END_OF_SENTENCE
-from .tokens cimport Lines, eight_bytes, ends_line, space_width, token_end
+from .tokens cimport eight_bytes, space_width, token_end
 
 import numpy as np
 
@@ -36,6 +36,14 @@ cdef struct Token:
     int64_t size  # 0 stands for the end of a sentence
     uint64_t head  # its first eight bytes
     uint64_t hashed
+
+
+cdef struct Cursor:  # in a block of text
+    const uint8_t *start
+    const uint8_t *at
+    const uint8_t *end
+    const int32_t *ends  # of the sentences to come, from `start`
+    int64_t n_ends
 
 
 cdef struct Entry:
@@ -150,16 +158,16 @@ cdef class Table:
         return True
 
     @cython.final
-    cdef inline int split(self, const uint8_t **cursor, const uint8_t *end, Lines *lines, Token *tokens) noexcept nogil:
+    cdef inline int split(self, Cursor *cursor, Token *tokens) noexcept nogil:
         """Read up to BATCH tokens and ends of sentences, and start to fetch what their look-ups will need."""
-        cdef const uint8_t *at = cursor[0]
+        cdef const uint8_t *at = cursor.at
+        cdef const uint8_t *end = cursor.end
         cdef const uint8_t *start
         cdef int i, width, count = 0
-        cdef int64_t filled = lines.filled
         while at < end and count < BATCH:
             width = space_width(at, end)
-            if filled == lines.longest or (width and filled and ends_line(at[0], lines)):
-                tokens[count], filled = Token(at, 0, 0, 0), 0
+            if cursor.n_ends and at >= cursor.start + cursor.ends[0]:
+                tokens[count], cursor.ends, cursor.n_ends = Token(at, 0, 0, 0), cursor.ends + 1, cursor.n_ends - 1
                 count += 1
             elif width:
                 at += width
@@ -169,10 +177,9 @@ cdef class Table:
                 prefetch(&self.slots[tokens[count].hashed >> 64 - self.bits])
                 at += at < end and at[0] == 0x20
                 count += 1
-                filled += 1
         for i in range(count):
             prefetch(self.entries + self.slots[tokens[i].hashed >> 64 - self.bits] - 1)
-        cursor[0], lines.filled = at, filled
+        cursor.at = at
         return count
 
 
@@ -199,19 +206,18 @@ cdef class WordTable(Table):
                 if not self.add(self.find(&token), &token, <int32_t>word):
                     raise MemoryError
 
-    def encode(self, const uint8_t[::1] text, Lines lines):
-        """The word numbers of a block of text."""
-        words = np.empty(text.shape[0] + 2, np.int32)  # a token and the end of a sentence can alternate byte by byte
+    def encode(self, const uint8_t[::1] text, const int32_t[::1] ends):
+        """The word numbers of a block of text, whose sentences end at those offsets."""
+        words = np.empty(text.shape[0] + ends.shape[0] + 1, np.int32)
         cdef int32_t[::1] out = words
-        cdef const uint8_t *at = &text[0]
-        cdef const uint8_t *end = at + text.shape[0]
+        cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], &ends[0], ends.shape[0])
         cdef Py_ssize_t n_words = 0
         cdef Token tokens[BATCH]
         cdef uint32_t place
         cdef int i
         with nogil:
-            while at < end:
-                for i in range(self.split(&at, end, &lines, tokens)):
+            while cursor.at < cursor.end:
+                for i in range(self.split(&cursor, tokens)):
                     if not tokens[i].size:
                         out[n_words] = END_OF_SENTENCE
                         n_words += 1
@@ -230,17 +236,15 @@ cdef class WordCounter(Table):
 
     def count(self, const uint8_t[::1] text):
         """Returns the range of the entries that this block has added."""
-        cdef const uint8_t *at = &text[0]
-        cdef const uint8_t *end = at + text.shape[0]
-        cdef Lines lines = Lines(False, -1, 0)
+        cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], NULL, 0)
         cdef Token tokens[BATCH]
         cdef uint32_t *slot
         cdef int64_t first = self.n_entries
         cdef bint fits = True
         cdef int i
         with nogil:
-            while at < end and fits:
-                for i in range(self.split(&at, end, &lines, tokens)):
+            while cursor.at < cursor.end and fits:
+                for i in range(self.split(&cursor, tokens)):
                     if tokens[i].size and fits:
                         slot = self.find(&tokens[i])
                         if slot[0]:
@@ -264,7 +268,8 @@ cdef class WordCounter(Table):
                 spelling = bytearray(entry.size)
             memcpy(<char *>spelling, &entry.head, 8)
             memcpy(<char *>spelling + 8, self.text + entry.rest, max(entry.size - 8, 0))
-            add_count(<dict>counts, PyUnicode_DecodeUTF8(spelling, entry.size, NULL), entry.value)
+            word = PyUnicode_DecodeUTF8(spelling, entry.size, NULL)
+            (<dict>counts)[word] = (<dict>counts).get(word, 0) + entry.value
 
 
 def decode_runs(bytes text, const int64_t[::1] sizes):
@@ -280,24 +285,43 @@ def decode_runs(bytes text, const int64_t[::1] sizes):
     return strings
 
 
-def measure(const uint8_t[::1] text, Lines lines):
-    """The tokens in a block of text, the sentences that start in it, and how far its last one is filled."""
+def split_sentences(const uint8_t[::1] text, bint return_ends_line, int64_t longest, int64_t filled):
+    """The offsets in a block at which sentences end, its tokens, and those of its unfinished last sentence.
+
+    A sentence ends with its line, or after `longest` tokens. The first has `filled` tokens from earlier blocks.
+    """
+    cdef int32_t[::1] ends = np.empty(text.shape[0] + 1, np.int32)
     cdef const uint8_t *at = &text[0]
     cdef const uint8_t *end = at + text.shape[0]
     cdef const uint8_t *line_end
     cdef const uint8_t *newline = NULL
-    cdef int64_t count, n_tokens = 0, n_sentences = 0
+    cdef int64_t count, n_tokens = 0, n_ends = 0
     with nogil:
         while at < end:
             if newline < at:
                 newline = first_of(c"\n", at, end)
-            line_end = first_of(c"\r", at, newline) if lines.return_ends_line else newline
+            line_end = first_of(c"\r", at, newline) if return_ends_line else newline
             count = tokens_between(at, line_end)
             n_tokens += count
-            n_sentences += (lines.filled + count + lines.longest - 1) // lines.longest - (lines.filled > 0)
-            lines.filled = 0 if line_end < end else (lines.filled + count) % lines.longest
+            while filled + count >= longest:
+                count -= skip_tokens(&at, line_end, longest - filled)
+                ends[n_ends], n_ends, filled = at - &text[0], n_ends + 1, 0
+            filled += count
+            if filled and line_end < end:
+                ends[n_ends], n_ends, filled = line_end - &text[0], n_ends + 1, 0
             at = line_end + 1
-    return n_tokens, n_sentences, lines.filled
+    return np.array(ends[:n_ends]), n_tokens, filled
+
+
+cdef inline int64_t skip_tokens(const uint8_t **at, const uint8_t *end, int64_t most) noexcept nogil:
+    """Move past so many tokens at most, and return their number."""
+    cdef int64_t count = 0
+    cdef int width
+    while at[0] < end and count < most:
+        width = space_width(at[0], end)
+        count += not width
+        at[0] = at[0] + width if width else token_end(at[0], end)
+    return count
 
 
 cdef inline const uint8_t *first_of(uint8_t byte, const uint8_t *at, const uint8_t *end) noexcept nogil:
@@ -311,37 +335,17 @@ cdef inline int64_t tokens_between(const uint8_t *at, const uint8_t *end) noexce
     # If plain spaces are the only white space, a loop that the compiler can vectorise has the answer.
     cdef int64_t i, start, count = at[0] != 0x20
     cdef uint8_t starts, odd = is_suspect(at[0])
-    cdef int width
     for start in range(1, end - at, 240):
         starts = 0
         for i in range(start, min(start + 240, end - at)):
             starts += (at[i - 1] == 0x20) & (at[i] != 0x20)
             odd |= is_suspect(at[i])
         count += starts
-    if not odd:
-        return count
-    count = 0
-    while at < end:
-        width = space_width(at, end)
-        count += not width
-        at = at + width if width else token_end(at, end)
-    return count
+    return skip_tokens(&at, end, end - at) if odd else count
 
 
 cdef inline uint8_t is_suspect(uint8_t byte) noexcept nogil:
     return (byte < 0x20) | (byte == 0xC2) | (byte & 0xFC == 0xE0)
-
-
-cdef inline int add_count(dict counts, key, int64_t count) except -1:
-    cdef PyObject *earlier = PyDict_GetItemWithError(counts, key)
-    counts[key] = count + (<int64_t><object>earlier if earlier else 0)
-    return 0
-
-
-def count_tokens(counts, list sentence):
-    """Add the tokens of a list to a dict."""
-    for token in sentence:
-        add_count(<dict>counts, token, 1)
 
 
 @cython.final

@@ -1,5 +1,5 @@
 # Splitting UTF-8 into tokens at what `str.split` takes for white space, eight bytes at a time.
-from libc.stdint cimport int64_t, uint8_t, uint64_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
 
@@ -51,13 +51,3 @@ cdef inline const uint8_t *token_end(const uint8_t *at, const uint8_t *end) noex
             return at
         at += 1
     return end
-
-
-cdef struct Lines:  # how a text falls into sentences, and how far that has got
-    bint return_ends_line
-    int64_t longest  # sentence, in tokens; a longer line is several
-    int64_t filled  # of the sentence under way
-
-
-cdef inline bint ends_line(uint8_t byte, const Lines *lines) noexcept nogil:
-    return byte == c"\n" or (byte == c"\r" and lines.return_ends_line)

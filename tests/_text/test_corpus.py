@@ -14,7 +14,7 @@ from hypothesis import strategies as st
 from sdgensim import SDWord2Vec
 from sdgensim._base.limits import MAX_TOKEN_BYTES
 from sdgensim._text.files import TextFiles
-from sdgensim._text.reader import WordCounter, WordTable, measure
+from sdgensim._text.reader import WordCounter, WordTable, split_sentences
 
 TEXT = "".join(" ".join(sentence) + " café 東京\n" for sentence in LEE[:60])
 SPACES = [chr(code) for code in range(0x110000) if chr(code).isspace()]
@@ -89,9 +89,9 @@ def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size, l
 
     keys = sorted(set(text.split()))[::2]
     table = WordTable({key: word for word, key in enumerate(keys)})
-    found = [keys[word] for block in blocks for word in table.encode(block.text, block.lines) if word >= 0]
+    found = [keys[word] for block in blocks for word in table.encode(block.text, block.ends) if word >= 0]
     assert found == [token for token in text.split() if token in keys]
-    at_once = table.encode(text.encode(), {"return_ends_line": not literal, "longest": longest, "filled": 0})
+    at_once = table.encode(text.encode(), split_sentences(text.encode(), not literal, longest, 0)[0])
     found = " ".join(keys[word] if word >= 0 else "\n" for word in at_once).split("\n")
     known = ([token for token in sentence if token in keys] for sentence in sentences)
     assert [line.split() for line in found if line.split()] == [sentence for sentence in known if sentence]
@@ -101,11 +101,12 @@ def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size, l
 @given(st.lists(st.sampled_from(b"a \n\r\0\xc2\xa0\x85\xe1\xe2\xe3\x80\xff")).map(bytes) | st.binary())
 def test_fuzz_the_reader_with_any_bytes(data):
     # In an array of its exact size, so that AddressSanitizer sees a read one byte past the end.
-    exact, lines = np.frombuffer(data, np.uint8).copy(), {"return_ends_line": True, "longest": 1, "filled": 0}
-    words = WordTable({"a": 0, "aa": 1}).encode(exact, lines)
+    exact = np.frombuffer(data, np.uint8).copy()
+    ends, n_tokens, _ = split_sentences(exact, True, 1, 0)
+    words = WordTable({"a": 0, "aa": 1}).encode(exact, ends)
     assert set(words) <= {-1, 0, 1}
-    assert np.count_nonzero(words >= 0) <= measure(exact, lines)[0] <= len(data)
-    assert len(WordCounter().count(exact)) <= measure(exact, lines)[0]
+    assert np.count_nonzero(words >= 0) <= n_tokens <= len(data)
+    assert len(WordCounter().count(exact)) <= n_tokens
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])
