@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 
 from .. import SDFastText, SDWord2Vec, __version__
 from . import commands, reports
+from .inputs import location
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
 SETTINGS: dict[str, tuple[type, str]] = {
@@ -135,10 +136,6 @@ def encoding(text: str) -> str:
     except LookupError:
         raise ValueError from None
     return text
-
-
-def location(text: str) -> str:
-    return text.removeprefix("file://")
 
 
 def path(text: str) -> Path:

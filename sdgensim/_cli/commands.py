@@ -15,8 +15,9 @@ from .. import SDFastText, SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
 from .._formats.atomic import check_writable, writing
 from .._text.files import TextFiles
+from .._text.listing import list_files
 from .._text.raw import RawText
-from .inputs import find_key, load, text_files
+from .inputs import find_key, load, location
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -29,7 +30,7 @@ Result = dict[str, Any]
 
 
 def train(arguments: Namespace) -> Result:
-    paths = [Path(arguments.corpus)] if arguments.scheduler else text_files(Path(arguments.corpus))
+    paths = [arguments.corpus] if arguments.scheduler else list(map(location, list_files([arguments.corpus])))
     _check_writable(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
     if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
@@ -121,8 +122,8 @@ def export(arguments: Namespace) -> Result:
     return {"output": str(arguments.output), "format": kind, "bytes": written and written.stat().st_size, **_sizes(wv)}
 
 
-def _check_writable(path: Path, inputs: list[Path]) -> None:
-    if local_file(path) in [source.resolve() for source in inputs]:
+def _check_writable(path: Path, inputs: list[Any]) -> None:
+    if (target := local_file(path)) and target in map(local_file, inputs):
         raise ValueError(f"cannot write {path}: it is also an input; choose another name")
     check_writable(path)
 

@@ -2,7 +2,6 @@
 
 import difflib
 from argparse import Namespace
-from pathlib import Path
 from typing import Any
 
 from gensim.models import KeyedVectors, Word2Vec
@@ -13,20 +12,8 @@ from .._formats.tensors import is_safetensors
 from .._text.raw import normalised
 
 
-def text_files(corpus: Path) -> list[Path]:
-    """Those that are not hidden, each once, by however many links it is reached."""
-    if corpus.is_file():
-        return [corpus]
-    if not corpus.is_dir():
-        raise FileNotFoundError(f"there is no file or folder {corpus}")
-    visible = (path for path in corpus.rglob("*") if not any(part[0] == "." for part in path.relative_to(corpus).parts))
-    distinct: dict[Any, Path] = {}
-    for path in sorted(path for path in visible if path.is_file()):
-        status = path.stat()
-        distinct.setdefault((status.st_dev, status.st_ino) if status.st_ino else path.resolve(), path)
-    if not distinct:
-        raise FileNotFoundError(f"the folder {corpus} has no files in it")
-    return list(distinct.values())
+def location(text: str) -> str:
+    return text.removeprefix("file://")
 
 
 def load(arguments: Namespace) -> tuple[SDKeyedVectors, SDWord2Vec | None]:

@@ -16,6 +16,7 @@ import fsspec
 from .._base.limits import MAX_TOKEN_BYTES
 from .._base.reading import START_BYTES, is_packed, reading
 from .._text.files import LINE_BYTES, SPACE, Block, blocks_in
+from .._text.listing import list_files
 
 SKIP_BYTES = 1 << 22  # that are unpacked at a time on the way to an offset
 
@@ -37,25 +38,10 @@ class ByteRange:
 
 
 def find(names: Sequence[str]) -> list[File]:
-    """The files that paths, URLs, folders and globs stand for, in order and each once."""
-    return [_describe(url) for url in dict.fromkeys(url for name in names for url in _expanded(name))]
-
-
-def _expanded(name: str) -> list[str]:
-    system, path = fsspec.url_to_fs(name)
-    _, chained, outer = name.partition("::")  # as in zip://*.txt::s3://bucket/texts.zip
-    if system.isfile(path):
-        return [system.unstrip_protocol(path) + chained + outer]
-    found = system.glob(path) if fsspec.core.has_magic(path) else system.find(path)
-    named = set(path.split("/"))  # a hidden name counts only if it was spelt out
-    visible = (each for each in found if not any(part.startswith(".") for part in set(each.split("/")) - named))
-    paths = [each for each in visible if system.isfile(each)]
-    if not paths:
-        raise FileNotFoundError(
-            f"there is no file at {name}. Every worker must be able to read the corpus: give a path that they all "
-            "have, or a URL"
-        )
-    return [system.unstrip_protocol(path) + chained + outer for path in sorted(paths)]
+    try:
+        return list(map(_describe, list_files(names)))
+    except FileNotFoundError as error:
+        raise FileNotFoundError(f"{error}. Every worker must be able to read the corpus, at one path or URL") from None
 
 
 def _describe(url: str) -> File:

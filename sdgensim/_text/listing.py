@@ -1,0 +1,27 @@
+"""The files that paths, URLs, folders and globs stand for."""
+
+import os
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import fsspec
+
+
+def list_files(names: Iterable[str]) -> list[str]:
+    """Their URLs in order, without hidden ones. A file counts once, however many names or links lead to it."""
+    distinct: dict[Any, str] = {}
+    for url in (url for name in names for url in _expanded(name)):
+        status = os.stat(url.removeprefix("file://")) if url.startswith("file://") else None
+        distinct.setdefault((status.st_dev, status.st_ino) if status and status.st_ino else url, url)
+    return list(distinct.values())
+
+
+def _expanded(name: str) -> Iterator[str]:
+    system, path = fsspec.url_to_fs(name)
+    _, chained, outer = name.partition("::")  # as in zip://*.txt::s3://bucket/texts.zip
+    found = [path] if system.isfile(path) else system.find(path) if system.isdir(path) else system.glob(path)
+    named = set(path.split("/"))  # a hidden name counts only if it was spelt out
+    visible = (each for each in found if not any(part.startswith(".") for part in set(each.split("/")) - named))
+    if not (paths := sorted(filter(system.isfile, visible))):
+        raise FileNotFoundError(f"there is no file at {name}: no file or folder has that name, or the folder is empty")
+    return (system.unstrip_protocol(path) + chained + outer for path in paths)
