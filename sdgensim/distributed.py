@@ -1,7 +1,5 @@
 """Training on a Dask cluster. It needs the `distributed` extra."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Sequence
 from typing import Any

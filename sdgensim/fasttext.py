@@ -1,7 +1,5 @@
 """gensim's `FastText` interface over the stochastic-dimensionality model."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Sequence
 from typing import Any
 

@@ -2,13 +2,12 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Sequence
-from typing import IO, Any
+from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
-from gensim.utils import PICKLE_PROTOCOL
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
@@ -298,21 +297,7 @@ class SDKeyedVectors(KeyedVectors):
             rows = compression.on_principal_axes(rows, vectors.vector_size)
         return with_rows(cls, vectors, rows, vectors.vector_size)
 
-    def save(
-        self,
-        fname_or_handle: FilePath | IO[bytes],
-        separately: Collection[str] | None = None,
-        sep_limit: int = saving.SEP_LIMIT,
-        ignore: Collection[str] = frozenset(),
-        pickle_protocol: int = PICKLE_PROTOCOL,
-    ) -> None:
-        """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
-
-        The arguments are gensim's. Unless `separately` lists others, the vectors go to a side file, which
-        `load(mmap="r")` can map, when their padded matrix would have `sep_limit` entries or more; `sep_limit=0`
-        always does that. Compressed files and open files hold everything themselves.
-        """
-        saving.save(saving.parts_of_vectors(self), fname_or_handle, separately, sep_limit, ignore, pickle_protocol)
+    save = saving.save
 
     @classmethod
     def load(cls, fname: Any, mmap: str | None = None) -> Any:
@@ -323,13 +308,9 @@ class SDKeyedVectors(KeyedVectors):
         return saving.record_of_vectors(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        saving.set_state(self, saving.layout_of_vectors(self), state, saving.restore_vectors)
+        saving.set_state(self, state, saving.restore_vectors)
 
-    def _save_specials(self, *_: Any) -> list[Any]:
-        return []  # gensim calls this when we are part of one of its objects; `__getstate__` then saves everything
-
-    def _load_specials(self, fname: str, mmap: Any, *_: Any) -> None:
-        saving.read_side_files(self, fname, mmap)
+    _save_specials, _load_specials = saving.save_specials, saving.load_specials
 
 
 saving.REPLACEMENTS[KeyedVectors] = SDKeyedVectors, saving.vectors_from_gensim
@@ -376,21 +357,10 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         """What each word adds to the mean of its n-grams, as a read-only copy."""
         return subwords.own_vectors(self)
 
-    @property
-    def vectors_vocab_lockf(self) -> np.ndarray:
-        return self.vectors_lockf
-
-    @vectors_vocab_lockf.setter
-    def vectors_vocab_lockf(self, locks: np.ndarray) -> None:
-        self.vectors_lockf = locks
-
-    @property
-    def vectors_ngrams_lockf(self) -> np.ndarray:
-        return self.ngrams.vectors_lockf
-
-    @vectors_ngrams_lockf.setter
-    def vectors_ngrams_lockf(self, locks: np.ndarray) -> None:
-        self.ngrams.vectors_lockf = locks
+    vectors_vocab_lockf = property(lambda wv: wv.vectors_lockf, lambda wv, locks: setattr(wv, "vectors_lockf", locks))
+    vectors_ngrams_lockf = property(
+        lambda wv: wv.ngrams.vectors_lockf, lambda wv, locks: setattr(wv.ngrams, "vectors_lockf", locks)
+    )
 
     def adjust_vectors(self) -> None:
         """Forget the norms. The vectors themselves are always up to date."""

@@ -1,7 +1,5 @@
 """Pictures of how a model uses its dimensions. Each function draws on `ax`, or on a new figure, and returns it."""
 
-from __future__ import annotations
-
 from collections.abc import Iterable, Sequence
 from typing import Any
 

@@ -4,15 +4,13 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Callable, Collection, Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 from typing import IO, Any
 
 import numpy as np
 from gensim import matutils
 from gensim.models import Word2Vec
-from gensim.utils import PICKLE_PROTOCOL
-from numpy.typing import ArrayLike
 from scipy.special import softmax
 
 from ._analysis import DimDistribution, DimMode
@@ -20,7 +18,7 @@ from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
 from ._gensim import adapter, inference, vocabulary, weights
-from ._gensim.saving import layout_of_model, model_from_gensim, parts_of_model, record_of_model, restore_model
+from ._gensim.saving import model_from_gensim, record_of_model, restore_model
 from ._gensim.training import ModelRun, thread_backend
 from ._store.ragged import RaggedRows
 from ._text.corpus import check_corpus, checked_sentences
@@ -371,36 +369,8 @@ class SDWord2Vec(Word2Vec):
 
     layer1_size = vector_size
 
-    @property
-    def syn1neg(self) -> np.ndarray:
-        """The context vectors of negative sampling, padded."""
-        if len(self.wv) == len(self.weight_stores.keys):  # or else the user may be about to delete the same rows here
-            adapter.follow_keys(self)
-        return weights.output_matrix(self.weight_stores.contexts, "syn1neg", self.vector_size)
-
-    @syn1neg.setter
-    def syn1neg(self, matrix: ArrayLike) -> None:
-        stores, shape = self.weight_stores, (len(self.wv), self.vector_size)
-        stores.contexts = weights.with_output_matrix(stores.contexts, "syn1neg", matrix, shape)
-        adapter.follow_keys(self, contexts_done=True)
-
-    @syn1neg.deleter
-    def syn1neg(self) -> None:
-        self.weight_stores.contexts = None
-
-    @property
-    def syn1(self) -> np.ndarray:
-        """The tree's vectors of the hierarchical softmax, padded."""
-        return weights.output_matrix(self.weight_stores.nodes, "syn1", self.vector_size)
-
-    @syn1.setter
-    def syn1(self, matrix: ArrayLike) -> None:
-        stores, shape = self.weight_stores, (len(self.wv), self.vector_size)
-        stores.nodes = weights.with_output_matrix(stores.nodes, "syn1", matrix, shape)
-
-    @syn1.deleter
-    def syn1(self) -> None:
-        self.weight_stores.nodes = None
+    syn1neg = weights.output_matrix("syn1neg", "The context vectors of negative sampling, padded.")
+    syn1 = weights.output_matrix("syn1", "The tree's vectors of the hierarchical softmax, padded.")
 
     def reset_from(self, other_model: Word2Vec) -> None:
         """Take a copy of another model's vocabulary, with fresh weights."""
@@ -421,16 +391,7 @@ class SDWord2Vec(Word2Vec):
         report = {**(report or {}), **weights.memory_report(self, vocab_size or len(self.wv))}
         return {**report, "total": sum(report.values())}
 
-    def save(
-        self,
-        fname_or_handle: FilePath | IO[bytes],
-        separately: Collection[str] | None = None,
-        sep_limit: int = saving.SEP_LIMIT,
-        ignore: Collection[str] = frozenset(),
-        pickle_protocol: int = PICKLE_PROTOCOL,
-    ) -> None:
-        """Save to a path or an open binary file, as `SDKeyedVectors.save` does."""
-        saving.save(parts_of_model(self), fname_or_handle, separately, sep_limit, ignore, pickle_protocol)
+    save = saving.save
 
     @classmethod
     def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, rethrow: bool = False) -> Any:
@@ -502,13 +463,9 @@ class SDWord2Vec(Word2Vec):
         return record_of_model(self)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        saving.set_state(self, layout_of_model(self), state, restore_model)
+        saving.set_state(self, state, restore_model)
 
-    def _save_specials(self, *_: Any) -> list[Any]:
-        return []  # gensim calls this when we are part of one of its objects; `__getstate__` then saves everything
-
-    def _load_specials(self, fname: str, mmap: Any, *_: Any) -> None:
-        saving.read_side_files(self, fname, mmap)
+    _save_specials, _load_specials = saving.save_specials, saving.load_specials
 
 
 saving.REPLACEMENTS[Word2Vec] = SDWord2Vec, model_from_gensim

@@ -1,7 +1,5 @@
 """Distributions over z, and their modes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from itertools import pairwise
 from typing import NamedTuple

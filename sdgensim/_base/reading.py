@@ -1,7 +1,5 @@
 """Reading a file by what it holds, whatever it is called."""
 
-from __future__ import annotations
-
 import io
 import os
 import re

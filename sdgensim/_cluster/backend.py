@@ -1,7 +1,5 @@
 """An epoch as rounds, in which every chunk of the corpus counts once, whichever workers die or come."""
 
-from __future__ import annotations
-
 import logging
 import time
 from collections import deque

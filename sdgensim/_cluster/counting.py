@@ -1,7 +1,5 @@
 """The client's side of the first pass over the corpus."""
 
-from __future__ import annotations
-
 import logging
 from collections.abc import Sequence
 from itertools import accumulate

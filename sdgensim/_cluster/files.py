@@ -1,7 +1,5 @@
 """A corpus's files as a worker finds and reads them, through fsspec."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import re

@@ -1,7 +1,5 @@
 """A worker's copy of the weights, which it keeps from round to round."""
 
-from __future__ import annotations
-
 import sys
 import time
 from collections.abc import Callable, Sequence

@@ -4,8 +4,6 @@ Each round is a graph of its own, which depends on no earlier task. So the sched
 result never makes it run earlier rounds again. What lasts is on the replicas, which all hold the same rows.
 """
 
-from __future__ import annotations
-
 import logging
 import sys
 import time

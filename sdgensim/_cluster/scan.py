@@ -1,7 +1,5 @@
 """The first pass over a corpus, which cuts it into chunks of known size and may count its words."""
 
-from __future__ import annotations
-
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence

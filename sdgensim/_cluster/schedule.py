@@ -1,7 +1,5 @@
 """Which replica trains which chunks of the corpus, in which round."""
 
-from __future__ import annotations
-
 import math
 
 import numpy as np

@@ -1,7 +1,5 @@
 """A fitted column: its values' numbers, and the vector or group of each number."""
 
-from __future__ import annotations
-
 from typing import Any, NamedTuple
 
 import numpy as np

@@ -1,7 +1,5 @@
 """Files of word pairs with a score, and of analogies, as people publish and save them."""
 
-from __future__ import annotations
-
 import csv
 import logging
 import math

@@ -1,7 +1,5 @@
 """gensim's kind of file: a pickle, with its large arrays in side files that can be mapped."""
 
-from __future__ import annotations
-
 import copyreg
 import os
 import pickle

@@ -5,8 +5,6 @@ A record is a dict of plain containers, arrays and public classes. A store named
 `attributes`. A field or attribute that went to a side file is None, and `side_files` has that file's suffix.
 """
 
-from __future__ import annotations
-
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any

@@ -1,7 +1,5 @@
 """word2vec's text and binary formats, read and written a few rows at a time."""
 
-from __future__ import annotations
-
 import codecs
 import io
 import logging

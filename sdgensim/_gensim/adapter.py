@@ -18,6 +18,7 @@ from ..keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec
 
+OUTPUTS = {"syn1neg": "contexts", "syn1": "nodes"}  # gensim's names for the roles
 UNTRAINED = "untrained_count"  # in `wv.expandos`, from build_vocab until its text has been trained
 
 

@@ -8,6 +8,8 @@ from collections.abc import Sequence
 from dataclasses import asdict, astuple
 from typing import TYPE_CHECKING, Any
 
+from gensim.utils import PICKLE_PROTOCOL
+
 from .._base.files import local_file
 from .._base.settings import MODEL_RANGES
 from .._base.types import FilePath
@@ -16,15 +18,14 @@ from .._cluster.counting import files_of, scan_corpus
 from .._cluster.files import File
 from .._cluster.pool import WorkerPool
 from .._cluster.scan import CorpusScan, CountLimits
-from .._formats import checkpoints
+from .._formats import checkpoints, pickles
 from .._formats.atomic import check_writable
 from .._formats.checkpoints import Run
 from .._train.span import Totals
 from .._train.trainer import reserved
 from .._train.trimming import Trimmer
-from .._vectors.saving import save
+from .._vectors.saving import parts_of
 from .adapter import adapt, check_settings
-from .saving import parts_of_model
 from .training import ModelRun
 
 if TYPE_CHECKING:
@@ -127,4 +128,6 @@ class Checkpoint:
         run = Run(
             self.job, scan.chunks, scan.n_sentences, floors, asdict(trainer.totals), trainer.epoch, done, asdict(totals)
         )
-        save(parts_of_model(self.model), self.path, attributes={checkpoints.ATTRIBUTE: run.record()})
+        parts = list(parts_of(self.model))
+        parts[0].record["attributes"][checkpoints.ATTRIBUTE] = run.record()
+        pickles.write(self.path, parts, PICKLE_PROTOCOL)

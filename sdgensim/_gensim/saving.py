@@ -2,36 +2,25 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 from gensim import utils
-from gensim.models import FastText, Word2Vec
+from gensim.models import Word2Vec
 
 from .._formats import records
-from .._formats.records import Layout, Record
+from .._formats.records import Record
 from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._store.view import checked_matrix
 from .._train.covariances import CovarianceStats
 from .._train.weights import Weights
-from .._vectors.saving import attributes_of, parts_of_vectors, vectors_from_gensim
+from .._vectors.saving import attributes_of, layout_of, vectors_from_gensim
 from ..keyedvectors import SDKeyedVectors
-from .adapter import follow_keys
+from .adapter import OUTPUTS, follow_keys
 
 if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec
-
-OUTPUTS = {"syn1neg": "contexts", "syn1": "nodes"}  # gensim's names for the roles
-
-
-def layout_of_model(model: SDWord2Vec) -> Layout:
-    return records.SUBWORD_MODEL if isinstance(model, FastText) else records.MODEL
-
-
-def parts_of_model(model: SDWord2Vec) -> list[tuple[Any, Layout]]:
-    is_ours = isinstance(model.wv, SDKeyedVectors)  # the user may just have assigned gensim's
-    return [(model, layout_of_model(model)), *(parts_of_vectors(model.wv) if is_ours else [])]
 
 
 def record_of_model(model: SDWord2Vec) -> Record:
@@ -39,7 +28,7 @@ def record_of_model(model: SDWord2Vec) -> Record:
     attributes = {name: value for name, value in vars(model).items() if name not in ("cum_table", "load")}
     weights, random = attributes.pop("weight_stores"), attributes.pop("random")
     stores = {name: getattr(weights, role) for name, role in OUTPUTS.items()}
-    return layout_of_model(model).record(
+    return layout_of(model).record(
         attributes,
         {name: None if store is None else store.snapshot() for name, store in stores.items()},
         ceiling=weights.max_length,

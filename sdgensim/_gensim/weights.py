@@ -16,6 +16,7 @@ from .._train.subwords import with_means
 from .._vectors.keys import cover_locks
 from .._vectors.subwords import add_ngrams, ngram_index, start_ngrams
 from ..keyedvectors import SDKeyedVectors
+from .adapter import OUTPUTS, follow_keys
 
 if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec
@@ -68,17 +69,25 @@ def memory_report(model: SDWord2Vec, n_words: int) -> dict[str, int]:
     return report
 
 
-def output_matrix(store: Store | None, name: str, width: int) -> np.ndarray:
-    if store is None:
-        raise AttributeError(f"this model has no `{name}`")
-    store.set_width(width)
-    return store.matrix()
+def output_matrix(name: str, doc: str) -> property:
+    """`syn1neg` or `syn1`."""
+    role = OUTPUTS[name]
 
+    def get(model: SDWord2Vec) -> np.ndarray:
+        if len(model.wv) == len(model.weight_stores.keys):  # or else the user may be about to delete the same rows here
+            follow_keys(model)
+        if (store := getattr(model.weight_stores, role)) is None:
+            raise AttributeError(f"this model has no `{name}`")
+        store.set_width(model.vector_size)
+        return store.matrix()
 
-def with_output_matrix(store: Store | None, name: str, given: ArrayLike, shape: tuple[int, int]) -> Store:
-    matrix = checked_matrix(given, np.float32)
-    if matrix.shape != shape:
-        raise ValueError(f"`{name}` must have shape {shape}, not {matrix.shape}")
-    store = store or Store(RaggedRows.zeros(0, 0), 0)
-    store.write_all(matrix)
-    return store
+    def assign(model: SDWord2Vec, given: ArrayLike) -> None:
+        matrix, shape = checked_matrix(given, np.float32), (len(model.wv), model.vector_size)
+        if matrix.shape != shape:
+            raise ValueError(f"`{name}` must have shape {shape}, not {matrix.shape}")
+        (store := getattr(model.weight_stores, role) or Store(RaggedRows.zeros(0, 0), 0)).write_all(matrix)
+        setattr(model.weight_stores, role, store)
+        if role == "contexts":
+            follow_keys(model, contexts_done=True)
+
+    return property(get, assign, lambda model: setattr(model.weight_stores, role, None), doc)

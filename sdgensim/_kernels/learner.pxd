@@ -57,7 +57,9 @@ cdef class Learner:
     cdef const float[::1] thresholds
     cdef int32_t max_length
     cdef float[:, ::1] moments
+    cdef list arrays
 
+    cdef void *allocate(self, size_t count, size_t size) except NULL
     cdef void train_job(self) noexcept nogil
     cdef Py_ssize_t subsample(self) noexcept nogil
     cdef int run(self) except -1

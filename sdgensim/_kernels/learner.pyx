@@ -85,6 +85,7 @@ cdef class Learner:
             if not END_OF_SENTENCE <= words[i] < shared.keep_chances.shape[0]:
                 raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
         self.shared, self.words, self.n_words, self.random = shared, words, words.shape[0], seed
+        self.arrays = []
 
     def train(self, thresholds, float alpha):
         """Returns the count of words left by subsampling, the loss, and the sums for the growth thresholds."""
@@ -96,6 +97,12 @@ cdef class Learner:
         cdef Py_ssize_t n_kept = self.subsample()
         self.run()
         return n_kept, self.loss, moments
+
+    cdef void *allocate(self, size_t count, size_t size) except NULL:
+        """Zeros that live as long as this object."""
+        array = bytearray(count * size + 1)
+        self.arrays.append(array)
+        return <char *>array
 
     cdef void train_job(self) noexcept nogil:
         pass

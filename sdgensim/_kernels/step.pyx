@@ -3,7 +3,7 @@
 cimport cython
 from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free
+from libc.stdlib cimport free
 from libc.string cimport memcpy
 
 from .learner cimport Layer, Learner, SharedState, prefetch
@@ -46,27 +46,17 @@ cdef class StepLearner(Learner):
         self.step.l2_penalty, self.step.pooling, self.step.clip = shared.l2_penalty, shared.pooling, shared.clip
         cdef size_t max_inputs = min(2 * <int64_t>shared.window, self.n_words)
         cdef size_t max_outputs = max(1 + shared.negative, shared.longest_path)
-        self.inputs = <int32_t *>calloc(max_inputs, sizeof(int32_t))
-        self.outputs = <int32_t *>calloc(max_outputs, sizeof(int32_t))
-        self.step.inputs = <Row *>calloc(max_inputs, sizeof(Row))
-        self.step.input_rates = <float *>calloc(max_inputs, sizeof(float))
-        self.step.outputs = <Row *>calloc(max_outputs, sizeof(Row))
-        self.copies.rows, self.averager = <Row *>calloc(max_inputs, sizeof(Row)), NgramAverager()
-        if not self.copies.rows:
-            raise MemoryError
-        if not (self.inputs and self.outputs and self.step.inputs and self.step.input_rates and self.step.outputs):
-            raise MemoryError
+        self.inputs = <int32_t *>self.allocate(max_inputs, sizeof(int32_t))
+        self.outputs = <int32_t *>self.allocate(max_outputs, sizeof(int32_t))
+        self.step.inputs = <Row *>self.allocate(max_inputs, sizeof(Row))
+        self.step.input_rates = <float *>self.allocate(max_inputs, sizeof(float))
+        self.step.outputs = <Row *>self.allocate(max_outputs, sizeof(Row))
+        self.copies.rows, self.averager = <Row *>self.allocate(max_inputs, sizeof(Row)), NgramAverager()
         if shared.negative:
             self.draw_negatives(self.negatives, RING // 2)
 
     def __dealloc__(self):
-        free(self.inputs)
-        free(self.outputs)
-        free(self.step.inputs)
-        free(self.step.input_rates)
-        free(self.step.outputs)
         free(self.step.scratch)
-        free(self.copies.rows)
         free(self.scratch.memory)
 
     def log_likelihood(self):

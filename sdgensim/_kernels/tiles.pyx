@@ -70,7 +70,6 @@ cdef class TileLearner(Learner):
     cdef const float **upcoming
     cdef int32_t centres[TILE]
     cdef int32_t input_rows[TILE]
-    cdef list arrays
     cdef NgramAverager averager
 
     def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
@@ -85,7 +84,7 @@ cdef class TileLearner(Learner):
         cdef size_t most_draws = max(self.n_draws, self.max_draws)
         cdef int32_t reach = min(shared.window, self.n_words) + TILE, distance
         cdef size_t most_rows = BATCH + 2 * <size_t>reach + most_draws
-        self.arrays, self.averager = [], NgramAverager()
+        self.averager = NgramAverager()
         self.starts = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.ends = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.negatives = <int32_t *>self.allocate(DRAWN * most_draws, sizeof(int32_t))
@@ -107,11 +106,6 @@ cdef class TileLearner(Learner):
     def __dealloc__(self):
         free(self.input_scratch.memory)
         free(self.output_scratch.memory)
-
-    cdef void *allocate(self, size_t count, size_t size) except NULL:
-        array = bytearray(count * size + 1)
-        self.arrays.append(array)
-        return <char *>array
 
     def drawn_negatives(self, int32_t tile):
         """Those of one of the last few tiles: for tests."""

@@ -1,7 +1,5 @@
 """One set of vectors through all its changes."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from typing import Any

@@ -1,7 +1,5 @@
 """The checks on what a user gives as a corpus."""
 
-from __future__ import annotations
-
 import os
 from collections.abc import Iterable, Iterator, Sized
 from typing import Any

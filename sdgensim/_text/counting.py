@@ -1,7 +1,5 @@
 """Counting a corpus's words. The counts come in the order in which the words first occur, as gensim's do."""
 
-from __future__ import annotations
-
 import logging
 import math
 import threading

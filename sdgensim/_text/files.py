@@ -1,7 +1,5 @@
 """Text files, as blocks of bytes and as sentences."""
 
-from __future__ import annotations
-
 import codecs
 import re
 from collections.abc import Iterator, Sequence

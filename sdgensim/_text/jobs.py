@@ -1,7 +1,5 @@
 """A corpus cut into jobs for the training threads."""
 
-from __future__ import annotations
-
 from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any, NamedTuple

@@ -7,8 +7,6 @@ But the mean is only right for a row that has settled. One that is still on its 
 alone. So replicas learn `rate_scale` times as fast, and the 1 becomes 1 / rate_scale: the sums stay as they were.
 """
 
-from __future__ import annotations
-
 from collections.abc import Sequence
 from typing import NamedTuple
 

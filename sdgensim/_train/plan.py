@@ -1,7 +1,5 @@
 """Per-word arrays for training."""
 
-from __future__ import annotations
-
 import math
 from typing import NamedTuple
 

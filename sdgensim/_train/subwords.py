@@ -3,8 +3,6 @@
 Only that sum is stored, so that all else treats it as any other vector. The own rows exist while an epoch trains.
 """
 
-from __future__ import annotations
-
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import replace

@@ -1,7 +1,5 @@
 """One run of training, from taking the lock to trimming the rows."""
 
-from __future__ import annotations
-
 import logging
 import warnings
 from collections.abc import Callable, Iterator

@@ -1,7 +1,5 @@
 """Everything that training changes."""
 
-from __future__ import annotations
-
 from dataclasses import dataclass, field
 from typing import Any
 

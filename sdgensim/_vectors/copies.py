@@ -1,7 +1,5 @@
 """New vectors from keys and rows, or from other vectors."""
 
-from __future__ import annotations
-
 import copy
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import logging
 import os
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Iterator
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -26,7 +26,6 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("sdgensim")
 
-SEP_LIMIT = 10 * 1024**2  # gensim's default
 UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
 NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
 
@@ -35,31 +34,40 @@ REPLACEMENTS: dict[type, tuple[type, Callable[[Any, Any], Any]]] = {}
 
 
 def save(
-    parts: Sequence[tuple[Any, Layout]],
-    target: FilePath | IO[bytes],
+    owner: Any,
+    fname_or_handle: FilePath | IO[bytes],
     separately: Collection[str] | None = None,
-    sep_limit: int = SEP_LIMIT,
+    sep_limit: int = 10 * 1024**2,
     ignore: Collection[str] = frozenset(),
-    protocol: int = utils.PICKLE_PROTOCOL,
-    attributes: dict[str, Any] | None = None,
+    pickle_protocol: int = utils.PICKLE_PROTOCOL,
 ) -> None:
-    """Save the first of `parts`, which holds the others, with some further `attributes`."""
+    """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
+
+    The arguments are gensim's. Unless `separately` lists others, the vectors go to a side file, which
+    `load(mmap="r")` can map, when their padded matrix would have `sep_limit` entries or more; `sep_limit=0`
+    always does that. Compressed files and open files hold everything themselves.
+    """
     if "vectors" in ignore:
         raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")
-    first, pickled = parts[0][0], []
-    first.add_lifecycle_event(
-        "saving", fname_or_handle=str(target), separately=str(separately), sep_limit=sep_limit, ignore=ignore
+    target = str(fname_or_handle)
+    owner.add_lifecycle_event(
+        "saving", fname_or_handle=target, separately=str(separately), sep_limit=sep_limit, ignore=ignore
     )
-    for owner, layout in parts:
-        record = owner.__getstate__()
-        for section in (record, record["attributes"]):
-            section.update({name: None for name in ignore if name in section})
-        names = set(separately or ())
-        if separately is None or owner is not first:  # as in gensim, a list does not speak for a model's `wv`
-            names.update(_large_arrays(record, layout, owner.vector_size, sep_limit))
-        pickled.append(pickles.Part(owner, record, names))
-    pickled[0].record["attributes"].update(attributes or {})
-    pickles.write(target, pickled, protocol)
+    pickles.write(fname_or_handle, list(parts_of(owner, separately, sep_limit, ignore)), pickle_protocol)
+
+
+def parts_of(
+    owner: Any, separately: Collection[str] | None = None, sep_limit: int = 10 * 1024**2, ignore: Collection[str] = ()
+) -> Iterator[pickles.Part]:
+    """An object's record with the arrays that go to side files, and then those of our objects inside it."""
+    record = owner.__getstate__()
+    for section in (record, record["attributes"]):
+        section.update({name: None for name in ignore if name in section})
+    large = _large_arrays(record, layout_of(owner), owner.vector_size, sep_limit)
+    yield pickles.Part(owner, record, large if separately is None else separately)
+    for inner in (record[name] for name in NESTED if hasattr(record.get(name), "row_store")):
+        for part in parts_of(inner, None, sep_limit, ignore):  # as in gensim, a list does not speak for a model's `wv`
+            yield part._replace(separately={*part.separately, *(separately or ())})
 
 
 def load(cls: Any, source: FilePath | IO[bytes], mmap: str | None) -> Any:
@@ -82,9 +90,9 @@ def load(cls: Any, source: FilePath | IO[bytes], mmap: str | None) -> Any:
     return loaded
 
 
-def set_state(owner: Any, layout: Layout, state: Record, restore: Callable[[Any, Record], None]) -> None:
-    """A record that has side files waits for `read_side_files`."""
-    record = layout.upgraded(state)
+def set_state(owner: Any, state: Record, restore: Callable[[Any, Record], None]) -> None:
+    """A record that has side files waits for `load_specials`."""
+    record = (layout := layout_of(owner)).upgraded(state)
     if record["side_files"] or any(_is_unfinished(record.get(name)) for name in NESTED):
         vars(owner)[UNFINISHED] = record
     else:
@@ -92,7 +100,13 @@ def set_state(owner: Any, layout: Layout, state: Record, restore: Callable[[Any,
         restore(owner, record)
 
 
-def read_side_files(owner: Any, path: str, mmap: Any) -> None:
+def save_specials(owner: Any, *_: Any) -> list[Any]:
+    """gensim calls this when we are part of one of its objects; `__getstate__` then saves everything."""
+    return []
+
+
+def load_specials(owner: Any, path: str, mmap: Any, *_: Any) -> None:
+    """Read the side files."""
     if mmap and not _is_unfinished(owner):
         logger.info("%s holds its own vectors, so they are read, not mapped; save it with sep_limit=0", path)
     while _is_unfinished(owner):
@@ -103,12 +117,10 @@ def read_side_files(owner: Any, path: str, mmap: Any) -> None:
             owner.__class__, owner.__dict__ = type(newer), vars(newer)
 
 
-def layout_of_vectors(wv: SDKeyedVectors) -> Layout:
-    return records.SUBWORD_VECTORS if isinstance(wv, FastTextKeyedVectors) else records.VECTORS
-
-
-def parts_of_vectors(wv: SDKeyedVectors) -> list[tuple[Any, Layout]]:
-    return [(wv, layout_of_vectors(wv)), *(parts_of_vectors(wv.ngrams) if isinstance(wv, FastTextKeyedVectors) else [])]
+def layout_of(owner: Any) -> Layout:
+    if isinstance(owner, KeyedVectors):
+        return records.SUBWORD_VECTORS if isinstance(owner, FastTextKeyedVectors) else records.VECTORS
+    return records.SUBWORD_MODEL if isinstance(owner, FastText) else records.MODEL
 
 
 def record_of_vectors(wv: SDKeyedVectors) -> Record:
@@ -117,7 +129,7 @@ def record_of_vectors(wv: SDKeyedVectors) -> Record:
     store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
     attributes["expandos"] = dict(wv.expandos)  # which the end of a run in another thread changes
     rows = store.snapshot()
-    return layout_of_vectors(wv).record(
+    return layout_of(wv).record(
         attributes,
         {"vectors": rows},
         vector_size=max(store.width, rows.longest),

@@ -2,28 +2,12 @@
 #include "instruction_sets.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
-#include <math.h>
-#include <stdlib.h>
-#include <string.h>
-
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx2,fma,prfchw"))), apply_to = function)
-#else
-#pragma GCC push_options
-#pragma GCC target("avx2,fma,prfchw")
-#endif
-
+BEGIN_TARGET("avx2,fma,prfchw")
 #define LANES 8
 #include "search_kernel.h"
 #include "step_kernel.h"
 #include "tile_kernel.h"
-
-#if defined(__clang__)
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
-#endif
+END_TARGET
 #endif
 
 sd_instruction_set sd_avx2(void) {

@@ -2,26 +2,11 @@
 #include "instruction_sets.h"
 
 #if defined(__x86_64__)
-#include <immintrin.h>
-#include <math.h>
-#include <string.h>
-
-#if defined(__clang__)
-#pragma clang attribute push(__attribute__((target("avx512f,avx512dq,avx2,fma,prfchw"))), apply_to = function)
-#else
-#pragma GCC push_options
-#pragma GCC target("avx512f,avx512dq,avx2,fma,prfchw")
-#endif
-
+BEGIN_TARGET("avx512f,avx512dq,avx2,fma,prfchw")
 #define LANES 16
 #include "search_kernel.h"
 #include "tile_kernel.h"
-
-#if defined(__clang__)
-#pragma clang attribute pop
-#else
-#pragma GCC pop_options
-#endif
+END_TARGET
 #endif
 
 sd_instruction_set sd_avx512(void) {

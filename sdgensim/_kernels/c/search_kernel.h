@@ -1,7 +1,4 @@
 /* Inner products with floats and with codes, and the nearest rows of many queries. */
-#include <math.h>
-#include <string.h>
-
 #include "code_tables.h"
 #include "search_interface.h"
 #include "threads.h"

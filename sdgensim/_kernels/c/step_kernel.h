@@ -7,8 +7,6 @@
  * Outputs lie across the lanes, so the running sum over z, the exponential and the sums that
  * give P(z >= j) are each one vector operation per level.
  */
-#include <math.h>
-
 #include "step_panels.h"
 
 /* No useful model has inner products near this; it stops training long before floats overflow. */

@@ -6,9 +6,6 @@
  * The sums over z go by "levels", runs of dimensions that no z falls inside. Where chunks fill a
  * block, a level is a chunk. Else the blocks are "fine", and a level is a block.
  */
-#include <stdlib.h>
-#include <string.h>
-
 #include "step_interface.h"
 #include "vector.h"
 

@@ -1,6 +1,4 @@
 /* Between the store and a tile: copying rows, pooling windows, and adding the gradients. */
-#include <math.h>
-
 #include "tile_interface.h"
 #include "vector.h"
 
