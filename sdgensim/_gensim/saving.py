@@ -63,7 +63,6 @@ def model_from_gensim(cls: type[SDWord2Vec], original: Word2Vec) -> SDWord2Vec:
     wv = original.wv if isinstance(original.wv, SDKeyedVectors) else vectors_from_gensim(SDKeyedVectors, original.wv)
     model = cls(vector_size=wv.vector_size)
     model.__dict__.update(attributes_of(original, but={"vector_size", "layer1_size", "callbacks", *OUTPUTS}), wv=wv)
-    model.corpus_count, model.corpus_total_words = model.corpus_count or 0, model.corpus_total_words or 0
     if not isinstance(model.random, np.random.RandomState):  # as gensim leaves a file of version 3
         model.random = np.random.RandomState(model.seed)
     weights = model.weight_stores

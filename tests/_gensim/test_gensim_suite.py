@@ -12,16 +12,9 @@ from gensim.test import test_keyedvectors, test_word2vec
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
 
-OLD_FILE = "loads a file from an old gensim, which never touches our classes"
 LEFT_OUT = {
     "test_build_vocab_warning": "demands a mere warning for strings in place of token lists; we raise TypeError",
     "test_method_in_bulk": "gensim's opt-in repeater of another test",
-    "test_load_old_model": OLD_FILE,
-    "test_load_old_model_separates": OLD_FILE,
-    "test_load_old_models_1_x": OLD_FILE,
-    "test_load_old_models_2_x": OLD_FILE,
-    "test_load_old_models_3_x": OLD_FILE,
-    "test_persistence_backwards_compatible": OLD_FILE,
 }
 # Also left out, since they never touch either class: TestWord2VecSentenceIterators, TestWord2VecScripts,
 # Gensim320Test (an old file) and LoadWord2VecFormatTest (calls a private function of gensim's).
@@ -56,6 +49,12 @@ class TestWord2VecModel(test_word2vec.TestWord2VecModel):
         with patch("sdgensim._base.threads.ThreadPoolExecutor", wraps=ThreadPoolExecutor) as pool:
             super().test_parallel()
         assert {call.args[0] for call in pool.call_args_list} == {4}
+
+    def test_persistence_backwards_compatible(self):
+        """It scores a string, which gensim takes for a list of letters and we refuse."""
+        score = SDWord2Vec.score
+        with patch.object(SDWord2Vec, "score", lambda model, sentences: score(model, map(list, sentences))):
+            super().test_persistence_backwards_compatible()
 
     def test_our_class_is_the_one_under_test(self):
         assert isinstance(test_word2vec.word2vec.Word2Vec(), SDWord2Vec)
