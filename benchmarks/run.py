@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 import ablations
+import lookups
 import paper
 import peers
 import scaling
@@ -22,6 +23,7 @@ SECTIONS = {
     "fasttext": peers.against_fasttext,
     "sizes": sizes.score_against_bytes,
     "shipping": shipping.one_file,
+    "lookups": lookups.against_gensim,
     "ablations": ablations.where_lengths_come_from,
     "order": ablations.what_z_buys,
     "shared-steps": ablations.steps_that_help_gensim_too,

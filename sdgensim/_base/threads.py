@@ -5,7 +5,7 @@ from __future__ import annotations
 import os
 import threading
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import Any, Generic, TypeVar
 
@@ -19,7 +19,7 @@ class ThreadPool(Generic[Result]):
     result at a fixed point in that sequence, which makes a run with one worker repeatable.
     """
 
-    def __init__(self, count: int, queue_factor: int, stop: Callable[[], None]) -> None:
+    def __init__(self, count: int, queue_factor: int = 1, stop: Callable[[], None] = lambda: None) -> None:
         self._pool = ThreadPoolExecutor(count, thread_name_prefix="sdgensim")
         self._capacity = count * (queue_factor + 1)
         self._pending: deque[Future[Result]] = deque()
@@ -45,12 +45,23 @@ class ThreadPool(Generic[Result]):
         while self._pending:
             yield self._pending.popleft().result()
 
+    def map(self, work: Callable[[Any], Result], arguments: Iterable[Any]) -> Iterator[Result]:
+        for argument in arguments:
+            self.submit(work, argument)
+            yield from self.overflow()
+        yield from self.drain()
+
     def _run(self, work: Callable[..., Result], arguments: tuple[Any, ...]) -> Result:
         try:
             return work(*arguments)
         except BaseException:
             self._stop()
             raise
+
+
+def n_processors() -> int:
+    """That this process may use."""
+    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
 class Lock:

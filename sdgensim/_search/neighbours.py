@@ -1,6 +1,5 @@
 """The best rows for many queries at once."""
 
-import os
 import threading
 from collections.abc import Callable, Iterator, Sequence
 from itertools import chain
@@ -9,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy import sparse
 
-from .._base.threads import ThreadPool
+from .._base.threads import ThreadPool, n_processors
 from .._kernels.search import Ranking, best_of
 from .._store.rows import Rows
 from .._store.view import View
@@ -113,18 +112,15 @@ def _in_threads(search: Callable[[slice, threading.Event], Best], n_queries: int
     rows, scores = np.empty((n_queries, count), np.int64), np.empty((n_queries, count), np.float32)
     if not rows.size:
         return rows, scores
-    n_threads = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    n_threads = n_processors()
     size = min(max(-(-n_queries // n_threads), FEWEST_QUERIES), max(QUERY_FLOATS // max(width, count), 1))
     stopped = threading.Event()
 
     def job(which: slice) -> None:
         rows[which], scores[which] = search(which, stopped)
 
-    with ThreadPool[None](n_threads, 1, stopped.set) as workers:
-        for start in range(0, n_queries, size):
-            workers.submit(job, slice(start, start + size))
-            list(workers.overflow())
-        list(workers.drain())
+    with ThreadPool[None](n_threads, 1, stopped.set) as pool:
+        list(pool.map(job, (slice(start, start + size) for start in range(0, n_queries, size))))
     return rows, scores
 
 

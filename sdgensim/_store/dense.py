@@ -10,10 +10,12 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from .._base.threads import ThreadPool, n_processors
 from .ragged import RaggedRows, significant_lengths
 from .rows import Rows, read_only
 from .view import View, check_finite
 
+FLOATS_PER_THREAD = 1 << 22
 SEARCHES_BEFORE_PACKING = 16  # of a matrix that nobody holds; they cost about as much as packing it again
 
 
@@ -63,7 +65,13 @@ class DenseRows(Rows):
         return self.full.dots(query)
 
     def dots_and_squares(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        return self.full.dots_and_squares(query)
+        """Shared between threads if there is much to read, as BLAS does for gensim."""
+        if (n_threads := min(len(self) * len(query) // FLOATS_PER_THREAD, n_processors())) < 2:
+            return self.full.dots_and_squares(query)
+        size = -(-len(self) // n_threads)
+        parts = (self.full.select(slice(start, start + size)) for start in range(0, len(self), size))
+        with ThreadPool[Any](n_threads) as pool:
+            return tuple(np.hstack(list(pool.map(lambda part: part.dots_and_squares(query), parts))))
 
 
 class DenseView(View):

@@ -79,7 +79,7 @@ def _count_files(files: TextFiles, n_workers: int, progress: Progress, most_word
     # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
     new_words: list[tuple[WordCounter, range]] = []
     n_tokens = n_sentences = 0
-    with ThreadPool[tuple[WordCounter, range]](min(n_workers, MOST_COUNTERS), 2, stop=lambda: None) as workers:
+    with ThreadPool[tuple[WordCounter, range]](min(n_workers, MOST_COUNTERS), 2) as workers:
         for block in files.blocks(BLOCK_BYTES):
             n_words = new_words[-1][1].stop if new_words else 0  # at least
             if n_words > most_words:

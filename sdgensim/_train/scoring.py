@@ -23,10 +23,9 @@ def score_sentences(weights: Weights, plan: Plan, sentences: Iterator[np.ndarray
     scores: list[float] = []
     progress = Progress(plan.settings.report_delay, show_bar=False)
     with ThreadPool[list[float]](plan.settings.workers, plan.settings.queue_factor, shared.stop) as pool:
-        while chunk := list(islice(sentences, chunksize)):
-            pool.submit(list, (StepLearner(shared, words, 0).log_likelihood() for words in chunk))
-            scores += [score for part in pool.overflow() for score in part]
+        chunks = iter(lambda: list(islice(sentences, chunksize)), [])
+        for part in pool.map(lambda chunk: [StepLearner(shared, words, 0).log_likelihood() for words in chunk], chunks):
+            scores += part
             if progress.advance(len(scores)):
                 logger.info("PROGRESS: scored %i sentences", len(scores))
-        scores += [score for part in pool.drain() for score in part]
     return np.array(scores, np.float32)

@@ -1,6 +1,7 @@
 """Writes into `wv.vectors`, `syn1neg` and `syn1`, beside the same writes into gensim's matrix."""
 
 import copy
+import pickle
 import threading
 
 import faiss
@@ -9,7 +10,8 @@ import pytest
 from corpora import LEE, WORDSIM, Hooks, train_more
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-from sdgensim._store.dense import SEARCHES_BEFORE_PACKING, DenseView
+from sdgensim._store import dense
+from sdgensim._store.dense import SEARCHES_BEFORE_PACKING, DenseRows, DenseView
 from sdgensim._store.store import Store
 
 
@@ -216,3 +218,54 @@ def test_nothing_of_ours_asks_for_the_matrix(monkeypatch, tmp_path):
     assert model.predict_output_word(["war"])
     assert model.recommend([["war"]])[0].size
     assert model.dim_modes("war")
+
+
+@pytest.mark.parametrize(
+    "part",
+    [
+        lambda model: model.wv.vectors[0],
+        lambda model: model.wv.vectors[3:9, :5].T[1],
+        lambda model: model.wv.vectors.reshape(-1),
+        lambda model: next(iter(model.syn1neg)),
+    ],
+)
+def test_a_write_into_any_part_of_a_matrix_from_before_training_raises(model, part):
+    held, own = part(model), part(model).copy()
+    train_more(model)
+    with pytest.raises(ValueError, match="read-only"):
+        held[:] = 0
+    own[:] = 0
+
+
+def test_a_lost_write_that_cannot_be_refused_is_warned_of(model):
+    plain = np.asarray(model.wv.vectors)[0]
+    train_more(model)
+    plain[:] = 0
+    with pytest.warns(UserWarning, match="had no effect"):
+        del plain
+
+
+def test_what_is_made_from_the_matrix_is_plain(model):
+    matrix = model.wv.vectors
+    made = [matrix + 1, matrix.mean(axis=0), matrix @ matrix[0], pickle.loads(pickle.dumps(matrix[:2]))]
+    assert {type(each) for each in made} == {np.ndarray}
+    assert type(matrix.sum()) is np.float32
+    assert repr(matrix).startswith("array(")
+
+
+def test_a_look_up_in_a_held_matrix_reads_one_row(model, monkeypatch):
+    wv, sizes, compared = model.wv, [], DenseRows.compared
+    expected, matrix = wv.get_vector("war", padded=False), wv.vectors
+    monkeypatch.setattr(DenseRows, "compared", lambda rows: sizes.append(len(rows)) or compared(rows))
+    assert np.array_equal(wv.get_vector("war", padded=False), expected)
+    assert wv.most_similar("war")
+    assert set(sizes) == {1}
+    assert matrix is wv.vectors
+
+
+@pytest.mark.threads
+def test_threads_share_the_search_of_a_large_matrix(model, monkeypatch):
+    expected, matrix = model.wv.most_similar("war", topn=None), model.wv.vectors
+    monkeypatch.setattr(dense, "FLOATS_PER_THREAD", matrix.size // 3)
+    monkeypatch.setattr(dense, "n_processors", lambda: 3)
+    np.testing.assert_allclose(model.wv.most_similar("war", topn=None), expected, atol=1e-6)

@@ -17,6 +17,7 @@ static inline __attribute__((always_inline)) void float_dots(sd_floats rows, int
         int j = 0;
         for (; j + LANES <= length; j += LANES) {
             vec entries;
+            __builtin_prefetch((const char *)(is_half ? (const void *)(half_row + j) : row + j) + 2048);
             if (is_half) {
                 const uvec bits = __builtin_convertvector(*(const halves *)(half_row + j), uvec);
                 entries = (vec)(SD_HALF_BITS(bits)) * SD_HALF_SCALE;
