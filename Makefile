@@ -46,7 +46,7 @@ asan: $(FOR_DEV)
 		build --build-base build/asan --build-lib build/asan/lib --parallel 2
 	cd build/asan/lib && PYTHONMALLOC=malloc ASAN_OPTIONS=detect_leaks=0 \
 		LD_PRELOAD="$$($(CC) -print-file-name=libasan.so) $$($(CC) -print-file-name=libstdc++.so)" \
-		$(BIN)/python -m pytest --capture=sys $(addprefix $(CURDIR)/tests/,_kernels _store _text _train/test_threads.py _train/test_merging.py _formats/test_tensors.py)
+		$(BIN)/python -m pytest --capture=sys --exhaustive $(addprefix $(CURDIR)/tests/,_kernels _store _text _train/test_threads.py _train/test_merging.py _formats/test_tensors.py)
 
 docs: $(FOR_DEV)
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs

@@ -12,7 +12,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from ._analysis import compression, grouping, quantization
-from ._base.settings import check
+from ._base.limits import MAX_VECTOR_SIZE
+from ._base.settings import Range, check
 from ._base.types import INTEGERS, KEY_TYPES, FilePath
 from ._formats import tensors
 from ._search.neighbours import weighted_sums
@@ -76,7 +77,7 @@ class SDKeyedVectors(KeyedVectors):
 
     @vector_size.setter
     def vector_size(self, size: int) -> None:
-        self.row_store.set_width(size)
+        self.row_store.set_width(int(Range(0, MAX_VECTOR_SIZE, whole=True).checked("vector_size", size)))
 
     @property
     def vectors(self) -> np.ndarray:
@@ -93,7 +94,9 @@ class SDKeyedVectors(KeyedVectors):
 
     @norms.setter
     def norms(self, norms: np.ndarray | None) -> None:
-        self.row_store.view.norms = norms
+        if norms is not None and (np.shape(norms) != (len(self.row_store),) or not np.isfinite(norms).all()):
+            raise ValueError("`norms` must be None or a finite number for each vector; fill_norms() computes them")
+        self.row_store.view.norms = None if norms is None else np.asarray(norms)
 
     def fill_norms(self, force: bool = False) -> None:
         view = self.row_store.view
@@ -135,9 +138,12 @@ class SDKeyedVectors(KeyedVectors):
         return vector if padded else vector[: len(view.rows.row(index))]
 
     def __getitem__(self, keys: Any) -> np.ndarray:
-        if isinstance(keys, KEY_TYPES):
-            return self.get_vector(keys)
-        return lookup.vectors_of(self, self.row_store.view, list(keys))
+        view = self.row_store.view
+        if not isinstance(keys, KEY_TYPES):
+            return lookup.vectors_of(self, view, list(keys))
+        if (index := self.key_to_index.get(keys)) is None or self.__module__ != __name__:
+            return self.get_vector(keys)  # which a subclass may have changed
+        return view.reader.vector(index, view.width, False)
 
     def get_mean_vector(
         self,
@@ -350,6 +356,8 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     @vectors_ngrams.setter
     def vectors_ngrams(self, matrix: np.ndarray) -> None:
+        if len(matrix) != len(self.ngrams):
+            raise ValueError(f"`vectors_ngrams` needs a row for each of the {len(self.ngrams)} n-grams in `ngrams`")
         self.ngrams.vectors = matrix
 
     @property

@@ -68,6 +68,12 @@ class Range(NamedTuple):
             return False
         return self.low <= float(value) <= self.high and not (self.above and value == self.low)
 
+    def checked(self, name: str, value: Any) -> Any:
+        if not self.holds(value):
+            hint = "; lower the learning rate" if "alpha" in name and Range(MAX_ALPHA).holds(value) else ""
+            raise ValueError(f"`{name}` must be {self}, not {value!r}{hint}")
+        return value
+
 
 COUNT = Range(1, whole=True)
 OPTIONAL_COUNT = Range(1, whole=True, optional=True)
@@ -121,7 +127,4 @@ RANGES = {
 def check(**arguments: Any) -> None:
     """Raise ValueError, naming the first argument that is out of its range."""
     for name, value in arguments.items():
-        allowed = RANGES[name]
-        if not allowed.holds(value):
-            hint = "; lower the learning rate" if "alpha" in name and Range(MAX_ALPHA).holds(value) else ""
-            raise ValueError(f"`{name}` must be {allowed}, not {value!r}{hint}")
+        RANGES[name].checked(name, value)

@@ -51,9 +51,10 @@ def write(path: FilePath, contents: Contents) -> None:
         raise ValueError(f"cannot write {path}: a safetensors file is mapped, so it cannot be compressed")
     tensors, metadata = _encoded(contents)
     if subwords := contents.subwords:
+        check(**(settings := {name: getattr(subwords, name) for name in Subwords._fields[1:]}))
         for target, part in zip((tensors, metadata), _encoded(subwords.ngrams), strict=True):
             target.update({NGRAMS + name: value for name, value in part.items()})
-        metadata |= {name: str(getattr(subwords, name)) for name in Subwords._fields[1:]}
+        metadata |= {name: str(int(value)) for name, value in settings.items()}
     with writing(path) as [file]:
         file.write(safetensors.numpy.save(tensors, {"format": FORMAT, "version": str(VERSION), **metadata}))
 
@@ -73,6 +74,8 @@ def _encoded(contents: Contents) -> tuple[dict[str, Any], dict[str, Any]]:
     if is_integer.any():
         tensors["key_is_integer"] = is_integer
     if contents.counts is not None:
+        if not (contents.counts < 2.0**63).all():
+            raise ValueError("the keys' counts must be numbers below 2**63")
         counts = np.rint(contents.counts.clip(0)).astype(np.uint64)
         starts = np.flatnonzero(np.append(True, counts[1:] != counts[:-1])[: len(counts)])
         tensors |= {"counts": _narrowest(counts[starts]), "count_runs": _narrowest(np.diff(starts, append=len(counts)))}

@@ -8,7 +8,7 @@ import numpy as np
 from gensim.models import FastText
 
 from .._base.settings import MODEL_RANGES, Objective, Settings, check, noise_seed
-from .._train.vocabulary import Ngrams, Tree, Vocabulary, noise_shares
+from .._train.vocabulary import Tree, Vocabulary, noise_shares
 from .._train.weights import Weights
 from .._vectors.copies import rows_of, with_rows
 from .._vectors.keys import UNKNOWN, check_keys, earlier_rows, unlock_attributes
@@ -51,7 +51,8 @@ def adapt(model: SDWord2Vec, **options: Any) -> tuple[Weights, Settings, Vocabul
         regularized=weights.inputs.from_noise,
         locks=wv.vectors_lockf,
         tree=Tree.from_paths(expandos["point"], expandos["code"]) if model.hs else None,
-        ngrams=Ngrams(ngram_index(wv), len(wv.ngrams), wv.ngrams.vectors_lockf) if weights.ngrams else None,
+        ngrams=ngram_index(wv) if weights.ngrams else None,
+        ngram_locks=wv.ngrams.vectors_lockf if weights.ngrams else np.ones(1),
         min_count=getattr(model, "effective_min_count", 0),
         untrained=expandos.get(UNTRAINED),
         was_trained=bool(model.train_count),
@@ -66,6 +67,7 @@ def check_settings(model: SDWord2Vec) -> None:
 
 
 def objective_of(model: SDWord2Vec) -> Objective:
+    check(dim_penalty=model.dim_penalty, l2_penalty=model.l2_penalty, dim_step=model.dim_step)
     return Objective(model.dim_penalty, model.l2_penalty, int(model.dim_step), int(model.z_samples))
 
 
@@ -90,7 +92,7 @@ def weights_of(model: SDWord2Vec, *, follow: bool = True) -> Weights:
     weights.inputs = wv.row_store
     weights.inputs.trainable()
     if has_ngrams:
-        check_keys(wv.ngrams)
+        check_keys(wv.ngrams, complete=True)
         weights.ngrams = wv.ngrams.row_store
     return weights
 

@@ -47,12 +47,14 @@ cdef class SharedState:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
             self.longest_path, self.nodes = np.diff(plan.tree.starts).max(), self.share(plan, rows, "nodes")
         if self.has_ngrams:
-            self.ngram_starts, self.ngrams_of_words = plan.ngram_index
+            self.ngram_starts, self.ngrams_of_words, _ = plan.ngram_index
             self.ngram_rates, self.ngrams = plan.rates["ngrams"], self.share(plan, rows, "ngrams")
 
     cdef Layer share(self, plan, dict rows, str role) except *:
         cdef SharedRows shared = SharedRows(rows[role])
         cdef const float[::1] counts = plan.effective_counts[role]
+        if len(rows[role]) != counts.shape[0]:
+            raise RuntimeError("the vocabulary has changed while training was about to start; call train() again")
         self.stores[role] = shared, counts
         seed, spread = plan.initializer(role)
         return Layer(&shared.arena, &counts[0], initializer_for(seed, spread))

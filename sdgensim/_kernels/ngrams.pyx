@@ -84,7 +84,10 @@ def add_means(SharedRows rows, const int64_t[::1] words, SharedRows ngrams, inde
     cdef const TileKernels *kernels = active_tiles(LINE)
     cdef Row found[AT_ONCE]
     cdef Row row
-    cdef int64_t i, at, k, count, first, end
+    cdef int64_t i, at, k, count, first, end, n_ngrams = index.n_rows
+    for i in range(words.shape[0]):
+        if i >= rows.n_rows or not 0 <= words[i] < starts.shape[0] - 1 or n_ngrams > ngrams.n_rows:
+            raise ValueError("the words or the n-grams do not match their vectors")
     with nogil:
         for i in range(words.shape[0]):
             row, first, end = arena_row(&rows.arena, i), starts[words[i]], starts[words[i] + 1]

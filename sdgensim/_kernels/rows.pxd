@@ -39,3 +39,4 @@ cdef class SharedRows:
     cdef Arena arena
     cdef object arrays
     cdef readonly bint writable
+    cdef int64_t n_rows

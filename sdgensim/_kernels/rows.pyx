@@ -41,7 +41,7 @@ cdef class SharedRows:
         cdef const float[::1] values = rows.values
         cdef Slot[::1] slots = rows.slots
         cdef int64_t[::1] used = rows.used
-        self.arrays, self.writable = (values, slots, used), rows.values.flags.writeable
+        self.arrays, self.writable, self.n_rows = (values, slots, used), rows.values.flags.writeable, len(rows)
         self.arena = Arena(<float *>&values[0], &slots[0], values.shape[0], &used[0], 0, 0, False)
 
     @property

@@ -14,6 +14,7 @@ from .._kernels.lookup import RowReader
 from .._kernels.pages import paged_copy, paged_zeros
 from .rows import Rows, stored_mask
 
+KERNEL_DTYPES = np.dtype(np.float32), np.dtype(np.float16)
 SLOT = np.dtype([("offset", np.int64), ("length", np.int32), ("capacity", np.int32)])
 
 
@@ -99,21 +100,21 @@ class RaggedRows(Rows):
 
     @property
     def reader(self) -> Any:
-        return RowReader(self) if self.dtype.itemsize <= 4 else super().reader
+        return RowReader(self) if self.dtype in KERNEL_DTYPES else super().reader
 
     def dots(self, query: np.ndarray, squares: np.ndarray | None = None) -> np.ndarray:
-        if self.dtype.itemsize > 4:
+        if self.dtype not in KERNEL_DTYPES:
             return super().dots(query)
         slots, query = np.ascontiguousarray(self.slots), np.ascontiguousarray(query, np.float32)
         return search.dots(self.values, slots, query, squares)
 
     def dots_and_squares(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        if self.dtype.itemsize > 4:
+        if self.dtype not in KERNEL_DTYPES:
             return super().dots_and_squares(query)
         return self.dots(query, squares := np.empty(len(self), np.float32)), squares
 
     def squares(self) -> np.ndarray:
-        return self.dots_and_squares(np.zeros(self.longest))[1] if self.dtype.itemsize <= 4 else super().squares()
+        return self.dots_and_squares(np.zeros(self.longest))[1] if self.dtype in KERNEL_DTYPES else super().squares()
 
     def moved(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
         """The same rows, copied into `values`."""

@@ -16,6 +16,7 @@ class NgramIndex(NamedTuple):
 
     starts: np.ndarray
     ngrams: np.ndarray
+    n_rows: int  # that the n-grams need
 
 
 def ngrams_of(word: Any, sizes: range) -> list[str]:
@@ -51,5 +52,5 @@ def index_ngrams(words: Sequence[Any], sizes: range, numbers: dict[str, int]) ->
     index, each = TokenIndex(numbers), (ngrams_of(word, sizes) for word in words)
     batches: Iterator[list[list[str]]] = iter(lambda: list(islice(each, WORDS_AT_ONCE)), [])
     encoded = np.concatenate([np.zeros(0, np.int32), *map(index.encode, batches)])
-    ends = np.flatnonzero(encoded < 0)
-    return NgramIndex(np.append(0, ends - np.arange(len(ends))).astype(np.int64), encoded[encoded >= 0])
+    ends, n_rows = np.flatnonzero(encoded < 0), max(len(numbers), encoded.max(initial=-1) + 1)
+    return NgramIndex(np.append(0, ends - np.arange(len(ends))).astype(np.int64), encoded[encoded >= 0], n_rows)

@@ -42,6 +42,8 @@ class Plan(NamedTuple):
 
 def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_tokens: float = math.inf) -> Plan:
     """For a run whose text has `epoch_tokens`, if that is known."""
+    if not ((words.counts >= 0) & (words.counts < 2.0**64)).all():
+        raise ValueError("the words' counts must be numbers of at least 0")
     ngrams, tree = words.ngrams, words.tree
     policy = policy if ngrams is None else policy.with_ngrams()
     keep_chances = np.ascontiguousarray(words.keep_chances, np.uint32)
@@ -59,10 +61,10 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     if ngrams is not None:
         size, ends = decay_share(counts, policy), (policy.ngram_rate, policy.ngram_count_share)
         rate, share = (np.float32(np.interp(size, (1 / 3, 1), pair)) for pair in ends)
-        effective["ngrams"] = _summed_over_words(effective["inputs"], *ngrams.of_words, ngrams.n_rows) * share
-        ngram_counts = _summed_over_words(counts, *ngrams.of_words, ngrams.n_rows)
+        effective["ngrams"] = _summed_over_words(effective["inputs"], *ngrams) * share
+        ngram_counts = _summed_over_words(counts, *ngrams)
         rates["ngrams"] = rate * rate_factors(ngram_counts, policy.ngram_rate_exponent, policy)
-        rates["ngrams"] *= _checked_locks(ngrams.locks, ngrams.n_rows)
+        rates["ngrams"] *= _checked_locks(words.ngram_locks, ngrams.n_rows)
     # Weight decay would wear away what a pretrained vector knows of a word that is rare in this corpus.
     strengths = settings.regularization * repetition * locks.clip(0, 1) * words.regularized
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
@@ -76,7 +78,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         rates=rates,
         noise=None if words.noise is None else alias_table(words.noise),
         tree=tree,
-        ngram_index=ngrams and ngrams.of_words,
+        ngram_index=ngrams,
         penalties=make_penalties(counts, strengths, factors, pooled, settings.epochs, policy),
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
         pooled=pooled,

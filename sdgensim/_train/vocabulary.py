@@ -29,12 +29,6 @@ class Tree(NamedTuple):
         return tree
 
 
-class Ngrams(NamedTuple):
-    of_words: NgramIndex
-    n_rows: int
-    locks: np.ndarray
-
-
 class Vocabulary(NamedTuple):
     """The arrays have an entry for each word, in the order of the rows."""
 
@@ -45,7 +39,8 @@ class Vocabulary(NamedTuple):
     regularized: np.ndarray  # false where the user has stored the row
     locks: np.ndarray = np.ones(1)  # gensim's `vectors_lockf`: one factor for all words, or one for each
     tree: Tree | None = None
-    ngrams: Ngrams | None = None
+    ngrams: NgramIndex | None = None
+    ngram_locks: np.ndarray = np.ones(1)
     min_count: float = 0  # at which the vocabulary was cut off
     untrained: np.ndarray | None = None  # the part of `counts` whose text no run has trained yet
     was_trained: bool = False
@@ -59,4 +54,6 @@ def cumulative_noise(counts: np.ndarray, exponent: float, domain: int = 2**31 - 
 
 
 def noise_shares(cumulative: np.ndarray) -> np.ndarray:
-    return np.diff(cumulative, prepend=0) / cumulative[-1]
+    if not ((steps := np.diff(cumulative, prepend=0)) >= 0).all() or not 0 < cumulative[-1] < np.inf:
+        raise ValueError("`cum_table` must rise from word to word; call make_cum_table()")
+    return steps / cumulative[-1]

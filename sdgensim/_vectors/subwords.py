@@ -12,7 +12,7 @@ from .._store.rows import read_only
 from .._text.ngrams import NgramIndex, index_ngrams, ngrams_of, worth_adding
 from .._train.subwords import with_means
 from .copies import rows_of
-from .keys import check_keys, cover_locks
+from .keys import cover_locks
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
@@ -28,8 +28,6 @@ def unknown_vector(wv: SDFastTextKeyedVectors, word: str) -> np.ndarray:
 
 def own_vectors(wv: SDFastTextKeyedVectors) -> np.ndarray:
     """What each word adds to the mean of its n-grams."""
-    for vectors in (wv, wv.ngrams):
-        check_keys(vectors, complete=True)
     both = rows_of(wv), rows_of(wv.ngrams)
     words, ngrams = (RaggedRows.from_flat(rows.values.astype(np.float32), rows.lengths) for rows in both)
     return read_only(with_means(words, np.arange(len(words)), ngrams, ngram_index(wv), -1).padded(wv.vector_size))
@@ -48,6 +46,7 @@ def with_ngrams(words: Any, original: SDFastTextKeyedVectors, ngrams: SDKeyedVec
 
 
 def sizes_of(vectors: SDFastTextKeyedVectors) -> range:
+    check(min_n=vectors.min_n, max_n=vectors.max_n)
     return range(max(vectors.min_n, 1), vectors.max_n + 1) if vectors.bucket else range(0)
 
 

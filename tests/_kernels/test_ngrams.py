@@ -18,7 +18,8 @@ LENGTHS = [0, 5, 16, 37, 48, 64]
 
 
 def indexed(lists):
-    return NgramIndex(np.cumsum([0, *map(len, lists)]), np.array([each for some in lists for each in some], np.int32))
+    ngrams = np.array([each for some in lists for each in some], np.int32)
+    return NgramIndex(np.cumsum([0, *map(len, lists)]), ngrams, ngrams.max() + 1)
 
 
 def composed(own, ngrams, lists):

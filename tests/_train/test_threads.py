@@ -1,8 +1,15 @@
 """Rows that grow while other threads train them. `make asan` runs this under AddressSanitizer."""
 
+import copy
+import multiprocessing
+import os
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import numpy as np
 import pytest
-from corpora import LEE, topical
+from corpora import LEE, Hooks, topical, train_more
 
 from sdgensim import SDFastText, SDWord2Vec
 
@@ -30,3 +37,52 @@ def test_many_threads_grow_ngrams_at_once(variant, settings):
 def test_many_threads_learn_what_is_plain_to_see(sg):
     wv = SDWord2Vec(topical(8, n_words=128), sg=sg, sample=0, workers=8, batch_words=500).wv
     assert all(int(wv.most_similar(f"w{word}")[0][0][1:]) % 8 == word % 8 for word in range(128))
+
+
+def test_of_two_threads_that_call_train_at_once_one_is_refused(model):
+    barrier, refused = threading.Barrier(2), threading.Event()
+
+    def train(_):
+        barrier.wait()
+        try:
+            return train_more(model, LEE[:5], callbacks=[Hooks(on_epoch_end=lambda _: refused.wait(60))])
+        except RuntimeError as error:
+            refused.set()
+            return error
+
+    earlier = sys.getswitchinterval()
+    sys.setswitchinterval(1e-6)
+    try:
+        for _ in range(20):
+            refused.clear()
+            with ThreadPoolExecutor(2) as pool:
+                assert {type(each) for each in pool.map(train, range(2))} == {tuple, RuntimeError}
+    finally:
+        sys.setswitchinterval(earlier)
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="Windows cannot fork")
+@pytest.mark.filterwarnings("ignore:.*fork")
+def test_a_store_that_one_thread_holds_blocks_neither_a_forked_child_nor_another_model(model, trained_once):
+    holding, done, other = threading.Event(), threading.Event(), copy.deepcopy(trained_once.wv)
+
+    def hold():
+        with model.wv.row_store._lock:
+            holding.set()
+            done.wait()
+
+    def use(wv):
+        wv.vectors[0] = 1
+        wv["war"] = wv["police"]
+        assert wv.most_similar("war")[0][0] == "police"
+
+    with ThreadPoolExecutor(2) as pool:
+        pool.submit(hold)
+        holding.wait()
+        try:
+            pool.submit(use, other).result(60)
+            (child := multiprocessing.get_context("fork").Process(target=use, args=[model.wv], daemon=True)).start()
+            child.join(60)
+        finally:
+            done.set()
+    assert child.exitcode == 0
