@@ -1,13 +1,14 @@
 """The model in plain float64 NumPy: what every kernel is tested against."""
 
+from collections import Counter
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import expit, log_expit, log_softmax, logsumexp
+from scipy.special import expit, log_expit, log_softmax
 
 
 def pad(row, length):
-    return np.pad(np.asarray(row, np.float64), (0, length - len(row)))
+    return np.concatenate([row, np.zeros(length - len(row))])
 
 
 @dataclass
@@ -28,11 +29,11 @@ class Reference:
         return np.append(energies, energies[-1] - np.log(self.dim_penalty**self.dim_step - 1))
 
     def free_energy(self, window, c, weight=1.0):
-        return logsumexp(self.with_tail(self.energies(window, c, weight)))
+        return np.logaddexp.reduce(self.with_tail(self.energies(window, c, weight)))
 
     def posterior(self, window, c, weight=1.0):
         """p(z|w,c) for each block, and last the tail lump."""
-        return np.exp(log_softmax(self.with_tail(self.energies(window, c, weight))))
+        return np.exp(self.with_tail(self.energies(window, c, weight)) - self.free_energy(window, c, weight))
 
     def survival(self, window, c, weight=1.0):
         """P(z >= j) for each dimension j."""
@@ -62,7 +63,7 @@ class Reference:
         """Each query has a dict in `truths`, from its true contexts to their weights. `negatives` are shared."""
         loss = 0
         for query, truth in zip(queries, truths, strict=True):
-            odds = {word: np.exp(self.free_energy([query], contexts[word])) for word in [*truth, *negatives]}
+            odds = {word: np.exp(self.free_energy([query], contexts[word])) for word in {*truth, *negatives}}
             noise = negative * np.mean([odds[word] for word in negatives])
             loss -= sum(weight * np.log(odds[word] / (odds[word] + noise)) for word, weight in truth.items())
         return loss
@@ -71,12 +72,13 @@ class Reference:
         """The gradient of minus that loss, on the stored entries of each query and each context."""
         by_query, by_context = [np.zeros(len(row)) for row in queries], [np.zeros(len(row)) for row in contexts]
         for query, truth, gradient in zip(queries, truths, by_query, strict=True):
-            odds = {word: np.exp(self.free_energy([query], contexts[word])) for word in [*truth, *negatives]}
+            odds = {word: np.exp(self.free_energy([query], contexts[word])) for word in {*truth, *negatives}}
             noise = negative * np.mean([odds[word] for word in negatives])
             by_noise = sum(weight / (odds[word] + noise) for word, weight in truth.items())
-            errors = [(word, weight * noise / (odds[word] + noise)) for word, weight in truth.items()]
-            errors += [(word, -by_noise * odds[word] * negative / len(negatives)) for word in negatives]
-            for word, error in errors:
+            errors = Counter({word: weight * noise / (odds[word] + noise) for word, weight in truth.items()})
+            for word in negatives:
+                errors[word] -= by_noise * odds[word] * negative / len(negatives)
+            for word, error in errors.items():
                 reach = error * self.survival([query], contexts[word])
                 gradient += (reach * pad(contexts[word], len(reach)))[: len(query)]
                 by_context[word] += (reach * pad(query, len(reach)))[: len(contexts[word])]

@@ -24,6 +24,7 @@ from sdgensim._train import merging
 from sdgensim.distributed import train
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("kind", "settings"),
     [
@@ -45,6 +46,7 @@ def test_it_ends_about_where_one_machine_does(client, corpus, rounds, kind, sett
     assert (model.train_count, len(model.history), vars(model).keys()) == (1, 3, vars(alone).keys())
 
 
+@pytest.mark.slow
 def test_lengths_are_learned_as_on_one_machine(client):
     path, settings = datapath("head500.noblanks.cor"), {"sg": 1, "initial_size": 16, "epochs": 4, "alpha": 0.05}
     model, alone = SDWord2Vec(**settings), SDWord2Vec(corpus_file=path, **settings)

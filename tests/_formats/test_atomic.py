@@ -87,6 +87,7 @@ def test_so_does_a_load_of_a_whole_model(model, tmp_path, monkeypatch):
     assert np.array_equal(loaded.syn1neg, model.syn1neg)
 
 
+@pytest.mark.slow
 def test_processes_save_and_load_one_path_at_once(tmp_path):
     for mark in (1, 2):
         marked(mark).save(tmp_path / f"source{mark}")
@@ -115,6 +116,7 @@ def test_threads_save_one_path_at_once(tmp_path):
     assert len(list(tmp_path.iterdir())) == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("moment", ["_finish", "_sync_folder"])
 def test_the_next_save_clears_up_after_a_killed_one(tmp_path, moment):
     marked(1).save(path := tmp_path / "vectors", sep_limit=0)

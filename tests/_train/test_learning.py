@@ -14,6 +14,7 @@ def mean_length(sentences, **settings):
     return SDWord2Vec(sentences, **{"sg": 1, "workers": 1, "sample": 0, **settings}).wv.lengths.mean()
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("sg", "floor"), [(1, 0.35), (0, 0.25)])
 def test_quality_on_text_that_gensim_ships(sg, floor):
     model = SDWord2Vec(wikipedia_sample(), sg=sg, epochs=10)
@@ -31,6 +32,7 @@ def test_neighbours_share_a_topic(variant, settings):
         assert {int(key[1:]) % 16 for key, _ in wv.most_similar(f"w{word}", topn=5)} == {word % 16}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("sg", [0, 1])
 def test_more_topics_give_longer_vectors(sg):
     corpora = (topical(n_topics, n_sentences=4000) for n_topics in (2, 16, 128))
@@ -55,6 +57,7 @@ def test_shuffled_text_stays_near_the_initial_size(sg):
     assert mean_length(shuffled(text), sg=sg, initial_size=24) < 30 < mean_length(text, sg=sg, initial_size=24)
 
 
+@pytest.mark.slow
 def test_a_loop_of_single_epochs_ends_near_one_long_call():
     whole = SDWord2Vec(LEE, sg=1, epochs=30, workers=1)
     looped = SDWord2Vec(sg=1, workers=1)

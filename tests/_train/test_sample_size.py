@@ -34,6 +34,7 @@ def test_a_runs_own_counts():
     assert sample_size.still_untrained(counts, 1000) is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("counted", [False, True])
 @pytest.mark.parametrize("sg", [0, 1])
 def test_a_small_update_leaves_the_width_alone(sg, counted):

@@ -23,6 +23,7 @@ ARCHITECTURES = {"sg": {"sg": 1}, "mean": {}, "sum": {"cbow_mean": 0}}
 HARSH = {"shrink_windows": False, "sample": 0, "window": 20, "alpha": 0.05, "epochs": 3}
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("step", STEPS)
 @pytest.mark.parametrize("architecture", ARCHITECTURES)
 @pytest.mark.parametrize("changed", [{}, {"window": 200}, {"negative": 50}, {"alpha": 0.25}], ids=str)

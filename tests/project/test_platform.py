@@ -57,6 +57,7 @@ def test_a_save_outlasts_a_reader_of_the_earlier_file(model, tmp_path):
     assert SDWord2Vec.load(path).wv.index_to_key == model.wv.index_to_key
 
 
+@pytest.mark.slow
 def test_the_commands_write_any_script_into_a_pipe(tmp_path):
     def run(line):
         command, environment = [sys.executable, "-m", "sdgensim", *line.split()], os.environ.copy()
