@@ -238,7 +238,8 @@ class SDKeyedVectors(KeyedVectors):
         """
         check(mean_length=mean_length)
         check_keys(self)
-        rows = compression.compressed(self.row_store.snapshot(), self.expandos.get("count"), mean_length)
+        rows = self.row_store.snapshot()
+        rows = rows.select(limit=compression.lengths_within(rows, self.expandos.get("count"), mean_length)).packed()
         return assemble(type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos)
 
     def group_keys(self, n_groups: int, *, seed: int | None = 0) -> np.ndarray:
@@ -310,12 +311,10 @@ class SDKeyedVectors(KeyedVectors):
         """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
         return cls.load_safetensors(fname) if tensors.is_safetensors(fname) else saving.load(cls, fname, mmap)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return saving.record_of_vectors(self)
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         saving.set_state(self, state, saving.restore_vectors)
 
+    __getstate__ = saving.record_of_vectors
     _save_specials, _load_specials = saving.save_specials, saving.load_specials
 
 

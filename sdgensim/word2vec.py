@@ -14,6 +14,7 @@ from gensim.models import Word2Vec
 from scipy.special import softmax
 
 from ._analysis import DimDistribution, DimMode
+from ._analysis.expectations import expected_dims
 from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
@@ -63,11 +64,11 @@ class SDWord2Vec(Word2Vec):
     z_samples : int
         0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
     alpha_exponent : float
-        A word's vector learns at `alpha` times (30,000 / its uses in a pass) to this power, kept between
+        A word's vector learns at `alpha` times (30,000 / its subsampled count) to this power, kept between
         0.5 and 4. With 0 every word learns at `alpha`, as in gensim.
     regularization : float
-        The strength of the prior that draws a word's vector and its context vector towards each other and
-        towards zero. With 0 there is none, as in gensim. It leaves alone the vectors that you stored.
+        The strength of the weight decay, and of the penalty that ties a word's vector to its context
+        vector. With 0 there is none, as in gensim. It leaves alone the vectors that you stored.
     progress : bool
         Draw progress bars, on standard error or in a notebook, while the constructor counts and trains.
 
@@ -293,7 +294,7 @@ class SDWord2Vec(Word2Vec):
             order. In a large vocabulary each word's leading contexts are then summed exactly and the others
             sampled, the same ones each time, which is good to a few percent.
         """
-        return inference.dimensions_of(self).expectations() if word is None else self.dim_distribution(word).expected
+        return expected_dims(*inference.dimensions_of(self)) if word is None else self.dim_distribution(word).expected
 
     def dim_modes(self, word: Any, topn: int = 5) -> list[DimMode]:
         """The peaks of p(z|w) within the stored length, in order.
@@ -383,14 +384,7 @@ class SDWord2Vec(Word2Vec):
         self.make_cum_table()
         self.init_weights()
 
-    def estimate_memory(self, vocab_size: int | None = None, report: dict[str, int] | None = None) -> dict[str, int]:
-        """Bytes for the vocabulary and each set of vectors, at their present mean length.
-
-        Before training that is `initial_size`, so the figure is a floor: rows grow.
-        """
-        report = {**(report or {}), **weights.memory_report(self, vocab_size or len(self.wv))}
-        return {**report, "total": sum(report.values())}
-
+    estimate_memory = weights.estimate_memory
     save = saving.save
 
     @classmethod
@@ -405,38 +399,16 @@ class SDWord2Vec(Word2Vec):
 
     # The rest are gensim's hooks.
 
-    def scan_vocab(
-        self,
-        corpus_iterable: Any = None,
-        corpus_file: FilePath | None = None,
-        progress_per: int = 10000,
-        workers: int | None = None,
-        trim_rule: Any = None,
-    ) -> tuple[int, int]:
-        source = vocabulary.source_of(corpus_iterable, corpus_file or None)
-        counts = vocabulary.count_words(
-            source, int(workers or self.workers), self.max_vocab_size, trim_rule, progress_per
-        )
-        self.raw_vocab = counts.words
-        return counts.n_tokens, counts.n_sentences
+    scan_vocab = vocabulary.scan_vocab
+    prepare_vocab = vocabulary.prepare_vocab
+    init_weights = weights.init_weights
+    update_weights = weights.update_weights
+    __getstate__ = record_of_model
+    _save_specials, _load_specials = saving.save_specials, saving.load_specials
 
     def build_vocab_from_freq(self, word_freq: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
         """gensim's `build_vocab_from_freq`. The counts may be any kinds of numbers."""
         super().build_vocab_from_freq(vocabulary.plain_counts(word_freq), *args, **kwargs)
-
-    def prepare_vocab(
-        self,
-        update: bool = False,
-        keep_raw_vocab: bool = False,
-        trim_rule: Any = None,
-        min_count: int | None = None,
-        sample: float | None = None,
-        dry_run: bool = False,
-    ) -> dict[str, Any]:
-        if dry_run:
-            return vocabulary.dry_run(self, update, keep_raw_vocab, trim_rule, min_count, sample)
-        with vocabulary.preparing_vocabulary(self, update):
-            return super().prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample)
 
     def add_null_word(self) -> None:
         if "\0" not in self.wv.key_to_index:
@@ -448,24 +420,11 @@ class SDWord2Vec(Word2Vec):
     def create_binary_tree(self) -> None:
         self.wv.expandos.update(vocabulary.huffman_paths(self.wv.expandos.get("count"), len(self.wv)))
 
-    def init_weights(self) -> None:
-        adapter.weights_of(self, follow=False)
-        weights.forget_training(self)
-        self.update_weights()
-
-    def update_weights(self) -> None:
-        weights.add_rows(self)
-
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_corpus(corpus_iterable, corpus_file, passes)
 
-    def __getstate__(self) -> dict[str, Any]:
-        return record_of_model(self)
-
     def __setstate__(self, state: dict[str, Any]) -> None:
         saving.set_state(self, state, restore_model)
-
-    _save_specials, _load_specials = saving.save_specials, saving.load_specials
 
 
 saving.REPLACEMENTS[Word2Vec] = SDWord2Vec, model_from_gensim

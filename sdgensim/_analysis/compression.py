@@ -8,11 +8,7 @@ from .._store.rows import Rows
 BLOCK = 4  # floats dropped at a time
 
 
-def compressed(rows: Rows, counts: np.ndarray | None, mean_length: float) -> Rows:
-    return rows.select(limit=_lengths_within(rows, counts, mean_length)).packed()
-
-
-def _lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:
+def lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:
     """Lengths within the budget that keep each row's first block, and then the blocks of most worth.
 
     A block's worth is its norm, times the root of its word's count, over its position. The position is

@@ -11,7 +11,6 @@ from .._base.settings import Objective
 from .._store.rows import Rows
 from . import DimDistribution
 from .energies import blocks_in, log_weights
-from .expectations import expected_dims
 
 MODE_PROMINENCE = 0.02  # a peak must stand out by this share of the highest one
 
@@ -37,9 +36,6 @@ class Dimensions(NamedTuple):
         rows = self.inputs.select(window)
         matrix, pool = rows.padded(rows.longest), np.mean if mean else np.sum
         return self._posterior(pool(matrix, axis=0), pool(matrix**2, axis=0), np.array([centre]))
-
-    def expectations(self) -> np.ndarray:
-        return expected_dims(self.inputs, self.contexts, self.noise, self.objective)
 
     def modes(self, word: int, topn: int) -> Iterator[tuple[int, float, np.ndarray]]:
         """For each peak of p(z|w): its z, its probability and its leading contexts."""

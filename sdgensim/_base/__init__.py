@@ -1,1 +1,1 @@
-"""Settings, limits and types, which every other room may use."""
+"""Settings, limits and types, which every other package may use."""

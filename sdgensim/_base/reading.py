@@ -4,7 +4,7 @@ import io
 import os
 import re
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
@@ -75,28 +75,33 @@ def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
 
 
 def _buffered(file: IO[Any], name: str, encoding: str) -> io.BufferedReader:
-    return io.BufferedReader(_Borrowed(file, name, encoding))
-
-
-class _Borrowed(io.RawIOBase):
     """Another file's bytes. Closing this one leaves that open."""
 
-    def __init__(self, file: IO[Any], name: str, encoding: str) -> None:
-        self._file, self._name, self._encoding, self._rest = file, name, encoding, b""
+    def read(size: int) -> bytes:
+        try:
+            data = file.read(size)
+        except (DamagedFileError, MemoryError):
+            raise
+        except Exception as error:
+            raise DamagedFileError(
+                f"{name} cannot be read to its end: it is cut off or damaged ({error}). Restore it from a copy"
+            ) from error
+        return data.encode(encoding) if isinstance(data, str) else data
+
+    return io.BufferedReader(FunctionReader(read))
+
+
+class FunctionReader(io.RawIOBase):
+    """The bytes that a function gives, which may be more than it was asked for."""
+
+    def __init__(self, read: Callable[[int], bytes]) -> None:
+        self._read, self._rest = read, b""
 
     def readable(self) -> bool:
         return True
 
     def readinto(self, buffer: Any) -> int:
-        try:
-            data = self._rest or self._file.read(len(buffer))
-        except (DamagedFileError, MemoryError):
-            raise
-        except Exception as error:
-            raise DamagedFileError(
-                f"{self._name} cannot be read to its end: it is cut off or damaged ({error}). Restore it from a copy"
-            ) from error
-        data = data.encode(self._encoding) if isinstance(data, str) else data
+        data = self._rest or self._read(len(buffer))
         size = min(len(data), len(buffer))
         buffer[:size], self._rest = data[:size], data[size:]
         return size

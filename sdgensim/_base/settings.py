@@ -61,7 +61,7 @@ class Range(NamedTuple):
             words.append(f"and at most {self.high}")
         return " ".join(words)
 
-    def holds(self, value: Any) -> bool:
+    def __contains__(self, value: Any) -> bool:
         if value is None:
             return self.optional
         if not isinstance(value, Real) or not math.isfinite(value) or (self.whole and value % 1):
@@ -69,8 +69,8 @@ class Range(NamedTuple):
         return self.low <= float(value) <= self.high and not (self.above and value == self.low)
 
     def checked(self, name: str, value: Any) -> Any:
-        if not self.holds(value):
-            hint = "; lower the learning rate" if "alpha" in name and Range(MAX_ALPHA).holds(value) else ""
+        if value not in self:
+            hint = "; lower the learning rate" if "alpha" in name and value in Range(MAX_ALPHA) else ""
             raise ValueError(f"`{name}` must be {self}, not {value!r}{hint}")
         return value
 

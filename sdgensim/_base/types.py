@@ -1,4 +1,4 @@
-"""The kinds of argument that several rooms take."""
+"""The kinds of argument that several packages take."""
 
 import os
 from collections.abc import Iterable

@@ -24,7 +24,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "alpha": (float, "the learning rate at the start"),
     "min_alpha": (float, "the learning rate at the end"),
     "alpha_exponent": (float, "how much faster rare words learn; 0 gives all one rate"),
-    "regularization": (float, "the strength of the prior on the vectors"),
+    "regularization": (float, "the strength of weight decay and of the tie between input and context vectors"),
     "sample": (float, "subsample words more frequent than this"),
     "min_gain": (float, "size for quality: double it for shorter vectors, halve it for longer ones"),
     "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),

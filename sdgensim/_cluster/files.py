@@ -7,12 +7,12 @@ import weakref
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
 from dataclasses import dataclass
-from typing import IO, Any
+from typing import IO
 
 import fsspec
 
 from .._base.limits import MAX_TOKEN_BYTES
-from .._base.reading import START_BYTES, is_packed, reading
+from .._base.reading import START_BYTES, FunctionReader, is_packed, reading
 from .._text.files import LINE_BYTES, SPACE, Block, blocks_in
 from .._text.listing import list_files
 
@@ -76,26 +76,11 @@ class Stream:
             pass
 
     def blocks(self, stop: int | None, size: int) -> Iterator[Block]:
+        window = FunctionReader(lambda n: self.read(n if stop is None else max(min(n, stop - self.offset), 0)))
         try:
-            yield from blocks_in(io.BufferedReader(_Window(self, stop)), self.file.url, size)
+            yield from blocks_in(io.BufferedReader(window), self.file.url, size)
         except UnicodeDecodeError as error:  # which would lose its message on the way to the client
             raise ValueError(error.reason) from None
-
-
-class _Window(io.RawIOBase):
-    """A stream up to an offset, beyond which no buffer reads ahead."""
-
-    def __init__(self, stream: Stream, stop: int | None) -> None:
-        self._stream, self._stop = stream, stop
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int:
-        wanted = len(buffer) if self._stop is None else min(len(buffer), self._stop - self._stream.offset)
-        data = self._stream.read(max(wanted, 0))
-        buffer[: len(data)] = data
-        return len(data)
 
 
 def on_boundaries(rough: ByteRange) -> ByteRange:

@@ -1,12 +1,12 @@
 """A worker's copy of the weights, which it keeps from round to round."""
 
-import sys
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
+from dask.sizeof import sizeof
 
 from .._store.ragged import RaggedRows
 from .._store.store import Store
@@ -21,25 +21,10 @@ from .._train.span import SPARE_FLOATS, Pace, SpanSize, Totals, train_span
 from .._train.weights import Weights
 from .files import ByteRange, Reader
 
+Stores = dict[str, RaggedRows]  # by role. With n-grams the inputs are the words' own rows, which alone can be merged.
+Shard = dict[str, Delta]  # by role, the deltas of the rows that one worker merges
 
-@dataclass(frozen=True)
-class Stores:
-    """All rows, by role. With n-grams the inputs are the words' own rows, which alone can be merged."""
-
-    rows: dict[str, RaggedRows]
-
-    def __sizeof__(self) -> int:
-        return sum(rows.values.nbytes + rows.slots.nbytes for rows in self.rows.values())
-
-
-@dataclass(frozen=True)
-class Shard:
-    """By role, the deltas to the rows that one worker merges."""
-
-    deltas: dict[str, Delta]
-
-    def __sizeof__(self) -> int:
-        return sum(array.nbytes for delta in self.deltas.values() for array in delta)
+sizeof.register(RaggedRows)(lambda rows: rows.values.nbytes + rows.slots.nbytes)
 
 
 @dataclass(frozen=True)
@@ -70,15 +55,6 @@ class Report:
     seconds: float  # that it trained
 
 
-@dataclass(frozen=True)
-class Trained:
-    report: Report
-    shards: list[Shard]
-
-    def __sizeof__(self) -> int:
-        return self.report.n_bytes
-
-
 class Replica:
     """Its rows never change in place, and those of the last round stay until the next one starts.
 
@@ -90,9 +66,10 @@ class Replica:
         self.setup, self.table, self.reader = setup, WordTable(setup.key_to_index), Reader()
         self.after = {0: stores}  # by the number of rounds
 
-    def train(self, round_number: int, span: Span, check_wanted: Callable[[], Any]) -> Trained:
+    def train(self, round_number: int, span: Span, check_wanted: Callable[[], Any]) -> list[Any]:
+        """The report, and then the shards."""
         self.after.pop(round_number - 1, None)
-        start, covariances, (first, last) = self.after[round_number].rows, _RecordedStats(span.moments), span.rates
+        start, covariances, (first, last) = self.after[round_number], _RecordedStats(span.moments), span.rates
         stores: dict[str, Any] = {
             role: Store(rows.with_room(SPARE_FLOATS), rows.longest) for role, rows in start.items()
         }
@@ -111,24 +88,22 @@ class Replica:
             merging.deltas_between(rows, stores[role].trainable(), self.plan.initializer(role), span.n_shards)
             for role, rows in start.items()
         ]
-        shards = [Shard(dict(zip(start, deltas, strict=True))) for deltas in zip(*dealt, strict=True)]
-        return Trained(Report(totals, covariances.added, sum(map(sys.getsizeof, shards)), seconds), shards)
+        n_bytes = sum(array.nbytes for deltas in dealt for delta in deltas for array in delta)
+        shards = (dict(zip(start, deltas, strict=True)) for deltas in zip(*dealt, strict=True))
+        return [Report(totals, covariances.added, n_bytes, seconds), *shards]
 
     def advance(self, round_number: int, shards: Sequence[Shard]) -> Stores:
         """Apply the merged deltas of that round."""
         self.after.pop(round_number - 1, None)
-        rows = {
-            role: merging.with_deltas(rows, [shard.deltas[role] for shard in shards], self.plan.initializer(role))
-            for role, rows in self.after[round_number].rows.items()
+        stores = self.after[round_number + 1] = {
+            role: merging.with_deltas(rows, [shard[role] for shard in shards], self.plan.initializer(role))
+            for role, rows in self.after[round_number].items()
         }
-        stores = self.after[round_number + 1] = Stores(rows)
         return stores
 
 
 def merged(rate_scale: float, *shards: Shard) -> Shard:
-    return Shard(
-        {role: merging.merged([shard.deltas[role] for shard in shards], rate_scale) for role in shards[0].deltas}
-    )
+    return {role: merging.merged([shard[role] for shard in shards], rate_scale) for role in shards[0]}
 
 
 class _RecordedStats(CovarianceStats):

@@ -5,14 +5,16 @@ result never makes it run earlier rounds again. What lasts is on the replicas, w
 """
 
 import logging
-import sys
 import time
 from contextlib import suppress
+from operator import getitem
+
+from dask.sizeof import sizeof
 
 from .._train.weights import Weights
 from . import tasks
 from .pool import WorkerPool
-from .replica import Report, Setup, Span, Stores, merged
+from .replica import Report, Setup, Span, merged
 
 logger = logging.getLogger("sdgensim.distributed")
 
@@ -30,8 +32,8 @@ class Replicas:
     def send(self, weights: Weights, setup: Setup) -> None:
         pool, self.n_rounds = self.pool, None
         pool.refresh()
-        stores = Stores({role: store.trainable().packed() for role, store in weights.by_role.items()})
-        pool.check_memory(COPIES * sys.getsizeof(stores))
+        stores = {role: store.trainable().packed() for role, store in weights.by_role.items()}
+        pool.check_memory(COPIES * sizeof(stores))
         # To one worker, from which the others fetch it. Dask's own broadcast is undone by its memory manager.
         pool.on_each(tasks.install, pool.name, *pool.scatter([setup, stores]))
         self.n_rounds = 0
@@ -44,7 +46,7 @@ class Replicas:
                 asked = pool.submit(tasks.stores_after, pool.name, self.n_rounds, on=member)
                 [stores] = pool.results([asked], needing=[member])
                 for role, store in weights.by_role.items():
-                    store.replace(stores.rows[role], max(store.width, stores.rows[role].longest))
+                    store.replace(stores[role], max(store.width, stores[role].longest))
                 return True
         return False
 
@@ -57,8 +59,8 @@ class Replicas:
         for number, span in spans.items():
             member = members[number]
             trained = pool.submit(tasks.train, pool.name, self.n_rounds, span, near=member)
-            reports.append(pool.submit(tasks.report_of, trained, near=member))
-            shards.append(pool.map(tasks.shard_of, [trained] * len(mergers), range(len(mergers)), near=member))
+            reports.append(pool.submit(getitem, trained, 0, near=member))
+            shards.append(pool.map(getitem, [trained] * len(mergers), range(1, len(mergers) + 1), near=member))
         sums = [
             pool.submit(merged, rate_scale, *column, near=member)
             for member, *column in zip(mergers, *shards, strict=True)

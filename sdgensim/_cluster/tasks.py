@@ -2,13 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
 from functools import partial
+from typing import Any
 from weakref import WeakValueDictionary
 
 from distributed import get_worker
 
-from .replica import Replica, Report, Setup, Shard, Span, Stores, Trained
+from .replica import Replica, Setup, Shard, Span, Stores
 from .scan import PartialScan, ScanTask, scan_part
 
 # By pool and worker, since several workers may share a process.
@@ -33,7 +33,7 @@ class ReplicaHolder:
 
 def scan(pool: str, task: ScanTask) -> PartialScan:
     is_member = (pool, get_worker().address) in _HOLDERS  # a newcomer can do this work too
-    return scan_part(task, _watch(pool) if is_member else lambda: None)
+    return scan_part(task, partial(_holder, pool) if is_member else lambda: None)
 
 
 def tokens_in(part: PartialScan) -> int:
@@ -44,28 +44,16 @@ def install(pool: str, setup: Setup, stores: Stores) -> None:
     _holder(pool).replica = Replica(setup, stores, get_worker().state.nthreads)
 
 
-def train(pool: str, round_number: int, span: Span) -> Trained:
-    return _replica(pool, round_number).train(round_number, span, _watch(pool))
-
-
-def report_of(trained: Trained) -> Report:
-    return trained.report
-
-
-def shard_of(trained: Trained, number: int) -> Shard:
-    return trained.shards[number]
+def train(pool: str, round_number: int, span: Span) -> list[Any]:
+    return _replica(pool, round_number).train(round_number, span, partial(_holder, pool))
 
 
 def advance(pool: str, round_number: int, *shards: Shard) -> str:
-    return _replica(pool, round_number).advance(round_number, shards).rows["inputs"].describe_lengths()
+    return _replica(pool, round_number).advance(round_number, shards)["inputs"].describe_lengths()
 
 
 def stores_after(pool: str, round_number: int) -> Stores:
     return _replica(pool, round_number).after[round_number]
-
-
-def _watch(pool: str) -> Callable[[], ReplicaHolder]:
-    return partial(_holder, pool)
 
 
 def _holder(pool: str) -> ReplicaHolder:

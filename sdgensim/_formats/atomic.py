@@ -147,9 +147,9 @@ def _discard(folder: Path, lock: FileLock) -> None:
         os.unlink(lock.lock_file)
 
 
-def _finish(draft: Path, like: list[Path]) -> None:
-    """Sync a draft, and give it the owner of the files that it replaces and the rights that they all give."""
-    with draft.open("r+b") as file:
+def _finish(temporary: Path, like: list[Path]) -> None:
+    """Sync a new file, and give it the owner of the files that it replaces and the rights that they all give."""
+    with temporary.open("r+b") as file:
         os.fsync(file)
     earlier = []
     for path in like:
@@ -159,12 +159,12 @@ def _finish(draft: Path, like: list[Path]) -> None:
         return
     for owner in (-1, earlier[0].st_uid):  # only root may give a file away, but a member may keep its group
         with suppress(AttributeError, OSError):
-            os.chown(draft, owner, earlier[0].st_gid)
+            os.chown(temporary, owner, earlier[0].st_gid)
     mode = 0o777
     for status in earlier:
         mode &= stat.S_IMODE(status.st_mode)
     with suppress(PermissionError):  # some mounted drives have no modes
-        draft.chmod(mode)
+        temporary.chmod(mode)
 
 
 def _sync_folder(folder: Path) -> None:

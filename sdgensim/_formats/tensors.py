@@ -64,10 +64,10 @@ def _encoded(contents: Contents) -> tuple[dict[str, Any], dict[str, Any]]:
     if odd := [key for key in keys if not isinstance(key, (str, *INTEGERS))]:
         raise ValueError(f"a safetensors file holds keys that are text or integers, not {odd[0]!r}; use save()")
     is_integer = np.array([not isinstance(key, str) for key in keys], np.uint8)
-    spelt = [(key if isinstance(key, str) else str(int(key))).encode("utf-8", "surrogatepass") for key in keys]
+    encoded = [(key if isinstance(key, str) else str(int(key))).encode("utf-8", "surrogatepass") for key in keys]
     tensors = {
-        "keys": np.frombuffer(b"".join(spelt), np.uint8),
-        "key_sizes": _narrowest([len(key) for key in spelt]),
+        "keys": np.frombuffer(b"".join(encoded), np.uint8),
+        "key_sizes": _narrowest([len(key) for key in encoded]),
         "lengths": _narrowest(rows.lengths),
     }
     metadata = {"vector_size": str(contents.width)}

@@ -121,13 +121,9 @@ class Checkpoint:
 
     def save(self, scan: CorpusScan, state: EpochState | None) -> None:
         """`state` is None once the run has ended."""
-        trainer = self.trainer
-        done, totals, floors = (
-            (state.done, state.totals, trainer.trimmer.min_lengths()) if state else (None, Totals(), {})
-        )
-        run = Run(
-            self.job, scan.chunks, scan.n_sentences, floors, asdict(trainer.totals), trainer.epoch, done, asdict(totals)
-        )
+        trainer, done, totals = self.trainer, state.done if state else None, state.totals if state else Totals()
+        least, earlier = trainer.trimmer.min_lengths() if state else {}, asdict(trainer.totals)
+        run = Run(self.job, scan.chunks, scan.n_sentences, least, earlier, trainer.epoch, done, asdict(totals))
         parts = list(parts_of(self.model))
         parts[0].record["attributes"][checkpoints.ATTRIBUTE] = run.record()
         pickles.write(self.path, parts, PICKLE_PROTOCOL)

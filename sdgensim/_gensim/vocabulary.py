@@ -6,8 +6,6 @@ import logging
 import math
 import os
 import pickle
-from collections.abc import Iterator
-from contextlib import contextmanager
 from contextvars import ContextVar
 from functools import partial
 from types import SimpleNamespace
@@ -23,7 +21,7 @@ from .._base.settings import Range
 from .._base.types import INTEGERS, FilePath, Sentences
 from .._store.ragged import RaggedRows
 from .._text.corpus import empty_corpus_error
-from .._text.counting import Counts, Pruner, count_corpus, counting_progress
+from .._text.counting import Pruner, count_corpus, counting_progress
 from .._text.files import TextFiles
 from .._train.vocabulary import ALWAYS_KEPT
 from .._vectors.keys import check_keys, note_keys
@@ -52,28 +50,48 @@ def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextF
     return sentences
 
 
-def count_words(source: Any, workers: int, max_vocab_size: int | None, trim_rule: Any, progress_per: int) -> Counts:
-    pruner = Pruner(max_vocab_size or math.inf, partial(utils.keep_vocab_item, trim_rule=trim_rule))
+def scan_vocab(
+    self: SDWord2Vec,
+    corpus_iterable: Any = None,
+    corpus_file: FilePath | None = None,
+    progress_per: int = 10000,
+    workers: int | None = None,
+    trim_rule: Any = None,
+) -> tuple[int, int]:
+    pruner = Pruner(self.max_vocab_size or math.inf, partial(utils.keep_vocab_item, trim_rule=trim_rule))
     logger.info("collecting all words and their counts")
     with counting_progress(SHOW_BAR.get(), progress_per) as progress:
-        counts = count_corpus(source, workers, progress, pruner)
+        counts = count_corpus(
+            source_of(corpus_iterable, corpus_file or None), int(workers or self.workers), progress, pruner
+        )
         progress.advance(counts.n_tokens)
     if not counts.n_tokens:
         raise empty_corpus_error()
     logger.info(
         "collected %i word types from a corpus of %i raw words and %i sentences", len(counts.words), *counts[1:]
     )
-    return counts
+    self.raw_vocab = counts.words
+    return counts.n_tokens, counts.n_sentences
 
 
-@contextmanager
-def preparing_vocabulary(model: SDWord2Vec, update: bool) -> Iterator[None]:
-    """Around gensim's `prepare_vocab`."""
-    if len(model.raw_vocab) > MAX_VOCABULARY:
+def prepare_vocab(
+    self: SDWord2Vec,
+    update: bool = False,
+    keep_raw_vocab: bool = False,
+    trim_rule: Any = None,
+    min_count: int | None = None,
+    sample: float | None = None,
+    dry_run: bool = False,
+) -> dict[str, Any]:
+    if dry_run:  # on a scratch model, since gensim would still sort the vocabulary and rebuild its tables
+        scratch = Word2Vec(min_count=self.min_count, max_final_vocab=self.max_final_vocab, sorted_vocab=0, negative=0)
+        scratch.wv, scratch.raw_vocab, scratch.sample = self.wv, self.raw_vocab, self.sample
+        return scratch.prepare_vocab(update, keep_raw_vocab, trim_rule, min_count, sample, dry_run)
+    if len(self.raw_vocab) > MAX_VOCABULARY:
         raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
     if update:
-        check_keys(model.wv)
-    weights, wv = weights_of(model, follow=update), model.wv
+        check_keys(self.wv)
+    weights, wv = weights_of(self, follow=update), self.wv
     weights.inputs.check_idle()
     if update and not len(weights.inputs):
         raise RuntimeError("there is no vocabulary to update; call build_vocab without `update=True` first")
@@ -83,11 +101,11 @@ def preparing_vocabulary(model: SDWord2Vec, update: bool) -> Iterator[None]:
         weights.inputs.replace(RaggedRows.zeros(0, 0))
         wv.expandos, wv.has_integer_keys = {}, False
         wv.vectors_lockf = wv.vectors_lockf if len(wv.vectors_lockf) == 1 else np.ones(1, np.float32)
-        forget_training(model)
-        weights.fit_width(model.initial_size)
-    note_keys(wv, model.raw_vocab)
+        forget_training(self)
+        weights.fit_width(self.initial_size)
+    note_keys(wv, self.raw_vocab)
     trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
-    yield
+    report = Word2Vec.prepare_vocab(self, update, keep_raw_vocab, trim_rule, min_count, sample)
     if not update:
         _renew_keys(wv)
     # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
@@ -95,14 +113,7 @@ def preparing_vocabulary(model: SDWord2Vec, update: bool) -> Iterator[None]:
     wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
     wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
     wv.expandos[UNTRAINED][: len(trained)] -= trained[: len(wv)]
-
-
-def dry_run(model: SDWord2Vec, *arguments: Any) -> dict[str, Any]:
-    """On a scratch model, since gensim's dry run would still sort the vocabulary and rebuild its tables."""
-    kept = {name: getattr(model, name) for name in ("min_count", "max_final_vocab", "sample")}
-    scratch = Word2Vec(**kept, sorted_vocab=0, negative=0)
-    scratch.wv, scratch.raw_vocab = model.wv, model.raw_vocab
-    return scratch.prepare_vocab(*arguments, dry_run=True)
+    return report
 
 
 def huffman_paths(counts: np.ndarray | None, n_words: int) -> dict[str, np.ndarray]:
@@ -119,7 +130,7 @@ def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
     if set(map(type, counts.values())) <= {int}:
         return counts
     for word, count in counts.items():
-        if not Range(0).holds(count):
+        if count not in Range(0):
             raise ValueError(f"the count of {word!r} must be {Range(0)}, not {count!r}")
     return {word: int(count) if isinstance(count, INTEGERS) else float(count) for word, count in counts.items()}
 

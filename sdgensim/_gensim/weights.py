@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import FastText
@@ -16,7 +16,7 @@ from .._train.subwords import with_means
 from .._vectors.keys import cover_locks
 from .._vectors.subwords import add_ngrams, ngram_index, start_ngrams
 from ..keyedvectors import SDKeyedVectors
-from .adapter import OUTPUTS, follow_keys
+from .adapter import OUTPUTS, follow_keys, weights_of
 
 if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec
@@ -39,34 +39,45 @@ def forget_training(model: SDWord2Vec) -> None:
         weights.ngrams = wv.ngrams.row_store
 
 
-def add_rows(model: SDWord2Vec) -> None:
+def init_weights(self: SDWord2Vec) -> None:
+    weights_of(self, follow=False)
+    forget_training(self)
+    self.update_weights()
+
+
+def update_weights(self: SDWord2Vec) -> None:
     """Give rows to the words, and the n-grams, that have none yet."""
-    wv, weights, policy, n_trained = model.wv, model.weight_stores, Policy(), len(model.wv.row_store)
-    if isinstance(model, FastText):
-        length = weights.initial_length(min(policy.ngram_length, model.initial_size))
+    wv, weights, policy, n_trained = self.wv, self.weight_stores, Policy(), len(self.wv.row_store)
+    if isinstance(self, FastText):
+        length = weights.initial_length(min(policy.ngram_length, self.initial_size))
         add_ngrams(wv, length, policy.ngram_min_words, policy.ngram_small_table)
-    weights.cover(len(wv), model.initial_size, model.seed, negative=bool(model.negative), hs=bool(model.hs))
+    weights.cover(len(wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
     weights.keys = list(wv.index_to_key)
     wv.allocate_vecattrs()
     cover_locks(wv)
-    if isinstance(model, FastText) and 0 < n_trained < len(wv):  # a new word starts from what its n-grams say
+    if isinstance(self, FastText) and 0 < n_trained < len(wv):  # a new word starts from what its n-grams say
         rows, new = wv.row_store.trainable(), np.arange(n_trained, len(wv))
         started = with_means(rows.select(new), new, wv.ngrams.row_store.trainable(), ngram_index(wv), 1)
         wv.row_store.replace(rows.assigned(new, started))
 
 
-def memory_report(model: SDWord2Vec, n_words: int) -> dict[str, int]:
-    weights, report = model.weight_stores, {"vocab": n_words * (700 if model.hs else 500)}  # gensim's figures
+def estimate_memory(self: SDWord2Vec, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
+    """Bytes for the vocabulary and each set of vectors, at their present mean length.
+
+    Before training that is `initial_size`, so the figure is a floor: rows grow.
+    """
+    weights, n_words = self.weight_stores, vocab_size or len(self.wv)
+    report = dict(report or {}, vocab=n_words * (700 if self.hs else 500))  # gensim's figures for its tables
     for name, store, wanted in [
-        ("vectors", getattr(model.wv, "row_store", None), True),
-        ("syn1", weights.nodes, model.hs),
-        ("syn1neg", weights.contexts, model.negative),
+        ("vectors", getattr(self.wv, "row_store", None), True),
+        ("syn1", weights.nodes, self.hs),
+        ("syn1neg", weights.contexts, self.negative),
     ]:
         if wanted:
-            report[name] = weights.estimated_bytes(store, n_words, model.initial_size)
-    if (ngrams := getattr(model.wv, "ngrams", None)) is not None:
+            report[name] = weights.estimated_bytes(store, n_words, self.initial_size)
+    if (ngrams := getattr(self.wv, "ngrams", None)) is not None:
         report["vectors_ngrams"] = weights.estimated_bytes(ngrams.row_store, len(ngrams), 0)
-    return report
+    return {**report, "total": sum(report.values())}
 
 
 def output_matrix(name: str, doc: str) -> property:

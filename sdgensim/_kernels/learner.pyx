@@ -61,11 +61,11 @@ cdef class SharedState:
 
     def full(self):
         """The roles of the stores in which a row has found no room to grow."""
-        return {role for role, (rows, _) in self.stores.items() if rows.full}
+        return {role for role, (rows, _) in self.stores.items() if (<SharedRows>rows).arena.full}
 
     def longest(self):
         """The greatest length that a row has grown to."""
-        return max([rows.longest for rows, _ in self.stores.values()])
+        return max([(<SharedRows>rows).arena.longest for rows, _ in self.stores.values()])
 
     def release(self):
         """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""

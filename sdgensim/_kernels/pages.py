@@ -24,9 +24,3 @@ def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
     with suppress(AttributeError, OSError):  # only Linux has them, and not every kernel
         pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, dtype, count)
-
-
-def paged_copy(array: np.ndarray) -> np.ndarray:
-    copy = paged_zeros(len(array), array.dtype)
-    copy[:] = array
-    return copy

@@ -9,10 +9,6 @@ CACHE_LINE: int
 class SharedRows:
     writable: bool
     def __init__(self, rows: Any) -> None: ...
-    @property
-    def full(self) -> bool: ...
-    @property
-    def longest(self) -> int: ...
 
 def copy_runs(
     source: np.ndarray, starts: np.ndarray, target: np.ndarray, places: np.ndarray, lengths: np.ndarray

@@ -44,14 +44,6 @@ cdef class SharedRows:
         self.arrays, self.writable, self.n_rows = (values, slots, used), rows.values.flags.writeable, len(rows)
         self.arena = Arena(<float *>&values[0], &slots[0], values.shape[0], &used[0], 0, 0, False)
 
-    @property
-    def full(self):
-        return self.arena.full
-
-    @property
-    def longest(self):
-        return self.arena.longest
-
 
 def copy_runs(source, const int64_t[:] starts, target, const int64_t[:] places, const int32_t[:] lengths):
     """`target[place : place + length] = source[start : start + length]` for each run, in any one dtype."""

@@ -1,7 +1,6 @@
 """Inner products with rows of floats or codes, and keeping the best rows of many queries."""
 
 from libc.stdint cimport int32_t, int64_t, uint8_t
-from libc.stdlib cimport free, malloc
 
 from .simd cimport QUERIES, SLACK, TABLE, Best, Codes, Floats, Row, Slot, active_search, offer
 
@@ -72,6 +71,7 @@ cdef class Ranking:
     cdef const float[:, :, ::1] queries  # [group][dimension][query]
     cdef float[:, ::1] scores
     cdef int64_t[:, ::1] rows
+    cdef bytearray memory
     cdef Best *best
 
     def __init__(self, queries, const int64_t[::1] skipped, float[:, ::1] scores, int64_t[:, ::1] rows):
@@ -79,15 +79,11 @@ cdef class Ranking:
         self.queries = np.ascontiguousarray(groups.transpose(0, 2, 1), np.float32)
         self.scores, self.rows = scores, rows
         scores[:], rows[:] = -np.inf, -1
-        self.best = <Best *>malloc(scores.shape[0] * sizeof(Best))
-        if not self.best:
-            raise MemoryError
+        self.memory = bytearray(scores.shape[0] * sizeof(Best))
+        self.best = <Best *><char *>self.memory
         cdef Py_ssize_t i
         for i in range(scores.shape[0]):
             self.best[i] = Best(&scores[i, 0], &rows[i, 0], scores.shape[1], skipped[i])
-
-    def __dealloc__(self):
-        free(self.best)
 
     def offer(self, const float[:, ::1] matrix, const int32_t[::1] lengths, int64_t first_row):
         """Rows must come in order, and be no longer than the matrix or the queries are wide."""

@@ -11,7 +11,7 @@ from .._base.limits import MAX_VECTOR_SIZE
 from .._kernels import rows as kernels
 from .._kernels import search
 from .._kernels.lookup import RowReader
-from .._kernels.pages import paged_copy, paged_zeros
+from .._kernels.pages import paged_zeros
 from .rows import Rows, stored_mask
 
 KERNEL_DTYPES = np.dtype(np.float32), np.dtype(np.float16)
@@ -127,7 +127,8 @@ class RaggedRows(Rows):
         capacities = -(-self.lengths // kernels.CACHE_LINE) * kernels.CACHE_LINE
         size = int(capacities.sum(dtype=np.int64))
         moved = self.moved(paged_zeros(size + size // 8 + spare, self.dtype), capacities)
-        return RaggedRows(moved.values, paged_copy(moved.slots), moved.used)
+        (slots := paged_zeros(len(self), SLOT))[:] = moved.slots
+        return RaggedRows(moved.values, slots, moved.used)
 
     def extended(self, count: int) -> RaggedRows:
         """With empty rows added."""

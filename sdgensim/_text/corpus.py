@@ -17,16 +17,12 @@ def check_corpus(iterable: Any, path: Any, passes: int) -> None:
         raise TypeError("the corpus must be an iterable of token lists; to train on a file, pass `corpus_file=`")
     elif not isinstance(iterable, Iterable):
         raise TypeError(f"the corpus must be an iterable of token lists, not {type(iterable).__name__}")
-    elif passes > 1 and _is_one_shot(iterable):
+    # Some corpora are their own iterator but rewind in __iter__; only a pass can tell, so those are let through.
+    elif passes > 1 and isinstance(iterable, Iterator) and not hasattr(type(iterable).__iter__, "__code__"):
         raise TypeError(
             f"the corpus is read {passes} times, but a {type(iterable).__name__} is an iterator that can be read only "
             "once. Pass list(corpus), or an object whose __iter__ starts afresh, such as gensim's LineSentence"
         )
-
-
-def _is_one_shot(iterable: Iterable[Any]) -> bool:
-    # Some corpora are their own iterator but rewind in __iter__; only a pass can tell, so those are let through.
-    return isinstance(iterable, Iterator) and not hasattr(type(iterable).__iter__, "__code__")
 
 
 def empty_corpus_error() -> RuntimeError:

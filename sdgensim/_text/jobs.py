@@ -32,15 +32,10 @@ def sentence_jobs(sentences: Iterable[Any], index: TokenIndex, batch_words: int)
             tokens += len(pieces[-1])
             share += len(pieces[-1]) / len(sentence)
             if tokens >= batch_words:
-                yield _encoded_job(pieces, index, tokens, share)
+                yield Job(index.encode(pieces).view, tokens, share)
                 pieces, tokens, share = [], 0, 0.0
     if share:
-        yield _encoded_job(pieces or [[]], index, tokens, share)
-
-
-def _encoded_job(pieces: list[list[Any]], index: TokenIndex, tokens: int, share: float) -> Job:
-    words = index.encode(pieces)
-    return Job(lambda: words, tokens, share)
+        yield Job(index.encode(pieces or [[]]).view, tokens, share)
 
 
 def job_bytes(batch_words: int, likely_tokens: float) -> int:

@@ -14,16 +14,16 @@ if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
 
 
-def set_vecattr(wv: SDKeyedVectors, key: Any, attr: str, val: Any) -> None:
+def set_vecattr(self: SDKeyedVectors, key: Any, attr: str, val: Any) -> None:
     # gensim compares types and sizes at length each time, which was half of building a vocabulary.
-    column = wv.expandos.get(attr)
-    if column is None or len(column) != len(wv.index_to_key) or column.dtype != type(val):
-        wv.allocate_vecattrs([attr], [type(val)])
-    wv.expandos[attr][wv.get_index(key)] = val
+    column = self.expandos.get(attr)
+    if column is None or len(column) != len(self.index_to_key) or column.dtype != type(val):
+        self.allocate_vecattrs([attr], [type(val)])
+    self.expandos[attr][self.get_index(key)] = val
 
 
 def add_vectors(
-    wv: SDKeyedVectors, keys: Any, weights: ArrayLike, extras: dict[str, Any] | None = None, replace: bool = False
+    self: SDKeyedVectors, keys: Any, weights: ArrayLike, extras: dict[str, Any] | None = None, replace: bool = False
 ) -> None:
     """Add keys with their vectors, each stored up to its last non-zero entry.
 
@@ -34,52 +34,52 @@ def add_vectors(
     keys = list(keys)
     if not keys:
         return
-    if len(wv.row_store) > len(wv):
-        check_keys(wv)
-    matrix = wv.row_store.fitted(weights)
+    if len(self.row_store) > len(self):
+        check_keys(self)
+    matrix = self.row_store.fitted(weights)
     extras = {name: np.asarray(values) for name, values in (extras or {}).items()}
     if any(len(values) != len(keys) for values in (matrix, *extras.values())):
         raise ValueError(f"there are {len(keys)} keys, so `weights` and each of `extras` need that many rows")
-    places = {key: place for place, key in enumerate(keys) if replace or key not in wv.key_to_index}
-    new = {key: index for index, key in enumerate((key for key in places if key not in wv.key_to_index), len(wv))}
-    indices = np.array([new[key] if key in new else wv.key_to_index[key] for key in places], np.intp)
+    places = {key: place for place, key in enumerate(keys) if replace or key not in self.key_to_index}
+    new = {key: index for index, key in enumerate((key for key in places if key not in self.key_to_index), len(self))}
+    indices = np.array([new[key] if key in new else self.key_to_index[key] for key in places], np.intp)
     chosen = list(places.values())
-    wv.row_store.write(indices, matrix[chosen])
-    wv.index_to_key.extend(new)
-    wv.key_to_index.update(new)
-    note_keys(wv, new)
-    wv.allocate_vecattrs()
+    self.row_store.write(indices, matrix[chosen])
+    self.index_to_key.extend(new)
+    self.key_to_index.update(new)
+    note_keys(self, new)
+    self.allocate_vecattrs()
     for name, values in extras.items():
-        column = wv.expandos.get(name, np.zeros(len(wv), values.dtype))
-        wv.expandos[name] = column.astype(np.result_type(column, values), copy=False)
-        wv.expandos[name][indices] = values[chosen]
+        column = self.expandos.get(name, np.zeros(len(self), values.dtype))
+        self.expandos[name] = column.astype(np.result_type(column, values), copy=False)
+        self.expandos[name][indices] = values[chosen]
 
 
-def add_vector(wv: SDKeyedVectors, key: Any, vector: ArrayLike) -> int:
+def add_vector(self: SDKeyedVectors, key: Any, vector: ArrayLike) -> int:
     """Store one vector, in a row reserved by the constructor's `count` if one is left. Returns its index."""
-    matrix = wv.row_store.fitted(np.reshape(vector, (1, -1)))
-    if wv.next_index < len(wv) and wv.index_to_key[wv.next_index] is None:
-        wv.row_store.write(np.array([wv.next_index]), matrix)
-        wv.index_to_key[wv.next_index], wv.key_to_index[key] = key, wv.next_index
-        note_keys(wv, [key])
-        wv.next_index += 1
+    matrix = self.row_store.fitted(np.reshape(vector, (1, -1)))
+    if self.next_index < len(self) and self.index_to_key[self.next_index] is None:
+        self.row_store.write(np.array([self.next_index]), matrix)
+        self.index_to_key[self.next_index], self.key_to_index[key] = key, self.next_index
+        note_keys(self, [key])
+        self.next_index += 1
     else:
-        wv.add_vectors([key], matrix)
-        wv.next_index = len(wv)
-    return wv.key_to_index[key]
+        self.add_vectors([key], matrix)
+        self.next_index = len(self)
+    return self.key_to_index[key]
 
 
-def sort_by_descending_frequency(wv: SDKeyedVectors) -> None:
-    if not len(wv):
+def sort_by_descending_frequency(self: SDKeyedVectors) -> None:
+    if not len(self):
         return
-    if len(wv.row_store):
-        check_keys(wv)
-    wv.allocate_vecattrs()
-    order = np.argsort(wv.expandos["count"], kind="stable")[::-1]  # ties in gensim's order: the later first
-    if len(wv.row_store):
-        wv.row_store.reorder(order)
-        if len(getattr(wv, "vectors_lockf", ())) == len(wv):
-            wv.vectors_lockf = wv.vectors_lockf[order]
-    wv.index_to_key = [wv.index_to_key[index] for index in order]
-    wv.key_to_index = {key: index for index, key in enumerate(wv.index_to_key)}
-    wv.expandos = {name: values[order] for name, values in wv.expandos.items()}
+    if len(self.row_store):
+        check_keys(self)
+    self.allocate_vecattrs()
+    order = np.argsort(self.expandos["count"], kind="stable")[::-1]  # ties in gensim's order: the later first
+    if len(self.row_store):
+        self.row_store.reorder(order)
+        if len(getattr(self, "vectors_lockf", ())) == len(self):
+            self.vectors_lockf = self.vectors_lockf[order]
+    self.index_to_key = [self.index_to_key[index] for index in order]
+    self.key_to_index = {key: index for index, key in enumerate(self.index_to_key)}
+    self.expandos = {name: values[order] for name, values in self.expandos.items()}

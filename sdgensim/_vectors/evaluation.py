@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 
 def evaluate_word_pairs(
-    wv: SDKeyedVectors,
+    self: SDKeyedVectors,
     pairs: Any,
     delimiter: str = "\t",
     encoding: str = "utf8",
@@ -27,27 +27,27 @@ def evaluate_word_pairs(
     The arguments are gensim's. The score is the first column of numbers after the two words. Other separators
     than `delimiter`, headers, an index and further columns are recognised, and lines that do not fit are logged.
     """
-    fold, keys = _spellings(wv, restrict_vocab, case_insensitive)
+    fold, keys = _spellings(self, restrict_vocab, case_insensitive)
     expected, found, n_unknown = [], [], 0
-    judgements = read_word_pairs(pairs, delimiter, encoding, lambda word: fold(word) in keys)
-    for first, second, score in judgements:
+    rated = read_word_pairs(pairs, delimiter, encoding, lambda word: fold(word) in keys)
+    for first, second, score in rated:
         known = fold(first) in keys and fold(second) in keys
         n_unknown += not known
         if known or dummy4unknown:
             expected.append(score)
-            found.append(wv.similarity(keys[fold(first)], keys[fold(second)]) if known else 0.0)
+            found.append(self.similarity(keys[fold(first)], keys[fold(second)]) if known else 0.0)
     if len(set(expected)) < 2 or len(set(found)) < 2:
         raise ValueError(
             f"{pairs} has no usable pairs: a correlation needs two that differ, and {n_unknown} of its "
-            f"{len(judgements)} have a word that is out of the vocabulary (the first is {judgements[0][:2]})"
+            f"{len(rated)} have a word that is out of the vocabulary (the first is {rated[0][:2]})"
         )
-    result = stats.pearsonr(expected, found), stats.spearmanr(expected, found), 100 * n_unknown / len(judgements)
-    wv.log_evaluate_word_pairs(*result, pairs)
+    result = stats.pearsonr(expected, found), stats.spearmanr(expected, found), 100 * n_unknown / len(rated)
+    self.log_evaluate_word_pairs(*result, pairs)
     return result
 
 
 def evaluate_word_analogies(
-    wv: SDKeyedVectors,
+    self: SDKeyedVectors,
     analogies: Any,
     restrict_vocab: int = 300000,
     case_insensitive: bool = True,
@@ -55,7 +55,7 @@ def evaluate_word_analogies(
     similarity_function: str = "most_similar",
 ) -> tuple[float, list[dict[str, Any]]]:
     """The accuracy on a file of analogies, and each section's right and wrong questions. The arguments are gensim's."""
-    fold, keys = _spellings(wv, restrict_vocab, case_insensitive)
+    fold, keys = _spellings(self, restrict_vocab, case_insensitive)
     sections: list[dict[str, Any]] = []
     for name, questions in read_analogies(analogies):
         section: dict[str, Any] = {"section": name, "correct": [], "incorrect": []}
@@ -63,7 +63,7 @@ def evaluate_word_analogies(
         for question in (tuple(map(fold, words)) for words in questions):
             if all(word in keys for word in question):
                 a, b, c = (keys[word] for word in question[:3])
-                found = wv.most_similar(positive=[b, c], negative=[a], topn=5, restrict_vocab=restrict_vocab)
+                found = self.most_similar(positive=[b, c], negative=[a], topn=5, restrict_vocab=restrict_vocab)
                 answer = next((word for key, _ in found if (word := fold(str(key))) not in question[:3]), None)
                 section["correct" if answer == question[3] else "incorrect"].append(question)
             elif dummy4unknown:
@@ -71,7 +71,7 @@ def evaluate_word_analogies(
     total: Any = {kind: [each for section in sections for each in section[kind]] for kind in ("correct", "incorrect")}
     sections.append({"section": "Total accuracy", **total})
     for section in sections:
-        wv.log_accuracy(section)
+        self.log_accuracy(section)
     return len(total["correct"]) / (len(total["correct"]) + len(total["incorrect"]) or 1), sections
 
 

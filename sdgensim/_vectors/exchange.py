@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 def save_word2vec_format(
-    wv: SDKeyedVectors,
+    self: SDKeyedVectors,
     fname: FilePath | IO[bytes],
     fvocab: FilePath | None = None,
     binary: bool = False,
@@ -30,20 +30,20 @@ def save_word2vec_format(
     sort_attr: str = "count",
 ) -> None:
     """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
-    check_keys(wv)
-    view = wv.row_store.consistent_view()
-    order = np.fromiter(sorted(wv.key_to_index.values()), np.intp)
-    if sort_attr in wv.expandos:
-        order = order[np.argsort(-wv.expandos[sort_attr][order].astype(np.float64), kind="stable")]
+    check_keys(self)
+    view = self.row_store.consistent_view()
+    order = np.fromiter(sorted(self.key_to_index.values()), np.intp)
+    if sort_attr in self.expandos:
+        order = order[np.argsort(-self.expandos[sort_attr][order].astype(np.float64), kind="stable")]
     elif fvocab is not None:
         raise ValueError(f"cannot write `fvocab`: the keys have no attribute {sort_attr!r}")
-    keys = word2vec.encode_keys([wv.index_to_key[index] for index in order], prefix)
+    keys = word2vec.encode_keys([self.index_to_key[index] for index in order], prefix)
     with writing(fname, *([] if fvocab is None else [fvocab]), append=append) as [file, *count_files]:
         if write_header:
             word2vec.write_header(file, len(keys) if total_vec is None else total_vec, view.width)
         word2vec.write_vectors(file, keys, view.rows.select(order), view.width, binary)
         for count_file in count_files:
-            word2vec.write_counts(count_file, keys, wv.expandos[sort_attr][order])
+            word2vec.write_counts(count_file, keys, self.expandos[sort_attr][order])
 
 
 def load_word2vec_format(
@@ -78,7 +78,7 @@ def load_word2vec_format(
 
 
 def intersect_word2vec_format(
-    wv: SDKeyedVectors,
+    self: SDKeyedVectors,
     fname: Any,
     lockf: float = 0.0,
     binary: bool = False,
@@ -87,17 +87,17 @@ def intersect_word2vec_format(
 ) -> None:
     """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
     shared: dict[str, np.ndarray] = {}
-    store = wv.row_store
+    store = self.row_store
     with reading(fname, encoding) as file:
         reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors)
         store.fitted(np.zeros((0, reader.width)))
         for keys, matrix in reader.batches(store.rows.dtype):
-            shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in wv.key_to_index}
-    indices = np.array([wv.key_to_index[key] for key in shared], np.intp)
+            shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in self.key_to_index}
+    indices = np.array([self.key_to_index[key] for key in shared], np.intp)
     store.write(indices, store.fitted(np.reshape(list(shared.values()), (-1, reader.width))))
-    wv.vectors_lockf = np.resize(getattr(wv, "vectors_lockf", 1), len(wv)).astype(np.float32)
-    wv.vectors_lockf[indices] = lockf
-    wv.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
+    self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
+    self.vectors_lockf[indices] = lockf
+    self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
 
 
 def contents_of(vectors: SDKeyedVectors) -> tensors.Contents:

@@ -65,19 +65,19 @@ def mean_vector(
 
 
 def vectors_for_all(
-    wv: SDKeyedVectors, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
+    self: SDKeyedVectors, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
 ) -> SDKeyedVectors:
     """The known ones of `keys`, in their order, as new vectors of this class."""
-    known = [key for key in dict.fromkeys(keys) if key in (wv if allow_inference else wv.key_to_index)]
-    indices = np.array([wv.get_index(key, -1) for key in known], np.intp)
+    known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
+    indices = np.array([self.get_index(key, -1) for key in known], np.intp)
     expandos = {"count": falling_counts(len(known))}
     if copy_vecattrs:
-        expandos |= {name: values[indices] for name, values in wv.expandos.items()}
-        for name in wv.expandos:
+        expandos |= {name: values[indices] for name, values in self.expandos.items()}
+        for name in self.expandos:
             expandos[name][indices < 0] = 0
-    view = wv.row_store.view
+    view = self.row_store.view
     if (indices < 0).any():
-        rows: Rows = RaggedRows.from_matrix(vectors_of(wv, view, known))
+        rows: Rows = RaggedRows.from_matrix(vectors_of(self, view, known))
     else:
         rows = view.rows.select(indices, view.width).packed()
-    return assemble(type(wv), known, rows, view.width, expandos)
+    return assemble(type(self), known, rows, view.width, expandos)

@@ -23,7 +23,7 @@ logger = logging.getLogger("sdgensim.keyedvectors")
 
 
 def most_similar(
-    wv: SDKeyedVectors,
+    self: SDKeyedVectors,
     positive: Any = None,
     negative: Any = None,
     topn: int | None = 10,
@@ -48,20 +48,20 @@ def most_similar(
         return []
     sides = [(term, sign) for side, sign in [(positive, 1), (negative, -1)] for term in _as_terms(side)]
     weighted = [(term, sign) if isinstance(term, (*KEY_TYPES, np.ndarray)) else term for term, sign in sides]
-    terms, weights, view = [pair[0] for pair in weighted], [pair[1] for pair in weighted], _searched(wv)
+    terms, weights, view = [pair[0] for pair in weighted], [pair[1] for pair in weighted], _searched(self)
     if dims is None:
-        query = wv.get_mean_vector(terms, weights, pre_normalize=True, post_normalize=True, ignore_missing=False)
+        query = self.get_mean_vector(terms, weights, pre_normalize=True, post_normalize=True, ignore_missing=False)
     else:
         view = view.cut(int(dims))
-        query = normalized(mean_vector(wv, view, terms, weights, unit=True, ignore_missing=False))
+        query = normalized(mean_vector(self, view, terms, weights, unit=True, ignore_missing=False))
     if indexer is not None and topn is not None:
         return indexer.most_similar(query, topn)
     searched = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
-    return _best(wv, view.cosines(query, searched), searched, terms, topn)
+    return _best(self, view.cosines(query, searched), searched, terms, topn)
 
 
 def most_similar_cosmul(
-    wv: SDKeyedVectors,
+    self: SDKeyedVectors,
     positive: Any = None,
     negative: Any = None,
     topn: int | None = 10,
@@ -73,15 +73,15 @@ def most_similar_cosmul(
     positive, negative, searched = _as_terms(positive), _as_terms(negative), slice(restrict_vocab or None)
     if not positive:
         raise ValueError("cannot compute similarity with no input")
-    view = _searched(wv)
+    view = _searched(self)
 
     def product(terms: list[Any]) -> Any:
-        return np.prod([view.cosines(_query(wv, view, term), searched) / 2 + 0.5 for term in terms], axis=0)
+        return np.prod([view.cosines(_query(self, view, term), searched) / 2 + 0.5 for term in terms], axis=0)
 
-    return _best(wv, product(positive) / (product(negative) + np.float32(1e-6)), searched, positive + negative, topn)
+    return _best(self, product(positive) / (product(negative) + np.float32(1e-6)), searched, positive + negative, topn)
 
 
-def nearest(wv: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
+def nearest(self: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
     """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
 
     It uses all the processors that this process may, and little memory beyond its result.
@@ -99,52 +99,55 @@ def nearest(wv: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray, 
         The neighbours' places in `index_to_key`, the nearest first, and their cosines.
     """
     check(topn=topn)
-    _searched(wv)
-    view = wv.row_store.consistent_view()
+    _searched(self)
+    view = self.row_store.consistent_view()
     terms: Any = [keys] if isinstance(keys, KEY_TYPES) else keys if isinstance(keys, np.ndarray) else list(keys)
     if len(terms) and not isinstance(terms[0], KEY_TYPES):
         matrix = checked_matrix(np.atleast_2d(terms))
         checked_query(matrix[0], view.width)
         return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), int(topn))
-    rows = np.array([wv.get_index(key, -1 if key in wv else None) for key in terms], np.int64)
-    return neighbours.nearest(view, lambda which: vectors_of(wv, view, terms[which]), rows, int(topn))
+    rows = np.array([self.get_index(key, -1 if key in self else None) for key in terms], np.int64)
+    return neighbours.nearest(view, lambda which: vectors_of(self, view, terms[which]), rows, int(topn))
 
 
-def distances(wv: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
+def distances(self: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
     """1 minus the cosine with each of `other_words`, or by default with every key."""
-    view, others = _searched(wv), list(() if other_words is None else other_words)
-    query = normalized(_query(wv, view, word_or_vector))
-    return 1 - (vectors_of(wv, view, others, unit=True) @ query if others else view.cosines(query))
+    view, others = _searched(self), list(() if other_words is None else other_words)
+    query = normalized(_query(self, view, word_or_vector))
+    return 1 - (vectors_of(self, view, others, unit=True) @ query if others else view.cosines(query))
 
 
-def similarity(wv: SDKeyedVectors, w1: Any, w2: Any) -> Any:
+def similarity(self: SDKeyedVectors, w1: Any, w2: Any) -> Any:
     """The cosine of two keys' vectors."""
-    return np.dot(*vectors_of(wv, wv.row_store.view, [w1, w2], unit=True))
+    return np.dot(*vectors_of(self, self.row_store.view, [w1, w2], unit=True))
 
 
-def n_similarity(wv: SDKeyedVectors, ws1: Any, ws2: Any) -> Any:
+def n_similarity(self: SDKeyedVectors, ws1: Any, ws2: Any) -> Any:
     """The cosine of the mean vectors of two lists of keys."""
     if not (len(ws1) and len(ws2)):
         raise ZeroDivisionError("At least one of the passed list is empty.")
-    view = wv.row_store.view
-    return np.dot(*(normalized(mean_vector(wv, view, keys, None, False, True)) for keys in (ws1, ws2)))
+    view = self.row_store.view
+    return np.dot(*(normalized(mean_vector(self, view, keys, None, False, True)) for keys in (ws1, ws2)))
 
 
-def rank_by_centrality(wv: SDKeyedVectors, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
+def rank_by_centrality(self: SDKeyedVectors, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
     """The known ones of `words`, each after its cosine with their mean, the most central first."""
-    if unknown := {word for word in words if word not in wv}:
+    if unknown := {word for word in words if word not in self}:
         logger.warning("ignoring %s, which are not in the vocabulary", unknown)
     if not (known := [word for word in words if word not in unknown]):
         raise ValueError("cannot select a word from an empty list")
-    matrix = vectors_of(wv, wv.row_store.view, known, unit=use_norm)
+    matrix = vectors_of(self, self.row_store.view, known, unit=use_norm)
     ranked = zip(matrix @ normalized(matrix.mean(axis=0)), known, strict=True)
     return sorted(ranked, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
 
 
-def wmdistance(wv: SDKeyedVectors, document1: Any, document2: Any, norm: bool = True) -> float:
+def wmdistance(self: SDKeyedVectors, document1: Any, document2: Any, norm: bool = True) -> float:
     """The Word Mover's Distance between two lists of tokens. gensim computes it, on a copy of their vectors."""
-    known = [token for token in dict.fromkeys([*document1, *document2]) if token in wv]
-    matrix, names = vectors_of(wv, wv.row_store.view, known, unit=norm), {key: str(n) for n, key in enumerate(known)}
+    known = [token for token in dict.fromkeys([*document1, *document2]) if token in self]
+    matrix, names = (
+        vectors_of(self, self.row_store.view, known, unit=norm),
+        {key: str(n) for n, key in enumerate(known)},
+    )
     (plain := KeyedVectors(matrix.shape[1], dtype=matrix.dtype)).add_vectors(list(names.values()), matrix)
     return plain.wmdistance(*([names.get(token, "") for token in each] for each in (document1, document2)), norm=False)
 

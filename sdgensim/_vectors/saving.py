@@ -34,7 +34,7 @@ REPLACEMENTS: dict[type, tuple[type, Callable[[Any, Any], Any]]] = {}
 
 
 def save(
-    owner: Any,
+    self: Any,
     fname_or_handle: FilePath | IO[bytes],
     separately: Collection[str] | None = None,
     sep_limit: int = 10 * 1024**2,
@@ -50,10 +50,10 @@ def save(
     if "vectors" in ignore:
         raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")
     target = str(fname_or_handle)
-    owner.add_lifecycle_event(
+    self.add_lifecycle_event(
         "saving", fname_or_handle=target, separately=str(separately), sep_limit=sep_limit, ignore=ignore
     )
-    pickles.write(fname_or_handle, list(parts_of(owner, separately, sep_limit, ignore)), pickle_protocol)
+    pickles.write(fname_or_handle, list(parts_of(self, separately, sep_limit, ignore)), pickle_protocol)
 
 
 def parts_of(

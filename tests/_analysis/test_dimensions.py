@@ -72,6 +72,7 @@ def test_sampled_contexts_come_close(model, monkeypatch):
     assert 0 < np.median(np.abs(model.expected_dims() / exact - 1)) < 0.01
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("parting", [0, 5], ids=["to the end", "for a while"])
 def test_a_rare_context_that_rules_a_word_is_not_left_to_the_sample(parting):
     random, n_words = np.random.default_rng(0), 3 * expectations.CONTEXT_DRAWS
@@ -83,7 +84,7 @@ def test_a_rare_context_that_rules_a_word_is_not_left_to_the_sample(parting):
     rows = map(RaggedRows.from_matrix, (inputs, contexts))
     dimensions = Dimensions(*rows, noise / noise.sum(), Objective(1.3, 0.001, 1, 0))
     exact = [dimensions.of_word(word).expected for word in words]
-    np.testing.assert_allclose(dimensions.expectations()[words], exact, rtol=0.02)
+    np.testing.assert_allclose(expectations.expected_dims(*dimensions)[words], exact, rtol=0.02)
 
 
 def test_modes_separate_two_planted_senses():

@@ -262,13 +262,13 @@ static void step_backward(sd_step *step) {
     for (int i = 0; i < step->n_inputs; i++) {
         int query = query_of(step, i);
         const vec *gradient = p->gradients + query * n;
-        if (!step->l2_penalty) update_row(step, step->inputs[i], step->input_rates[i], gradient);
-        else update_decaying(step, step->inputs[i], step->input_rates[i], gradient, query_decays(step, p, query));
+        if (!step->l2_penalty) update_row(step, step->inputs[i], step->input_rates[i], gradient, NULL);
+        else update_row(step, step->inputs[i], step->input_rates[i], gradient, query_decays(step, p, query));
     }
     for (int k = 0; k < step->n_outputs; k++) {
         const vec *gradient = p->gradients + (step->n_queries + k) * n;
-        if (!step->l2_penalty) update_row(step, step->outputs[k], 1, gradient);
-        else update_decaying(step, step->outputs[k], 1, gradient, output_decays(step, p, k));
+        if (!step->l2_penalty) update_row(step, step->outputs[k], 1, gradient, NULL);
+        else update_row(step, step->outputs[k], 1, gradient, output_decays(step, p, k));
     }
 }
 

@@ -128,21 +128,14 @@ static inline void add_squares(const sd_step *step, vec *panel, sd_row row, floa
     for (int j = n_whole * LANES; j < end; j++) ((float *)panel)[j] += weight * row.values[j] * row.values[j];
 }
 
-/* row += rate * gradient, on stored entries only. */
-static inline void update_row(const sd_step *step, sd_row row, float rate, const vec *gradient) {
-    const int end = end_of(step, row), n_whole = end / LANES;
-    for (int chunk = 0; chunk < n_whole; chunk++) ((vec *)row.values)[chunk] += rate * gradient[chunk];
-    for (int j = n_whole * LANES; j < end; j++) row.values[j] += rate * ((float *)gradient)[j];
-}
-
-/* row += rate * (gradient - decay * row), likewise. */
-static inline void update_decaying(const sd_step *step, sd_row row, float rate, const vec *gradient, const vec *decay) {
+/* row += rate * (gradient - decay * row), on stored entries only. `decay` may be NULL. */
+static inline void update_row(const sd_step *step, sd_row row, float rate, const vec *gradient, const vec *decay) {
     vec *chunks = (vec *)row.values;
     const int end = end_of(step, row), n_whole = end / LANES;
-    for (int chunk = 0; chunk < n_whole; chunk++)
-        chunks[chunk] += rate * (gradient[chunk] - decay[chunk] * chunks[chunk]);
+    for (int i = 0; !decay && i < n_whole; i++) chunks[i] += rate * gradient[i];
+    for (int i = 0; decay && i < n_whole; i++) chunks[i] += rate * (gradient[i] - decay[i] * chunks[i]);
     for (int j = n_whole * LANES; j < end; j++)
-        row.values[j] += rate * (((float *)gradient)[j] - ((float *)decay)[j] * row.values[j]);
+        row.values[j] += rate * (((float *)gradient)[j] - (decay ? ((float *)decay)[j] * row.values[j] : 0));
 }
 
 /* The row itself where it already has a panel's shape, or else a padded copy in `spare`. */
