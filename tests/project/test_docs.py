@@ -2,7 +2,9 @@
 
 import re
 import shlex
+from ast import literal_eval
 from contextlib import ExitStack
+from dataclasses import asdict
 from pathlib import Path
 
 import cluster
@@ -20,6 +22,7 @@ from matplotlib import pyplot
 from scoring import PAIR_FILES
 
 from sdgensim._cli import main
+from sdgensim._train.policy import Policy
 
 ROOT = Path(__file__).parents[2]
 PAGES = [
@@ -78,3 +81,11 @@ def test_a_notebook_runs_and_draws(path, tmp_path, monkeypatch):
     monkeypatch.setenv("OMP_NUM_THREADS", "1")  # OpenMP's threads spin for minutes where they have to share cores
     notebook = nbclient.execute(nbformat.read(path, as_version=4), cwd=tmp_path)
     assert any("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
+
+
+def test_the_table_of_constants_is_the_policy():
+    section = (ROOT / "docs/model.md").read_text("utf-8").partition("## Constants")[2].partition("\n## ")[0]
+    listed = {
+        name: literal_eval(value) for name, value in re.findall(r"^\| `(\w+)` \| (.*?) \|", section, re.MULTILINE)
+    }
+    assert listed == asdict(Policy())
