@@ -61,7 +61,7 @@ def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -
             f"gensim-{options.peer_size}": [
                 runs.result("gensim", sg, **size),
                 runs.result("gensim_with_our_rates", sg, **size),
-                runs.result("gensim_with_our_rates_and_prior", sg, source="LineSentence", **size),
+                runs.result("gensim_with_our_rates_and_penalties", sg, source="LineSentence", **size),
             ],
         }
         for name, (plain, with_rates, with_both) in libraries.items():
@@ -72,7 +72,7 @@ def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -
                 "centring": score(keys, words - words.mean(axis=0), runs.pairs_folder),
                 "adding context vectors": score(keys, words + model.syn1neg, runs.pairs_folder),
                 "rates by frequency": with_rates,
-                "those rates and the prior": with_both,
+                "those rates and the penalties": with_both,
             }
             rows += [[f"{architecture}, {name}", step, *parts_of(scores)] for step, scores in steps.items()]
     report.table("shared-steps", ["Model", "Step", *HEADINGS], rows)

@@ -6,8 +6,8 @@ import numpy as np
 from gensim.models import Word2Vec
 
 
-class Word2VecWithOurPrior(Word2Vec):
-    """gensim, with all words taking the prior's steps together a few times a pass. It needs an iterable corpus."""
+class Word2VecWithOurPenalties(Word2Vec):
+    """gensim, with all words taking the penalties' steps together a few times a pass. It needs an iterable corpus."""
 
     STEPS = 32
     steps_taken = 0
@@ -43,8 +43,8 @@ def subsampled_counts(model: Word2Vec) -> np.ndarray:
 
 
 def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
-    if library == "gensim_with_our_rates_and_prior":
-        return Word2VecWithOurPrior(**settings)
+    if library == "gensim_with_our_rates_and_penalties":
+        return Word2VecWithOurPenalties(**settings)
     if library.startswith("gensim"):
         return Word2Vec(**settings)
     from sdgensim import SDWord2Vec

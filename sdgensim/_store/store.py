@@ -90,8 +90,8 @@ class Store:
     def training(self) -> Iterator[None]:
         try:
             with self._lock:
-                rows, self._in_training = self.trainable(), True
-                self.replace(rows)
+                self.replace(self.trainable())
+                self.view.live = self._in_training = True
             yield
         finally:
             with self._lock:

@@ -63,11 +63,10 @@ def in_training(weights: Weights, plan: Plan) -> Iterator[Weights]:
         stack.callback(lambda: weights.set_width(max(inputs.width, weights.longest)))
         for role in plan.effective_counts:
             stack.enter_context(weights.by_role[role].training())
-        if plan.ngram_index is None or weights.ngrams is None:
-            yield weights
-            return
-        own = with_means(inputs.rows, np.arange(len(inputs)), weights.ngrams.trainable(), plan.ngram_index, -1)
-        trained = replace(weights, inputs=Store(own, inputs.width))
-        stack.callback(lambda: inputs.replace(inputs.rows.packed()))
-        inputs.replace(ComposedRows(trained.inputs, weights.ngrams, plan.ngram_index))
-        yield trained
+        if plan.ngram_index is not None and (ngrams := weights.ngrams) is not None:
+            own = Store(
+                with_means(inputs.rows, np.arange(len(inputs)), ngrams.trainable(), plan.ngram_index, -1), inputs.width
+            )
+            stack.callback(lambda: inputs.replace(inputs.rows.packed()))
+            inputs.replace(ComposedRows(own, ngrams, plan.ngram_index))
+        yield weights if plan.ngram_index is None else replace(weights, inputs=own)
