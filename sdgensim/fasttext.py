@@ -6,6 +6,7 @@ from typing import Any
 from gensim.models import FastText
 
 from ._base.types import FilePath, Sentences
+from ._gensim.facebook import take_over_facebook_writer
 from .keyedvectors import SDFastTextKeyedVectors
 from .word2vec import SDWord2Vec
 
@@ -32,9 +33,12 @@ class SDFastText(SDWord2Vec, FastText):
     ----------
     wv : SDFastTextKeyedVectors
         The vectors of words and n-grams.
+    callbacks : sequence
+        Those that the constructor was given. They are not saved.
     """
 
     wv: SDFastTextKeyedVectors
+    callbacks: Sequence[Any] = ()
 
     def __init__(
         self,
@@ -74,9 +78,19 @@ class SDFastText(SDWord2Vec, FastText):
         if word_ngrams != 1:
             raise NotImplementedError("`word_ngrams` must be 1, as in gensim; for no n-grams, pass `max_n=0`")
         self.min_n, self.max_n, self.bucket, self.word_ngrams = min_n, max_n, bucket, word_ngrams
+        self.callbacks = callbacks
         super().__init__(
             sentences, corpus_file, vector_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
             min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, epochs, null_word, trim_rule, sorted_vocab,
             batch_words, callbacks=callbacks, max_final_vocab=max_final_vocab, shrink_windows=shrink_windows,
             initial_size=initial_size, **settings,
         )  # fmt: skip
+
+    def load_binary_data(self, encoding: str = "utf8") -> None:
+        """Refused: gensim has deprecated it, and it would put Facebook's hashed table in the place of our n-grams."""
+        raise NotImplementedError(
+            "a model cannot take a file in Facebook's format in place; use gensim's load_facebook_model"
+        )
+
+
+take_over_facebook_writer(SDFastText)

@@ -325,16 +325,23 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     """The vectors of an `SDFastText`, with the interface of gensim's `FastTextKeyedVectors`.
 
     Every string is `in` them. One that is not in `key_to_index` gets the mean of its known n-grams' vectors, or
-    zeros if it has none. With `bucket=0` they are as `SDKeyedVectors`.
+    if it has none, zeros and a warning; a search for it is a `KeyError`. With `bucket=0` they are as `SDKeyedVectors`.
 
     Attributes
     ----------
     ngrams : SDKeyedVectors
         The n-grams' own vectors. Their `count` is the number of words that had each when it was added.
+    vectors_lockf : numpy.ndarray
+        A word whose entry is 0 keeps its whole vector in training.
+    vectors_vocab_lockf, vectors_ngrams_lockf : numpy.ndarray
+        As in gensim, these lock only the words' own rows, and only the n-grams' rows.
     """
 
     ngrams: SDKeyedVectors
-    ngram_cache: Any = None  # no part of the public surface
+    vectors_vocab_lockf: np.ndarray
+    compatible_hash = False  # with Facebook's: no n-gram is hashed
+    ngram_cache: Any = None  # this and the next are no part of the public surface
+    ngrams_before_writes: Any = None
 
     def __init__(
         self,
@@ -350,39 +357,62 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     @property
     def vectors_ngrams(self) -> np.ndarray:
-        """The n-grams' padded matrix, in the order of `ngrams.index_to_key`."""
+        """The n-grams' padded matrix, in the order of `ngrams.index_to_key`. After a write, call `adjust_vectors`."""
+        subwords.expect_writes(self)
         return self.ngrams.vectors
 
     @vectors_ngrams.setter
     def vectors_ngrams(self, matrix: np.ndarray) -> None:
         if len(matrix) != len(self.ngrams):
             raise ValueError(f"`vectors_ngrams` needs a row for each of the {len(self.ngrams)} n-grams in `ngrams`")
+        subwords.expect_writes(self)
         self.ngrams.vectors = matrix
 
-    @property
-    def vectors_vocab(self) -> np.ndarray:
-        """What each word adds to the mean of its n-grams, as a read-only copy."""
-        return subwords.own_vectors(self)
-
-    vectors_vocab_lockf = property(lambda wv: wv.vectors_lockf, lambda wv, locks: setattr(wv, "vectors_lockf", locks))
+    vectors_vocab = property(subwords.own_vectors, subwords.set_own_vectors)
     vectors_ngrams_lockf = property(
         lambda wv: wv.ngrams.vectors_lockf, lambda wv, locks: setattr(wv.ngrams, "vectors_lockf", locks)
     )
+    adjust_vectors = subwords.adjust_vectors
 
-    def adjust_vectors(self) -> None:
-        """Forget the norms. The vectors themselves are always up to date."""
-        self.norms = None
+    @property
+    def buckets_word(self) -> list[np.ndarray]:
+        """For each word, the rows of `vectors_ngrams` that its n-grams have."""
+        starts, rows, _ = subwords.ngram_index(self)
+        return np.split(rows.astype(np.uint32), starts[1:])[:-1]
+
+    def recalc_char_ngram_buckets(self) -> None:
+        """Does nothing, since `buckets_word` always follows the keys."""
+
+    def init_post_load(self, fb_vectors: np.ndarray) -> None:
+        """Refused: it is a step of gensim's reader for Facebook's format, whose n-grams are hashed."""
+        raise NotImplementedError("these n-grams are not hashed, so they cannot take a table in Facebook's format")
 
     def __contains__(self, key: Any) -> bool:
         return (isinstance(key, str) and self.bucket > 0) or self.has_index_for(key)
 
-    def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
-        """As for `SDKeyedVectors`. An unknown word gets the mean of its n-grams."""
-        if self.has_index_for(key) or key not in self:
-            return super().get_vector(key, norm, padded=padded)
-        mean = subwords.unknown_vector(self, key)
+    def get_vector(  # type: ignore[override]
+        self, word: Any = None, norm: bool = False, *, padded: bool = True, key: Any = None
+    ) -> np.ndarray:
+        """As for `SDKeyedVectors`, whose `key` is here also called `word`. An unknown word gets its n-grams' mean."""
+        word = word if key is None else key
+        if self.has_index_for(word) or word not in self:
+            return super().get_vector(word, norm, padded=padded)
+        mean = subwords.unknown_vector(self, word)
         mean = lookup.normalized(mean) if norm else mean
         return read_only(resized(mean, self.vector_size) if padded else mean)
+
+    def get_sentence_vector(self, sentence: Any) -> np.ndarray:
+        """The mean of the unit vectors of a list of words. A string is split at white space."""
+        return self.get_mean_vector(sentence.split() if isinstance(sentence, str) else sentence)
+
+    @classmethod
+    def load(cls, fname: Any = None, mmap: str | None = None, *, fname_or_handle: Any = None) -> Any:
+        """As for `SDKeyedVectors`, whose `fname` is here also called `fname_or_handle`."""
+        return super().load(fname if fname_or_handle is None else fname_or_handle, mmap)
+
+    def __getstate__(self) -> dict[str, Any]:
+        self.adjust_vectors()
+        return super().__getstate__()
 
     def quantize(self, bits: int = 4) -> SDFastTextKeyedVectors:
         """As for `SDKeyedVectors`, with the n-grams."""

@@ -48,14 +48,11 @@ def test_a_vector_is_the_mean_of_its_ngrams_and_a_known_words_own_row(model):
     assert wv.ngrams.lengths.min() == 16 < wv.ngrams.lengths.max() <= wv.vector_size
 
 
-def test_every_query_serves_any_string(model):
-    wv, asked = model.wv, ["goverment", "police", "", "\N{SNOWMAN}" * 3]
+def test_every_query_serves_an_unknown_word(model):
+    wv, asked = model.wv, ["goverment", "police"]
     plain = wv.to_keyedvectors()
     assert type(plain) is KeyedVectors
-    assert all(word in wv for word in asked)
     assert 10**9 not in wv
-    assert not wv[asked[2:]].any()
-    assert wv.similarity(asked[3], "police") == 0
     assert wv.similarity("goverment", "police") == pytest.approx(1 - wv.distances("goverment", ["police"])[0], abs=1e-6)
     assert dict(wv.most_similar("goverment")) == pytest.approx(dict(plain.most_similar([wv["goverment"]])), abs=1e-5)
     assert wv.most_similar_cosmul("goverment")[0][0] == wv.most_similar("goverment")[0][0]
@@ -66,6 +63,25 @@ def test_every_query_serves_any_string(model):
             dict(wv.most_similar([word], topn=3)), abs=1e-5
         )
     assert np.array_equal(wv.vectors_for_all(asked, copy_vecattrs=True)[asked], wv[asked])
+
+
+@pytest.mark.parametrize("word", ["POLICE", "", "\N{SNOWMAN}" * 3])
+def test_every_query_says_so_if_a_word_has_no_vector(model, word):
+    wv = model.wv
+    assert word in wv
+    for search in (wv.most_similar, wv.most_similar_cosmul, wv.nearest, wv.distances, wv.similar_by_word):
+        with pytest.raises(KeyError, match="has no vector"):
+            search(word)
+    with pytest.raises(KeyError, match="has no vector"):
+        wv.most_similar(["war", "fire"], [(word, 0.5)])
+    for look_up in (
+        lambda: wv[word],
+        lambda: wv[[word]],
+        lambda: wv.similarity(word, "war"),
+        lambda: wv.get_mean_vector([word]),
+    ):
+        with pytest.warns(UserWarning, match="has no vector"):
+            assert not np.any(look_up())
 
 
 def test_ngrams_are_of_characters():
@@ -105,6 +121,47 @@ def test_an_update_adds_words_and_ngrams_and_moves_no_vector_before_training(mod
     model.sample = 0
     train_more(model, more * 50)
     assert model.wv.ngrams["zq>"].any()
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_a_word_that_an_update_adds_keeps_the_vector_of_its_ngrams(sg):
+    model, more = SDFastText(LEE, sg=sg), [["the", "governmints", "minister", "said"]] * 5
+    before = model.wv["governmints"]
+    model.build_vocab(more, update=True)
+    assert KeyedVectors.cosine_similarities(before, model.wv[["governmints"]]) > 0.99
+    train_more(model, more, epochs=5)
+    assert KeyedVectors.cosine_similarities(before, model.wv[["governmints"]]) > 0.8
+
+
+@pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 0}, {"hs": 1}], ids=str)
+def test_a_locked_word_keeps_its_whole_vector_but_a_locked_own_row_follows_its_ngrams(settings):
+    model = SDFastText(LEE[:60], epochs=1, vector_size=48, **settings)
+    wv, kinds = model.wv, np.arange(len(model.wv)) % 3
+    wv.vectors_lockf, wv.vectors_vocab_lockf = (kinds != 0).astype(np.float32), (kinds != 1).astype(np.float32)
+    whole, own = wv[wv.index_to_key], wv.vectors_vocab
+    train_more(model, LEE[:60], epochs=3)
+    assert (wv.vectors == whole).all(axis=1).tolist() == (kinds == 0).tolist()
+    np.testing.assert_allclose(wv.vectors_vocab[kinds == 1], own[kinds == 1], atol=1e-5)
+
+
+@pytest.mark.parametrize("then", [SDFastTextKeyedVectors.adjust_vectors, pickle.dumps])
+def test_a_write_into_the_ngrams_reaches_their_words(model, then):
+    wv = model.wv
+    own, untouched, matrix = wv.vectors_vocab, wv["war"], wv.vectors_ngrams
+    index, length = wv.get_index("government"), len(wv.get_vector("government", padded=False))
+    for value in (1, -2):
+        matrix[wv.buckets_word[index]] = value
+        np.testing.assert_allclose(wv.vectors_vocab, own, atol=1e-5)
+        then(wv)
+        np.testing.assert_allclose(wv["government"][:length], own[index, :length] + value, atol=1e-5)
+    assert np.array_equal(wv["war"], untouched)
+    wv.vectors_vocab = own * 0
+    np.testing.assert_allclose(wv["government"][:length], -2, atol=1e-5)
+
+
+def test_a_context_may_be_a_sentence(model):
+    expected = model.dim_distribution("police", ["the", "fire"]).probabilities
+    assert np.array_equal(model.dim_distribution("police", "the fire").probabilities, expected)
 
 
 def test_a_new_vocabulary_starts_afresh(model):

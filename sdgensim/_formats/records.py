@@ -84,7 +84,7 @@ MODEL = Layout(
     stores=("syn1neg", "syn1"),
     derived=("ceiling", "evidence", "random"),
 )
-SUBWORD_VECTORS = replace(VECTORS, plain=(*VECTORS.plain, "ngrams", "min_n", "max_n", "bucket"))
+SUBWORD_VECTORS = replace(VECTORS, plain=(*VECTORS.plain, "ngrams", "min_n", "max_n", "bucket", "vectors_vocab_lockf"))
 SUBWORD_MODEL = replace(MODEL, plain=(*MODEL.plain, "min_n", "max_n", "bucket", "word_ngrams"))
 ENCODER = Layout(
     plain=(

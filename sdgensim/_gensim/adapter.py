@@ -11,7 +11,7 @@ from .._base.settings import MODEL_RANGES, Objective, Settings, check, noise_see
 from .._train.vocabulary import Tree, Vocabulary, noise_shares
 from .._train.weights import Weights
 from .._vectors.copies import rows_of, with_rows
-from .._vectors.keys import UNKNOWN, check_keys, earlier_rows, unlock_attributes
+from .._vectors.keys import UNKNOWN, check_keys, earlier_rows, reorder_locks, unlock_attributes
 from .._vectors.subwords import ngram_index
 from ..keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 
@@ -53,6 +53,7 @@ def adapt(model: SDWord2Vec, **options: Any) -> tuple[Weights, Settings, Vocabul
         tree=Tree.from_paths(expandos["point"], expandos["code"]) if model.hs else None,
         ngrams=ngram_index(wv) if weights.ngrams else None,
         ngram_locks=wv.ngrams.vectors_lockf if weights.ngrams else np.ones(1),
+        own_locks=wv.vectors_vocab_lockf if isinstance(model, FastText) else np.ones(1),
         min_count=getattr(model, "effective_min_count", 0),
         untrained=expandos.get(UNTRAINED),
         was_trained=bool(model.train_count),
@@ -93,6 +94,7 @@ def weights_of(model: SDWord2Vec, *, follow: bool = True) -> Weights:
     weights.inputs.trainable()
     if has_ngrams:
         check_keys(wv.ngrams, complete=True)
+        wv.adjust_vectors()
         weights.ngrams = wv.ngrams.row_store
     return weights
 
@@ -110,8 +112,7 @@ def follow_keys(model: SDWord2Vec, *, contexts_done: bool = False) -> None:
         weights.contexts.reorder(rows, weights.initial_length(model.initial_size))
     if len(wv) < len(known) and UNKNOWN not in rows:
         wv.expandos = {name: each[rows] if len(each) == len(known) else each for name, each in wv.expandos.items()}
-        if len(getattr(wv, "vectors_lockf", ())) == len(known):
-            wv.vectors_lockf = wv.vectors_lockf[rows]
+        reorder_locks(wv, rows, len(known))
     weights.keys = list(wv.index_to_key)
     if UNKNOWN in rows and not contexts_done:
         model.cum_table = None  # new words have no counts yet, so training is refused until build_vocab has run

@@ -37,7 +37,7 @@ def dimensions_of(model: SDWord2Vec) -> Dimensions:
 
 def context_rows(wv: SDKeyedVectors, context: Any, word_index: int) -> np.ndarray:
     """The rows of a word, or of a sentence's other known words."""
-    if isinstance(context, str) and context not in wv and len(context.split()) > 1:
+    if isinstance(context, str) and not wv.has_index_for(context) and len(context.split()) > 1:
         context = context.split()
     if isinstance(context, KEY_TYPES):
         return np.array([wv.get_index(context)])

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 from gensim import utils
-from gensim.models import Word2Vec
+from gensim.models import FastText, Word2Vec
 
 from .._formats import records
 from .._formats.records import Record
@@ -26,6 +26,8 @@ if TYPE_CHECKING:
 def record_of_model(model: SDWord2Vec) -> Record:
     follow_keys(model)
     attributes = {name: value for name, value in vars(model).items() if name not in ("cum_table", "load")}
+    if isinstance(model, FastText):
+        attributes.pop("callbacks", None)  # they may not pickle, and have had their turn
     weights, random = attributes.pop("weight_stores"), attributes.pop("random")
     stores = {name: getattr(weights, role) for name, role in OUTPUTS.items()}
     return layout_of(model).record(

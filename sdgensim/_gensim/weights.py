@@ -57,8 +57,11 @@ def update_weights(self: SDWord2Vec) -> None:
     cover_locks(wv)
     if isinstance(self, FastText) and 0 < n_trained < len(wv):  # a new word starts from what its n-grams say
         rows, new = wv.row_store.trainable(), np.arange(n_trained, len(wv))
-        started = with_means(rows.select(new), new, wv.ngrams.row_store.trainable(), ngram_index(wv), 1)
-        wv.row_store.replace(rows.assigned(new, started))
+        started, index = RaggedRows.copy_of(rows.select(new)), ngram_index(wv)
+        started.values[:] = 0
+        started = with_means(started, new, wv.ngrams.row_store.trainable(), index, 1)
+        known = np.flatnonzero(started.squares())  # the others keep their noise
+        wv.row_store.replace(rows.assigned(new[known], started.select(known)))
 
 
 def estimate_memory(self: SDWord2Vec, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:

@@ -29,7 +29,8 @@ class Store:
         self.learned_width = learned_width  # the width follows the rows, so vectors of any width may be written
         self.writes = 0  # counts what the user has stored, so that training can tell it from its own work
         self._from_noise = np.array(from_noise, bool)  # False past its end
-        self._in_training, self._lock = False, Lock()
+        self.in_training, self.n_trainings = False, 0  # for others to read
+        self._lock = Lock()
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -73,7 +74,7 @@ class Store:
     def matrix(self) -> np.ndarray:
         """The padded rows, which are the truth from now on. In training, a read-only copy."""
         with self._lock:
-            if self._in_training:
+            if self.in_training:
                 return read_only(self.rows.padded(self.width))
             self.view = view = self.view if isinstance(self.view, DenseView) else DenseView(self.view)
             return view.hand_out()
@@ -91,15 +92,16 @@ class Store:
         try:
             with self._lock:
                 self.replace(self.trainable())
-                self.view.live = self._in_training = True
+                self.view.live = self.in_training = True
+                self.n_trainings += 1
             yield
         finally:
             with self._lock:
-                if self._in_training:
-                    self.view, self._in_training = View(self.rows, max(self.width, self.rows.longest)), False
+                if self.in_training:
+                    self.view, self.in_training = View(self.rows, max(self.width, self.rows.longest)), False
 
     def check_idle(self) -> None:
-        if self._in_training:
+        if self.in_training:
             raise RuntimeError(
                 "vectors cannot be added, moved or lengthened in the middle of an epoch; do it in a callback, "
                 "or after train() has returned"
@@ -108,13 +110,13 @@ class Store:
     def replace(self, rows: Rows, width: int | None = None) -> None:
         """A change that is not the user's."""
         with self._lock:
-            earlier, self.view = self.view, View(rows, self.width if width is None else width, live=self._in_training)
+            earlier, self.view = self.view, View(rows, self.width if width is None else width, live=self.in_training)
             earlier.retire()
 
     def set_width(self, width: int) -> None:
         """A narrower width hides entries, which come back unless rows are changed first. In training it only grows."""
         with self._lock:
-            if self._in_training:
+            if self.in_training:
                 self.replace(self.rows, max(width, self.width))
             elif width != self.width:
                 rows = self._packed() if self.view.live else self.view.uncut
@@ -214,12 +216,12 @@ class Store:
         """The rows in the form that can be changed in place. In training, that may be a copy."""
         if not isinstance(rows := self._packed(), RaggedRows):
             rows = RaggedRows.copy_of(rows)
-            if not self._in_training:
+            if not self.in_training:
                 self.replace(rows)
         return rows
 
     def _stored(self, rows: Rows, width: int, from_noise: np.ndarray | None = None) -> None:
         """A change that is the user's. As in gensim, a matrix from before it is then the user's own."""
         self.writes += 1
-        self.view = View(rows, width, live=self._in_training)
+        self.view = View(rows, width, live=self.in_training)
         self._from_noise = self._from_noise if from_noise is None else from_noise

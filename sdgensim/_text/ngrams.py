@@ -18,6 +18,11 @@ class NgramIndex(NamedTuple):
     ngrams: np.ndarray
     n_rows: int  # that the n-grams need
 
+    def without(self, words: np.ndarray) -> "NgramIndex":
+        """With no n-grams for the words of a mask."""
+        sizes = np.diff(self.starts)
+        return NgramIndex(np.append(0, np.cumsum(sizes * ~words)), self.ngrams[np.repeat(~words, sizes)], self.n_rows)
+
 
 def ngrams_of(word: Any, sizes: range) -> list[str]:
     """Each once, with < and > for the word's ends, as in fastText. A key that is no string has none."""

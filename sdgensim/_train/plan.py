@@ -53,6 +53,9 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     repetition = sample_size.repetition(own_counts, words.min_count, known_share, policy)
     effective = {"inputs": own_counts * np.float32(sample_size.discount(len(counts), policy) / repetition)}
     locks, factors = _checked_locks(words.locks, len(counts)), rate_factors(counts, settings.alpha_exponent, policy)
+    if ngrams is not None and not locks.all():  # or else a locked word would still move with its n-grams
+        ngrams = ngrams.without(np.broadcast_to(locks == 0, len(counts)))
+    locks = locks * _checked_locks(words.own_locks, len(counts))
     rates = {"inputs": locks * factors * np.float32(policy.input_rate)}
     if words.noise is not None:
         effective["contexts"] = effective["inputs"]

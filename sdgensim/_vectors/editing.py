@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._base.types import KEY_TYPES
-from .keys import check_keys, note_keys
+from .keys import check_keys, note_keys, reorder_locks
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -78,8 +78,7 @@ def sort_by_descending_frequency(self: SDKeyedVectors) -> None:
     order = np.argsort(self.expandos["count"], kind="stable")[::-1]  # ties in gensim's order: the later first
     if len(self.row_store):
         self.row_store.reorder(order)
-        if len(getattr(self, "vectors_lockf", ())) == len(self):
-            self.vectors_lockf = self.vectors_lockf[order]
+        reorder_locks(self, order, len(self))
     self.index_to_key = [self.index_to_key[index] for index in order]
     self.key_to_index = {key: index for index, key in enumerate(self.index_to_key)}
     self.expandos = {name: values[order] for name, values in self.expandos.items()}

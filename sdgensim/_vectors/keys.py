@@ -53,10 +53,16 @@ def note_keys(vectors: KeyedVectors, keys: Iterable[Any]) -> None:
     )
 
 
-def cover_locks(vectors: KeyedVectors) -> None:
+def cover_locks(vectors: KeyedVectors, name: str = "vectors_lockf") -> None:
     """Where each key has a lock of its own, give new keys an open one."""
-    if 1 < len(locks := vectors.vectors_lockf) < len(vectors):
-        vectors.vectors_lockf = np.pad(locks, (0, len(vectors) - len(locks)), constant_values=1)
+    if 1 < len(locks := getattr(vectors, name)) < len(vectors):
+        setattr(vectors, name, np.pad(locks, (0, len(vectors) - len(locks)), constant_values=1))
+
+
+def reorder_locks(vectors: KeyedVectors, order: np.ndarray, n_before: int) -> None:
+    for name in ("vectors_lockf", "vectors_vocab_lockf"):
+        if len(locks := getattr(vectors, name, ())) == n_before:
+            setattr(vectors, name, np.asarray(locks)[order])
 
 
 def unlock_attributes(vectors: KeyedVectors) -> None:

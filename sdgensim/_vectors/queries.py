@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models import KeyedVectors
+from gensim.models.fasttext import FastTextKeyedVectors
 
 from .._base.settings import check
 from .._base.types import KEY_TYPES
@@ -15,6 +16,7 @@ from .._search import neighbours
 from .._store.view import View, checked_matrix
 from .keys import check_keys
 from .lookup import checked_query, mean_vector, normalized, vectors_of
+from .subwords import known_ngrams, no_vector
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -48,7 +50,8 @@ def most_similar(
         return []
     sides = [(term, sign) for side, sign in [(positive, 1), (negative, -1)] for term in _as_terms(side)]
     weighted = [(term, sign) if isinstance(term, (*KEY_TYPES, np.ndarray)) else term for term, sign in sides]
-    terms, weights, view = [pair[0] for pair in weighted], [pair[1] for pair in weighted], _searched(self)
+    terms, weights = [pair[0] for pair in weighted], [pair[1] for pair in weighted]
+    view = _searched(self, terms)
     if dims is None:
         query = self.get_mean_vector(terms, weights, pre_normalize=True, post_normalize=True, ignore_missing=False)
     else:
@@ -73,7 +76,7 @@ def most_similar_cosmul(
     positive, negative, searched = _as_terms(positive), _as_terms(negative), slice(restrict_vocab or None)
     if not positive:
         raise ValueError("cannot compute similarity with no input")
-    view = _searched(self)
+    view = _searched(self, positive + negative)
 
     def product(terms: list[Any]) -> Any:
         return np.prod([view.cosines(_query(self, view, term), searched) / 2 + 0.5 for term in terms], axis=0)
@@ -99,9 +102,9 @@ def nearest(self: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray
         The neighbours' places in `index_to_key`, the nearest first, and their cosines.
     """
     check(topn=topn)
-    _searched(self)
-    view = self.row_store.consistent_view()
     terms: Any = [keys] if isinstance(keys, KEY_TYPES) else keys if isinstance(keys, np.ndarray) else list(keys)
+    _searched(self, terms)
+    view = self.row_store.consistent_view()
     if len(terms) and not isinstance(terms[0], KEY_TYPES):
         matrix = checked_matrix(np.atleast_2d(terms))
         checked_query(matrix[0], view.width)
@@ -112,7 +115,7 @@ def nearest(self: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray
 
 def distances(self: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
     """1 minus the cosine with each of `other_words`, or by default with every key."""
-    view, others = _searched(self), list(() if other_words is None else other_words)
+    view, others = _searched(self, [word_or_vector]), list(() if other_words is None else other_words)
     query = normalized(_query(self, view, word_or_vector))
     return 1 - (vectors_of(self, view, others, unit=True) @ query if others else view.cosines(query))
 
@@ -152,7 +155,11 @@ def wmdistance(self: SDKeyedVectors, document1: Any, document2: Any, norm: bool 
     return plain.wmdistance(*([names.get(token, "") for token in each] for each in (document1, document2)), norm=False)
 
 
-def _searched(wv: SDKeyedVectors) -> View:
+def _searched(wv: SDKeyedVectors, terms: Iterable[Any] = ()) -> View:
+    """The view in which to search for some keys and vectors."""
+    for term in terms if isinstance(wv, FastTextKeyedVectors) else ():
+        if isinstance(term, str) and not wv.has_index_for(term) and term in wv and not len(known_ngrams(wv, term)):
+            raise KeyError(no_vector(term))
     if len((view := wv.row_store.view_for_search()).rows) != len(wv):
         check_keys(wv, complete=True)
     return view

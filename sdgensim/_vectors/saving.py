@@ -125,7 +125,9 @@ def layout_of(owner: Any) -> Layout:
 
 def record_of_vectors(wv: SDKeyedVectors) -> Record:
     check_keys(wv)
-    attributes = {name: value for name, value in vars(wv).items() if name != "ngram_cache"}
+    attributes = {
+        name: value for name, value in vars(wv).items() if name not in ("ngram_cache", "ngrams_before_writes")
+    }
     store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
     attributes["expandos"] = dict(wv.expandos)  # which the end of a run in another thread changes
     rows = store.snapshot()
@@ -148,6 +150,8 @@ def restore_vectors(wv: SDKeyedVectors, record: Record) -> None:
     width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
     wv.row_store = Store(rows, width, learned_width=learned_width, from_noise=from_noise)
     wv.has_integer_keys = record["integer_keys"]
+    if isinstance(wv, FastTextKeyedVectors):
+        wv.__dict__.setdefault("vectors_vocab_lockf", np.ones(1, np.float32))
     unlock_attributes(wv)
     if problem := "a vector is longer than `vector_size`" if rows.longest > width else miscount(wv):
         raise ValueError(f"the saved file is inconsistent: {problem}")

@@ -12,7 +12,7 @@ from gensim.test.utils import datapath
 from sdgensim import SDFastText, SDFastTextKeyedVectors
 
 LEFT_OUT = {
-    "test_load_|.*ft_format": "reads or writes Facebook's format",
+    "test_load_|.*ft_format": "reads Facebook's format with gensim's own classes",
     "test_estimate_memory": "expects the bytes of a hash table",
     "test_sg_neg_online$": "wants a cosine over 0.6, which all pairs have in gensim's barely trained vectors",
 }
