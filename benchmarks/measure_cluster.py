@@ -10,18 +10,25 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 from typing import Any
 
+import dask.config
 import numpy as np
-from distributed import Client
+from distributed import Client, LocalCluster
 from judges import JUDGES
 from measure import record
 
 from sdgensim import SDWord2Vec
 from sdgensim._cluster import backend
-from sdgensim._cluster.pool import local_cluster
+from sdgensim._cluster.pool import LEAN_WORKERS
 from sdgensim._train import merging
 from sdgensim.distributed import train
 
 WORKER_DIES_AFTER, CLIENT_DIES_AFTER = 0.4, 0.6  # of the corpus
+
+
+def local_cluster(n_workers: int) -> LocalCluster:
+    network = {"host": "127.0.0.1", "dashboard_address": None, "scheduler_kwargs": {"dashboard_address": "127.0.0.1:0"}}
+    with dask.config.set(LEAN_WORKERS):
+        return LocalCluster(n_workers=n_workers, threads_per_worker=1, memory_limit=0, **network)
 
 
 def sparks_rule(deltas: Sequence[merging.Delta], rate_scale: float) -> merging.Delta:

@@ -28,6 +28,7 @@ def train(
     callbacks: Sequence[Any] = (),
     checkpoint: FilePath | None = None,
     progress: bool = False,
+    storage_options: dict[str, Any] | None = None,
 ) -> tuple[int, int]:
     """Train a model in place, with a replica of it on each worker of a cluster.
 
@@ -42,7 +43,7 @@ def train(
         UTF-8 text with a sentence a line. Each is a path, a URL, a folder or a glob that all workers can read through
         fsspec. Plain files are split between the workers, and a compressed one goes to one of them.
     client : distributed.Client or str, optional
-        A client, or a scheduler's address. By default, a cluster of `model.workers` is started on loopback.
+        A client, or a scheduler's address. By default, `model.workers` replicas run in this process, and open no port.
     epochs : int, optional
         By default, `model.epochs`.
     callbacks : list of gensim.models.callbacks.CallbackAny2Vec
@@ -51,6 +52,8 @@ def train(
         A file of the client's, to which the run is saved between rounds. The same call resumes from it.
     progress : bool
         Draw progress bars.
+    storage_options : dict, optional
+        For fsspec, such as the keys and the endpoint of an `s3://` URL. They go to the workers, and are never saved.
 
     Returns
     -------
@@ -62,7 +65,7 @@ def train(
     check(epochs=(epochs := model.epochs if epochs is None else epochs))
     names = _names_of(files)
     with worker_pool(client, int(model.workers)) as pool:
-        return train_on_cluster(model, pool, names, int(epochs), callbacks, checkpoint, progress)
+        return train_on_cluster(model, pool, names, storage_options or {}, int(epochs), callbacks, checkpoint, progress)
 
 
 def _names_of(files: Any) -> list[str]:

@@ -4,10 +4,9 @@ import os
 from contextlib import contextmanager
 
 import numpy as np
-from distributed import Client
+from distributed import Client, LocalCluster
 
 from sdgensim._cluster import tasks
-from sdgensim._cluster.pool import local_cluster
 from sdgensim._cluster.replica import Replica
 
 N_TOPICS = 16
@@ -16,8 +15,13 @@ N_TOKENS = 120_000  # in `topical`
 
 @contextmanager
 def cluster_client(n_workers, **options):
-    options = {"processes": False, "silence_logs": False, **options}
-    with local_cluster(n_workers, **options) as cluster, Client(cluster, set_as_default=False) as client:
+    network = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
+    options = {"processes": False, "silence_logs": False, "threads_per_worker": 1, "memory_limit": 0, **options}
+    scheduler = {"dashboard_address": "127.0.0.1:0"}  # Dask's HTTP server runs even with no dashboard
+    with (
+        LocalCluster(n_workers=n_workers, scheduler_kwargs=scheduler, **network, **options) as cluster,
+        Client(cluster, set_as_default=False) as client,
+    ):
         yield client
 
 

@@ -1,13 +1,15 @@
 """The client's side of the first pass over the corpus."""
 
 import logging
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from functools import partial
 from itertools import accumulate
+from typing import Any
 
 from .._text.corpus import empty_corpus_error
 from .._text.counting import counting_progress
 from . import tasks
-from .files import File, find
+from .files import CHECKED_BYTES, File, checksum, find
 from .pool import WorkerPool
 from .scan import CorpusScan, CountLimits, merge_scans, tasks_for, without_rare_words
 
@@ -16,14 +18,21 @@ logger = logging.getLogger("sdgensim.distributed")
 MERGED_AT_ONCE = 4
 
 
-def files_of(pool: WorkerPool, names: Sequence[str]) -> list[File]:
-    """As every worker finds them."""
+def files_of(
+    pool: WorkerPool, names: Sequence[str], options: dict[str, Any], is_ours: Callable[[str], bool]
+) -> list[File]:
+    """As every worker finds them, but for the URLs to which this run itself writes."""
 
     def ask() -> list[list[File]]:
         pool.refresh()
-        return pool.on_each(find, list(names))
+        return [
+            [file for file in found if not is_ours(file.url)]
+            for found in pool.on_each(partial(find, list(names), options))
+        ]
 
     first, *others = pool.retry(ask)
+    if not first:
+        raise empty_corpus_error()
     for other in others:
         if differing := set(first) ^ set(other):
             raise OSError(
@@ -34,6 +43,15 @@ def files_of(pool: WorkerPool, names: Sequence[str]) -> list[File]:
         message = "%i of %i workers will have nothing to train: a compressed file goes to one. Unpack or split it"
         logger.warning(message, len(pool.members) - len(first), len(pool.members))
     return first
+
+
+def checksums_of(pool: WorkerPool, files: list[File]) -> dict[str, list[int]]:
+    def ask() -> dict[str, list[int]]:
+        pool.refresh()
+        asked = [[pool.submit(checksum, file, at) for at in range(0, file.size or 1, CHECKED_BYTES)] for file in files]
+        return {file.url: pool.results(futures) for file, futures in zip(files, asked, strict=True)}
+
+    return pool.retry(ask)
 
 
 def scan_corpus(

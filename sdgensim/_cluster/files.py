@@ -4,10 +4,11 @@ import codecs
 import io
 import re
 import weakref
+import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, closing
-from dataclasses import dataclass
-from typing import IO
+from dataclasses import dataclass, field, replace
+from typing import IO, Any
 
 import fsspec
 
@@ -17,6 +18,7 @@ from .._text.files import LINE_BYTES, SPACE, Block, blocks_in
 from .._text.listing import list_files
 
 SKIP_BYTES = 1 << 22  # that are unpacked at a time on the way to an offset
+CHECKED_BYTES = 1 << 30  # in one task
 
 
 @dataclass(frozen=True)
@@ -24,6 +26,7 @@ class File:
     url: str
     size: int
     whole: bool  # it can only be read from its start, as when it is compressed
+    options: dict[str, Any] = field(default_factory=dict, compare=False, repr=False)  # fsspec's; they may be secret
 
 
 @dataclass(frozen=True)
@@ -35,18 +38,29 @@ class ByteRange:
     stop: int | None
 
 
-def find(names: Sequence[str]) -> list[File]:
+def find(names: Sequence[str], options: dict[str, Any]) -> list[File]:
     try:
-        return list(map(_describe, list_files(names)))
+        return [_describe(url, options) for url in list_files(names, options)]
     except FileNotFoundError as error:
         raise FileNotFoundError(f"{error}. Every worker must be able to read the corpus, at one path or URL") from None
 
 
-def _describe(url: str) -> File:
-    system, path = fsspec.url_to_fs(url)
+def _describe(url: str, options: dict[str, Any]) -> File:
+    system, path = fsspec.url_to_fs(url, **options)
     size = system.size(path) or 0  # a web server may not say
-    with closing(Stream(File(url, size, whole=False))) as stream:
-        return File(url, size, not size or is_packed(stream.read(START_BYTES)))
+    with closing(Stream(File(url, size, False, options))) as stream:
+        return File(url, size, not size or is_packed(stream.read(START_BYTES)), options)
+
+
+def checksum(file: File, start: int) -> int:
+    """Of the `CHECKED_BYTES` from there on, as they are stored."""
+    total = 0
+    with closing(Stream(replace(file, whole=False))) as stream:
+        if start:
+            stream.seek(start)
+        while data := stream.read(min(SKIP_BYTES, start + CHECKED_BYTES - stream.offset)):
+            total = zlib.crc32(data, total)
+    return total
 
 
 class Stream:
@@ -56,7 +70,8 @@ class Stream:
         stack = ExitStack()
         self.close = weakref.finalize(self, stack.close)
         self.file, self.offset = file, 0
-        self._system, path = fsspec.url_to_fs(file.url)  # kept, since an archive's closes its files when it goes
+        # Kept, since an archive's closes its files when it goes.
+        self._system, path = fsspec.url_to_fs(file.url, **file.options)
         self._text: IO[bytes] = stack.enter_context(self._system.open(path, "rb"))
         if isinstance(self._text, io.BytesIO):  # memory:// gives all readers one object, and so one position
             self._text = io.BytesIO(self._text.getvalue())

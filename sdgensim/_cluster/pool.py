@@ -10,12 +10,13 @@ from collections.abc import Callable, Collection, Iterator, Sequence
 from concurrent.futures import CancelledError, ThreadPoolExecutor, wait
 from contextlib import contextmanager, suppress
 from importlib.metadata import version
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import dask.config
-from distributed import Client, Future, KilledWorker, LocalCluster
+from distributed import Client, Future, KilledWorker, Scheduler, SpecCluster, Worker
 
-from .tasks import ReplicaHolder, WorkerLostError
+from .tasks import WorkerLostError, lease
 
 logger = logging.getLogger("sdgensim.distributed")
 
@@ -43,19 +44,34 @@ def worker_pool(client: Client | str | None, n_workers: int) -> Iterator[WorkerP
             pool.release()
 
 
-def local_cluster(n_workers: int, **options: Any) -> LocalCluster:
-    """One-thread workers on loopback. Dask's HTTP server cannot be turned off, so it gets any free port there."""
-    network = {"host": "127.0.0.1", "protocol": "tcp", "dashboard_address": None}
-    options = {"threads_per_worker": 1, "memory_limit": 0, **network, **options}
+class _NoServer:
+    """Dask has no setting that turns its HTTP servers off."""
+
+    def start_http_server(self, *_: Any, **__: Any) -> None:
+        self.http_application = SimpleNamespace(applications=[])
+        self.http_server = SimpleNamespace(port=0, stop=lambda: None)
+
+
+class _PrivateScheduler(_NoServer, Scheduler):
+    pass
+
+
+class _PrivateWorker(_NoServer, Worker):
+    pass
+
+
+def _private_cluster(n_workers: int) -> SpecCluster:
+    """It opens no port. Threads serve, since the kernels need no GIL; processes would need a __main__ guard."""
+    worker = {"cls": _PrivateWorker, "options": {"nthreads": 1, "memory_limit": 0, "protocol": "inproc://"}}
+    scheduler = {"cls": _PrivateScheduler, "options": {"protocol": "inproc://", "dashboard": False}}
     with dask.config.set(LEAN_WORKERS):
-        return LocalCluster(n_workers=n_workers, scheduler_kwargs={"dashboard_address": "127.0.0.1:0"}, **options)
+        return SpecCluster(dict.fromkeys(range(n_workers), worker), scheduler, silence_logs=logging.WARNING)
 
 
 @contextmanager
 def _connected(client: Client | str | None, n_workers: int) -> Iterator[Client]:
     if client is None:
-        # Threads, since the kernels need no GIL, and a script that starts processes would need a __main__ guard.
-        with local_cluster(n_workers, processes=False) as cluster, Client(cluster, set_as_default=False) as own:
+        with _private_cluster(n_workers) as cluster, Client(cluster, set_as_default=False) as own:
             yield own
     elif isinstance(client, str):
         with Client(client, set_as_default=False) as own:
@@ -79,16 +95,10 @@ class WorkerPool:
         if not self.has_changed():
             return
         self.release()
-        deadline = time.monotonic() + TIMEOUT_SECONDS
-        while not (workers := self._workers()):
-            if time.monotonic() > deadline:
-                raise RuntimeError(
-                    f"the cluster has had no worker for {TIMEOUT_SECONDS} s; start some with `dask worker`"
-                )
-            time.sleep(POLL_SECONDS)
+        workers = self._workers() or self._await_workers()
         self._check_versions(list(workers))
         self.name, self.members = uuid.uuid4().hex, workers
-        self._holders = [self.submit(ReplicaHolder, self.name, on=member, actor=True) for member in workers]
+        self._holders = [self.submit(lease, self.name, on=member) for member in workers]
         self._watched(lambda: [holder.exception() for holder in self._holders], self._holders, needing=workers)
         self._outdated = False
 
@@ -172,10 +182,23 @@ class WorkerPool:
                     self.client.cancel(list(futures))
             pool.shutdown(wait=False)
 
+    def _await_workers(self) -> dict[str, int]:
+        """An adaptive cluster starts workers only for tasks that wait, so it is given one."""
+        deadline, demand = time.monotonic() + TIMEOUT_SECONDS, self.submit(int)
+        while not (workers := self._workers()):
+            if time.monotonic() > deadline:
+                raise RuntimeError(
+                    f"the cluster has had no worker for {TIMEOUT_SECONDS} s; start some with `dask worker`"
+                )
+            demand = self.submit(int) if demand.done() else demand
+            time.sleep(POLL_SECONDS)
+        return workers
+
     def _workers(self) -> dict[str, int]:
         if self.client.status != "running":
             raise ConnectionError("the client has no scheduler: it was closed, or the scheduler has gone")
-        return dict(sorted(self.client.nthreads().items()))
+        staying = {address: each for address, each in self._details().items() if not each["status"].startswith("clos")}
+        return {address: staying[address]["nthreads"] for address in sorted(staying)}
 
     def _details(self) -> dict[str, Any]:
         return self.client.scheduler_info(n_workers=-1)["workers"]

@@ -6,7 +6,7 @@ from functools import partial
 from typing import Any
 from weakref import WeakValueDictionary
 
-from distributed import get_worker
+from distributed import WorkerPlugin, get_worker
 
 from .replica import Replica, Setup, Shard, Span, Stores
 from .scan import PartialScan, ScanTask, scan_part
@@ -20,15 +20,34 @@ class WorkerLostError(RuntimeError):
 
 
 class ReplicaHolder:
-    """A worker's place in a pool. As a Dask actor it is never spilled or moved, and goes when its client does.
-
-    Running tasks do not keep it alive, and end when they find it gone: Dask itself cannot interrupt them.
-    """
+    """A worker's place in a pool. Running tasks end when they find it gone: Dask itself cannot interrupt them."""
 
     replica: Replica | None = None
 
-    def __init__(self, pool: str) -> None:
-        _HOLDERS[pool, get_worker().address] = self
+
+class _Leases(WorkerPlugin):
+    """Keeps a holder for as long as Dask keeps the result of its `lease`, which goes when its client does.
+
+    An actor would do the same, but Dask never retires a worker that has one.
+    """
+
+    name = "sdgensim-leases"
+
+    def __init__(self) -> None:
+        self.holders: dict[str, ReplicaHolder] = {}
+
+    def transition(self, key: Any, start: str, finish: str, **_: Any) -> None:
+        if finish in ("released", "forgotten"):
+            self.holders.pop(key, None)
+
+    def teardown(self, worker: Any) -> None:
+        self.holders.clear()
+
+
+def lease(pool: str) -> None:
+    worker = get_worker()
+    leases: Any = worker.plugins.setdefault(_Leases.name, _Leases())
+    _HOLDERS[pool, worker.address] = leases.holders[worker.get_current_task()] = ReplicaHolder()
 
 
 def scan(pool: str, task: ScanTask) -> PartialScan:

@@ -17,7 +17,7 @@ FORMAT_VERSION = 1
 class Run:
     """Plain containers and arrays, so that no private class is pickled."""
 
-    job: dict[str, Any]  # what must be the same to resume: the settings, and each file's URL, size and kind
+    job: dict[str, Any]  # what must be the same to resume: the settings, the files, and digests of the start
     pieces: np.ndarray  # the chunks of the corpus
     n_sentences: int
     floors: dict[str, np.ndarray]  # by role, the lengths below which no row is trimmed

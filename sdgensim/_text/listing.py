@@ -7,17 +7,18 @@ from typing import Any
 import fsspec
 
 
-def list_files(names: Iterable[str]) -> list[str]:
+def list_files(names: Iterable[str], options: dict[str, Any] | None = None) -> list[str]:
     """Their URLs in order, without hidden ones. A file counts once, however many names or links lead to it."""
     distinct: dict[Any, str] = {}
-    for url in (url for name in names for url in _expanded(name)):
+    for url in (url for name in names for url in _expanded(name, options or {})):
         status = os.stat(url.removeprefix("file://")) if url.startswith("file://") else None
         distinct.setdefault((status.st_dev, status.st_ino) if status and status.st_ino else url, url)
     return list(distinct.values())
 
 
-def _expanded(name: str) -> Iterator[str]:
-    system, path = fsspec.url_to_fs(name)
+def _expanded(name: str, options: dict[str, Any]) -> Iterator[str]:
+    system, path = fsspec.url_to_fs(name, **options)
+    system.invalidate_cache()  # a remote one would list what it saw in an earlier call
     _, chained, outer = name.partition("::")  # as in zip://*.txt::s3://bucket/texts.zip
     found = [path] if system.isfile(path) else system.find(path) if system.isdir(path) else system.glob(path)
     named = set(path.split("/"))  # a hidden name counts only if it was spelt out

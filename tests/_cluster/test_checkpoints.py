@@ -104,3 +104,38 @@ def test_the_released_checkpoint_resumes(client, tmp_path, rounds):
     assert train(model, "memory:///fixture.txt", client, checkpoint=tmp_path / "run")[1] == 320_000
     assert 0 < sum(span.n_tokens for spans in rounds for span in spans) < 160_000
     assert (len(model.history), len(model.wv)) == (2, 8)
+
+
+def test_text_that_changed_but_kept_its_size_is_refused(client, corpus, tmp_path, interrupted):
+    shutil.copy(corpus, text := tmp_path / "text.txt")
+    checkpoints = [interrupted(SDWord2Vec(epochs=1), 1, text), tmp_path / "finished"]
+    train(SDWord2Vec(epochs=1), text, client, checkpoint=checkpoints[1])
+    text.write_bytes(corpus.read_bytes().replace(b"w11 ", b"w12 ", 1))
+    for checkpoint in checkpoints:
+        with pytest.raises(ValueError, match=r"differs in its text of .*text\.txt"):
+            train(SDWord2Vec(epochs=1), text, client, checkpoint=checkpoint)
+
+
+def test_a_model_that_starts_from_something_else_is_refused(client, corpus, interrupted):
+    def prepared(vector=1.0, lock=1.0, count=7):
+        model = SDWord2Vec(epochs=1, vector_size=32)
+        model.build_vocab_from_freq({f"w{number}": count for number in range(512)})
+        model.wv["w1"], model.wv.vectors_lockf = np.full(32, vector), np.array([lock])
+        return model
+
+    checkpoint = interrupted(prepared(), 1)
+    for model, cause in [(prepared(vector=2), "vectors"), (prepared(lock=0), "locks"), (prepared(count=8), "vocab")]:
+        with pytest.raises(ValueError, match=f"differs in its {cause}"):
+            train(model, corpus, client, checkpoint=checkpoint)
+    assert train(prepared(), corpus, client, checkpoint=checkpoint)[1] == N_TOKENS
+
+
+def test_a_checkpoint_in_the_corpus_folder_resumes_into_the_vectors_that_the_user_holds(
+    client, corpus, tmp_path, interrupted
+):
+    shutil.copy(corpus, tmp_path / "text.txt")
+    checkpoint = interrupted(SDWord2Vec(epochs=1), 1, tmp_path)
+    wv = (model := SDWord2Vec(epochs=1)).wv
+    assert train(model, tmp_path, client, checkpoint=checkpoint)[1] == N_TOKENS
+    assert wv is model.wv
+    assert np.array_equal(wv.vectors, SDWord2Vec.load(checkpoint).wv.vectors)

@@ -24,7 +24,7 @@ BITS = ["a", "bb", "ü", "語" * 40, "\ufeff", " ", " ", "\u3000", "\n", "\r\n",
 
 
 def scan_corpus(names, n_workers, counting=ALL_WORDS):
-    files = find([str(name) for name in names])
+    files = find([str(name) for name in names], {})
     parts = [scan_part(task, lambda: None) for task in tasks_for(files, n_workers, n_workers, counting)]
     whole = without_rare_words(counting, merge_scans(counting, *parts))
     return CorpusScan(files, whole.chunks, whole.n_sentences), whole.words
@@ -97,7 +97,7 @@ def test_globs_folders_and_urls_give_each_visible_file_once(tmp_path):
         (tmp_path / name).write_text("word")
 
     def found(*names):
-        return [file.url.rpartition("/")[2] for file in find([f"{tmp_path}/{name}" for name in names])]
+        return [file.url.rpartition("/")[2] for file in find([f"{tmp_path}/{name}" for name in names], {})]
 
     assert found("*.txt") == ["a.txt", "b.txt"]
     assert found("b.txt", "**/*.txt", "b.txt") == ["b.txt", "a.txt", "c.txt"]

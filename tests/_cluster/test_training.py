@@ -8,6 +8,7 @@ import sys
 import threading
 
 import dask
+import fsspec
 import numpy as np
 import psutil
 import pytest
@@ -142,15 +143,49 @@ def test_the_schedulers_graph_does_not_grow_from_round_to_round(client, corpus):
     assert max(depths) <= 4  # one round's
 
 
-def test_with_no_client_it_starts_a_cluster_on_loopback_and_ends_it(corpus):
+def test_with_no_client_it_opens_no_port(corpus):
     def listening():
         return {each.laddr for each in psutil.Process().net_connections() if each.status == psutil.CONN_LISTEN}
 
-    before, during = listening(), set()
-    train(SDWord2Vec(epochs=1, workers=2), corpus, callbacks=[Hooks(on_epoch_end=lambda _: during.update(listening()))])
-    assert len(during - before) >= 3
-    assert {address.ip for address in during - before} == {"127.0.0.1"}
-    assert not listening() & (during - before)
+    before, during = listening(), []
+    train(SDWord2Vec(epochs=1, workers=2), corpus, callbacks=[Hooks(on_epoch_end=lambda _: during.append(listening()))])
+    assert during == [before]
+
+
+def test_an_adaptive_cluster_with_no_workers_starts(corpus):
+    with cluster_client(0) as client:
+        client.cluster.adapt(minimum=0, maximum=2, interval="100ms")
+        assert train(SDWord2Vec(epochs=1), corpus, client)[1] == N_TOKENS
+
+
+def test_a_worker_can_be_retired(corpus, rounds):
+    with cluster_client(2) as client:
+        retired = []
+
+        def retire(model):
+            if len(model.history) == 1:
+                retired.extend(client.retire_workers([min(client.nthreads())], close_workers=True))
+
+        train(SDWord2Vec(epochs=2), corpus, client, callbacks=[Hooks(on_epoch_end=retire)])
+    assert (len(retired), len(rounds[0]), len(rounds[-1])) == (1, 2, 1)
+    assert times_read([span for spans in rounds for span in spans], corpus) == {2}
+
+
+@pytest.mark.slow
+def test_storage_options_reach_s3_and_not_the_checkpoint(client, corpus, tmp_path):
+    from moto.server import ThreadedMotoServer
+
+    (server := ThreadedMotoServer("127.0.0.1", 0, verbose=False)).start()
+    try:
+        endpoint = "http://{}:{}".format(*server.get_host_and_port())
+        options = {"key": "test", "secret": "not-to-be-saved", "endpoint_url": endpoint}
+        (system := fsspec.filesystem("s3", **options)).mkdir("bucket")
+        system.put(str(corpus), "bucket/texts/part-1.txt")
+        arguments = {"storage_options": options, "checkpoint": tmp_path / "run"}
+        assert train(SDWord2Vec(epochs=1), "s3://bucket/texts/part-*", client, **arguments)[1] == N_TOKENS
+        assert b"not-to-be-saved" not in (tmp_path / "run").read_bytes()
+    finally:
+        server.stop()
 
 
 def test_a_worker_that_comes_late_takes_part(corpus, rounds):
