@@ -27,7 +27,7 @@ demo: $(VENV)/.installed
 test: $(FOR_TESTS)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow"
 
-test-slow: $(FOR_TESTS)
+test-slow: $(FOR_TESTS) $(VENV)/.installed-peers
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m slow
 
 lint: $(FOR_DEV)

@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from ._base.printing import printable
+from ._base.types import KEY_TYPES
 from .word2vec import SDWord2Vec
 
 try:
@@ -26,7 +27,7 @@ LINE_POINTS = 13  # the height of one line of labels
 
 def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | None = None) -> Axes:
     """The histogram of E[z] over the vocabulary, with `words` marked: the paper's Figure 1b."""
-    indices = [model.wv.get_index(word) for word in ([words] if isinstance(words, str) else words)]
+    indices = [model.wv.get_index(word) for word in ([words] if isinstance(words, KEY_TYPES) else words)]
     expected = model.expected_dims()
     ax = _axes(ax, "expected dimensions, E[z]", "words")
     # Bins of whole blocks: lengths come in blocks, and finer bins would show only that.

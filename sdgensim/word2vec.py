@@ -18,7 +18,7 @@ from ._analysis.expectations import expected_dims
 from ._base.settings import MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
-from ._gensim import adapter, inference, vocabulary, weights
+from ._gensim import adapter, hooks, inference, vocabulary, weights
 from ._gensim.saving import model_from_gensim, record_of_model, restore_model
 from ._gensim.training import ModelRun, thread_backend
 from ._store.ragged import RaggedRows
@@ -229,6 +229,7 @@ class SDWord2Vec(Word2Vec):
             check(total_examples=total_examples, total_words=total_words)
             check(queue_factor=queue_factor, report_delay=report_delay)
             self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
+            self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
             backend = thread_backend(self, corpus_iterable, corpus_file, SpanSize(total_examples, total_words))
             run = ModelRun(
                 self, backend, callbacks, epochs=int(epochs), queue_factor=int(queue_factor), report_delay=report_delay,
@@ -244,7 +245,9 @@ class SDWord2Vec(Word2Vec):
         if trainer := self.weight_stores.trainer:
             trainer.stop()
 
-    def recommend(self, baskets: Sentences, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
+    def recommend(
+        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
         """The keys that most likely belong with each of many baskets, sessions or contexts.
 
         Neighbours by cosine are substitutes. This scores a basket's vectors against the context vectors,
@@ -256,6 +259,8 @@ class SDWord2Vec(Word2Vec):
             Unknown keys are passed over, so a basket with no known one gets the most frequent keys.
         topn : int
             How many to find for each. A basket's own keys are left out.
+        candidates : list of keys, optional
+            Choose only among the known ones of these, such as the products in stock. The cost follows their number.
 
         Returns
         -------
@@ -264,7 +269,7 @@ class SDWord2Vec(Word2Vec):
             each basket. If the keys run out, the rest are -1 and minus infinity.
         """
         check(topn=topn)
-        return inference.recommend(self, baskets, int(topn))
+        return inference.recommend(self, baskets, int(topn), candidates)
 
     def dim_distribution(self, word: Any, context: Any = None) -> DimDistribution:
         """How many dimensions a word uses: p(z|w), or p(z|w,c) in a context.
@@ -400,6 +405,8 @@ class SDWord2Vec(Word2Vec):
     # The rest are gensim's hooks.
 
     scan_vocab = vocabulary.scan_vocab
+    _scan_vocab = vocabulary.count_words
+    _do_train_job = hooks.do_train_job
     prepare_vocab = vocabulary.prepare_vocab
     init_weights = weights.init_weights
     update_weights = weights.update_weights
@@ -422,6 +429,9 @@ class SDWord2Vec(Word2Vec):
 
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_corpus(corpus_iterable, corpus_file, passes)
+
+    def _check_training_sanity(self, *_: Any, **__: Any) -> None:
+        """For subclasses to add to. Our own checks are in `train` and `adapt`."""
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         saving.set_state(self, state, restore_model)

@@ -15,6 +15,7 @@ from .._train.sample_size import still_untrained
 from .._train.span import SpanSize, Totals
 from .._train.trainer import Listener, Trainer
 from .adapter import UNTRAINED, adapt
+from .hooks import HookedBackend, call_override, is_overridden, refuse_overrides
 from .vocabulary import source_of
 
 if TYPE_CHECKING:
@@ -36,6 +37,8 @@ def thread_backend(
         )
     tokens_a_sentence = (model.corpus_total_words or 0) / (model.corpus_count or math.inf) or math.inf
     expected_tokens = size.tokens or (size.sentences or 1) * tokens_a_sentence
+    if is_overridden(model, "_do_train_job"):
+        return HookedBackend(model, source_of(None, corpus_file) if corpus_file else sentences, size, expected_tokens)
     return ThreadBackend(source_of(sentences, corpus_file), size, expected_tokens)
 
 
@@ -43,6 +46,7 @@ class ModelRun(Listener):
     """Runs a `Trainer` for a model. `options` are the `Settings` that this call gives."""
 
     def __init__(self, model: SDWord2Vec, backend: Backend, callbacks: Sequence[Any], **options: Any) -> None:
+        refuse_overrides(model)
         self.model, self.callbacks, self.options = model, list(callbacks), options
         weights, self.settings, vocabulary = adapt(model, **options)
         self.trainer = Trainer(weights, vocabulary, Policy(), backend)
@@ -67,7 +71,9 @@ class ModelRun(Listener):
             msg=f"training on {totals.tokens} raw words ({totals.trained_words} effective words) took {seconds:.1f}s, "
             f"{totals.trained_words / seconds:.0f} effective words/s",
         )
+        call_override(model, "_log_train_end", totals.tokens, totals.trained_words, seconds, totals.jobs)
         model.train_count += 1
+        call_override(model, "_clear_post_train")
 
     def finish(self) -> tuple[int, int]:
         """What `train` returns. The lock is free by now, so the last callbacks may train again."""
@@ -97,6 +103,9 @@ class ModelRun(Listener):
         model.running_training_loss += totals.loss
         loss = totals.loss if model.compute_loss else None
         model.history.append({"loss": loss, "mean_length": float(rows.lengths.mean()), "longest_length": rows.longest})
+        stated, counted = self.trainer.backend.size, (totals.tokens, self.trainer.backend.size.tokens)
+        report = self.trainer.epoch, round(totals.sentences), stated.sentences, *counted, totals.trained_words
+        call_override(model, "_log_epoch_end", *report, seconds, stated.sentences is None)
         self._call_back("on_epoch_end")
 
     def _call_back(self, event: str) -> None:

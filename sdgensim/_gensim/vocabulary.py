@@ -58,12 +58,15 @@ def scan_vocab(
     workers: int | None = None,
     trim_rule: Any = None,
 ) -> tuple[int, int]:
+    return self._scan_vocab(source_of(corpus_iterable, corpus_file or None), progress_per, trim_rule)
+
+
+def count_words(self: SDWord2Vec, sentences: Any, progress_per: int, trim_rule: Any) -> tuple[int, int]:
+    """gensim's `_scan_vocab`."""
     pruner = Pruner(self.max_vocab_size or math.inf, partial(utils.keep_vocab_item, trim_rule=trim_rule))
     logger.info("collecting all words and their counts")
     with counting_progress(SHOW_BAR.get(), progress_per) as progress:
-        counts = count_corpus(
-            source_of(corpus_iterable, corpus_file or None), int(workers or self.workers), progress, pruner
-        )
+        counts = count_corpus(sentences, int(self.workers), progress, pruner)
         progress.advance(counts.n_tokens)
     if not counts.n_tokens:
         raise empty_corpus_error()

@@ -17,6 +17,7 @@ from .._vectors.keys import cover_locks
 from .._vectors.subwords import add_ngrams, ngram_index, start_ngrams
 from ..keyedvectors import SDKeyedVectors
 from .adapter import OUTPUTS, follow_keys, weights_of
+from .hooks import refuse_inside_job
 
 if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec
@@ -88,6 +89,7 @@ def output_matrix(name: str, doc: str) -> property:
     role = OUTPUTS[name]
 
     def get(model: SDWord2Vec) -> np.ndarray:
+        refuse_inside_job()
         if len(model.wv) == len(model.weight_stores.keys):  # or else the user may be about to delete the same rows here
             follow_keys(model)
         if (store := getattr(model.weight_stores, role)) is None:

@@ -21,9 +21,18 @@ Block = tuple[np.ndarray, np.ndarray, int]  # padded rows, their lengths, and th
 Best = tuple[np.ndarray, np.ndarray]  # for each query, its rows and their scores
 
 
-def nearest(view: View, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int) -> Best:
-    """`queries` gives some of them as a matrix. Each has a row in `own_rows` that it may not find, or -1."""
-    count = max(min(topn, len(view.rows) - int((own_rows >= 0).any())), 0)
+def nearest(
+    view: View, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int, among: np.ndarray | None = None
+) -> Best:
+    """`queries` gives some of them as a matrix. Each has a row in `own_rows` that it may not find, or -1.
+
+    `among` are the only rows to search, in rising order.
+    """
+    if among is not None:
+        places = np.where(np.isin(own_rows, among), np.searchsorted(among, own_rows), -1)
+        found, cosines = nearest(View(view.rows.select(among, view.width).packed(), view.width), queries, places, topn)
+        return np.append(among, -1)[found], cosines
+    count = max(min(topn, len(view.rows) - int(len(own_rows) and (own_rows >= 0).all())), 0)
     divisors, width = view.divisors(), max(view.rows.longest, 1)
 
     def search(which: slice, stopped: threading.Event) -> Best:
@@ -40,15 +49,22 @@ def nearest(view: View, queries: Callable[[slice], np.ndarray], own_rows: np.nda
 
 
 def recommendations(
-    inputs: View, contexts: Rows, offsets: np.ndarray, baskets: Sequence[list[int]], overlap: float, topn: int
+    inputs: View,
+    contexts: Rows,
+    offsets: np.ndarray,
+    numbers: np.ndarray,
+    baskets: Sequence[list[int]],
+    overlap: float,
+    topn: int,
 ) -> Best:
     """By the product of a basket's inputs with each context, plus that one's offset. Its own rows are left out.
 
-    The inputs' sum is divided by their number to the power `overlap`, so 1 gives their mean.
+    `numbers` has each context's row among the inputs. The inputs' sum is divided by their number to the power
+    `overlap`, so 1 gives their mean.
     """
     sizes = np.fromiter(map(len, baskets), np.intp, len(baskets))
     members = np.fromiter(chain.from_iterable(baskets), np.intp), np.append(0, np.cumsum(sizes))
-    shares = sparse.csr_matrix((1 / np.repeat(sizes, sizes) ** overlap, *members), (len(baskets), len(contexts)))
+    shares = sparse.csr_matrix((1 / np.repeat(sizes, sizes) ** overlap, *members), (len(baskets), len(inputs.rows)))
     order = np.argsort(sizes, kind="stable")  # a job ranks as many more rows as its largest basket has
     count, width = min(topn, len(contexts)), max(inputs.width, contexts.longest, 1)
 
@@ -57,6 +73,7 @@ def recommendations(
         pooled = weighted_sums(own, inputs)
         wanted = min(count + sizes[order[which]].max(), len(contexts))
         rows, scores = _ranked_with_offsets(pooled, contexts, offsets, wanted, stopped)
+        rows = numbers[rows]
         is_own = own[np.arange(len(rows))[:, None], rows].toarray() > 0
         rows[is_own], scores[is_own] = -1, -np.inf
         return _taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)

@@ -14,10 +14,17 @@ BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
 MOST_BATCHES, FEWEST_JOBS = 4, 1000  # a large file's jobs hold several batches, so that threads meet less often
 
 
+Train = Callable[[np.ndarray, float], int]  # takes word numbers and a learning rate, and counts the words it trained
+
+
 class Job(NamedTuple):
-    encode: Callable[[], np.ndarray]  # gives the word numbers
+    run: Callable[[Train, float], int | None]  # in a worker thread, with the job's learning rate
     tokens: int
     sentences: float  # a piece of a sentence may count as its share
+
+
+def _job(encode: Callable[[], np.ndarray], tokens: int, sentences: float) -> Job:
+    return Job(lambda train, alpha: train(encode(), alpha), tokens, sentences)
 
 
 def sentence_jobs(sentences: Iterable[Any], index: TokenIndex, batch_words: int) -> Iterator[Job]:
@@ -32,10 +39,10 @@ def sentence_jobs(sentences: Iterable[Any], index: TokenIndex, batch_words: int)
             tokens += len(pieces[-1])
             share += len(pieces[-1]) / len(sentence)
             if tokens >= batch_words:
-                yield Job(index.encode(pieces).view, tokens, share)
+                yield _job(index.encode(pieces).view, tokens, share)
                 pieces, tokens, share = [], 0, 0.0
     if share:
-        yield Job(index.encode(pieces or [[]]).view, tokens, share)
+        yield _job(index.encode(pieces or [[]]).view, tokens, share)
 
 
 def job_bytes(batch_words: int, likely_tokens: float) -> int:
@@ -47,4 +54,4 @@ def job_bytes(batch_words: int, likely_tokens: float) -> int:
 def block_jobs(blocks: Iterable[Block], table: WordTable) -> Iterator[Job]:
     """Jobs of raw bytes, which the workers split and look up without the GIL."""
     for block in blocks:
-        yield Job(partial(table.encode, block.text, block.ends), block.n_tokens, block.n_sentences)
+        yield _job(partial(table.encode, block.text, block.ends), block.n_tokens, block.n_sentences)

@@ -1,10 +1,11 @@
 """What trains one epoch for the `Trainer`. The other backend, for Dask, is in `_cluster`."""
 
+from collections.abc import Iterator
 from typing import Any, Protocol
 
 from .._base.types import Sentences
 from .._text.files import TextFiles
-from .._text.jobs import block_jobs, job_bytes, sentence_jobs
+from .._text.jobs import Job, block_jobs, job_bytes, sentence_jobs
 from .._text.reader import TokenIndex, WordTable
 from .plan import Plan
 from .span import Pace, SpanSize, Totals, train_span
@@ -31,12 +32,13 @@ class ThreadBackend(Backend):
         self._table: WordTable | None = None
 
     def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
-        if isinstance(self.corpus, TextFiles):
-            self._table = self._table or WordTable(key_to_index)
-            jobs = block_jobs(self.corpus.blocks(job_bytes(plan.settings.batch_words, self.epoch_tokens)), self._table)
-        else:
-            jobs = sentence_jobs(self.corpus, TokenIndex(key_to_index), plan.settings.batch_words)
-        return train_span(weights, plan, jobs, self.size, pace)
+        return train_span(weights, plan, self.jobs(key_to_index, plan.settings.batch_words), self.size, pace)
+
+    def jobs(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Job]:
+        if not isinstance(self.corpus, TextFiles):
+            return sentence_jobs(self.corpus, TokenIndex(key_to_index), batch_words)
+        self._table = self._table or WordTable(key_to_index)
+        return block_jobs(self.corpus.blocks(job_bytes(batch_words, self.epoch_tokens)), self._table)
 
     def reset(self) -> None:
         self._table = None

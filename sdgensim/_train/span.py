@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable
 from dataclasses import astuple, dataclass
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -67,9 +68,9 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
             stores[role].replace(stores[role].trainable().with_room(SPARE_FLOATS))
         return SharedState(plan, {role: store.trainable() for role, store in stores.items()})
 
-    def collect(results: Iterable[JobResult]) -> set[str]:
+    def collect(jobs_results: Iterable[list[JobResult]]) -> set[str]:
         full: set[str] = set()
-        for result in results:
+        for result in chain.from_iterable(jobs_results):
             totals.trained_words += result.trained_words
             totals.loss += result.loss
             totals.jobs += 1
@@ -81,7 +82,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
 
     weights.covariances.cover(weights.longest)
     shared = share_rows(role for role, store in stores.items() if store.trainable().room < SPARE_FLOATS // 2)
-    with ThreadPool[JobResult](plan.settings.workers, plan.settings.queue_factor, lambda: shared.stop()) as pool:
+    with ThreadPool[list[JobResult]](plan.settings.workers, plan.settings.queue_factor, lambda: shared.stop()) as pool:
         for job in jobs:
             if not pace.proceed(totals):
                 break
@@ -108,5 +109,12 @@ def learner_for(plan: Plan) -> type[Learner]:
 
 def _train_job(
     learner: type[Learner], shared: SharedState, job: Job, thresholds: Thresholds, alpha: float, seed: int
-) -> JobResult:
-    return JobResult(*learner(shared, job.encode(), seed).train(thresholds, alpha), shared.full())
+) -> list[JobResult]:
+    results: list[JobResult] = []
+
+    def train(words: np.ndarray, alpha: float) -> int:
+        results.append(JobResult(*learner(shared, words, seed + len(results)).train(thresholds, alpha), shared.full()))
+        return results[-1].trained_words
+
+    job.run(train, alpha)
+    return results

@@ -54,7 +54,10 @@ def cumulative_noise(counts: np.ndarray, exponent: float, domain: int = 2**31 - 
     return np.round(np.cumsum(shares) * domain).astype(np.uint32)
 
 
-def noise_shares(cumulative: np.ndarray) -> np.ndarray:
-    if not ((steps := np.diff(cumulative, prepend=0)) >= 0).all() or not 0 < cumulative[-1] < np.inf:
+def noise_shares(cumulative: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
+    """Of some words, or of all."""
+    rows = np.arange(len(cumulative)) if rows is None else rows
+    steps = cumulative[rows].astype(np.float64) - np.where(rows > 0, cumulative[rows - 1], 0)
+    if not (steps >= 0).all() or not 0 < cumulative[-1] < np.inf:
         raise ValueError("`cum_table` must rise from word to word; call make_cum_table()")
     return steps / cumulative[-1]

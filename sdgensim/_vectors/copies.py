@@ -26,6 +26,12 @@ def assemble(
     return vectors
 
 
+def note_dtype(vectors: KeyedVectors) -> None:
+    """Call it where the rows have the type that the user chose. Look-ups then give that, as gensim's do."""
+    if vectors.row_store.rows.dtype == np.float16:
+        vectors.gives_halves = True
+
+
 def rows_of(vectors: KeyedVectors) -> RaggedRows:
     """A copy of the rows of any gensim vectors."""
     check_keys(vectors)
@@ -37,6 +43,8 @@ def rows_of(vectors: KeyedVectors) -> RaggedRows:
 def with_rows(cls: Callable[[int], Vectors], vectors: KeyedVectors, rows: Rows, width: int) -> Vectors:
     """New vectors with the keys, attributes and locks of any gensim vectors, and other rows."""
     result = assemble(cls, vectors.index_to_key, rows, width, vectors.expandos)
+    if getattr(vectors, "gives_halves", True):
+        note_dtype(result)
     if hasattr(vectors, "vectors_lockf"):
         result.vectors_lockf = np.array(vectors.vectors_lockf)
     return result

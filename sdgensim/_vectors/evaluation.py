@@ -52,10 +52,15 @@ def evaluate_word_analogies(
     restrict_vocab: int = 300000,
     case_insensitive: bool = True,
     dummy4unknown: bool = False,
-    similarity_function: str = "most_similar",
+    similarity_function: str | Callable[..., Any] = "most_similar",
 ) -> tuple[float, list[dict[str, Any]]]:
     """The accuracy on a file of analogies, and each section's right and wrong questions. The arguments are gensim's."""
     fold, keys = _spellings(self, restrict_vocab, case_insensitive)
+    search = similarity_function if callable(similarity_function) else getattr(self, str(similarity_function), None)
+    if not callable(search):
+        raise ValueError(
+            f"`similarity_function` must be 'most_similar' or 'most_similar_cosmul', not {similarity_function!r}"
+        )
     sections: list[dict[str, Any]] = []
     for name, questions in read_analogies(analogies):
         section: dict[str, Any] = {"section": name, "correct": [], "incorrect": []}
@@ -63,7 +68,7 @@ def evaluate_word_analogies(
         for question in (tuple(map(fold, words)) for words in questions):
             if all(word in keys for word in question):
                 a, b, c = (keys[word] for word in question[:3])
-                found = self.most_similar(positive=[b, c], negative=[a], topn=5, restrict_vocab=restrict_vocab)
+                found = search(positive=[b, c], negative=[a], topn=5, restrict_vocab=restrict_vocab)
                 answer = next((word for key, _ in found if (word := fold(str(key))) not in question[:3]), None)
                 section["correct" if answer == question[3] else "incorrect"].append(question)
             elif dummy4unknown:

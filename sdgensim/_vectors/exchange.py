@@ -11,7 +11,7 @@ from .._base.reading import name_of, reading
 from .._base.types import FilePath
 from .._formats import tensors, word2vec
 from .._formats.atomic import writing
-from .copies import assemble, falling_counts
+from .copies import assemble, falling_counts, note_dtype
 from .keys import check_keys
 
 if TYPE_CHECKING:
@@ -68,6 +68,7 @@ def load_word2vec_format(
         keys, rows = reader.read_all(datatype, limit)
     count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys])
     result = assemble(cls, keys, rows, reader.width, {"count": count})
+    note_dtype(result)
     result.add_lifecycle_event(
         "load_word2vec_format",
         msg=f"loaded {len(keys)} vectors from {fname}",
@@ -87,13 +88,15 @@ def intersect_word2vec_format(
 ) -> None:
     """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
     shared: dict[str, np.ndarray] = {}
-    store = self.row_store
+    store, numbers = self.row_store, self.key_to_index
+    if self.has_integer_keys:  # the file has their decimal spellings
+        numbers = {str(key): index for key, index in numbers.items()} | numbers
     with reading(fname, encoding) as file:
         reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors)
         store.fitted(np.zeros((0, reader.width)))
         for keys, matrix in reader.batches(store.rows.dtype):
-            shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in self.key_to_index}
-    indices = np.array([self.key_to_index[key] for key in shared], np.intp)
+            shared |= {key: row.copy() for key, row in zip(keys, matrix, strict=True) if key in numbers}
+    indices = np.array([numbers[key] for key in shared], np.intp)
     store.write(indices, store.fitted(np.reshape(list(shared.values()), (-1, reader.width))))
     self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
     self.vectors_lockf[indices] = lockf

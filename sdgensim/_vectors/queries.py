@@ -14,6 +14,7 @@ from .._base.settings import check
 from .._base.types import KEY_TYPES
 from .._search import neighbours
 from .._store.view import View, checked_matrix
+from .candidates import candidate_rows, check_any_known, cosines_of, listed_candidates, name_of
 from .keys import check_keys
 from .lookup import checked_query, mean_vector, normalized, vectors_of
 from .subwords import known_ngrams, no_vector
@@ -35,17 +36,23 @@ def most_similar(
     indexer: Any = None,
     *,
     dims: int | None = None,
+    candidates: Iterable[Any] | None = None,
 ) -> Any:
-    """gensim's `most_similar`, with its arguments and one more.
+    """gensim's `most_similar`, with its arguments and two more.
 
     Parameters
     ----------
     dims : int, optional
         First cut every vector to this many dimensions.
+    candidates : list of keys, optional
+        Search only among these, at a cost that follows their number. Those with no vector are passed over; with
+        `topn=None`, which gives a cosine for each candidate, they get minus infinity.
     """
     check(dims=dims)
-    if dims is not None and indexer is not None:
-        raise ValueError("an `indexer` holds whole vectors, so it cannot be used with `dims`")
+    searched = _slice_of(restrict_vocab)
+    searched = searched if searched.stop else slice(clip_start, clip_end or None)
+    if indexer is not None and (dims is not None or candidates is not None):
+        raise ValueError("an `indexer` searches all whole vectors, so it cannot be used with `dims` or `candidates`")
     if topn is not None and topn < 1:
         return []
     sides = [(term, sign) for side, sign in [(positive, 1), (negative, -1)] for term in _as_terms(side)]
@@ -55,11 +62,12 @@ def most_similar(
     if dims is None:
         query = self.get_mean_vector(terms, weights, pre_normalize=True, post_normalize=True, ignore_missing=False)
     else:
-        view = view.cut(int(dims))
+        view = view.cut(int(dims)) if candidates is None else View(view.rows, min(int(dims), view.width))
         query = normalized(mean_vector(self, view, terms, weights, unit=True, ignore_missing=False))
     if indexer is not None and topn is not None:
         return indexer.most_similar(query, topn)
-    searched = slice(restrict_vocab) if restrict_vocab else slice(clip_start, clip_end or None)
+    if candidates is not None:
+        return _best_among(self, view, query, listed_candidates(candidates), searched, terms, topn)
     return _best(self, view.cosines(query, searched), searched, terms, topn)
 
 
@@ -73,7 +81,7 @@ def most_similar_cosmul(
     """gensim's `most_similar_cosmul`, Levy and Goldberg's 3CosMul. It honours `restrict_vocab` and integer keys."""
     if topn is not None and topn < 1:
         return []
-    positive, negative, searched = _as_terms(positive), _as_terms(negative), slice(restrict_vocab or None)
+    positive, negative, searched = _as_terms(positive), _as_terms(negative), _slice_of(restrict_vocab)
     if not positive:
         raise ValueError("cannot compute similarity with no input")
     view = _searched(self, positive + negative)
@@ -84,33 +92,40 @@ def most_similar_cosmul(
     return _best(self, product(positive) / (product(negative) + np.float32(1e-6)), searched, positive + negative, topn)
 
 
-def nearest(self: SDKeyedVectors, keys: Any, topn: int = 10) -> tuple[np.ndarray, np.ndarray]:
+def nearest(
+    self: SDKeyedVectors, keys: Any, topn: int = 10, *, candidates: Iterable[Any] | None = None
+) -> tuple[np.ndarray, np.ndarray]:
     """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
 
     It uses all the processors that this process may, and little memory beyond its result.
 
     Parameters
     ----------
-    keys : list of keys, or array of shape (n, vector_size)
+    keys : list of keys, or array or DataFrame of shape (n, vector_size)
         The queries. A key's own row is left out of its neighbours.
     topn : int
         How many to find for each, if there are that many.
+    candidates : list of keys, optional
+        Search only among those of these that are in the vocabulary, at a cost that follows their number.
 
     Returns
     -------
     indices, cosines : numpy.ndarray of shape (n, topn)
-        The neighbours' places in `index_to_key`, the nearest first, and their cosines.
+        The neighbours' places in `index_to_key`, the nearest first, and their cosines. Where the candidates run
+        out for only some queries, the rest are -1 and minus infinity.
     """
     check(topn=topn)
-    terms: Any = [keys] if isinstance(keys, KEY_TYPES) else keys if isinstance(keys, np.ndarray) else list(keys)
-    _searched(self, terms)
-    view = self.row_store.consistent_view()
+    terms: Any = _as_array(keys)
+    terms = [terms] if isinstance(terms, KEY_TYPES) else terms if isinstance(terms, np.ndarray) else list(terms)
+    view = _searched(self, terms)
+    among = None if candidates is None else candidate_rows(self, candidates)
+    view = self.row_store.consistent_view() if among is None else view
     if len(terms) and not isinstance(terms[0], KEY_TYPES):
         matrix = checked_matrix(np.atleast_2d(terms))
         checked_query(matrix[0], view.width)
-        return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), int(topn))
+        return neighbours.nearest(view, matrix.__getitem__, np.full(len(matrix), -1, np.int64), int(topn), among)
     rows = np.array([self.get_index(key, -1 if key in self else None) for key in terms], np.int64)
-    return neighbours.nearest(view, lambda which: vectors_of(self, view, terms[which]), rows, int(topn))
+    return neighbours.nearest(view, lambda which: vectors_of(self, view, terms[which]), rows, int(topn), among)
 
 
 def distances(self: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
@@ -158,11 +173,23 @@ def wmdistance(self: SDKeyedVectors, document1: Any, document2: Any, norm: bool 
 def _searched(wv: SDKeyedVectors, terms: Iterable[Any] = ()) -> View:
     """The view in which to search for some keys and vectors."""
     for term in terms if isinstance(wv, FastTextKeyedVectors) else ():
-        if isinstance(term, str) and not wv.has_index_for(term) and term in wv and not len(known_ngrams(wv, term)):
+        if _lacks_ngrams(wv, term):
             raise KeyError(no_vector(term))
     if len((view := wv.row_store.view_for_search()).rows) != len(wv):
         check_keys(wv, complete=True)
     return view
+
+
+def _lacks_ngrams(wv: Any, term: Any) -> bool:
+    return isinstance(term, str) and not wv.has_index_for(term) and term in wv and not len(known_ngrams(wv, term))
+
+
+def _slice_of(restrict_vocab: Any) -> slice:
+    if isinstance(restrict_vocab, Iterable):
+        raise TypeError(
+            "`restrict_vocab` is a number of leading keys; to search among a list of keys, use `candidates`"
+        )
+    return slice(restrict_vocab or None)
 
 
 def _query(wv: SDKeyedVectors, view: View, term: Any) -> np.ndarray:
@@ -180,8 +207,34 @@ def _best(wv: SDKeyedVectors, scores: np.ndarray, searched: slice, terms: list[A
     return [(wv.index_to_key[rows[place]], float(scores[place])) for place in best][: int(topn)]
 
 
+def _best_among(
+    wv: SDKeyedVectors, view: View, query: np.ndarray, keys: list[Any], searched: slice, terms: list[Any], topn: Any
+) -> Any:
+    """As `_best`, for some keys. fastText's unknown words take part too."""
+    is_fasttext, allowed = isinstance(wv, FastTextKeyedVectors), range(len(wv))[searched]
+    usable = [key for key in dict.fromkeys(keys) if key in wv and not (is_fasttext and _lacks_ngrams(wv, key))]
+    check_any_known(keys, usable)
+    if len(allowed) < len(wv):
+        usable = [key for key in usable if wv.get_index(key, -1) in allowed]
+    if topn is not None:
+        given = {name_of(wv, term) for term in terms if isinstance(term, KEY_TYPES)}
+        usable = [key for key in dict.fromkeys(name_of(wv, key) for key in usable) if key not in given]
+    scores = cosines_of(wv, view, usable, query)
+    if topn is None:
+        by_key = dict(zip(usable, scores, strict=True))
+        return np.array([by_key.get(key, -np.inf) for key in keys], scores.dtype)
+    return [(usable[place], float(scores[place])) for place in neighbours.highest(scores, int(topn)).tolist()]
+
+
+def _as_array(given: Any) -> Any:
+    """A table or a column as its values, since going through a DataFrame gives its labels or its columns."""
+    return np.asarray(given) if hasattr(given, "to_numpy") else given
+
+
 def _as_terms(terms: Any) -> list[Any]:
     """A query's side as a list, from a key, a vector, a matrix or a list of them."""
+    if hasattr(terms, "to_numpy"):  # a column of floats is a vector, and any other holds keys
+        terms = values if (values := _as_array(terms)).dtype.kind == "f" or values.ndim > 1 else values.tolist()
     if isinstance(terms, KEY_TYPES) or (isinstance(terms, np.ndarray) and terms.ndim == 1):
         return [terms]
     return [] if terms is None else list(terms)

@@ -8,7 +8,7 @@ import pytest
 from corpora import LEE, Hooks, topical, train_more
 from gensim.utils import save_as_line_sentence
 
-from sdgensim import SDWord2Vec
+from sdgensim import SDKeyedVectors, SDWord2Vec
 
 
 def by_key(model):
@@ -101,3 +101,36 @@ def test_a_renamed_key_keeps_its_context_vector(model):
     model.wv.index_to_key[index], model.wv.key_to_index["conflict!"] = "conflict!", index
     assert by_key(model)["conflict!"] == expected
     assert train_more(model)[0] > 0
+
+
+def test_a_number_that_is_not_the_row_of_its_spelling_warns(recwarn):
+    (wv := SDKeyedVectors(3)).add_vectors(["2", "1", "0"], np.eye(3))
+    assert wv[1][1] == 1
+    assert not recwarn
+    with pytest.warns(UserWarning, match="for the key, write '2'"):
+        assert wv[2][2] == 1
+
+
+def test_integer_keys_give_what_their_spellings_give(tmp_path):
+    sentences = [[1000 - 3 * int(word[1:]) for word in words] for words in topical(4, 64, 500)]
+    (tmp_path / "pairs").write_text("1000 997 1\n994 991 5\n988 1000 3\n")
+    (tmp_path / "questions").write_text(": ids\n1000 997 994 991\n")
+
+    def answers(kind):
+        model = SDWord2Vec([list(map(kind, words)) for words in sentences], sg=1, hs=1, vector_size=32, epochs=2)
+        wv, (a, b, c) = model.wv, map(kind, (1000, 997, 994))
+        wv.save_word2vec_format(tmp_path / "vectors")
+        wv.intersect_word2vec_format(tmp_path / "vectors")
+        return [
+            *(wv.vectors_lockf, wv[a], wv[[a, b]], wv.most_similar(a), wv.most_similar_cosmul([a, b], c)),
+            *(wv.similar_by_key(a), wv.nearest(a), wv.distances(a, [b, c]), wv.rank(a, b), wv.closer_than(a, b)),
+            *(wv.doesnt_match([a, b, c]), wv.most_similar_to_given(a, [b, c]), wv.n_similarity([a], [b, c])),
+            *(wv.relative_cosine_similarity(a, b), wv.wmdistance([a], [b, c]), wv.get_mean_vector([a, b])),
+            *(wv.rank_by_centrality([a, b, c]), wv.vectors_for_all([c, a]).vectors, wv.get_vecattr(a, "count")),
+            *(wv.evaluate_word_pairs(tmp_path / "pairs")[0][0], wv.evaluate_word_analogies(tmp_path / "questions")[0]),
+            *(model.recommend([[a]], candidates=[b, c]), model.predict_output_word([a]), model.score([[a, b]])),
+            *(model.expected_dims(a), model.dim_distribution(a, b).expected, model.dim_modes(a)[0].contexts),
+        ]
+
+    for with_numbers, with_text in zip(answers(int), answers(str), strict=True):
+        assert np.array(with_numbers, float) == pytest.approx(np.array(with_text, float))
