@@ -1,6 +1,9 @@
 """Builds the extension modules. Everything else is in pyproject.toml."""
 
 import os
+import shutil
+import subprocess
+import sys
 import sysconfig
 from glob import glob
 from pathlib import Path
@@ -15,6 +18,21 @@ MODULES = {".".join(path.with_suffix("").parts): path for path in sorted(Path("s
 # (GCC bug 54412), and its own libraries are on no user's machine.
 FOR_WINDOWS = sysconfig.get_platform().startswith("win")  # also when cross-compiling
 WINDOWS_FLAGS = ["-DMS_WIN64=", "-Wa,-muse-unaligned-vector-move"] if FOR_WINDOWS else []
+
+
+def check_windows_compiler() -> None:
+    compiler = shutil.which(os.environ.get("CC", "gcc")) or shutil.which(os.environ.get("CC", "gcc").split()[0])
+    banner = subprocess.run([compiler, "--version"], capture_output=True, check=False).stdout if compiler else b""
+    if not compiler or b"clang" in banner.lower():
+        cause = f"{compiler} is Clang" if compiler else "there is no GCC on the PATH"
+        sys.exit(
+            f"sdgensim cannot be built: {cause}. On Windows it needs MinGW-w64's GCC; Microsoft's compiler and Clang "
+            "will not do. Install a wheel of sdgensim, or run `conda install -c conda-forge gcc` and try again"
+        )
+
+
+if os.name == "nt" and {"bdist_wheel", "editable_wheel", "build", "build_ext"} & set(sys.argv):
+    check_windows_compiler()
 
 extensions = [
     Extension(
