@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import warnings
 from collections.abc import Sequence
 from typing import Any
 
@@ -22,7 +23,7 @@ from ._store.rows import read_only
 from ._store.store import Store
 from ._store.view import checked_matrix, resized
 from ._vectors import editing, evaluation, exchange, lookup, queries, saving, subwords
-from ._vectors.copies import assemble, plain_copy, rows_of, with_rows
+from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
 from ._vectors.exchange import contents_of, from_contents
 from ._vectors.keys import check_keys
 from ._vectors.subwords import start_ngrams, with_ngrams
@@ -40,6 +41,7 @@ class SDKeyedVectors(KeyedVectors):
     expandos: dict[str, np.ndarray]
     vectors_lockf: np.ndarray
     row_store: Store  # how the package reaches the rows; like `has_integer_keys`, it is no part of the public surface
+    gives_halves = False  # nor is this: the user asked for float16, which `quantize(16)` only stores
 
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
@@ -51,6 +53,7 @@ class SDKeyedVectors(KeyedVectors):
         KeyedVectors.__init__(self, vector_size, 0, dtype, mapfile_path)
         self.index_to_key = [None] * count
         self.row_store.replace(RaggedRows.zeros(count, 0, dtype))
+        note_dtype(self)
 
     add_vector = editing.add_vector
     add_vectors = editing.add_vectors
@@ -110,6 +113,11 @@ class SDKeyedVectors(KeyedVectors):
             return index
         is_row = isinstance(key, INTEGERS) and 0 <= key < len(self)
         if is_row and not self.has_integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
+            if self.key_to_index.get(str(key), key) != key:
+                warnings.warn(
+                    f"{key} stands for row {key}, which is {self.index_to_key[key]!r}; for the key, write {str(key)!r}",
+                    stacklevel=3,
+                )
             return int(key)
         if default is None:
             raise KeyError(f"Key '{key}' not present")
@@ -135,13 +143,16 @@ class SDKeyedVectors(KeyedVectors):
         """
         view, index = self.row_store.view, self.get_index(key)
         vector = view.reader.vector(index, view.width, norm)
+        if self.gives_halves:
+            vector = read_only(vector.astype(view.rows.dtype))
         return vector if padded else vector[: len(view.rows.row(index))]
 
     def __getitem__(self, keys: Any) -> np.ndarray:
         view = self.row_store.view
         if not isinstance(keys, KEY_TYPES):
-            return lookup.vectors_of(self, view, list(keys))
-        if (index := self.key_to_index.get(keys)) is None or self.__module__ != __name__:
+            matrix = lookup.vectors_of(self, view, list(keys))
+            return matrix.astype(view.rows.dtype) if self.gives_halves else matrix
+        if (index := self.key_to_index.get(keys)) is None or self.__module__ != __name__ or self.gives_halves:
             return self.get_vector(keys)  # which a subclass may have changed
         return view.reader.vector(index, view.width, False)
 
@@ -209,15 +220,18 @@ class SDKeyedVectors(KeyedVectors):
         tensors.write(path, contents_of(self))
 
     @classmethod
-    def load_safetensors(cls, path: FilePath) -> SDKeyedVectors:
-        """Map what `save_safetensors` wrote. It runs no code and checks all sizes, so the file may be a stranger's.
+    def load_safetensors(cls, path: FilePath, *, mmap: bool = True) -> SDKeyedVectors:
+        """Open what `save_safetensors` wrote. It runs no code and checks all sizes, so the file may be a stranger's.
 
         Parameters
         ----------
         path : str or os.PathLike
             A local file.
+        mmap : bool
+            Leave the vectors in the file, so that processes share them. Writing into a mapped file, as `cp` does,
+            changes the vectors or kills the process: replace it by a rename, as our saves do, or pass False.
         """
-        contents = tensors.read(path)
+        contents = tensors.read(path, bool(mmap))
         if contents.subwords is None:
             return from_contents(cls, contents, path)
         words = from_contents(cls if issubclass(cls, FastTextKeyedVectors) else SDFastTextKeyedVectors, contents, path)
@@ -309,7 +323,9 @@ class SDKeyedVectors(KeyedVectors):
     @classmethod
     def load(cls, fname: Any, mmap: str | None = None) -> Any:
         """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
-        return cls.load_safetensors(fname) if tensors.is_safetensors(fname) else saving.load(cls, fname, mmap)
+        if tensors.is_safetensors(fname):
+            return cls.load_safetensors(fname, mmap=bool(mmap))
+        return saving.load(cls, fname, mmap)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         saving.set_state(self, state, saving.restore_vectors)

@@ -1,13 +1,16 @@
 """Where a path leads, and opening it to write."""
 
+import gzip
 import os
 import re
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from pathlib import Path
-from typing import IO, TypeVar
+from typing import IO, Any, TypeVar
 
 import smart_open
+from smart_open.compression import compression_wrapper
 
 from .types import FilePath
 
@@ -35,9 +38,28 @@ def with_retries(action: Callable[[], Result]) -> Result:
             time.sleep(0.05)
 
 
-def open_to_write(target: FilePath, *, append: bool = False) -> IO[bytes]:
+@contextmanager
+def open_to_write(target: FilePath, *, append: bool = False) -> Iterator[IO[bytes]]:
     """Compressed as its name says."""
-    return smart_open.open(os.fspath(target), "ab" if append else "wb")
+    with (
+        smart_open.open(os.fspath(target), "ab" if append else "wb", compression="disable") as raw,
+        compressing(raw, Path(target).name) as file,
+    ):
+        yield file
+
+
+def compressing(file: IO[bytes], name: str) -> Any:
+    if not is_compressed(name):
+        return nullcontext(file)
+    if (suffix := Path(name).suffix.lower()) == ".gz":
+        return gzip.GzipFile("", "wb", fileobj=file, mtime=0)  # with no name or time, equal content gives equal bytes
+    try:
+        return compression_wrapper(file, "wb", suffix)
+    except (ImportError, ValueError) as error:
+        raise ImportError(
+            f"cannot write {name}: there is no codec for {suffix} ({error}). Install "
+            f"'smart_open[{suffix[1:]}]', or end the name in .gz"
+        ) from error
 
 
 def is_compressed(path: FilePath) -> bool:

@@ -2,10 +2,15 @@
 
 from __future__ import annotations
 
+import sys
 import time
 import warnings
 from collections.abc import Callable
 from typing import Any
+
+
+def is_terminal() -> bool:
+    return sys.stderr is not None and sys.stderr.isatty()
 
 
 class Progress:
@@ -14,7 +19,7 @@ class Progress:
     def __init__(self, log_every: float, show_bar: bool, status: Callable[[], str] = str, **options: Any) -> None:
         self._log_every, self._status, self._bar = log_every, status, None
         self._started, self._logged = time.perf_counter(), 0.0
-        if show_bar:
+        if show_bar and sys.stderr is not None:  # pythonw and some services have none
             with warnings.catch_warnings():
                 warnings.simplefilter("ignore")  # a notebook without widgets gets a bar of text, and needs no advice
                 from tqdm.auto import tqdm

@@ -56,6 +56,18 @@ def is_packed(start: bytes) -> bool:
     return any(re.match(kind, start) for kind in (ZIP, *COMPRESSIONS.values(), *OTHER_ARCHIVES.values()))
 
 
+def refuse_utf16(start: bytes, name: Any) -> None:
+    """With no byte order mark it passes for UTF-8, but there is a NUL beside every space and line end."""
+    if (n_nuls := start.count(0)) < 4:
+        return
+    n_spaces = start.count(b" ") + start.count(b"\n")
+    n_paired = max(start.count(b" \0") + start.count(b"\n\0"), start.count(b"\0 ") + start.count(b"\0\n"))
+    if 2 * n_paired > n_spaces > 1 or (len(start) >= 16 and 5 * n_nuls > 2 * len(start)):
+        raise ValueError(
+            f"{name} is not UTF-8 text: its NUL bytes show the encoding UTF-16 or UTF-32. Save it as UTF-8"
+        )
+
+
 def name_of(source: Any) -> str:
     """For messages."""
     return str(getattr(source, "name", "the open file") if hasattr(source, "read") else source)

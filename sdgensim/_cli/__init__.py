@@ -39,7 +39,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     return 0
 
 
-def _show(line: str, stream: TextIO) -> None:
+def _show(line: str, stream: TextIO | None) -> None:
+    if stream is None:
+        return
     encoding = stream.encoding or "utf-8"
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 

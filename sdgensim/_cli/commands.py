@@ -1,6 +1,5 @@
 """What each command does. Each returns its result as plain data."""
 
-import sys
 import time
 from argparse import Namespace
 from dataclasses import asdict
@@ -13,6 +12,7 @@ import numpy as np
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
+from .._base.progress import is_terminal
 from .._formats.atomic import check_writable, writing
 from .._text.files import TextFiles
 from .._text.listing import list_files
@@ -39,7 +39,7 @@ def train(arguments: Namespace) -> Result:
         raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
     if arguments.raw and arguments.scheduler:
         raise ValueError("a cluster splits text on white space alone; tokenise it first, and leave out --raw")
-    kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, sys.stderr.isatty(), time.perf_counter()
+    kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()
     build: Any = partial(kind.from_paper if arguments.paper else kind, **settings, sg=int(arguments.sg))
     if arguments.scheduler:
         from .. import distributed
@@ -114,8 +114,9 @@ def export(arguments: Namespace) -> Result:
     if kind == "safetensors":
         (wv if arguments.bits is None else wv.quantize(arguments.bits)).save_safetensors(arguments.output)
     elif kind == "keyedvectors":
+        (plain := wv.to_keyedvectors()).lifecycle_events = None  # whose times would make every file differ
         with writing(arguments.output) as [file]:  # one file, since gensim's side files cannot change along with it
-            wv.to_keyedvectors().save(file)
+            plain.save(file)
     else:
         wv.save_word2vec_format(arguments.output, binary=kind == "binary")
     written = local_file(arguments.output)

@@ -2,11 +2,13 @@
 
 A save writes into a hidden folder beside its target, and renames the main file last. It holds a lock of its own
 meanwhile, which tells later saves that the folder is not the remains of a killed one. No save waits for another,
-so one may also start in a signal handler in the middle of the next.
+so one may also start in a signal handler in the middle of the next. Where there are no locks, saves are as safe,
+but what a killed one left stays.
 """
 
 from __future__ import annotations
 
+import errno
 import glob
 import io
 import os
@@ -22,16 +24,25 @@ from pathlib import Path
 from typing import IO, Any
 
 from filelock import FileLock
-from smart_open.compression import compression_wrapper
 
-from .._base.files import descriptor, is_compressed, local_file, open_to_write, with_retries
+from .._base.files import compressing, descriptor, is_compressed, local_file, open_to_write, with_retries
 from .._base.reading import name_of
 from .._base.types import FilePath
 from . import side_files
 
+LONGEST_NAME = 255  # bytes
+NO_LOCK = OSError, NotImplementedError  # it is held, or the file system has no locks, as some network mounts do not
+
 
 def check_writable(path: FilePath) -> None:
-    """Raise now what writing to `path` would raise later."""
+    """Raise now what writing to `path` would raise later, by starting a save and dropping it."""
+    _check_target(path)
+    if target := local_file(path):
+        with AtomicSave(path, target, commits=False) as save, save.main_file():
+            pass
+
+
+def _check_target(path: FilePath) -> None:
     if os.path.isdir(path):
         raise IsADirectoryError(f"cannot write {path}: it is a folder; name a file in it")
     target = local_file(path)
@@ -57,7 +68,7 @@ def writing(*targets: FilePath | IO[bytes], append: bool = False) -> Iterator[li
             if not isinstance(target, str | os.PathLike) or not (local := local_file(target)):
                 files.append(opened.enter_context(_open_directly(target, append)))
             elif append:
-                check_writable(target)
+                _check_target(target)
                 finished.enter_context(_undone_on_failure(local))
                 files.append(opened.enter_context(open_to_write(target, append=True)))
             else:
@@ -68,19 +79,20 @@ def writing(*targets: FilePath | IO[bytes], append: bool = False) -> Iterator[li
 class AtomicSave:
     """The files of one save. They take the place of `target`'s when its `with` block ends without an error."""
 
-    def __init__(self, path: FilePath, target: Path) -> None:
-        check_writable(path)
-        self.target, self.token = target, secrets.token_hex(4)
+    def __init__(self, path: FilePath, target: Path, *, commits: bool = True) -> None:
+        _check_target(path)
+        self.target, self.token, self.commits = target, secrets.token_hex(4), commits
         self.folder = self._folder_of(self.token)
-        self.main = self.folder / Path(path).name  # the name says how to compress, and gzip records it
+        self.main = self.folder / Path(path).name  # the name says how to compress
         self.sides: list[Path] = []
         self.lock = _lock_of(self.folder)
 
     def __enter__(self) -> AtomicSave:
         for folder in filter(Path.is_dir, self.target.parent.glob(glob.escape(self._folder_of("").name) + "*")):
-            with suppress(OSError):  # such as filelock's Timeout: that save is still running
+            with suppress(*NO_LOCK):  # that save is still running, or we cannot tell
                 _discard(folder, _lock_of(folder).acquire(blocking=False).lock)
-        self.lock.acquire()
+        with suppress(*NO_LOCK):
+            self.lock.acquire(blocking=False)
         try:
             self.folder.mkdir(0o700)
         except BaseException:
@@ -90,20 +102,22 @@ class AtomicSave:
 
     def __exit__(self, error: type[BaseException] | None, *_: object) -> None:
         try:
-            if error is None:
+            if error is None and self.commits:
                 self._commit()
         finally:
             _discard(self.folder, self.lock)
-            if error is None:
+            if error is None and self.commits:
                 with suppress(OSError):  # the save stands, and the next one will try again
                     self._remove_unused_side_files()
 
-    def main_file(self) -> IO[bytes]:
+    def main_file(self) -> AbstractContextManager[IO[bytes]]:
         return open_to_write(self.main)
 
-    def side_file(self, name: str) -> tuple[Path, str]:
-        """Where to write an array, and the suffix by which the main file must name it."""
+    def side_file(self, name: str) -> tuple[Path, str] | None:
+        """Where to write an array, and the suffix by which the main file must name it. None if that is too long."""
         suffix = side_files.suffix_for(name, self.token, len(self.sides) + 1)
+        if len(os.fsencode(self.target.name + suffix)) > LONGEST_NAME:
+            return None
         self.sides.append(self.folder / f"{self.target.name}{suffix}")
         return self.sides[-1], suffix
 
@@ -150,7 +164,11 @@ def _discard(folder: Path, lock: FileLock) -> None:
 def _finish(temporary: Path, like: list[Path]) -> None:
     """Sync a new file, and give it the owner of the files that it replaces and the rights that they all give."""
     with temporary.open("r+b") as file:
-        os.fsync(file)
+        try:
+            os.fsync(file)
+        except OSError as error:
+            if error.errno not in (errno.EINVAL, errno.ENOTSUP, errno.ENOSYS):  # or else it is only not offered
+                raise
     earlier = []
     for path in like:
         with suppress(FileNotFoundError):
@@ -163,7 +181,7 @@ def _finish(temporary: Path, like: list[Path]) -> None:
     mode = 0o777
     for status in earlier:
         mode &= stat.S_IMODE(status.st_mode)
-    with suppress(PermissionError):  # some mounted drives have no modes
+    with suppress(OSError):  # some mounted drives have no modes
         temporary.chmod(mode)
 
 
@@ -195,9 +213,15 @@ def _left_open(file: IO[bytes]) -> Iterator[IO[bytes]]:
     file.flush()
 
 
+@contextmanager
+def _compressed_and_closed(target: io.BufferedWriter) -> Iterator[IO[bytes]]:
+    with target, compressing(target, name_of(target)) as file:  # gensim closes such a file too
+        yield file
+
+
 def _open_directly(target: Any, append: bool) -> AbstractContextManager[IO[bytes]]:
-    if isinstance(target, io.BufferedWriter) and is_compressed(name_of(target)):  # which closes it
-        return compression_wrapper(target, "wb", Path(target.name).suffix.lower())
+    if isinstance(target, io.BufferedWriter) and is_compressed(name_of(target)):
+        return _compressed_and_closed(target)
     if hasattr(target, "write"):
         return _left_open(target)
     if (number := descriptor(target)) in (1, 2):

@@ -6,9 +6,10 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
+from itertools import groupby
 from typing import Any, NamedTuple
 
-from .._base.reading import name_of, reading
+from .._base.reading import START_BYTES, name_of, reading, refuse_utf16
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
@@ -16,6 +17,7 @@ Pair = tuple[str, str, float]
 Cells = list[str]
 
 SEPARATORS = ("\t", ";", ",", "|", " ")
+TYPE_HEADERS = ("type", "category", "section", "relation", "kind")
 
 
 class Columns(NamedTuple):
@@ -42,15 +44,16 @@ def read_word_pairs(source: Any, delimiter: str, encoding: str, is_known: Callab
             f"{name_of(source)} has no usable pair: no line holds two words and then a number, separated by tabs, "
             "commas, semicolons, spaces or the given `delimiter`"
         )
-    start = min(pairs)  # titles and headers come before it
-    skipped = {number: line for number, line in lines.items() if number > start and number not in pairs}
-    _report(source, skipped, "with no usable score")
+    # A header is reported too, since a first pair with no score looks just like one.
+    _report(source, {number: line for number, line in lines.items() if number not in pairs}, "with no usable score")
     return list(pairs.values())
 
 
 def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
     """The sections, which start with a colon and a name, each with its questions of four words a line."""
     lines = _read_lines(source, "utf8")
+    if sections := _table_of_analogies(source, lines):
+        return sections
     readings = [
         {number: words for number, line in lines.items() if line.lstrip()[0] != ":" and (words := _four(line, each))}
         for each in SEPARATORS
@@ -58,7 +61,6 @@ def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
     questions = next((each for each in readings if 2 * len(each) > max(map(len, readings))), {})
     if not questions:
         raise ValueError(f"{name_of(source)} has no analogy: no line holds four words, as `man king woman queen` does")
-    sections: list[tuple[str, list[Cells]]] = []
     skipped = {}
     for number, line in lines.items():
         if number in questions:
@@ -66,10 +68,35 @@ def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
             sections[-1][1].append(questions[number].split())
         elif line.lstrip()[0] == ":":
             sections.append((line.strip(" :\t,;"), []))
-        elif sections:
+        else:
             skipped[number] = line
     _report(source, skipped, "that are not four words")
     return sections
+
+
+def _table_of_analogies(source: Any, lines: dict[int, str]) -> list[tuple[str, list[Cells]]]:
+    """If most rows have an index or a type beside their four words. The types are the sections."""
+    for separator in SEPARATORS:
+        table = {number: _cells(line, separator) for number, line in lines.items()}
+        rows = {number: cells for number, cells in table.items() if len(cells) in (5, 6) and all(cells)}
+        if 2 * sum(cells[0].isdecimal() for cells in rows.values()) > len(rows):
+            rows = {number: cells[1:] for number, cells in rows.items() if cells[0].isdecimal()}
+        rows = {number: cells for number, cells in rows.items() if len(cells) < 6}
+        if rows and 2 * len(rows) >= len(lines):
+            break
+    else:
+        return []
+    # Questions come in runs of one type, so that column changes less often than the one at the other end.
+    first, last = (len(list(groupby(cells[end] for cells in rows.values()))) for end in (0, -1))
+    sections: dict[str, list[Cells]] = {}
+    for number, cells in list(rows.items()):
+        words, kind = (cells[-4:], cells[:-4]) if first <= last else (cells[:4], cells[4:])
+        if not sections and kind and kind[0].lower() in TYPE_HEADERS:
+            del rows[number]
+        else:
+            sections.setdefault(kind[0].strip(": ") if kind else "questions", []).append(words)
+    _report(source, {number: line for number, line in lines.items() if number not in rows}, "that are not four words")
+    return list(sections.items())
 
 
 def _read_lines(source: Any, encoding: str) -> dict[int, str]:
@@ -79,6 +106,7 @@ def _read_lines(source: Any, encoding: str) -> dict[int, str]:
             text = file.read().decode(encoding).removeprefix("\ufeff")
     except UnicodeDecodeError as error:
         raise ValueError(f"{name_of(source)} is not in the encoding {encoding}; save it again as UTF-8") from error
+    refuse_utf16(text[:START_BYTES].encode(), name_of(source))
     lines = enumerate(re.split("\r\n|\r|\n", text), 1)
     return {number: line for number, line in lines if not re.match(r'[" ]*#|[\s,;|"]*$', line)}
 

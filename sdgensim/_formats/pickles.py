@@ -69,9 +69,10 @@ def _section(record: Record, name: str) -> dict[str, Any]:
 def _move_out(part: Part, save: AtomicSave) -> None:
     for name in sorted(part.separately):
         section = _section(part.record, name)
-        if isinstance(array := section.get(name), np.ndarray) and not array.dtype.hasobject:
-            path, part.record["side_files"][name] = save.side_file(name)
-            np.save(path, array)
+        is_plain = isinstance(array := section.get(name), np.ndarray) and not array.dtype.hasobject
+        if is_plain and (side_file := save.side_file(name)):
+            path, part.record["side_files"][name] = side_file
+            np.save(path, section[name])
             section[name] = None
 
 

@@ -55,8 +55,17 @@ def write(path: FilePath, contents: Contents) -> None:
         for target, part in zip((tensors, metadata), _encoded(subwords.ngrams), strict=True):
             target.update({NGRAMS + name: value for name, value in part.items()})
         metadata |= {name: str(int(value)) for name, value in settings.items()}
+    write_tensors(path, tensors, {"format": FORMAT, "version": str(VERSION), **metadata})
+
+
+def write_tensors(path: FilePath, tensors: dict[str, np.ndarray], metadata: dict[str, str]) -> None:
+    """The library lists the metadata in a random order. It is sorted here, so that equal content gives equal bytes."""
+    content = memoryview(safetensors.numpy.save(tensors, metadata))
+    size = int.from_bytes(content[:8], "little")
+    header = json.dumps(json.loads(bytes(content[8 : 8 + size])), sort_keys=True, separators=(",", ":")).encode()
+    header += b" " * (-len(header) % 8)
     with writing(path) as [file]:
-        file.write(safetensors.numpy.save(tensors, {"format": FORMAT, "version": str(VERSION), **metadata}))
+        file.writelines([len(header).to_bytes(8, "little"), header, content[8 + size :]])
 
 
 def _encoded(contents: Contents) -> tuple[dict[str, Any], dict[str, Any]]:
@@ -99,10 +108,10 @@ def is_safetensors(source: Any) -> bool:
     return start[4:] == b"\0\0\0\0{"
 
 
-def read(path: FilePath) -> Contents:
-    """The rows stay in the file, which is mapped, unless that would keep it from being saved again."""
+def read(path: FilePath, mapped: bool) -> Contents:
+    """If `mapped`, the rows stay in the file, unless that would keep it from being saved again."""
     try:
-        tensors, metadata = _mapped(path)
+        tensors, metadata = _opened(path, mapped and not OPEN_FILES_STAY)
         return _contents(tensors, metadata)._replace(subwords=_subwords(tensors, metadata))
     except KeyError as error:
         raise ValueError(f"{path} is damaged or not written by save_safetensors(): it has no {error}") from None
@@ -110,7 +119,7 @@ def read(path: FilePath) -> Contents:
         raise ValueError(f"{path} cannot be loaded: {error}") from None
 
 
-def _mapped(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
+def _opened(path: FilePath, mapped: bool) -> tuple[dict[str, np.ndarray], dict[str, str]]:
     local = local_file(path)
     if local is None:
         raise ValueError("only a local file can be mapped; copy it here first")
@@ -119,7 +128,7 @@ def _mapped(path: FilePath) -> tuple[dict[str, np.ndarray], dict[str, str]]:
         if not 0 < header_size <= LARGEST_HEADER:
             raise ValueError("it is empty, compressed or no safetensors file of vectors; for a pickle, use load()")
         file.seek(0)
-        content = file.read() if OPEN_FILES_STAY else mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+        content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()
     try:
         with safe_open(local, "numpy"):  # the library checks that the header fits the file, but would copy the tensors
             header = json.loads(content[8 : 8 + header_size])

@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from .._base.limits import MAX_TOKEN_BYTES
-from .._base.reading import reading
+from .._base.reading import reading, refuse_utf16
 from .._base.types import FilePath
 from .reader import split_sentences
 
@@ -63,7 +63,9 @@ def blocks_in(
 ) -> Iterator[Block]:
     """`start` and the rest of an open file, to its last byte."""
     filled = 0
-    for text in _cut(file, name, size, start):
+    for number, text in enumerate(_cut(file, name, size, start)):
+        if not number:
+            refuse_utf16(text, name)
         if not text.isascii():
             _check_utf8(text, name)
         continued = filled > 0
@@ -78,15 +80,22 @@ def _cut(file: IO[bytes], path: FilePath, size: int, rest: bytes) -> Iterator[by
         end = block.rfind(b"\n") + 1 or block.rfind(b"\r") + 1
         if not end and (tokens := _UP_TO_LAST_SPACE.match(block)):
             end = tokens.end()
-        if not end and len(block) > MAX_TOKEN_BYTES:
-            raise ValueError(
-                f"{path} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
-            )
+        _check_token_sizes(block, path)
         if end:
             yield block[:end]
         rest = block[end:]
     if rest:
         yield rest
+
+
+def _check_token_sizes(block: bytes, path: FilePath) -> None:
+    start = 0
+    while len(block) - start > MAX_TOKEN_BYTES:
+        if not (tokens := _UP_TO_LAST_SPACE.match(block, start, start + MAX_TOKEN_BYTES + 1)):
+            raise ValueError(
+                f"{path} has a token of over {MAX_TOKEN_BYTES:,} bytes; tokens must be separated by white space"
+            )
+        start = tokens.end()
 
 
 def _check_utf8(text: bytes, path: FilePath) -> None:

@@ -61,6 +61,8 @@ def parts_of(
 ) -> Iterator[pickles.Part]:
     """An object's record with the arrays that go to side files, and then those of our objects inside it."""
     record = owner.__getstate__()
+    if events := record.get("lifecycle_events"):  # their times would make every file differ
+        record["lifecycle_events"] = [event for event in events if event.get("event") not in ("saving", "loaded")]
     for section in (record, record["attributes"]):
         section.update({name: None for name in ignore if name in section})
     large = _large_arrays(record, layout_of(owner), owner.vector_size, sep_limit)

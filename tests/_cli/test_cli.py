@@ -184,3 +184,10 @@ def test_a_missing_extra_is_not_named_as_a_flag(model, tmp_path, monkeypatch, ca
     monkeypatch.delattr("sdgensim.plots", raising=False)
     assert main(["explain", str(tmp_path / "model"), "police", "--plot", str(tmp_path / "plot.png")]) == 1
     assert "sdgensim[plot]" in capsys.readouterr().err
+
+
+def test_no_standard_error_is_needed(run, monkeypatch):
+    monkeypatch.setattr(sys, "stderr", None)
+    assert SDWord2Vec(LEE[:20], epochs=1, progress=True).history
+    assert run("train lee.txt -o quiet.model --json")["words"]
+    assert main(["explain", "missing.model", "word"]) == 1

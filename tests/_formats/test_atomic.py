@@ -1,7 +1,7 @@
 """Whatever happens to a save, its path holds the earlier file or the new one."""
 
 import copy
-import gzip
+import errno
 import os
 import stat
 import subprocess
@@ -241,13 +241,6 @@ def test_standard_output_is_written_to_and_not_replaced(model, tmp_path):
     assert b"Wrote" in report
 
 
-def test_gzip_records_the_files_own_name(tmp_path):
-    marked(1).save_word2vec_format(tmp_path / "vectors.txt.gz")
-    assert b"draft" not in (content := (tmp_path / "vectors.txt.gz").read_bytes())
-    assert content[10:].startswith(b"vectors.txt\0")
-    assert gzip.decompress(content).startswith(b"100 4\n")
-
-
 @pytest.mark.parametrize("name", ["v" * 250, "[v]*"])
 def test_odd_names_are_saved(tmp_path, name):
     marked(1).save(tmp_path / name)
@@ -266,3 +259,43 @@ def test_separately_chooses_gensims_side_files(model, tmp_path, separately):
             for whose in ("ours", "theirs")
         ]
         assert found[0] == found[1]
+
+
+@posix
+@pytest.mark.parametrize("code", [errno.ENOLCK, errno.EOPNOTSUPP, errno.ENOSYS])
+def test_a_file_system_without_locks_is_written(tmp_path, monkeypatch, code):
+    def refuse(*_):
+        raise OSError(code, os.strerror(code))
+
+    monkeypatch.setattr("fcntl.flock", refuse)
+    for mark in (1, 2):
+        marked(mark).save(tmp_path / "v", sep_limit=0)
+    assert mark_at(tmp_path / "v") == 2
+    assert len(list(tmp_path.iterdir())) == 2
+
+
+def test_a_missing_codec_is_found_before_training(tmp_path, monkeypatch, capsys):
+    monkeypatch.setattr("sdgensim._base.files.compression_wrapper", lambda *_: __import__("no_such_codec"))
+    monkeypatch.setattr(SDWord2Vec, "build_vocab", None)
+    assert main(["train", __file__, "-o", str(tmp_path / "m.model.zst")]) == 1
+    assert "no codec for .zst" in capsys.readouterr().err
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_name_too_long_for_side_files_holds_everything(tmp_path):
+    marked(1).save(path := tmp_path / ("v" * 250), sep_limit=0)
+    assert mark_at(path) == 1
+
+
+def test_saving_twice_gives_the_same_bytes(model, tmp_path):
+    model.save(tmp_path / "model")
+    for suffix, save in [
+        (".safetensors", model.wv.quantize().save_safetensors),
+        (".txt.gz", model.wv.save_word2vec_format),
+        (".vectors", model.wv.save),
+        (".model.gz", model.save),
+        (".kv", lambda path: main(["export", str(tmp_path / "model"), "-o", str(path)])),
+    ]:
+        for path in (paths := [tmp_path / f"{number}{suffix}" for number in range(3)]):
+            save(path)
+        assert len({path.read_bytes() for path in paths}) == 1, suffix

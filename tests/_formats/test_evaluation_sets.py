@@ -5,7 +5,7 @@ import pytest
 from corpora import WORDSIM
 from gensim.test.utils import datapath
 
-from sdgensim._formats.evaluation_sets import read_word_pairs
+from sdgensim._formats.evaluation_sets import read_analogies, read_word_pairs
 
 PAIRS = [line.split("\t") for line in Path(WORDSIM).read_text().splitlines() if not line.startswith("#")]
 
@@ -60,6 +60,7 @@ def test_options_have_their_gensim_meaning(trained_once, options):
         (b"war\tpeace\n", "two words and then a number"),
         (b"xyzzy\tplugh\t3\nfoo\tbar\t4\n", "out of the vocabulary"),
         ("war\tpeace\t3\n".encode("utf-16"), "encoding"),
+        ("war\tpeace\t3\n".encode("utf-16-le"), "encoding"),
     ],
 )
 def test_a_useless_file_says_why(trained_once, tmp_path, content, cause):
@@ -68,10 +69,10 @@ def test_a_useless_file_says_why(trained_once, tmp_path, content, cause):
         trained_once.wv.evaluate_word_pairs(tmp_path / "pairs")
 
 
-def test_a_pair_without_a_score_is_reported_and_a_header_is_not(model, tmp_path, caplog):
-    (tmp_path / "pairs").write_text("a,b,score\nwar,peace,1\nfire,police,n/a\n,,\nsouth,north,7\n")
+def test_every_skipped_line_is_reported(model, tmp_path, caplog):
+    (tmp_path / "pairs").write_text("east,west,?\nwar,peace,1\nfire,police,n/a\n,,\nsouth,north,7\n")
     model.wv.evaluate_word_pairs(tmp_path / "pairs")
-    assert "skipped 1 line(s) with no usable score, such as 'fire,police,n/a'" in caplog.text
+    assert "skipped 2 line(s) with no usable score, such as 'east,west,?' (line 1), 'fire,police,n/a'" in caplog.text
 
 
 @pytest.mark.parametrize(
@@ -110,3 +111,27 @@ def test_lines_that_are_no_analogies_are_reported(trained_once, caplog):
     assert "'war peace' (line 2)" in caplog.text
     with pytest.raises(ValueError, match="no analogy"):
         trained_once.wv.evaluate_word_analogies(io.StringIO(": empty\n"))
+
+
+@pytest.mark.parametrize(
+    ("header", "row"),
+    [
+        (",type,word1,word2,word3,target", "{n},{kind},{},{},{},{}"),
+        ("row_id;category;a;b;c;d", "{n};: {kind};{};{};{};{}"),
+        ("a\tb\tc\td\tType", "{}\t{}\t{}\t{}\t{kind}"),
+    ],
+)
+def test_analogies_as_a_table(trained_once, header, row):
+    clean = read_analogies(datapath("questions-words.txt"))
+    typed = [(kind, words) for kind, questions in clean for words in questions]
+    text = "\n".join([header, *(row.format(*words, n=n, kind=kind) for n, (kind, words) in enumerate(typed))])
+    assert read_analogies(io.StringIO(text)) == clean
+
+
+def test_the_similarity_function_answers_the_analogies(model):
+    questions = "man men day days\n"
+    model.wv.most_similar_cosmul = lambda **_: [("days", 1.0)]
+    assert model.wv.evaluate_word_analogies(io.StringIO(questions), similarity_function="most_similar_cosmul")[0] == 1
+    assert model.wv.evaluate_word_analogies(io.StringIO(questions), similarity_function=lambda **_: [])[0] == 0
+    with pytest.raises(ValueError, match="similarity_function"):
+        model.wv.evaluate_word_analogies(io.StringIO(questions), similarity_function="best")

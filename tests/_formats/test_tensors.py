@@ -2,6 +2,7 @@
 
 import mmap
 import pickle
+from functools import partial
 
 import numpy as np
 import pytest
@@ -29,7 +30,7 @@ def parts_of(bits, path):
 
 
 @pytest.mark.parametrize("bits", [None, 2, 3, 4, 8, 16])
-@pytest.mark.parametrize("load", [SDKeyedVectors.load_safetensors, SDKeyedVectors.load])
+@pytest.mark.parametrize("load", [SDKeyedVectors.load_safetensors, partial(SDKeyedVectors.load, mmap="r")])
 def test_a_round_trip_keeps_all_and_maps_the_rows(tmp_path, bits, load):
     (saved := sample(bits)).save_safetensors(tmp_path / "unnamed")
     loaded = load(tmp_path / "unnamed")
@@ -43,6 +44,20 @@ def test_a_round_trip_keeps_all_and_maps_the_rows(tmp_path, bits, load):
     loaded.save_safetensors(tmp_path / "unnamed")  # over the file that it is mapped from
     loaded["plain"] = np.ones(42)
     assert np.array_equal(load(tmp_path / "unnamed")["plain"], saved["plain"])
+
+
+@pytest.mark.parametrize("load", [partial(SDKeyedVectors.load_safetensors, mmap=False), SDKeyedVectors.load])
+def test_vectors_that_are_not_mapped_outlive_a_write_into_their_file(tmp_path, load):
+    sample(4).save_safetensors(path := tmp_path / "v.safetensors")
+    loaded = load(path)
+    path.write_bytes(bytes(path.stat().st_size))
+    assert np.array_equal(loaded.vectors, sample(4).vectors)
+
+
+def test_16_bits_are_only_stored_and_a_type_that_was_asked_for_is_kept():
+    assert sample(16)["plain"].dtype == sample(16).distances("plain").dtype == np.float32
+    (halves := SDKeyedVectors(2, dtype=np.float16)).add_vectors(["a"], [[1, 2]])
+    assert halves["a"].dtype == halves[["a"]].dtype == pickle.loads(pickle.dumps(halves))["a"].dtype == np.float16
 
 
 def test_empty_vectors_and_reserved_rows(tmp_path):

@@ -174,3 +174,19 @@ def test_integer_tokens_in_arrays_train_as_strings_in_lists_do(settings):
         as_numbers.wv[3]
     as_numbers.build_vocab([[3, 5]] * 5, update=True)
     assert as_numbers.wv.get_index(3) >= len(as_strings.wv)
+
+
+@pytest.mark.parametrize("encoding", ["utf-16-le", "utf-16-be", "utf-32-le"])
+@pytest.mark.parametrize("line", ["some plain words\n", "несколько простых слов\n"])
+def test_utf16_with_no_mark_is_refused(tmp_path, encoding, line):
+    (tmp_path / "text").write_bytes((line * 50).encode(encoding))
+    with pytest.raises(ValueError, match="UTF-16"):
+        SDWord2Vec(corpus_file=tmp_path / "text")
+
+
+def test_the_limit_on_a_token_is_exact(tmp_path):
+    (tmp_path / "text").write_text(f"a b {'x' * 2**20} c\n")
+    assert len(SDWord2Vec(corpus_file=tmp_path / "text", min_count=1, epochs=1).wv) == 4
+    (tmp_path / "text").write_text(f"a b {'x' * 2**20}x c\n")
+    with pytest.raises(ValueError, match="a token of over"):
+        SDWord2Vec(corpus_file=tmp_path / "text")
