@@ -17,6 +17,7 @@ from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
 from ._base.types import INTEGERS, KEY_TYPES, FilePath
 from ._formats import tensors
+from ._formats import vectors as vector_files
 from ._search.neighbours import weighted_sums
 from ._store.ragged import RaggedRows
 from ._store.rows import read_only
@@ -217,7 +218,7 @@ class SDKeyedVectors(KeyedVectors):
         path : str or os.PathLike
             Whatever happens, it holds the earlier file or this one, whole.
         """
-        tensors.write(path, contents_of(self))
+        vector_files.write(path, contents_of(self))
 
     @classmethod
     def load_safetensors(cls, path: FilePath, *, mmap: bool = True) -> SDKeyedVectors:
@@ -231,7 +232,7 @@ class SDKeyedVectors(KeyedVectors):
             Leave the vectors in the file, so that processes share them. Writing into a mapped file, as `cp` does,
             changes the vectors or kills the process: replace it by a rename, as our saves do, or pass False.
         """
-        contents = tensors.read(path, bool(mmap))
+        contents = vector_files.read(path, bool(mmap))
         if contents.subwords is None:
             return from_contents(cls, contents, path)
         words = from_contents(cls if issubclass(cls, FastTextKeyedVectors) else SDFastTextKeyedVectors, contents, path)
@@ -440,5 +441,5 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     def save_safetensors(self, path: FilePath) -> None:
         """As for `SDKeyedVectors`. The file holds the n-grams too, and so serves unknown words."""
-        subwords = tensors.Subwords(contents_of(self.ngrams), self.min_n, self.max_n, self.bucket)
-        tensors.write(path, contents_of(self)._replace(subwords=subwords))
+        subwords = vector_files.Subwords(contents_of(self.ngrams), self.min_n, self.max_n, self.bucket)
+        vector_files.write(path, contents_of(self)._replace(subwords=subwords))

@@ -9,8 +9,9 @@ from numpy.typing import DTypeLike
 
 from .._base.reading import name_of, reading
 from .._base.types import FilePath
-from .._formats import tensors, word2vec
+from .._formats import word2vec
 from .._formats.atomic import writing
+from .._formats.vectors import Contents
 from .copies import assemble, falling_counts, note_dtype
 from .keys import check_keys
 
@@ -103,16 +104,16 @@ def intersect_word2vec_format(
     self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
 
 
-def contents_of(vectors: SDKeyedVectors) -> tensors.Contents:
+def contents_of(vectors: SDKeyedVectors) -> Contents:
     check_keys(vectors)
     view, keys, counts = vectors.row_store.consistent_view(), vectors.index_to_key, vectors.expandos.get("count")
     # A row that is only reserved, or whose key was hidden, has no key to be found by.
     named = np.array([index for index, key in enumerate(keys) if vectors.key_to_index.get(key) == index], np.intp)
     counts = None if counts is None else np.resize(counts, len(keys))[named]
-    return tensors.Contents([keys[index] for index in named], view.rows.select(named), view.width, counts)
+    return Contents([keys[index] for index in named], view.rows.select(named), view.width, counts)
 
 
-def from_contents(cls: type[SDKeyedVectors], contents: tensors.Contents, path: FilePath) -> SDKeyedVectors:
+def from_contents(cls: type[SDKeyedVectors], contents: Contents, path: FilePath) -> SDKeyedVectors:
     keys, rows, width, counts, _ = contents
     vectors = assemble(cls, keys, rows, width, {} if counts is None else {"count": counts})
     if len(vectors.key_to_index) != len(keys):
