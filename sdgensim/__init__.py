@@ -1,24 +1,35 @@
 """word2vec that learns how many dimensions each word needs."""
 
+from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
 from ._analysis import DimDistribution, DimMode
+from ._text.raw import tokenize
 from .fasttext import SDFastText
 from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 from .word2vec import SDWord2Vec
 
 if TYPE_CHECKING:
     from .categorical import SDCategoricalEncoder as SDCategoricalEncoder
+    from .vectorizer import SDTextVectorizer as SDTextVectorizer
 
-# The encoder is left out, so that `import *` works without scikit-learn.
-__all__ = ["DimDistribution", "DimMode", "SDFastText", "SDFastTextKeyedVectors", "SDKeyedVectors", "SDWord2Vec"]
+__all__ = [
+    "DimDistribution",
+    "DimMode",
+    "SDFastText",
+    "SDFastTextKeyedVectors",
+    "SDKeyedVectors",
+    "SDWord2Vec",
+    "tokenize",
+]
 __version__ = version("sdgensim")
+
+# These are imported on first use, and left out of `__all__`, so that all else works without scikit-learn.
+_TRANSFORMERS = {"SDCategoricalEncoder": ".categorical", "SDTextVectorizer": ".vectorizer"}
 
 
 def __getattr__(name: str) -> Any:
-    if name == "SDCategoricalEncoder":
-        from .categorical import SDCategoricalEncoder
-
-        return SDCategoricalEncoder
+    if name in _TRANSFORMERS:
+        return getattr(import_module(_TRANSFORMERS[name], __name__), name)
     raise AttributeError(f"module {__name__!r} has no attribute {name!r}")

@@ -23,7 +23,7 @@ from ._store.ragged import RaggedRows
 from ._store.rows import read_only
 from ._store.store import Store
 from ._store.view import checked_matrix, resized
-from ._vectors import editing, evaluation, exchange, lookup, queries, saving, subwords
+from ._vectors import editing, evaluation, exchange, lookup, queries, saving, subwords, texts
 from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
 from ._vectors.exchange import contents_of, from_contents
 from ._vectors.keys import check_keys
@@ -43,6 +43,7 @@ class SDKeyedVectors(KeyedVectors):
     vectors_lockf: np.ndarray
     row_store: Store  # how the package reaches the rows; like `has_integer_keys`, it is no part of the public surface
     gives_halves = False  # nor is this: the user asked for float16, which `quantize(16)` only stores
+    text_cache: texts.TextEncoder | None = None  # nor this
 
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
@@ -74,6 +75,8 @@ class SDKeyedVectors(KeyedVectors):
     intersect_word2vec_format = exchange.intersect_word2vec_format
     load_word2vec_format: Any = classmethod(exchange.load_word2vec_format)
     save_word2vec_format = exchange.save_word2vec_format
+    encode = texts.encode
+    save_model2vec = texts.save_model2vec
 
     @property
     def vector_size(self) -> int:

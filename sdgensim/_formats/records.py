@@ -93,6 +93,10 @@ ENCODER = Layout(
     ),
     derived=("random_state", "columns"),  # a column is a dict of `numbers`, `rare`, `vectors` and `groups`
 )
+VECTORIZER = Layout(
+    plain=("vectors", "tokenizer", "vector_size", "window", "min_count", "epochs", "workers", "vectors_"),
+    derived=("random_state",),
+)
 
 
 def saved_rows(record: Record, name: str) -> Rows | None:

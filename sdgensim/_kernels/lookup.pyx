@@ -3,10 +3,10 @@
 cimport cython
 from cpython.buffer cimport PyBUF_WRITABLE, PyBuffer_Release, PyObject_GetBuffer
 from libc.math cimport sqrt
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t
+from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
-from .simd cimport Slot, from_half, load_int32, load_int64
+from .simd cimport from_half, load_int32, load_int64
 
 import numpy as np
 
@@ -16,14 +16,6 @@ cdef object zeros = np.zeros, float32 = np.dtype(np.float32)
 @cython.final
 cdef class RowReader:
     """Of `RaggedRows` of float32 or float16, which threads may be training, or of `CodedRows`."""
-
-    cdef const uint8_t[::1] data
-    cdef const Slot[::1] slots
-    cdef const int64_t[::1] offsets
-    cdef const int32_t[::1] lengths
-    cdef const float[::1] scales, centres, steps, levels
-    cdef int bits
-    cdef int64_t n_rows
 
     def __init__(self, rows):
         self.n_rows = len(rows)
@@ -57,7 +49,7 @@ cdef class RowReader:
                     self.read(indices[i], &out[i, 0], width, unit)
         return matrix
 
-    cdef inline bint check(self, int64_t index) except False nogil:
+    cdef bint check(self, int64_t index) except False nogil:
         if not 0 <= index < self.n_rows:
             with gil:
                 raise IndexError(f"there is no vector {index} among {self.n_rows}: the keys do not match the vectors")

@@ -159,6 +159,11 @@ class RaggedRows(Rows):
         return rows.lengths > self.slots["capacity"][indices]
 
 
+def kernel_rows(rows: Rows) -> Rows:
+    """Rows that a `RowReader` can read: these, or a copy as float32."""
+    return rows if rows.dtype in KERNEL_DTYPES else RaggedRows.from_flat(rows.flat().astype(np.float32), rows.lengths)
+
+
 def significant_lengths(matrix: np.ndarray) -> np.ndarray:
     """The position of the last non-zero entry of each row, counted from 1."""
     if not matrix.shape[1]:

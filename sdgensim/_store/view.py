@@ -44,6 +44,10 @@ class View:
         """The first dimensions."""
         return View(self.rows.select(limit=min(width, self.width)), min(width, self.width), live=self.live)
 
+    def equals(self, other: View) -> bool:
+        same_shape = self.width == other.width and np.array_equal(self.rows.lengths, other.rows.lengths)
+        return same_shape and np.array_equal(self.rows.flat(), other.rows.flat())
+
     # A `DenseView` has more to do for the rest.
 
     def packed(self) -> tuple[Rows, np.ndarray]:

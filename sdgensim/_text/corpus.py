@@ -1,7 +1,7 @@
 """The checks on what a user gives as a corpus."""
 
 import os
-from collections.abc import Iterable, Iterator, Sized
+from collections.abc import Iterable, Iterator, Mapping, Sized
 from typing import Any
 
 import numpy as np
@@ -44,3 +44,26 @@ def checked_sentences(sentences: Iterable[Any]) -> Iterator[list[Any]]:
         else:
             # tolist() gives Python's own str and int, which make better keys than NumPy's.
             yield sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)  # type: ignore[call-overload]
+
+
+def checked_texts(texts: Any) -> Iterator[str | list[Any]]:
+    """Strings and token lists, from a list, a generator, a column, or a table of one column."""
+    if isinstance(texts, str | bytes | os.PathLike | Mapping) or not isinstance(texts, Iterable | Sized):
+        raise TypeError(f"the texts must be a list of texts, not a {type(texts).__name__}; for one text, pass [text]")
+    if hasattr(texts, "columns") or (isinstance(texts, np.ndarray) and texts.ndim == 2 and texts.shape[1] == 1):
+        if (n_columns := np.shape(texts)[1]) != 1:  # type: ignore[call-overload]
+            raise TypeError(f"the texts are a table of {n_columns} columns; pass one, such as table['text']")
+        texts = np.asarray(texts)[:, 0]
+    return (_checked_text(text, number) for number, text in enumerate(texts))
+
+
+def _checked_text(text: Any, number: int) -> str | list[Any]:
+    if isinstance(text, str) or type(text) is list:
+        return text
+    if hasattr(text, "as_py"):  # a cell of PyArrow
+        return _checked_text(text.as_py(), number)
+    if isinstance(text, Sized) and not isinstance(text, bytes | Mapping):
+        return text.tolist() if isinstance(text, np.ndarray) else list(text)  # type: ignore[call-overload]
+    if str(text) in ("None", "nan", "<NA>", "NaT"):
+        raise ValueError(f"text {number} is missing ({text}); drop it, or fill it with '' to get a vector of zeros")
+    raise TypeError(f"text {number} is a {type(text).__name__}, not a string or a list of tokens: {text!r:.60}")

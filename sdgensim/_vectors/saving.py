@@ -28,6 +28,7 @@ logger = logging.getLogger("sdgensim")
 
 UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
 NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
+CACHES = "ngram_cache", "ngrams_before_writes", "text_cache"  # the attributes of vectors that are not saved
 
 # For each class of gensim's, the one that its files are loaded as, and the function that converts them.
 REPLACEMENTS: dict[type, tuple[type, Callable[[Any, Any], Any]]] = {}
@@ -127,9 +128,7 @@ def layout_of(owner: Any) -> Layout:
 
 def record_of_vectors(wv: SDKeyedVectors) -> Record:
     check_keys(wv)
-    attributes = {
-        name: value for name, value in vars(wv).items() if name not in ("ngram_cache", "ngrams_before_writes")
-    }
+    attributes = {name: value for name, value in vars(wv).items() if name not in CACHES}
     store, integer_keys = attributes.pop("row_store"), attributes.pop("has_integer_keys")
     attributes["expandos"] = dict(wv.expandos)  # which the end of a run in another thread changes
     rows = store.snapshot()

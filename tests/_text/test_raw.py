@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from sdgensim._text.raw import words_of
+from sdgensim import tokenize
 
 
 @pytest.mark.parametrize(
@@ -26,9 +26,9 @@ from sdgensim._text.raw import words_of
 )
 @pytest.mark.parametrize("form", ["NFC", "NFD"])
 def test_a_word_stays_whole(word, form):
-    assert words_of(unicodedata.normalize(form, f"«{word}», {word}।")) == [unicodedata.normalize("NFC", word)] * 2
+    assert tokenize(unicodedata.normalize(form, f"«{word}», {word}।")) == [unicodedata.normalize("NFC", word)] * 2
 
 
 def test_case_punctuation_and_plain_numbers_go():
     text = "'MP3' mp4—in 1999, Don\u2019t hy\u00adphen a_b"
-    assert words_of(text) == ["mp3", "mp4", "in", "don't", "hyphen", "a_b"]
+    assert tokenize(text) == ["mp3", "mp4", "in", "don't", "hyphen", "a_b"]

@@ -1,0 +1,10 @@
+from typing import Any
+
+import numpy as np
+
+from .lookup import RowReader
+
+def rows_of_tokens(
+    token_lists: list[list[Any]], numbers: dict[Any, int], fallbacks: list[Any]
+) -> tuple[np.ndarray, np.ndarray]: ...
+def add_terms(reader: RowReader, factors: np.ndarray, rows: np.ndarray, ends: np.ndarray, sums: np.ndarray) -> None: ...

@@ -1,0 +1,171 @@
+"""Dense vectors for texts, as a scikit-learn transformer."""
+
+from __future__ import annotations
+
+import sys
+from collections.abc import Callable, Iterable
+from typing import Any
+
+import numpy as np
+from gensim.models import KeyedVectors
+
+try:
+    from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
+    from sklearn.exceptions import NotFittedError
+    from sklearn.utils import check_random_state
+except ImportError as error:
+    raise ImportError("SDTextVectorizer needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
+
+from ._base.presets import VECTOR_SIZE, document_settings
+from ._base.settings import check
+from ._formats import records
+from ._text.corpus import checked_texts
+from ._text.raw import tokenize
+from .keyedvectors import SDKeyedVectors
+from .word2vec import SDWord2Vec
+
+__all__ = ["SDTextVectorizer"]
+
+
+class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
+    """Turn texts into dense vectors of length 1. It stands where `TfidfVectorizer` does.
+
+    `fit` trains word vectors on the texts, and `transform` is their `encode`.
+
+    Parameters
+    ----------
+    vectors : KeyedVectors or Word2Vec, optional
+        Use these, ours or gensim's, and train nothing. The arguments after `tokenizer` then have no effect.
+    tokenizer : callable, optional
+        From a string to its tokens. By default it is `sdgensim.tokenize`. Texts may also be lists of tokens.
+    vector_size : int
+        The number of features.
+    window : int, optional
+        The words on each side that count as context; 20 by default.
+    min_count : int, optional
+        Leave out words that occur fewer times. By default the 200,000 most frequent stay.
+    epochs : int, optional
+        Passes over the texts. By default from 5 for a million tokens or more, to 30 for a few.
+    workers : int
+        Training threads. Only with 1 does `random_state` repeat a fit exactly.
+    random_state : int, RandomState or None
+        Seeds the training.
+
+    Attributes
+    ----------
+    vectors_ : SDKeyedVectors
+        The word vectors.
+
+    Examples
+    --------
+    >>> SDTextVectorizer().fit_transform(["The fire spread north.", "Police closed the road."]).shape
+    (2, 256)
+    """
+
+    def __init__(
+        self,
+        vectors: Any = None,
+        *,
+        tokenizer: Callable[[str], Iterable[Any]] | None = None,
+        vector_size: int = VECTOR_SIZE,
+        window: int | None = None,
+        min_count: int | None = None,
+        epochs: int | None = None,
+        workers: int = 1,
+        random_state: Any = 0,
+    ) -> None:
+        self.vectors = vectors
+        self.tokenizer = tokenizer
+        self.vector_size = vector_size
+        self.window = window
+        self.min_count = min_count
+        self.epochs = epochs
+        self.workers = workers
+        self.random_state = random_state
+
+    def fit(self, X: Any, y: Any = None) -> SDTextVectorizer:
+        """Learn the word vectors.
+
+        Parameters
+        ----------
+        X : iterable of str, or of lists of tokens
+            The texts.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        SDTextVectorizer
+            This one.
+        """
+        texts = checked_texts(X)
+        self.vectors_ = self._trained_on(texts) if self.vectors is None else _as_ours(self.vectors)
+        return self
+
+    def transform(self, X: Any) -> np.ndarray:
+        """The texts' vectors.
+
+        Parameters
+        ----------
+        X : iterable of str, or of lists of tokens
+            The texts.
+
+        Returns
+        -------
+        numpy.ndarray of float32, of shape (number of texts, number of features)
+            As from `SDKeyedVectors.encode`.
+        """
+        if not hasattr(self, "vectors_"):
+            raise NotFittedError("this SDTextVectorizer is not fitted yet; call fit() first")
+        texts = checked_texts(X)
+        return self.vectors_.encode(texts if self.tokenizer is None else map(self._tokens, texts))
+
+    def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
+        """`fit` and then `transform`. The texts may come from a generator."""
+        texts = list(checked_texts(X))
+        return self.fit(texts).transform(texts)
+
+    @property
+    def _n_features_out(self) -> int:
+        return self.vectors_.vector_size
+
+    def _tokens(self, text: str | list[Any]) -> list[Any]:
+        tokens = (self.tokenizer or tokenize)(text) if isinstance(text, str) else text
+        if isinstance(tokens, str):
+            raise TypeError("`tokenizer` must return a list of tokens, not a string")
+        return [sys.intern(token) if type(token) is str else token for token in tokens]  # one copy of each word
+
+    def _trained_on(self, texts: Iterable[Any]) -> SDKeyedVectors:
+        check(vector_size=self.vector_size)
+        random, documents = check_random_state(self.random_state), list(map(self._tokens, texts))
+        if not any(documents):
+            raise ValueError("the texts have no words to learn from; numbers and punctuation need a `tokenizer`")
+        random.shuffle(documents)  # they often come sorted by label, and the last would then count most
+        settings = document_settings(sum(map(len, documents)), self.vector_size or VECTOR_SIZE)
+        settings |= {
+            name: value for name in ("window", "min_count", "epochs") if (value := getattr(self, name)) is not None
+        }
+        return SDWord2Vec(documents, **settings, workers=self.workers, seed=random.randint(2**31)).wv
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.string, tags.input_tags.two_d_array = True, False
+        tags.transformer_tags.preserves_dtype = []
+        return tags
+
+    def __getstate__(self) -> records.Record:
+        attributes = dict(super().__getstate__())
+        random_state = records.plain_generator(attributes.pop("random_state"))
+        return records.VECTORIZER.record(attributes, {}, random_state=random_state)
+
+    def __setstate__(self, state: records.Record) -> None:
+        record = records.VECTORIZER.upgraded(state)
+        super().__setstate__(records.VECTORIZER.attributes(record))
+        self.random_state = records.restored_generator(record["random_state"])
+
+
+def _as_ours(given: Any) -> SDKeyedVectors:
+    vectors = getattr(given, "wv", given)
+    if not isinstance(vectors, KeyedVectors):
+        raise TypeError(f"`vectors` must be word vectors or a model, not a {type(given).__name__}; load them first")
+    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors)
