@@ -9,6 +9,7 @@ from gensim.test.utils import datapath, lee_corpus_list
 
 FIXTURES = Path(__file__).parent / "fixtures"
 LEE = lee_corpus_list
+LEE_TEXT = "".join(" ".join(sentence) + "\n" for sentence in LEE[:60])
 WORDSIM = datapath("wordsim353.tsv")
 
 

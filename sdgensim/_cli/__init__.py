@@ -5,6 +5,7 @@ import json
 import os
 import re
 import sys
+import warnings
 from argparse import Namespace
 from collections.abc import Sequence
 from typing import Any, TextIO
@@ -25,13 +26,16 @@ def main(argv: Sequence[str] | None = None) -> int:
                 stream.reconfigure(encoding="utf-8")
     arguments = build_parser().parse_args(argv)
     try:
-        result = arguments.run(arguments)
+        with warnings.catch_warnings(record=True) as caught:
+            result = arguments.run(arguments)
     except KeyboardInterrupt:
         _show("sdgensim: interrupted", sys.stderr)
         return 130
     except EXPECTED_ERRORS as error:
         _show(f"sdgensim: error: {_with_flags(error, arguments)}", sys.stderr)
         return 1
+    for warning in caught:
+        _show(f"sdgensim: warning: {_with_flags(warning.message, arguments)}", sys.stderr)
     # A report on standard output would end up inside a file that was written there.
     taken = "output" in arguments and descriptor(arguments.output) == 1
     for line in [json.dumps(result, default=_plain)] if arguments.json else arguments.describe(result):
@@ -46,7 +50,7 @@ def _show(line: str, stream: TextIO | None) -> None:
     print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
 
 
-def _with_flags(error: Exception, arguments: Namespace) -> str:
+def _with_flags(error: Exception | str, arguments: Namespace) -> str:
     """The message on one line, with this command's flags in place of the library's arguments."""
 
     def flag(match: re.Match[str]) -> str:

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import SDFastText, SDWord2Vec, __version__
-from . import commands, reports
+from . import commands, reports, texts
 from .inputs import location
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
@@ -43,6 +43,7 @@ SUBWORD_SETTINGS: dict[str, tuple[type, str]] = {
     "max_n": (int, "with --subwords, the longest n-gram"),
     "bucket": (int, "with --subwords, the most n-grams that get a vector"),
 }
+TEXTS_HELP = "a UTF-8 file, compressed or not, or a folder of them"
 MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or word2vec's or GloVe's format"
 
 
@@ -60,10 +61,11 @@ def build_parser() -> Parser:
     parser.add_argument("--version", action="version", version=f"sdgensim {__version__}")
     subparsers = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
 
-    def command(name: str, summary: str, example: str) -> Any:
+    def command(run: Any, summary: str, example: str) -> Any:
+        name = run.__name__
         sub = subparsers.add_parser(name, help=summary, description=summary, epilog=f"example: sdgensim {example}")
         sub.add_argument("--json", action="store_true", help="print the result as JSON")
-        sub.set_defaults(run=getattr(commands, name), describe=getattr(reports, name))
+        sub.set_defaults(run=run, describe=getattr(reports, name))
         return sub
 
     def add_model(sub: Any) -> None:
@@ -74,14 +76,27 @@ def build_parser() -> Parser:
             help="what to do with such a key that is not in that encoding",
         )  # fmt: skip
 
-    train = command("train", "train a model on text", "train corpus.txt -o corpus.model --sg")
-    train.add_argument(
-        "corpus", type=location, help="a UTF-8 file with a sentence a line, compressed or not, or a folder"
-    )
+    def add_columns(sub: Any) -> None:
+        sub.add_argument(
+            "--column", action="append", metavar="NAME",
+            help="read this column of a CSV, TSV, JSON Lines or Parquet file; give it again to join several",
+        )  # fmt: skip
+
+    def add_corpus(sub: Any) -> None:
+        sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, a sentence a line")
+        add_columns(sub)
+        sub.add_argument(
+            "--raw", action=argparse.BooleanOptionalAction,
+            help="lower-case and tokenise, which is the default for --column; otherwise, split on white space",
+        )  # fmt: skip
+
+    train = command(commands.train, "train a model on text", "train corpus.txt -o corpus.model --sg")
+    add_corpus(train)
     train.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
-    train.add_argument("--raw", action="store_true", help="lower-case and tokenise; by default, split on white space")
     train.add_argument("--sg", action="store_true", help="skip-gram, which is slower and usually better than CBOW")
-    train.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
+    preset = train.add_mutually_exclusive_group()
+    preset.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
+    preset.add_argument("--for-texts", action="store_true", help="start from the settings that suit embed and search")
     train.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
     train.add_argument(
         "--scheduler", metavar="ADDRESS",
@@ -97,7 +112,7 @@ def build_parser() -> Parser:
         )
     train.set_defaults(settings=[*SETTINGS, *SUBWORD_SETTINGS], subword_settings=list(SUBWORD_SETTINGS))
 
-    evaluate = command("evaluate", "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
+    evaluate = command(commands.evaluate, "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
     add_model(evaluate)
     evaluate.add_argument(
         "pairs", type=path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
@@ -107,19 +122,36 @@ def build_parser() -> Parser:
         help="also score analogies among the 30,000 most frequent words (default file: gensim's)",
     )  # fmt: skip
 
-    explain = command("explain", "show a word's neighbours, length and modes", "explain corpus.model race")
+    explain = command(commands.explain, "show a word's neighbours, length and modes", "explain corpus.model race")
     add_model(explain)
     explain.add_argument("word")
     explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
     explain.add_argument("--plot", type=path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
 
-    export = command("export", "write vectors for other programs", "export corpus.model -o v.safetensors --bits 4")
+    embed = command(
+        texts.embed, "give each text a vector", "embed corpus.model news.csv --column text -o news.safetensors"
+    )
+    add_model(embed)
+    embed.add_argument("texts", type=location, help=f"{TEXTS_HELP}; without --column, a text a line")
+    embed.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
+    add_columns(embed)
+    embed.add_argument("--id", metavar="NAME", help="the column of ids (default: the texts' numbers, from 1)")
+
+    search = command(texts.search, "find the texts nearest to a query", 'search corpus.model news.safetensors "a fire"')
+    add_model(search)
+    search.add_argument("documents", type=path, help="the file that embed wrote with this model")
+    search.add_argument("query")
+    search.add_argument("--topn", type=positive, default=10, metavar="N", help="texts to show (default: 10)")
+
+    export = command(
+        commands.export, "write vectors for other programs", "export corpus.model -o v.safetensors --bits 4"
+    )
     add_model(export)
     export.add_argument("-o", "--output", type=path, required=True, help="the file to write")
     export.add_argument(
-        "--format", choices=["safetensors", "text", "binary", "keyedvectors"],
-        help="our one small file, word2vec's text or binary format, or plain gensim KeyedVectors (default: by the "
-        "suffix, .safetensors, .txt or .vec, .bin, or .kv)",
+        "--format", choices=["safetensors", "text", "binary", "keyedvectors", "model2vec"],
+        help="our one small file, word2vec's text or binary format, plain gensim KeyedVectors, or a folder for "
+        "model2vec (default: by the suffix, .safetensors, .txt or .vec, .bin, or .kv)",
     )  # fmt: skip
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
     export.add_argument("--bits", type=int, choices=[2, 3, 4, 8, 16], help="for each entry of a .safetensors file")

@@ -12,12 +12,10 @@ import numpy as np
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
+from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
-from .._formats.atomic import check_writable, writing
-from .._text.files import TextFiles
-from .._text.listing import list_files
-from .._text.raw import RawText
-from .inputs import find_key, load, location
+from .._formats.atomic import writing
+from .inputs import Result, check_output, corpus_of, files_at, find_key, load
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -26,21 +24,25 @@ DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
 FORMATS = {".safetensors": "safetensors", ".bin": "binary", ".kv": "keyedvectors"}
 FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
 
-Result = dict[str, Any]
-
 
 def train(arguments: Namespace) -> Result:
-    paths = [arguments.corpus] if arguments.scheduler else list(map(location, list_files([arguments.corpus])))
-    _check_writable(arguments.output, inputs=paths)
+    paths = [arguments.corpus] if arguments.scheduler else files_at(arguments.corpus)
+    check_output(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
     if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
     if arguments.checkpoint and not arguments.scheduler:
         raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
-    if arguments.raw and arguments.scheduler:
-        raise ValueError("a cluster splits text on white space alone; tokenise it first, and leave out --raw")
+    if arguments.scheduler and (arguments.raw or arguments.column or arguments.for_texts):
+        raise ValueError(
+            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column and --for-texts"
+        )
     kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()
-    build: Any = partial(kind.from_paper if arguments.paper else kind, **settings, sg=int(arguments.sg))
+    corpus = None if arguments.scheduler else corpus_of(paths, arguments)
+    settings["sg"] = int(arguments.sg or arguments.for_texts)
+    if corpus is not None and arguments.for_texts:
+        settings = document_settings(sum(map(len, corpus)), settings.get("vector_size", VECTOR_SIZE)) | settings
+    build: Any = partial(kind.from_paper if arguments.paper else kind, **settings)
     if arguments.scheduler:
         from .. import distributed
 
@@ -49,7 +51,7 @@ def train(arguments: Namespace) -> Result:
             model, arguments.corpus, arguments.scheduler, checkpoint=arguments.checkpoint, progress=progress
         )
     else:
-        model = build(RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths), progress=progress)
+        model = build(corpus, progress=progress)
     seconds = time.perf_counter() - started
     model.save(arguments.output)
     return {"output": str(arguments.output), "tokens": model.corpus_total_words, "seconds": seconds, **_sizes(model.wv)}
@@ -71,7 +73,7 @@ def evaluate(arguments: Namespace) -> Result:
 
 def explain(arguments: Namespace) -> Result:
     if arguments.plot:
-        _check_writable(arguments.plot, inputs=[arguments.model])
+        check_output(arguments.plot, inputs=[arguments.model])
     wv, model = load(arguments)
     word = find_key(arguments.word, wv)
     result: Result = {
@@ -99,8 +101,9 @@ def explain(arguments: Namespace) -> Result:
 
 
 def export(arguments: Namespace) -> Result:
-    _check_writable(arguments.output, inputs=[arguments.model])
     kind = arguments.format or FORMATS.get(_extension(arguments.output))
+    if kind != "model2vec":
+        check_output(arguments.output, inputs=[arguments.model])
     if kind is None:
         known = ", ".join(suffix for suffix in FORMATS if suffix)
         raise ValueError(
@@ -113,20 +116,16 @@ def export(arguments: Namespace) -> Result:
         wv = wv.compress(arguments.mean_length)
     if kind == "safetensors":
         (wv if arguments.bits is None else wv.quantize(arguments.bits)).save_safetensors(arguments.output)
+    elif kind == "model2vec":
+        wv.save_model2vec(arguments.output)
     elif kind == "keyedvectors":
         (plain := wv.to_keyedvectors()).lifecycle_events = None  # whose times would make every file differ
         with writing(arguments.output) as [file]:  # one file, since gensim's side files cannot change along with it
             plain.save(file)
     else:
         wv.save_word2vec_format(arguments.output, binary=kind == "binary")
-    written = local_file(arguments.output)
+    written = local_file(arguments.output / "model.safetensors" if kind == "model2vec" else arguments.output)
     return {"output": str(arguments.output), "format": kind, "bytes": written and written.stat().st_size, **_sizes(wv)}
-
-
-def _check_writable(path: Path, inputs: list[Any]) -> None:
-    if (target := local_file(path)) and target in map(local_file, inputs):
-        raise ValueError(f"cannot write {path}: it is also an input; choose another name")
-    check_writable(path)
 
 
 def _extension(path: Path) -> str:

@@ -2,18 +2,44 @@
 
 import difflib
 from argparse import Namespace
+from pathlib import Path
 from typing import Any
 
 from gensim.models import KeyedVectors, Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
+from .._base.files import local_file
 from .._base.reading import reading
+from .._formats.atomic import check_writable
 from .._formats.tensors import is_safetensors
-from .._text.raw import normalised
+from .._text.documents import Documents, refuse_tables
+from .._text.files import TextFiles
+from .._text.listing import list_files
+from .._text.raw import RawText, normalised
+
+Result = dict[str, Any]  # of a command
 
 
 def location(text: str) -> str:
     return text.removeprefix("file://")
+
+
+def files_at(name: str) -> list[str]:
+    """Of a file, a folder or a glob."""
+    return list(map(location, list_files([name])))
+
+
+def check_output(path: Path, inputs: list[Any]) -> None:
+    if (target := local_file(path)) and target in map(local_file, inputs):
+        raise ValueError(f"cannot write {path}: it is also an input; choose another name")
+    check_writable(path)
+
+
+def corpus_of(paths: list[str], arguments: Namespace) -> Documents | RawText | TextFiles:
+    if arguments.column:
+        return Documents(paths, arguments.column, raw=arguments.raw is not False)
+    refuse_tables(paths)
+    return RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
 
 
 def load(arguments: Namespace) -> tuple[SDKeyedVectors, SDWord2Vec | None]:

@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any
 
-from .commands import Result
+from .inputs import Result
 
 TINY_CORPUS = 2_000_000  # tokens
 HISTOGRAM_ROWS, HISTOGRAM_WIDTH = 10, 40
@@ -49,6 +49,16 @@ def explain(result: Result) -> Iterator[str]:
             yield f"  mode at z = {mode['dims']} (p = {mode['probability']:.3f})"
             yield f"    neighbours: {_listed(key for key, _ in mode['neighbours'])}"
             yield f"    contexts:   {_listed(mode['contexts'])}"
+
+
+def embed(result: Result) -> Iterator[str]:
+    yield "Wrote {texts:,} vectors of size {vector_size} to {output}".format_map(result)
+
+
+def search(result: Result) -> Iterator[str]:
+    width = max(len(str(match["id"])) for match in result["results"])
+    for match in result["results"]:
+        yield f"{match['score']:.3f}  {match['id']!s:<{width}}  {match['text']}"
 
 
 def export(result: Result) -> Iterator[str]:

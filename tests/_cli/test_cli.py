@@ -1,6 +1,5 @@
 import gzip
 import inspect
-import json
 import lzma
 import subprocess
 import sys
@@ -9,30 +8,12 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from corpora import LEE, WORDSIM
+from corpora import LEE_TEXT as TEXT
 from gensim.models import KeyedVectors
 
 from sdgensim import SDKeyedVectors, SDWord2Vec, __version__
 from sdgensim._cli import main
 from sdgensim._cli.arguments import SETTINGS
-
-TEXT = "".join(" ".join(sentence) + "\n" for sentence in LEE[:60])
-
-
-@pytest.fixture
-def run(capsys, tmp_path, monkeypatch, trained_once):
-    monkeypatch.chdir(tmp_path)
-    trained_once.save("lee.model")
-    (tmp_path / "lee.txt").write_text(TEXT)
-
-    def run(command, status=0):
-        assert main(command.split()) == status
-        out, err = capsys.readouterr()
-        if status:
-            assert not out
-            assert err.count("\n") == 1
-        return err if status else json.loads(out) if "--json" in command else out
-
-    return run
 
 
 def test_train_reads_files_compressed_files_folders_and_raw_text(run, tmp_path):

@@ -1,19 +1,19 @@
 """The examples of the README and the docs, and the notebooks. `.ci/run` covers the pip and make commands."""
 
+import doctest
+import inspect
 import re
 import shlex
 from ast import literal_eval
 from contextlib import ExitStack
 from dataclasses import asdict
+from importlib import import_module
 from pathlib import Path
 
-import cluster
-import elsewhere
 import nbclient
 import nbformat
 import pytest
 import run
-import subwords
 from clusters import cluster_client
 from corpora import LEE
 from distributed.cli import dask_scheduler, dask_worker
@@ -21,6 +21,7 @@ from gensim.utils import save_as_line_sentence
 from matplotlib import pyplot
 from scoring import PAIR_FILES
 
+import sdgensim
 from sdgensim._cli import main
 from sdgensim._train.policy import Policy
 
@@ -45,12 +46,8 @@ def run_command(words, cleanup):
             for path in (corpus, *(f"pairs/{name}" for name in PAIR_FILES.values())):
                 Path(path).touch()
             run.parse_arguments([corpus, *arguments])
-        case ["python", "benchmarks/elsewhere.py", *arguments]:
-            elsewhere.parse_arguments(arguments)
-        case ["python", "benchmarks/subwords.py", *arguments]:
-            subwords.parse_arguments(arguments)
-        case ["python", "benchmarks/cluster.py", *arguments]:
-            cluster.parse_arguments(arguments)
+        case ["python", script, *arguments]:
+            import_module(Path(script).stem).parse_arguments(arguments)
         case ["make", target]:
             assert f"make {target}\n" in (ROOT / ".ci/run").read_text()
         case _:
@@ -89,3 +86,14 @@ def test_the_table_of_constants_is_the_policy():
         name: literal_eval(value) for name, value in re.findall(r"^\| `(\w+)` \| (.*?) \|", section, re.MULTILINE)
     }
     assert listed == asdict(Policy())
+
+
+@pytest.mark.parametrize("name", [*sdgensim.__all__, "SDCategoricalEncoder", "SDTextVectorizer"])
+def test_the_docstrings_examples_run(name, model, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    public = getattr(sdgensim, name)
+    members = [member for member in vars(public).values() if inspect.isfunction(member)]
+    names = {**vars(sdgensim), name: public, "model": model, "wv": model.wv, "sentences": LEE}
+    for owner in (public, *members):
+        example = doctest.DocTestParser().get_doctest(inspect.cleandoc(owner.__doc__ or ""), names, name, None, None)
+        assert not doctest.DocTestRunner().run(example).failed

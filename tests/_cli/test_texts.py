@@ -1,0 +1,62 @@
+import numpy as np
+import pandas as pd
+import pytest
+from corpora import FIXTURES, LEE
+
+from sdgensim import SDKeyedVectors, SDWord2Vec
+from sdgensim._cli import main
+
+TABLE = pd.DataFrame({"id": [f"n{n}" for n in range(60)], "text": [" ".join(words).title() for words in LEE[:60]]})
+
+
+@pytest.fixture(autouse=True)
+def _table(run):
+    TABLE.to_json("news.jsonl", orient="records", lines=True)
+
+
+def test_from_a_table_to_search(run):
+    assert "columns 'id', 'text'; name the text's with --column" in run("train news.jsonl -o m", 1)
+    assert run("train news.jsonl --column text --for-texts --epochs 3 -o m --json")["vector_size"] == 256
+    assert (wv := SDWord2Vec.load("m").wv).key_to_index.keys() == {word for words in LEE[:60] for word in words}
+    assert "Wrote 60 vectors" in run("embed m news.jsonl --column text --id id -o news.safetensors")
+    assert np.array_equal(SDKeyedVectors.load("news.safetensors")[list(TABLE.id)], wv.encode(TABLE.text))
+    found = run(f"search m news.safetensors '{TABLE.text[17][:300]}' --topn 3 --json")["results"]
+    assert (len(found), found[0]["id"], found[0]["text"]) == (3, "n17", TABLE.text[17][:120].strip())
+    assert "was not embedded with lee.model" in run("search lee.model news.safetensors fire", 1)
+    run("export m -o small.safetensors --bits 4")
+    assert "n17" in run(f"search small.safetensors news.safetensors '{TABLE.text[17][:300]}' --topn 1")
+
+
+def test_lines_are_numbered_and_printed_as_text(run, tmp_path, capsys):
+    (tmp_path / "lines.txt").write_text("cricket test\n\nfire \x1b[2J police\n")
+    assert main(["embed", "lee.model", "lines.txt", "-o", "lines.safetensors"]) == 0
+    assert capsys.readouterr().err.startswith("sdgensim: warning: 1 of 3 texts have no known word")
+    assert run("search lee.model lines.safetensors 'police fire' --topn 1") == "1.000  3  fire \\x1b[2J police\n"
+    assert "no word of the query 'qqq'" in run("search lee.model lines.safetensors qqq", 1)
+
+
+def test_bad_input_gets_its_cause(run):
+    pd.concat([TABLE, TABLE[4:5]]).to_csv("twice.csv")
+    run("export lee.model -o lee.safetensors")
+    for command, cause in [
+        ("embed lee.model twice.csv --column text --id id -o out", "texts 5 and 61 both have the id 'n4'"),
+        ("embed lee.model news.jsonl -o out", "--column"),
+        ("embed lee.model lee.txt --id id -o out", "--column too"),
+        ("embed lee.model news.jsonl --column body -o out", "no column 'body'"),
+        ("embed lee.model lee.txt -o lee.txt", "also an input"),
+        ("search lee.model lee.safetensors fire", "not texts"),
+    ]:
+        assert cause in run(command, 1)
+
+
+def test_export_writes_a_folder_for_model2vec(run, tmp_path):
+    assert run("export lee.model -o static --format model2vec --json")["bytes"] > 100_000
+    names = {path.name for path in (tmp_path / "static").iterdir()}
+    assert names == {"config.json", "model.safetensors", "modules.json", "tokenizer.json"}
+
+
+def test_the_first_file_of_documents_still_opens(run):
+    files = f"'{FIXTURES / 'vectors-1.fasttext.safetensors'}' '{FIXTURES / 'documents-1.safetensors'}'"
+    found = run(f"search {files} 'grün walker' --json")["results"]
+    assert [(match["id"], match["text"]) for match in found] == [("b", "Grün, walker."), ("a", "Jumping jumps")]
+    assert found[0]["score"] == pytest.approx(1, abs=1e-4)
