@@ -7,19 +7,22 @@ CYTHON := $(wildcard sdgensim/*/*.pyx sdgensim/*/*.pxd)
 NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
 FOR_TESTS := $(VENV)/.installed $(VENV)/.installed-test
 FOR_DEV := $(VENV)/.installed $(VENV)/.installed-dev
+SAMPLE = $$($(BIN)/python -c 'from gensim.test.utils import datapath; print(datapath("head500.noblanks.cor"))')
 
 .PHONY: demo test test-slow lint asan docs check-packages check-pythons check-arm64 wheels clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
-	@$(BIN)/sdgensim train --sg --epochs 10 -o build/demo.model \
-		"$$($(BIN)/python -c 'from gensim.test.utils import datapath; print(datapath("head500.noblanks.cor"))')"
+	@$(BIN)/sdgensim train --sg --epochs 10 --workers 1 -o build/demo.model "$(SAMPLE)"
 	@echo
 	@$(BIN)/sdgensim evaluate build/demo.model
-	@for word in moon music; do echo; $(BIN)/sdgensim explain build/demo.model $$word --topn 5; done
 	@echo
 	@$(BIN)/sdgensim export build/demo.model -o build/demo.kv
 	@$(BIN)/sdgensim export build/demo.model -o build/demo.safetensors --bits 4
+	@echo
+	@$(BIN)/sdgensim senses build/demo.model "$(SAMPLE)" -o build/demo-senses.safetensors
+	@echo
+	@$(BIN)/sdgensim explain build/demo.model apollo --topn 5 --senses build/demo-senses.safetensors
 	@echo
 	@echo "That was gensim's sample of Wikipedia, with its words stemmed. To train on your own text:"
 	@echo "  $(VENV)/bin/sdgensim train --sg --raw your-text.txt -o your.model"

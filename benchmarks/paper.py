@@ -2,6 +2,7 @@
 
 from argparse import Namespace
 from itertools import zip_longest
+from pathlib import Path
 
 import numpy as np
 from cache import Result, Runs
@@ -9,8 +10,11 @@ from gensim import utils
 from matplotlib.figure import Figure
 from report import Report
 from scipy.stats import rankdata, spearmanr
+from scoring import PAIR_FILES, known_pairs
 
-from sdgensim import SDWord2Vec, plots
+from sdgensim import SDKeyedVectors, SDWord2Vec, plots
+from sdgensim._analysis.distributions import Dimensions
+from sdgensim._gensim.inference import dimensions_of
 
 # WordSim-353 and MEN in their Figure 1a, by `sg` and size.
 PUBLISHED = {
@@ -20,6 +24,8 @@ PUBLISHED = {
 THEIR_WORDS = ("race", "player", "photon", "william")
 LIBRARIES = {"from_paper": "`from_paper`", "sdgensim": "our defaults"}
 SWEEP = (1.1, 1e-4), (1.05, 1e-4), (1.02, 1e-4), (1.02, 1e-2), (1.02, 1e-1), (1.01, 1e-4)  # a and lam
+PENALTIES = {1: (1.05, 1.07), 0: (1.01, 1.06)}
+MEASURES = "Cosine", "Product up to the likeliest z", "Product weighed by p(z)"
 BANDS = 50  # of frequency
 CHECKED_WORDS = 100  # whose sampled E[z] is compared with the exact one, spread by rank and as many by its logarithm
 
@@ -37,6 +43,34 @@ def table(runs: Runs, report: Report, options: Namespace) -> None:
         for label, size, result in results:
             rows.append([label, f"{result['mean_length']:.0f}", result["ws353"], result["men"], *PUBLISHED[sg][size]])
     report.table("paper", ["Model", "Mean length", "WS-353", "MEN", "WS-353, published", "MEN, published"], rows)
+
+
+def similarities(wv: SDKeyedVectors, dimensions: Dimensions, first: str, second: str) -> list[float]:
+    """By each of `MEASURES`. The last two are the authors' program's, which takes z from p(z | w1, c2)."""
+    z = dimensions.of_pairs(wv.get_index(first), np.array([wv.get_index(second)]))
+    products = np.cumsum(np.pad(wv[first] * wv[second], (0, z.dims[-1])))
+    up_to_z, chances = np.append(products[z.dims - 1], products[-1]), np.append(z.probabilities, z.tail)
+    return [wv.similarity(first, second), up_to_z[chances.argmax()], up_to_z @ chances]
+
+
+def by_each_measure(model: SDWord2Vec, pairs: Path) -> list[float]:
+    """The mean of the correlations on WordSim-353 and MEN."""
+    correlations, dimensions = [], dimensions_of(model)
+    for name in ("ws353", "men"):
+        known = known_pairs(model.wv.key_to_index, pairs / PAIR_FILES[name])
+        rows = [[rating, *similarities(model.wv, dimensions, *pair)] for *pair, rating in known]
+        correlations.append(spearmanr(rows).statistic[0, 1:])
+    return np.mean(correlations, axis=0).tolist()
+
+
+def measures(runs: Runs, report: Report, options: Namespace) -> None:
+    """With our value of a, and with that of the authors' logs."""
+    rows = []
+    for sg, name in options.architectures.items():
+        for a in PENALTIES[sg]:
+            model = SDWord2Vec.load(runs.result("from_paper", sg, workers=1, dim_penalty=a)["folder"] / "model")
+            rows.append([name, str(a), f"{model.wv.lengths.mean():.0f}", *by_each_measure(model, runs.pairs_folder)])
+    report.table("measures", ["`from_paper`", "a", "Mean length", *MEASURES], rows)
 
 
 def sweep(runs: Runs, report: Report, options: Namespace) -> None:

@@ -32,6 +32,7 @@ SECTIONS = {
     "scaling": scaling.more_work,
     "small": scaling.small_corpora,
     "paper": paper.table,
+    "measures": paper.measures,
     "sweep": paper.sweep,
     "senses": paper.senses,
     "pictures": paper.pictures,

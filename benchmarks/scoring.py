@@ -36,11 +36,15 @@ def spread_of(results: Sequence[dict[str, float]]) -> list[float | str]:
     return [*np.mean([parts_of(result) for result in results], axis=0), f"{min(scores):.3f} to {max(scores):.3f}"]
 
 
-def pair_correlation(index: dict[str, int], unit: np.ndarray, path: Path) -> float:
+def known_pairs(index: dict[str, int], path: Path) -> list[tuple[str, str, float]]:
     lines = [line.split() for line in path.read_text("utf-8").lower().splitlines() if not line.startswith("#")]
-    known = [line for line in lines if len(line) == 3 and line[0] in index and line[1] in index]
+    return [(line[0], line[1], float(line[2])) for line in lines if len(line) == 3 and {*line[:2]} <= index.keys()]
+
+
+def pair_correlation(index: dict[str, int], unit: np.ndarray, path: Path) -> float:
+    known = known_pairs(index, path)
     cosines = [unit[index[first]] @ unit[index[second]] for first, second, _ in known]
-    return float(spearmanr(cosines, [float(line[2]) for line in known]).statistic)
+    return float(spearmanr(cosines, [rating for *_, rating in known]).statistic)
 
 
 def analogy_accuracy(index: dict[str, int], unit: np.ndarray, path: Path) -> float:

@@ -8,6 +8,7 @@ from ._analysis import DimDistribution, DimMode
 from ._text.raw import tokenize
 from .fasttext import SDFastText
 from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
+from .senses import Sense, WordSenses
 from .word2vec import SDWord2Vec
 
 if TYPE_CHECKING:
@@ -21,6 +22,8 @@ __all__ = [
     "SDFastTextKeyedVectors",
     "SDKeyedVectors",
     "SDWord2Vec",
+    "Sense",
+    "WordSenses",
     "tokenize",
 ]
 __version__ = version("sdgensim")

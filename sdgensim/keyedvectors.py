@@ -15,19 +15,24 @@ from scipy import sparse
 from ._analysis import compression, grouping, quantization
 from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
-from ._base.types import INTEGERS, KEY_TYPES, FilePath
+from ._base.threads import n_processors
+from ._base.types import INTEGERS, KEY_TYPES, FilePath, Sentences
 from ._formats import tensors
 from ._formats import vectors as vector_files
 from ._search.neighbours import weighted_sums
+from ._senses.induction import induce
 from ._store.ragged import RaggedRows
 from ._store.rows import read_only
 from ._store.store import Store
 from ._store.view import checked_matrix, resized
+from ._text.corpus import check_corpus
 from ._vectors import editing, evaluation, exchange, lookup, queries, saving, subwords, texts
 from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
+from ._vectors.corpora import source_of
 from ._vectors.exchange import contents_of, from_contents
 from ._vectors.keys import check_keys
 from ._vectors.subwords import start_ngrams, with_ngrams
+from .senses import WordSenses
 
 
 class SDKeyedVectors(KeyedVectors):
@@ -277,6 +282,46 @@ class SDKeyedVectors(KeyedVectors):
         """
         check(n_groups=n_groups)
         return grouping.grouped(self.row_store.snapshot(), int(n_groups), seed)
+
+    def induce_senses(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: FilePath | None = None,
+        *,
+        threshold: float = 0.44,
+        workers: int | None = None,
+        seed: int | None = 1,
+        progress: bool = False,
+    ) -> WordSenses:
+        """Learn how many senses each word has, by clustering the contexts of its uses.
+
+        Parameters
+        ----------
+        sentences : iterable of lists of keys, optional
+            Sentences, baskets or sessions. They are read twice.
+        corpus_file : str or os.PathLike, optional
+            In their place, a file with a sentence a line.
+        threshold : float
+            Senses whose contexts have a cosine above this are one. Lower it for coarser senses, raise it for finer.
+        workers : int, optional
+            Threads; by default one for each processor. Their number does not change the result.
+        seed : int or None
+            Seeds the sample of a frequent word's uses.
+        progress : bool
+            Draw progress bars.
+
+        Returns
+        -------
+        WordSenses
+            The senses of every key. One with fewer than 50 uses has a single sense.
+        """
+        workers = n_processors() if workers is None else workers
+        check(threshold=threshold, workers=workers)
+        check_corpus(sentences, corpus_file, passes=2)
+        words = from_contents(SDKeyedVectors, (found := contents_of(self))._replace(rows=found.rows.packed()), "")
+        corpus = source_of(sentences, corpus_file)
+        view = words.row_store.view
+        return WordSenses(words, induce(view, words.key_to_index, corpus, threshold, int(workers), seed, progress))
 
     def embed(self, counts: Any) -> np.ndarray:
         """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.

@@ -1,4 +1,4 @@
-"""Pictures of how a model uses its dimensions. Each function draws on `ax`, or on a new figure, and returns it."""
+"""Pictures of a model's dimensions and of senses. Each function draws on `ax`, or on a new figure, and returns it."""
 
 from collections.abc import Iterable, Sequence
 from typing import Any
@@ -7,6 +7,7 @@ import numpy as np
 
 from ._base.printing import printable
 from ._base.types import KEY_TYPES
+from .senses import WordSenses
 from .word2vec import SDWord2Vec
 
 try:
@@ -16,7 +17,7 @@ try:
 except ImportError as error:
     raise ImportError("plots need matplotlib: install it, or the extra sdgensim[plot]") from error
 
-__all__ = ["plot_dim_distribution", "plot_expected_dims", "plot_growth", "plot_lengths"]
+__all__ = ["plot_dim_distribution", "plot_expected_dims", "plot_growth", "plot_lengths", "plot_senses"]
 
 BLUE, ORANGE, GREY = "#3b6ea5", "#d9730d", "#666666"
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$5" is a word, not a formula
@@ -40,14 +41,16 @@ def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | 
     return ax
 
 
-def plot_dim_distribution(model: SDWord2Vec, word: Any, context: Any = None, ax: Axes | None = None) -> Axes:
-    """p(z|w) with its highest modes labelled by their neighbours (the paper's Figure 1c), or p(z|w,c).
+def plot_dim_distribution(
+    model: SDWord2Vec, word: Any, context: Any = None, ax: Axes | None = None, *, modes: bool = True
+) -> Axes:
+    """p(z|w), or p(z|w,c). With `modes`, the first has its highest peaks labelled: the paper's Figure 1c.
 
     The tail lump often holds most of the mass, so it is stated above the plot and not drawn.
     """
     distribution = model.dim_distribution(word, context)
     dims, chances = distribution.dims, distribution.probabilities
-    ax = _axes(ax, "dimensions in use, z", "probability")
+    ax = _axes(ax, "dimensions in use, z", "probability of exactly this z")
     ax.bar(dims, chances, width=dims[0] * (0.85 if len(dims) < 60 else 1), color=BLUE)
     given = "" if context is None else ", context"
     ax.set_title(f"p(z | {_shown(word)}{given})", loc="left", **AS_TEXT)
@@ -55,12 +58,12 @@ def plot_dim_distribution(model: SDWord2Vec, word: Any, context: Any = None, ax:
     ax.set_xlim(0, dims[-1] + dims[0])
     ax.set_ylim(0, 1.05 * chances.max())
 
-    if context is None:
+    if modes and context is None:
         heights = dict(zip(dims, chances, strict=True))
-        modes = sorted(model.dim_modes(word, topn=3), key=lambda mode: -heights[mode.dims])[:MOST_MODES]
+        peaks = sorted(model.dim_modes(word, topn=3), key=lambda mode: -heights[mode.dims])[:MOST_MODES]
         labels = [
             (mode.dims, heights[mode.dims], [f"z = {mode.dims}", *(_shown(key) for key, _ in mode.neighbours)])
-            for mode in modes
+            for mode in peaks
         ]
         _label_from_above(ax, labels)
     return ax
@@ -87,6 +90,24 @@ def plot_growth(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_ylim(bottom=0)
     ax.legend(frameon=False)
+    return ax
+
+
+def plot_senses(senses: WordSenses, word: Any, ax: Axes | None = None) -> Axes:
+    """A bar for the share of each of a word's senses, under its nearest words and typical contexts."""
+    found = senses[word]
+    ax = _axes(ax, "share of the word's uses", "")
+    ax.barh(range(len(found)), [sense.share for sense in found], height=0.25, color=BLUE)
+    for place, sense in enumerate(found):
+        neighbours, contexts = (
+            ", ".join(map(_shown, keys[:4])) for keys in ([*dict(sense.neighbours)], sense.contexts)
+        )
+        label = f"like {neighbours}; near {contexts}" if contexts else f"like {neighbours}"
+        ax.text(0.005, place - 0.16, label, va="bottom", fontsize=9, clip_on=True, **AS_TEXT)
+    ax.set_yticks(range(len(found)), [f"#{place}" for place in range(len(found))])
+    ax.set(xlim=(0, 1), ylim=(max(len(found), 3) - 0.6, -0.7))
+    ax.xaxis.set_major_formatter("{x:.0%}")
+    ax.set_title(f"The senses of {_shown(word)}", loc="left", **AS_TEXT)
     return ax
 
 

@@ -44,7 +44,7 @@ class Pooling(NamedTuple):
 
     def whitened_terms(self, rows: Rows) -> np.ndarray:
         """What each row adds to a text, whose vector is the direction of their sum."""
-        table = np.empty((len(rows), len(self.mean)), np.float32)
+        table = np.empty((len(rows), self.whitening.shape[1]), np.float32)
         for which, matrix in rows.batches(len(self.mean)):
             table[which] = _terms(matrix, self.factors[which], self.mean) @ self.whitening
         return table

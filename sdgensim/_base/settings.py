@@ -119,6 +119,7 @@ RANGES = {
     "bucket": Range(0, MAX_VOCABULARY, whole=True),
     "dims": OPTIONAL_COUNT,
     "mean_length": Range(1),
+    "threshold": Range(-1, 1),
     "n_groups": COUNT,
     "topn": Range(0, whole=True),
 }

@@ -5,8 +5,8 @@ import inspect
 from pathlib import Path
 from typing import Any, NoReturn
 
-from .. import SDFastText, SDWord2Vec, __version__
-from . import commands, reports, texts
+from .. import SDFastText, SDKeyedVectors, SDWord2Vec, __version__
+from . import commands, reports, texts, words
 from .inputs import location
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
@@ -122,11 +122,29 @@ def build_parser() -> Parser:
         help="also score analogies among the 30,000 most frequent words (default file: gensim's)",
     )  # fmt: skip
 
-    explain = command(commands.explain, "show a word's neighbours, length and modes", "explain corpus.model race")
+    senses = command(words.senses, "learn each word's senses", "senses corpus.model corpus.txt -o senses.safetensors")
+    add_model(senses)
+    add_corpus(senses)
+    senses.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
+    threshold = inspect.signature(SDKeyedVectors.induce_senses).parameters["threshold"].default
+    senses.add_argument(
+        "--threshold",
+        type=float,
+        metavar="N",
+        help=f"lower it for coarser senses, raise it for finer (default: {threshold})",
+    )
+    senses.add_argument("--workers", type=positive, metavar="N", help="threads (default: one for each processor)")
+    senses.add_argument("--seed", type=int, metavar="N", help="for the sample of each word's uses (default: 1)")
+
+    explain = command(words.explain, "show a word's neighbours, length and senses", "explain corpus.model race")
     add_model(explain)
     explain.add_argument("word")
     explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
-    explain.add_argument("--plot", type=path, metavar="FILE", help="draw p(z|w) into a .png, .svg or .pdf file")
+    explain.add_argument("--senses", type=path, metavar="FILE", help="show its senses, from the file that senses wrote")
+    explain.add_argument("--modes", action="store_true", help="show the peaks of p(z|w), for a model of --paper")
+    explain.add_argument(
+        "--plot", type=path, metavar="FILE", help="draw the senses, or else p(z|w), as .png, .svg or .pdf"
+    )
 
     embed = command(
         texts.embed, "give each text a vector", "embed corpus.model news.csv --column text -o news.safetensors"

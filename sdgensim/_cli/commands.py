@@ -2,7 +2,6 @@
 
 import time
 from argparse import Namespace
-from dataclasses import asdict
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -15,7 +14,7 @@ from .._base.files import is_compressed, local_file
 from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
 from .._formats.atomic import writing
-from .inputs import Result, check_output, corpus_of, files_at, find_key, load
+from .inputs import Result, check_output, corpus_of, files_at, load
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -68,35 +67,6 @@ def evaluate(arguments: Namespace) -> Result:
         accuracy, sections = wv.evaluate_word_analogies(arguments.analogies, restrict_vocab=30_000)
         asked = len(sections[-1]["correct"]) + len(sections[-1]["incorrect"])
         result["analogies"] = {"file": arguments.analogies.name, "accuracy": accuracy, "questions": asked}
-    return result
-
-
-def explain(arguments: Namespace) -> Result:
-    if arguments.plot:
-        check_output(arguments.plot, inputs=[arguments.model])
-    wv, model = load(arguments)
-    word = find_key(arguments.word, wv)
-    result: Result = {
-        "word": word,
-        "length": len(wv.get_vector(word, padded=False)),
-        "neighbours": wv.most_similar([word], topn=arguments.topn),
-    }
-    if arguments.plot and word not in wv.key_to_index:
-        raise ValueError(f"--plot needs a word of the vocabulary, and {word!r} has a vector from its n-grams alone")
-    if model is not None and model.negative and word in wv.key_to_index:
-        distribution = model.dim_distribution(word)
-        result["count"] = int(wv.get_vecattr(word, "count"))
-        result |= {"expected_dims": distribution.expected, "tail": distribution.tail}
-        result["modes"] = [asdict(mode) for mode in model.dim_modes(word, min(arguments.topn, 5))]
-    if arguments.plot:
-        if model is None:
-            raise ValueError(f"--plot needs a whole model from `train`, and {arguments.model} holds only vectors")
-        from ..plots import plot_dim_distribution, pyplot
-
-        plot_dim_distribution(model, word)
-        with writing(arguments.plot) as [file]:
-            pyplot.savefig(file, format=arguments.plot.suffix[1:].lower() or "png", dpi=150)
-        pyplot.close()
     return result
 
 

@@ -37,16 +37,27 @@ def evaluate(result: Result) -> Iterator[str]:
         yield f"{row['file']:<24} accuracy {row['accuracy']:.3f} on {row['questions']:,} questions"
 
 
+def senses(result: Result) -> Iterator[str]:
+    counts = result["words_by_senses"]
+    yield f"Found the senses of {sum(counts.values()):,} words in {result['seconds']:.1f}s."
+    yield "  senses    words"
+    yield from (f"  {size:>6} {count:>8,}" for size, count in counts.items())
+    yield f"Saved {result['output']}"
+
+
 def explain(result: Result) -> Iterator[str]:
-    yield f"{result['word']}: {result['length']} dimensions stored"
+    seen = f", seen {result['count']:,} times" if "count" in result else ""
+    yield f"{result['word']}: {result['length']} dimensions stored{seen}"
     yield "  neighbours: " + ", ".join(f"{key} {similarity:.2f}" for key, similarity in result["neighbours"])
+    for sense in result.get("senses", ()):
+        yield f"  sense {sense['key']}, {sense['share']:.0%} of its uses"
+        yield f"    neighbours: {_listed(key for key, _ in sense['neighbours'])}"
+        yield f"    contexts:   {_listed(sense['contexts'])}"
+        yield f"    example:    {' '.join(map(str, sense['example']))}"
     if "modes" in result:
-        yield (
-            f"  seen {result['count']:,} times; E[z] = {result['expected_dims']:.1f}, "
-            f"with {result['tail']:.0%} of p(z|w) past the stored length"
-        )
+        yield f"  E[z] = {result['expected_dims']:.1f}, with {result['tail']:.0%} of p(z|w) past the stored length"
         for mode in result["modes"]:
-            yield f"  mode at z = {mode['dims']} (p = {mode['probability']:.3f})"
+            yield f"  mode at z = {mode['dims']}; the bars from dip to dip around it sum to {mode['probability']:.3f}"
             yield f"    neighbours: {_listed(key for key, _ in mode['neighbours'])}"
             yield f"    contexts:   {_listed(mode['contexts'])}"
 

@@ -14,9 +14,9 @@ from .._train.policy import Policy
 from .._train.sample_size import still_untrained
 from .._train.span import SpanSize, Totals
 from .._train.trainer import Listener, Trainer
+from .._vectors.corpora import source_of
 from .adapter import UNTRAINED, adapt
 from .hooks import HookedBackend, call_override, is_overridden, refuse_overrides
-from .vocabulary import source_of
 
 if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec

@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import logging
 import math
-import os
 import pickle
 from contextvars import ContextVar
 from functools import partial
@@ -14,16 +13,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 from gensim import utils
 from gensim.models import KeyedVectors, Word2Vec
-from gensim.models.word2vec import LineSentence, PathLineSentences
 
 from .._base.limits import MAX_VOCABULARY
 from .._base.settings import Range
-from .._base.types import INTEGERS, FilePath, Sentences
+from .._base.types import INTEGERS, FilePath
 from .._store.ragged import RaggedRows
 from .._text.corpus import empty_corpus_error
 from .._text.counting import Pruner, count_corpus, counting_progress
-from .._text.files import TextFiles
 from .._train.vocabulary import ALWAYS_KEPT
+from .._vectors.corpora import source_of
 from .._vectors.keys import check_keys, note_keys
 from .adapter import UNTRAINED, weights_of
 from .weights import forget_training
@@ -33,21 +31,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("sdgensim.word2vec")
 
-LONGEST_SENTENCE = 2**62  # as good as none, and within the reader's integers
 SHOW_BAR = ContextVar("show_bar", default=False)  # gensim's build_vocab cannot pass it on to scan_vocab
-
-
-def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextFiles:
-    """The files behind a corpus, if reading them gives the very same sentences; or else the corpus itself."""
-    if corpus_file is not None:
-        return TextFiles([corpus_file])
-    if type(sentences) not in (LineSentence, PathLineSentences) or sentences.limit is not None:
-        return sentences  # a subclass may do anything
-    paths = [sentences.source] if type(sentences) is LineSentence else sentences.input_files
-    longest = sentences.max_sentence_length
-    if all(isinstance(path, str | os.PathLike) for path in paths) and isinstance(longest, int) and longest > 0:
-        return TextFiles(paths, min(longest, LONGEST_SENTENCE), literal=True)
-    return sentences
 
 
 def scan_vocab(

@@ -193,9 +193,12 @@ cdef inline bint same_rest(const uint8_t *stored, const Token *token) noexcept n
 
 @cython.final
 cdef class WordTable(Table):
-    """The numbers of a vocabulary's words. Any number of threads may read it."""
+    """The numbers of a vocabulary's words, and `unknown` for others if it is given. Many threads may read it."""
 
-    def __init__(self, key_to_index):
+    cdef int32_t unknown
+
+    def __init__(self, key_to_index, int32_t unknown=-1):
+        self.unknown = unknown
         cdef const uint8_t *start
         cdef Token token
         for key, word in key_to_index.items():
@@ -223,8 +226,8 @@ cdef class WordTable(Table):
                         n_words += 1
                         continue
                     place = self.find(&tokens[i])[0]
-                    if place:
-                        out[n_words] = self.entries[place - 1].value
+                    if place or self.unknown >= 0:
+                        out[n_words] = self.entries[place - 1].value if place else self.unknown
                         n_words += 1
             out[n_words] = END_OF_SENTENCE
         return words[: n_words + 1]
@@ -358,9 +361,10 @@ cdef class TokenIndex(Table):
     cdef readonly dict numbers
     cdef int64_t *counts
     cdef int64_t count_capacity
+    cdef int32_t unknown  # as in a WordTable
 
-    def __init__(self, dict numbers):
-        self.numbers = numbers
+    def __init__(self, dict numbers, int32_t unknown=-1):
+        self.numbers, self.unknown = numbers, unknown
 
     def __dealloc__(self):
         free(self.counts)
@@ -429,6 +433,8 @@ cdef class TokenIndex(Table):
             key = sentence[first + i]
             found = PyDict_GetItemWithError(self.numbers, key)
             if not found and not adds:
+                words[n_words] = self.unknown
+                n_words += self.unknown >= 0
                 continue
             words[n_words] = <object>found if found else self.numbers.setdefault(key, len(self.numbers))
             if slot != NULL and slot[0] == 0:

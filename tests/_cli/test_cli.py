@@ -110,7 +110,8 @@ def test_explain(run, trained_once, tmp_path):
     ]
     assert result["modes"]
     assert (tmp_path / "police.png").read_bytes().startswith(b"\x89PNG")
-    assert "mode at z" in run("explain lee.model police")
+    assert "mode at z" not in run("explain lee.model police")
+    assert "mode at z" in run("explain lee.model police --modes")
 
 
 @pytest.mark.parametrize("name", ["out.txt", "out.bin", "out.bin.gz", "out.kv"])

@@ -14,10 +14,10 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgensim import SDWord2Vec
-from sdgensim._gensim.vocabulary import source_of
 from sdgensim._text import counting
 from sdgensim._text.files import TextFiles
 from sdgensim._text.reader import TokenIndex
+from sdgensim._vectors.corpora import source_of
 
 pytestmark = pytest.mark.threads
 

@@ -1,0 +1,72 @@
+"""The commands that find words' senses, and show one word."""
+
+import time
+from argparse import Namespace
+from dataclasses import asdict
+
+import numpy as np
+
+from .. import SDKeyedVectors, SDWord2Vec, WordSenses
+from .._base.progress import is_terminal
+from .._formats.atomic import writing
+from .inputs import Result, check_output, corpus_of, files_at, find_key, load
+
+
+def senses(arguments: Namespace) -> Result:
+    paths = files_at(arguments.corpus)
+    check_output(arguments.output, inputs=[arguments.model, *paths])
+    corpus, (wv, _), started = corpus_of(paths, arguments), load(arguments), time.perf_counter()
+    settings = {
+        name: value for name in ("threshold", "workers", "seed") if (value := getattr(arguments, name)) is not None
+    }
+    found = wv.induce_senses(corpus, **settings, progress=is_terminal())
+    found.save(arguments.output)
+    sizes, counts = np.unique(found.n_senses, return_counts=True)
+    by_size = dict(zip(map(str, sizes), counts.tolist(), strict=True))
+    return {"output": str(arguments.output), "seconds": time.perf_counter() - started, "words_by_senses": by_size}
+
+
+def explain(arguments: Namespace) -> Result:
+    if arguments.plot:
+        check_output(arguments.plot, inputs=[arguments.model, *filter(None, [arguments.senses])])
+    wv, model = load(arguments)
+    word = find_key(arguments.word, wv)
+    result: Result = {
+        "word": word,
+        "length": len(wv.get_vector(word, padded=False)),
+        "neighbours": wv.most_similar([word], topn=arguments.topn),
+    }
+    found = WordSenses.load(arguments.senses, mmap=True) if arguments.senses else None
+    if found is not None:
+        if word not in found:
+            raise ValueError(f"{word!r} has no senses in {arguments.senses}; run `sdgensim senses` on this model")
+        result["senses"] = list(map(asdict, found[word]))
+    if model is not None and model.negative and word in wv.key_to_index:
+        result["count"] = int(wv.get_vecattr(word, "count"))
+        if arguments.modes or arguments.json:
+            distribution = model.dim_distribution(word)
+            result |= {"expected_dims": distribution.expected, "tail": distribution.tail}
+            result["modes"] = [asdict(mode) for mode in model.dim_modes(word, min(arguments.topn, 5))]
+    elif arguments.modes:
+        raise ValueError("--modes needs a word of the vocabulary, and a whole model that was trained with negatives")
+    if arguments.plot:
+        _plot(arguments, word, wv, model, found)
+    return result
+
+
+def _plot(
+    arguments: Namespace, word: str, wv: SDKeyedVectors, model: SDWord2Vec | None, found: WordSenses | None
+) -> None:
+    if word not in wv.key_to_index:
+        raise ValueError(f"--plot needs a word of the vocabulary, and {word!r} has a vector from its n-grams alone")
+    from ..plots import plot_dim_distribution, plot_senses, pyplot
+
+    if found is not None:
+        plot_senses(found, word)
+    elif model is not None:
+        plot_dim_distribution(model, word, modes=arguments.modes)
+    else:
+        raise ValueError(f"--plot needs --senses or a whole model from `train`; {arguments.model} holds only vectors")
+    with writing(arguments.plot) as [file]:
+        pyplot.savefig(file, format=arguments.plot.suffix[1:].lower() or "png", dpi=150)
+    pyplot.close()

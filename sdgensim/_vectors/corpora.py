@@ -1,0 +1,24 @@
+"""gensim's ways of giving a corpus."""
+
+import os
+from typing import Any
+
+from gensim.models.word2vec import LineSentence, PathLineSentences
+
+from .._base.types import FilePath, Sentences
+from .._text.files import TextFiles
+
+LONGEST_SENTENCE = 2**62  # as good as none, and within the reader's integers
+
+
+def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextFiles:
+    """The files behind a corpus, if reading them gives the very same sentences; or else the corpus itself."""
+    if corpus_file is not None:
+        return TextFiles([corpus_file])
+    if type(sentences) not in (LineSentence, PathLineSentences) or sentences.limit is not None:
+        return sentences  # a subclass may do anything
+    paths = [sentences.source] if type(sentences) is LineSentence else sentences.input_files
+    longest = sentences.max_sentence_length
+    if all(isinstance(path, str | os.PathLike) for path in paths) and isinstance(longest, int) and longest > 0:
+        return TextFiles(paths, min(longest, LONGEST_SENTENCE), literal=True)
+    return sentences

@@ -1,0 +1,227 @@
+"""The senses of words, as `SDKeyedVectors.induce_senses` finds them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass
+from functools import cached_property
+from html import escape
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from ._base.printing import printable
+from ._base.types import FilePath
+from ._formats import senses as sense_files
+from ._senses.inventory import ContextSpace, Inventory
+from ._store.ragged import RaggedRows
+from ._vectors.copies import assemble
+from ._vectors.exchange import contents_of, from_contents
+
+if TYPE_CHECKING:
+    from .keyedvectors import SDKeyedVectors
+
+__all__ = ["Sense", "WordSenses"]
+
+N_NEIGHBOURS = 6
+WORDS_AT_ONCE = 2048
+
+
+@dataclass(frozen=True)
+class Sense:
+    """One sense of a word.
+
+    Attributes
+    ----------
+    key : str
+        Its key in `WordSenses.vectors`, such as "race#1". The commonest sense has the number 0.
+    share : float
+        Of the word's uses.
+    neighbours : list of (key, float)
+        The nearest words, with their cosines.
+    contexts : list of key
+        The words that stand near this sense far more often than chance would have it.
+    example : list of key
+        A typical use from the corpus, with up to ten words on each side. It is empty if the corpus had none.
+    """
+
+    key: str
+    share: float
+    neighbours: list[tuple[Any, float]]
+    contexts: list[Any]
+    example: list[Any]
+
+
+class SenseList(list[Sense]):
+    """A list that prints as a table."""
+
+    def _cells(self) -> Iterator[tuple[str, ...]]:
+        for sense in self:
+            lists = [key for key, _ in sense.neighbours], sense.contexts
+            cells = sense.key, f"{sense.share:.0%}", *(", ".join(map(str, keys)) for keys in lists)
+            yield tuple(map(printable, (*cells, " ".join(map(str, sense.example)))))
+
+    def __repr__(self) -> str:
+        layout = "{} ({})\n  neighbours: {}\n  contexts:   {}\n  example:    {}"
+        return "\n".join(layout.format(*cells) for cells in self._cells())
+
+    def _repr_html_(self) -> str:
+        header = "".join(f"<th>{name}</th>" for name in ("Sense", "Share", "Neighbours", "Contexts", "Example"))
+        rows = (
+            "".join(f'<td style="text-align: left">{escape(cell)}</td>' for cell in cells) for cells in self._cells()
+        )
+        # The classes keep a notebook from reading "$5 or $6" as a formula.
+        return f'<table class="tex2jax_ignore mathjax_ignore"><tr>{"</tr><tr>".join([header, *rows])}</tr></table>'
+
+
+class WordSenses(Mapping[Any, list[Sense]]):
+    """Each word's senses. `SDKeyedVectors.induce_senses` makes one, and `load` opens a saved one.
+
+    It is a read-only mapping from each word to its list of `Sense`, the commonest first, and that list prints as a
+    table. It has its own copy of the word vectors.
+
+    Examples
+    --------
+    >>> senses = wv.induce_senses(sentences)
+    >>> senses["fire"][0].key
+    'fire#0'
+    >>> senses.disambiguate(["fire", "no-such-word"]).tolist()
+    [0, -1]
+    """
+
+    def __init__(self, words: SDKeyedVectors, inventory: Inventory) -> None:
+        self._words, self._view, self._inventory = words, words.row_store.view, inventory
+
+    __eq__, __hash__ = object.__eq__, object.__hash__  # a mapping's own would look up every word
+
+    def __len__(self) -> int:
+        return len(self._words)
+
+    def __iter__(self) -> Iterator[Any]:
+        return iter(self._words.index_to_key)
+
+    def __contains__(self, word: Any) -> bool:
+        return word in self._words.key_to_index
+
+    def __repr__(self) -> str:
+        return f"WordSenses<{len(self):,} words, {np.count_nonzero(self.n_senses > 1):,} with several senses>"
+
+    def __getitem__(self, word: Any) -> list[Sense]:
+        if word not in self:
+            raise KeyError(f"Key '{word}' not present")
+        inventory, keys, row = self._inventory, self._words.index_to_key, np.array([self._words.key_to_index[word]])
+        vectors, found = inventory.sense_rows(self._view, row).padded(self._view.width), SenseList()
+        for number, sense in enumerate(inventory.senses_of(row)[0]):
+            nearest = self._words.most_similar([vectors[number]], topn=N_NEIGHBOURS + 1)
+            neighbours = [pair for pair in nearest if pair[0] != word][:N_NEIGHBOURS]
+            contexts, example = (
+                [keys[i] for i in rows[sense] if i >= 0] for rows in (inventory.typical, inventory.examples)
+            )
+            found.append(Sense(self._key(word, number), float(inventory.shares[sense]), neighbours, contexts, example))
+        return found
+
+    @property
+    def n_senses(self) -> np.ndarray:
+        """The number of senses of every word, in the order of the vectors' `index_to_key`."""
+        return np.diff(self._inventory.starts)
+
+    @cached_property
+    def vectors(self) -> SDKeyedVectors:
+        """A vector for each sense, under keys such as "race#1". A word with one sense keeps its own vector."""
+        batches = np.array_split(np.arange(len(self)), len(self) // WORDS_AT_ONCE + 1)
+        values = np.concatenate([self._inventory.sense_rows(self._view, words).values for words in batches])
+        rows = RaggedRows.from_flat(values, np.repeat(self._view.rows.lengths, self.n_senses))
+        keys = [
+            self._key(word, n) for word, size in zip(self, self.n_senses.tolist(), strict=True) for n in range(size)
+        ]
+        counts = (
+            np.repeat(self._words.expandos.get("count", np.ones(len(self))), self.n_senses) * self._inventory.shares
+        )
+        return assemble(type(self._words), keys, rows, self._view.width, {"count": np.ceil(counts).astype(np.int64)})
+
+    def disambiguate(self, tokens: Iterable[Any]) -> np.ndarray:
+        """The sense of each token of a sentence.
+
+        Parameters
+        ----------
+        tokens : list of keys
+            One sentence.
+
+        Returns
+        -------
+        numpy.ndarray of int
+            For each token, its sense's place in `senses[token]`, or -1 for an unknown word.
+        """
+        return self._inventory.disambiguated(self._view, self._rows_of(tokens))
+
+    def in_context(self, tokens: Iterable[Any]) -> np.ndarray:
+        """A vector for each token of a sentence: its word's, moved towards the senses that its context suggests.
+
+        Parameters
+        ----------
+        tokens : list of keys
+            One sentence.
+
+        Returns
+        -------
+        numpy.ndarray of float32, of shape (len(tokens), vector_size)
+            With zeros for an unknown word.
+        """
+        return self._inventory.in_context(self._view, self._rows_of(tokens))
+
+    def save(self, path: FilePath) -> None:
+        """Write the senses and the word vectors to one safetensors file, which holds no pickle.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            Whatever happens, it holds the earlier file or this one, whole.
+        """
+        sense_files.write(path, contents_of(self._words), self._arrays())
+
+    @classmethod
+    def load(cls, path: FilePath, *, mmap: bool = False) -> WordSenses:
+        """Open what `save` wrote. It runs no code and checks all sizes.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            A local file.
+        mmap : bool
+            Leave the vectors in the file, as `SDKeyedVectors.load_safetensors` does.
+
+        Returns
+        -------
+        WordSenses
+            The saved senses.
+        """
+        from .keyedvectors import SDKeyedVectors  # which imports this module
+
+        words, arrays = sense_files.read(path, bool(mmap))
+        return cls(from_contents(SDKeyedVectors, words, path), _inventory_of(arrays))
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {"words": self._words, "arrays": self._arrays(), "format_version": sense_files.FORMAT.version}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if state["format_version"] > sense_files.FORMAT.version:
+            raise ValueError("these senses are from a newer sdgensim; upgrade it")
+        WordSenses.__init__(self, state["words"], _inventory_of(state["arrays"]))
+
+    def _arrays(self) -> dict[str, np.ndarray]:
+        arrays = self._inventory._asdict()
+        return arrays.pop("space")._asdict() | arrays
+
+    def _key(self, word: Any, number: int) -> str:
+        is_spelt_like_another = not isinstance(word, str) and str(word) in self
+        return f"<{word}>#{number}" if is_spelt_like_another else f"{word}#{number}"
+
+    def _rows_of(self, tokens: Iterable[Any]) -> np.ndarray:
+        if isinstance(tokens, str | bytes):
+            raise TypeError("pass a list of tokens, not a string; sdgensim.tokenize(text) makes one")
+        return np.array([self._words.key_to_index.get(token, -1) for token in tokens], np.intp)
+
+
+def _inventory_of(arrays: dict[str, np.ndarray]) -> Inventory:
+    space = ContextSpace(*(arrays[name] for name in ContextSpace._fields))
+    return Inventory(space, *(arrays[name] for name in Inventory._fields[1:]))
