@@ -17,21 +17,21 @@ from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
 from ._base.threads import n_processors
 from ._base.types import INTEGERS, KEY_TYPES, FilePath, Sentences
-from ._formats import tensors
+from ._formats import facebook, tensors
 from ._formats import vectors as vector_files
 from ._search.neighbours import weighted_sums
 from ._senses.induction import induce
 from ._store.ragged import RaggedRows
-from ._store.rows import read_only
+from ._store.rows import Rows, read_only
 from ._store.store import Store
 from ._store.view import checked_matrix, resized
 from ._text.corpus import check_corpus
-from ._vectors import editing, evaluation, exchange, lookup, queries, saving, subwords, texts
-from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
+from ._vectors import editing, evaluation, exchange, hashed, lookup, queries, saving, shrinking, subwords, texts
+from ._vectors.copies import assemble, check_order, note_dtype, plain_copy, rows_of, with_rows
 from ._vectors.corpora import source_of
 from ._vectors.exchange import contents_of, from_contents
 from ._vectors.keys import check_keys
-from ._vectors.subwords import start_ngrams, with_ngrams
+from ._vectors.subwords import start_ngrams, warn_of_lost_ngrams, with_ngrams
 from .senses import WordSenses
 
 
@@ -49,6 +49,7 @@ class SDKeyedVectors(KeyedVectors):
     row_store: Store  # how the package reaches the rows; like `has_integer_keys`, it is no part of the public surface
     gives_halves = False  # nor is this: the user asked for float16, which `quantize(16)` only stores
     text_cache: texts.TextEncoder | None = None  # nor this
+    known_in_order = False  # nor this: what `dims_in_order` could not tell from the rows
 
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
@@ -80,6 +81,8 @@ class SDKeyedVectors(KeyedVectors):
     intersect_word2vec_format = exchange.intersect_word2vec_format
     load_word2vec_format: Any = classmethod(exchange.load_word2vec_format)
     save_word2vec_format = exchange.save_word2vec_format
+    save_projector = exchange.save_projector
+    neighbour_overlap = shrinking.neighbour_overlap
     encode = texts.encode
     save_model2vec = texts.save_model2vec
 
@@ -137,6 +140,14 @@ class SDKeyedVectors(KeyedVectors):
         """The stored length of every row, in index order."""
         view = self.row_store.view
         return read_only(view.rows.select(limit=view.width).lengths)
+
+    @property
+    def dims_in_order(self) -> bool:
+        """Whether the first dimensions matter most, as they do in vectors that sdgensim has trained or rotated."""
+        if self.known_in_order or 2 * self.row_store.from_noise.sum() > len(self):
+            return True
+        lengths = self.row_store.rows.lengths  # no other program leaves most rows short
+        return bool(2 * np.count_nonzero((lengths > 0) & (lengths < lengths.max(initial=0))) > len(self))
 
     def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
         """A read-only copy of a key's vector.
@@ -214,9 +225,36 @@ class SDKeyedVectors(KeyedVectors):
         """
         check_keys(self)
         view = self.row_store.consistent_view()
-        return assemble(
-            type(self), self.index_to_key, quantization.quantized(view.rows, bits), view.width, self.expandos
-        )
+        rows = quantization.quantized(view.rows, bits)
+        return assemble(type(self), self.index_to_key, rows, view.width, self.expandos, in_order=self.dims_in_order)
+
+    def shrink(self, megabytes: float | None = None, *, words: int | None = None) -> SDKeyedVectors:
+        """A copy whose safetensors file has at most this size, and that keeps as many neighbours as it can.
+
+        It chooses a rotation, each row's length, and the bits of the codes. The rarest n-grams may go.
+
+        Parameters
+        ----------
+        megabytes : float, optional
+            Millions of bytes, for the whole file. A size that cannot be met is refused with the least that can.
+        words : int, optional
+            First keep only this many of the most frequent words. Otherwise none is dropped.
+
+        Returns
+        -------
+        SDKeyedVectors
+            Its cosines are near the original's, but it may be rotated, so do not mix its vectors with those.
+
+        Examples
+        --------
+        >>> wv.shrink(megabytes=0.05).save_safetensors("small.safetensors")
+        """
+        check(megabytes=megabytes, words=words)
+        if megabytes is None and words is None:
+            raise ValueError("give the size in `megabytes`, the number of `words`, or both")
+        contents = contents_of(self) if words is None else shrinking.most_frequent(contents_of(self), int(words))
+        contents = contents if megabytes is None else shrinking.shrunk(contents, 1e6 * megabytes)
+        return _from_all_contents(type(self), contents.packed(), "")
 
     def save_safetensors(self, path: FilePath) -> None:
         """Write the floats or codes, with their keys, counts and lengths, to one file that holds no pickle.
@@ -240,19 +278,34 @@ class SDKeyedVectors(KeyedVectors):
             Leave the vectors in the file, so that processes share them. Writing into a mapped file, as `cp` does,
             changes the vectors or kills the process: replace it by a rename, as our saves do, or pass False.
         """
-        contents = vector_files.read(path, bool(mmap))
-        if contents.subwords is None:
-            return from_contents(cls, contents, path)
-        words = from_contents(cls if issubclass(cls, FastTextKeyedVectors) else SDFastTextKeyedVectors, contents, path)
-        ngrams, *settings = contents.subwords
-        start_ngrams(words, from_contents(SDKeyedVectors, ngrams, path), *settings)
-        return words
+        return _from_all_contents(cls, vector_files.read(path, bool(mmap)), path)
+
+    @classmethod
+    def load_facebook_format(cls, path: Any, encoding: str = "utf8", *, on_disk: bool = False) -> SDKeyedVectors:
+        """Read a `.bin` file of Facebook's fastText, so that unknown words keep their vectors.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            The file, compressed or not. A supervised or a quantised model is refused.
+        encoding : str
+            Of its words.
+        on_disk : bool
+            Keep the rows in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
+
+        Returns
+        -------
+        SDFastTextKeyedVectors
+            Each word's exact vector, and a row for each n-gram that some word has. If the model has no n-grams, it is
+            an `SDKeyedVectors`.
+        """
+        return _from_all_contents(cls, hashed.facebook_contents(facebook.read(path, encoding), on_disk), path)
 
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.
 
         Dimensions are learned in order of importance, so rows are only cut short: the entries that
-        matter least to their word go first.
+        matter least to their word go first. It favours frequent words, and warns unless `dims_in_order`; see `shrink`.
 
         Parameters
         ----------
@@ -261,9 +314,12 @@ class SDKeyedVectors(KeyedVectors):
         """
         check(mean_length=mean_length)
         check_keys(self)
-        rows = self.row_store.snapshot()
+        if mean_length < (rows := self.row_store.snapshot()).longest:
+            check_order(self, "compress()")
         rows = rows.select(limit=compression.lengths_within(rows, self.expandos.get("count"), mean_length)).packed()
-        return assemble(type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos)
+        return assemble(
+            type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos, in_order=self.dims_in_order
+        )
 
     def group_keys(self, n_groups: int, *, seed: int | None = 0) -> np.ndarray:
         """Combine similar keys, by k-means on their unit-length vectors. It needs scikit-learn.
@@ -318,7 +374,7 @@ class SDKeyedVectors(KeyedVectors):
         workers = n_processors() if workers is None else workers
         check(threshold=threshold, workers=workers)
         check_corpus(sentences, corpus_file, passes=2)
-        words = from_contents(SDKeyedVectors, (found := contents_of(self))._replace(rows=found.rows.packed()), "")
+        words = from_contents(SDKeyedVectors, contents_of(self)._replace(subwords=None).packed(), "")
         corpus = source_of(sentences, corpus_file)
         view = words.row_store.view
         return WordSenses(words, induce(view, words.key_to_index, corpus, threshold, int(workers), seed, progress))
@@ -348,6 +404,7 @@ class SDKeyedVectors(KeyedVectors):
             which changes from run to run unless the model was given one.
         """
         check(width=width)
+        warn_of_lost_ngrams(self, "gensim's KeyedVectors")
         return plain_copy(self, width)
 
     @classmethod
@@ -357,15 +414,32 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         vectors : KeyedVectors
-            gensim's, or ours.
+            gensim's, or ours. fastText's keep their n-grams, and become an `SDFastTextKeyedVectors`.
         pca : bool
             Rotate them so that their dimensions are in order of importance, as `compress` and `dims` assume.
             The rotation does not centre them, so it changes no similarity.
         """
         rows = rows_of(vectors)
-        if pca:
-            rows = compression.on_principal_axes(rows, vectors.vector_size)
-        return with_rows(cls, vectors, rows, vectors.vector_size)
+        axes = compression.principal_axes(rows, vectors.vector_size) if pca else None
+
+        def copied(kind: Any, original: KeyedVectors, rows: Rows) -> Any:
+            result = with_rows(
+                kind, original, rows if axes is None else compression.rotated(rows, axes), vectors.vector_size
+            )
+            result.known_in_order = pca or result.known_in_order
+            return result
+
+        if not getattr(vectors, "bucket", 0):
+            return copied(cls, vectors, rows)
+        ngrams, bucket = getattr(vectors, "ngrams", None), vectors.bucket
+        if ngrams is None:
+            found = hashed.unhashed(vectors.index_to_key, vectors.vectors_ngrams, vectors.min_n, vectors.max_n, False)
+            ngrams, bucket = (
+                (from_contents(SDKeyedVectors, found.ngrams, ""), found.bucket) if found else (SDKeyedVectors(0), 0)
+            )
+        words = copied(_with_subwords(cls), vectors, rows)
+        start_ngrams(words, copied(SDKeyedVectors, ngrams, rows_of(ngrams)), vectors.min_n, vectors.max_n, bucket)
+        return words
 
     save = saving.save
 
@@ -485,9 +559,18 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     def compress(self, mean_length: float) -> SDFastTextKeyedVectors:
         """As for `SDKeyedVectors`. The words and the n-grams each keep to `mean_length`."""
+        self.ngrams.known_in_order = self.dims_in_order  # they share the words' axes
         return with_ngrams(super().compress(mean_length), self, self.ngrams.compress(mean_length))
 
-    def save_safetensors(self, path: FilePath) -> None:
-        """As for `SDKeyedVectors`. The file holds the n-grams too, and so serves unknown words."""
-        subwords = vector_files.Subwords(contents_of(self.ngrams), self.min_n, self.max_n, self.bucket)
-        vector_files.write(path, contents_of(self)._replace(subwords=subwords))
+
+def _with_subwords(cls: type[SDKeyedVectors]) -> Any:
+    return cls if issubclass(cls, FastTextKeyedVectors) else SDFastTextKeyedVectors
+
+
+def _from_all_contents(cls: type[SDKeyedVectors], contents: vector_files.Contents, source: Any) -> SDKeyedVectors:
+    if contents.subwords is None:
+        return from_contents(cls, contents, source)
+    words: Any = from_contents(_with_subwords(cls), contents, source)
+    ngrams, *settings = contents.subwords
+    start_ngrams(words, from_contents(SDKeyedVectors, ngrams, source), *settings)
+    return words

@@ -2,8 +2,9 @@
 
 import numpy as np
 
-from .._store.ragged import RaggedRows
 from .._store.rows import Rows
+from .._store.spooled import gathered
+from .pooling import unit_rows
 
 BLOCK = 4  # floats dropped at a time
 
@@ -33,11 +34,15 @@ def lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) ->
     return np.bincount(owners[kept], floats[kept], len(rows)).astype(np.int32)
 
 
-def on_principal_axes(rows: Rows, width: int) -> RaggedRows:
-    """The rows, rotated so that the dimensions are the directions of their unit vectors, the strongest first."""
+def principal_axes(rows: Rows, width: int, weights: np.ndarray | None = None) -> np.ndarray:
+    """The directions of the rows' unit vectors as columns, the strongest first."""
     moments = np.zeros((width, width))
-    for _, matrix in rows.batches(width):
-        unit = matrix / np.maximum(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True), 1e-30)
+    for which, matrix in rows.batches(width):
+        unit = unit_rows(matrix.astype(np.float64)) * (1 if weights is None else np.sqrt(weights[which, None]))
         moments += unit.T @ unit
-    axes = np.linalg.eigh(moments).eigenvectors[:, ::-1]
-    return RaggedRows.from_matrix(rows.padded(width) @ axes.astype(rows.dtype))
+    return np.linalg.eigh(moments).eigenvectors[:, ::-1]
+
+
+def rotated(rows: Rows, axes: np.ndarray) -> Rows:
+    parts = (matrix @ axes.astype(matrix.dtype) for _, matrix in rows.batches(len(axes)))
+    return gathered(parts, axes.shape[1], rows.dtype, on_disk=False)

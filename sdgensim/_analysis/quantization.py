@@ -17,7 +17,11 @@ def quantized(rows: Rows, bits: int) -> Rows:
         return _halved(rows)
     if bits not in CODE_BITS:
         raise ValueError(f"`bits` must be 2, 3, 4, 8 or 16, not {bits!r}")
-    book = _codebook(rows, int(bits))
+    return encoded(rows, codebook(rows, int(bits)))
+
+
+def encoded(rows: Rows, book: Codebook) -> CodedRows:
+    """Each row keeps its norm."""
     borders = (book.levels[1:] + book.levels[:-1]) / 2
     parts = [np.zeros(0, np.uint8)]
     for lengths, matrix in _levelled(rows):
@@ -45,7 +49,7 @@ def _levelled(rows: Rows) -> Iterator[tuple[np.ndarray, np.ndarray]]:
         yield lengths, matrix * (np.sqrt(lengths) / np.where(norms > 0, norms, 1))[:, None]
 
 
-def _codebook(rows: Rows, bits: int) -> Codebook:
+def codebook(rows: Rows, bits: int) -> Codebook:
     counts, sums, squares, least, most = np.zeros((5, rows.longest))
     for lengths, matrix in _levelled(rows):
         used = slice(matrix.shape[1])

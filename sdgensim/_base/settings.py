@@ -120,6 +120,8 @@ RANGES = {
     "dims": OPTIONAL_COUNT,
     "mean_length": Range(1),
     "threshold": Range(-1, 1),
+    "megabytes": Range(0, above=True, optional=True),
+    "words": OPTIONAL_COUNT,
     "n_groups": COUNT,
     "topn": Range(0, whole=True),
 }

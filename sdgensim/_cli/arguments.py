@@ -2,11 +2,13 @@
 
 import argparse
 import inspect
+import re
 from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec, __version__
 from . import commands, reports, texts, words
+from .export import export as run_export
 from .inputs import location
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
@@ -44,7 +46,7 @@ SUBWORD_SETTINGS: dict[str, tuple[type, str]] = {
     "bucket": (int, "with --subwords, the most n-grams that get a vector"),
 }
 TEXTS_HELP = "a UTF-8 file, compressed or not, or a folder of them"
-MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or word2vec's or GloVe's format"
+MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or word2vec's, GloVe's or fastText's"
 
 
 class Parser(argparse.ArgumentParser):
@@ -162,15 +164,20 @@ def build_parser() -> Parser:
     search.add_argument("--topn", type=positive, default=10, metavar="N", help="texts to show (default: 10)")
 
     export = command(
-        commands.export, "write vectors for other programs", "export corpus.model -o v.safetensors --bits 4"
+        run_export,
+        "make vectors small, or write them for other programs",
+        "export cc.de.bin -o de.safetensors --size 50MB",
     )
     add_model(export)
     export.add_argument("-o", "--output", type=path, required=True, help="the file to write")
     export.add_argument(
-        "--format", choices=["safetensors", "text", "binary", "keyedvectors", "model2vec"],
-        help="our one small file, word2vec's text or binary format, plain gensim KeyedVectors, or a folder for "
-        "model2vec (default: by the suffix, .safetensors, .txt or .vec, .bin, or .kv)",
+        "--format", choices=["safetensors", "text", "binary", "keyedvectors", "projector", "model2vec"],
+        help="our one small file, word2vec's text or binary format, plain gensim KeyedVectors, the Embedding "
+        "Projector's two files, or a folder for model2vec (default: by the suffix, .safetensors, .txt or .vec, .bin, "
+        ".kv, or .tsv)",
     )  # fmt: skip
+    export.add_argument("--size", type=size, help="the most that a .safetensors file may take, such as 50MB or 1.5GB")
+    export.add_argument("--words", type=positive, metavar="N", help="keep only this many of the most frequent words")
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
     export.add_argument("--bits", type=int, choices=[2, 3, 4, 8, 16], help="for each entry of a .safetensors file")
     return parser
@@ -196,3 +203,12 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError
     return int(text)
+
+
+def size(text: str) -> float:
+    """In megabytes, which is also the unit of a bare number."""
+    if not (match := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(?:([kmg])(i?))?(b?)", text.strip().lower())):
+        raise ValueError
+    number, prefix, binary, in_bytes = match.groups()
+    power = " kmg".index(prefix) if prefix else 0 if in_bytes else 2
+    return float(number) * (1024 if binary else 1000) ** power / 1e6

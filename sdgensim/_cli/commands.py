@@ -7,21 +7,16 @@ from pathlib import Path
 from typing import Any
 
 import gensim
-import numpy as np
 
-from .. import SDFastText, SDKeyedVectors, SDWord2Vec
-from .._base.files import is_compressed, local_file
+from .. import SDFastText, SDWord2Vec
 from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
-from .._formats.atomic import writing
 from .inputs import Result, check_output, corpus_of, files_at, load
+from .summaries import sizes_of
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
 DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
-
-FORMATS = {".safetensors": "safetensors", ".bin": "binary", ".kv": "keyedvectors"}
-FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
 
 
 def train(arguments: Namespace) -> Result:
@@ -53,7 +48,12 @@ def train(arguments: Namespace) -> Result:
         model = build(corpus, progress=progress)
     seconds = time.perf_counter() - started
     model.save(arguments.output)
-    return {"output": str(arguments.output), "tokens": model.corpus_total_words, "seconds": seconds, **_sizes(model.wv)}
+    return {
+        "output": str(arguments.output),
+        "tokens": model.corpus_total_words,
+        "seconds": seconds,
+        **sizes_of(model.wv),
+    }
 
 
 def evaluate(arguments: Namespace) -> Result:
@@ -68,46 +68,3 @@ def evaluate(arguments: Namespace) -> Result:
         asked = len(sections[-1]["correct"]) + len(sections[-1]["incorrect"])
         result["analogies"] = {"file": arguments.analogies.name, "accuracy": accuracy, "questions": asked}
     return result
-
-
-def export(arguments: Namespace) -> Result:
-    kind = arguments.format or FORMATS.get(_extension(arguments.output))
-    if kind != "model2vec":
-        check_output(arguments.output, inputs=[arguments.model])
-    if kind is None:
-        known = ", ".join(suffix for suffix in FORMATS if suffix)
-        raise ValueError(
-            f"cannot tell which format {arguments.output} should have; end it in one of {known}, or pass --format"
-        )
-    if arguments.bits is not None and kind != "safetensors":
-        raise ValueError("--bits needs a .safetensors file: the other formats hold every entry as a float")
-    wv, _ = load(arguments)
-    if arguments.mean_length is not None:
-        wv = wv.compress(arguments.mean_length)
-    if kind == "safetensors":
-        (wv if arguments.bits is None else wv.quantize(arguments.bits)).save_safetensors(arguments.output)
-    elif kind == "model2vec":
-        wv.save_model2vec(arguments.output)
-    elif kind == "keyedvectors":
-        (plain := wv.to_keyedvectors()).lifecycle_events = None  # whose times would make every file differ
-        with writing(arguments.output) as [file]:  # one file, since gensim's side files cannot change along with it
-            plain.save(file)
-    else:
-        wv.save_word2vec_format(arguments.output, binary=kind == "binary")
-    written = local_file(arguments.output / "model.safetensors" if kind == "model2vec" else arguments.output)
-    return {"output": str(arguments.output), "format": kind, "bytes": written and written.stat().st_size, **_sizes(wv)}
-
-
-def _extension(path: Path) -> str:
-    return (path.with_suffix("") if is_compressed(path) else path).suffix.lower()
-
-
-def _sizes(wv: SDKeyedVectors) -> Result:
-    lengths, counts = np.unique(wv.lengths, return_counts=True)
-    return {
-        "words": len(wv),
-        "vector_size": wv.vector_size,
-        "mean_length": float(wv.lengths.mean()),
-        **({"ngrams": len(wv.ngrams)} if hasattr(wv, "ngrams") else {}),
-        "words_by_length": dict(zip(map(str, lengths), counts.tolist(), strict=True)),
-    }

@@ -8,8 +8,9 @@ from typing import Any
 from gensim.models import KeyedVectors, Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
-from .._base.files import local_file
+from .._base.files import is_compressed, local_file
 from .._base.reading import reading
+from .._formats import facebook
 from .._formats.atomic import check_writable
 from .._formats.tensors import is_safetensors
 from .._text.documents import Documents, refuse_tables
@@ -42,17 +43,19 @@ def corpus_of(paths: list[str], arguments: Namespace) -> Documents | RawText | T
     return RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
 
 
-def load(arguments: Namespace) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
+def load(arguments: Namespace, on_disk: bool = False) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
     path = arguments.model
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
     with reading(path) as file:
-        is_pickle = file.read(1) == b"\x80"
-    if not is_pickle and not is_safetensors(path):
-        decoding = {"encoding": arguments.encoding, "unicode_errors": arguments.unicode_errors}
-        return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, **decoding), None
+        start = file.read(len(facebook.MAGIC))
+    if start == facebook.MAGIC:
+        return SDKeyedVectors.load_facebook_format(path, arguments.encoding, on_disk=on_disk), None
+    if not start.startswith(b"\x80") and not is_safetensors(path):  # as every pickle starts
+        options = {"encoding": arguments.encoding, "unicode_errors": arguments.unicode_errors, "on_disk": on_disk}
+        return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, **options), None
     try:
-        loaded = SDKeyedVectors.load(path)
+        loaded = SDKeyedVectors.load(path, mmap="r" if on_disk and not is_compressed(path) else None)
     except AttributeError as error:
         raise ValueError(f"{path} is a pickle, but not of a model or of vectors") from error
     if isinstance(loaded, SDWord2Vec):

@@ -76,6 +76,13 @@ def export(result: Result) -> Iterator[str]:
     shape = "of mean length {mean_length:.1f}" if result["format"] == "safetensors" else "padded to {vector_size}"
     size = "" if result["bytes"] is None else f": {result['bytes'] / 1e6:.2f} MB"
     yield f"Wrote {{words:,}} vectors, {shape}, to {{output}} ({{format}})".format_map(result) + size
+    if "labels" in result:
+        yield f"Their keys are in {result['labels']}"
+    if result["format"] == "safetensors" and "ngrams" in result:
+        yield f"Beside them, {result['ngrams']:,} n-grams serve unknown words."
+    if kept := result.get("neighbours_kept"):
+        shares = " and ".join(f"{share:.0%} for {kind} words" for kind, share in kept.items())
+        yield f"Of the ten nearest neighbours, it keeps {shares}."
 
 
 def _listed(keys: Any) -> str:

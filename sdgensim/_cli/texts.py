@@ -57,6 +57,8 @@ def search(arguments: Namespace) -> Result:
     if not (query := wv.encode([arguments.query])[0]).any():
         raise ValueError(f"no word of the query {arguments.query!r} is in the vocabulary of {arguments.model}")
     texts = SDKeyedVectors.load_safetensors(arguments.documents)
+    if len(previews) != len(texts):
+        raise ValueError(f"{arguments.documents} is damaged: it does not have a preview for each text")
     found = texts.most_similar([query], topn=arguments.topn)
     matches = [{"id": key, "score": score, "text": previews[texts.key_to_index[key]]} for key, score in found]
     return {"query": arguments.query, "results": matches}

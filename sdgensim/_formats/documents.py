@@ -31,4 +31,6 @@ def read_extras(path: FilePath) -> Extras:
             raise ValueError("it holds word vectors, not texts; `sdgensim embed` makes a file to search")
         if (version := int(parts.metadata["documents_version"])) > VERSION:
             raise ValueError(f"it has version {version}, and this sdgensim reads {VERSION}. Upgrade sdgensim")
-        return Extras(parts.strings("preview", len(parts.tensors["lengths"])), np.array(parts.tensors["fingerprint"]))
+        return Extras(
+            parts.strings("preview", len(parts.tensors["preview_sizes"])), np.array(parts.tensors["fingerprint"])
+        )

@@ -11,7 +11,7 @@ import numpy as np
 from .._base.files import is_compressed, local_file
 from .._base.reading import reading
 from .._base.types import FilePath
-from . import side_files
+from . import facebook, side_files
 from .atomic import AtomicSave, writing
 from .records import Record
 
@@ -46,6 +46,8 @@ def read(source: FilePath | IO[bytes]) -> Any:
         if not isinstance(source, str | os.PathLike):
             return _Unpickler(source).load()
         with reading(source) as file:
+            if file.peek(len(facebook.MAGIC)).startswith(facebook.MAGIC):
+                raise facebook.wrong_reader(source)
             return _Unpickler(file, encoding="latin1").load()  # as gensim reads its own files from Python 2
     except (EOFError, pickle.UnpicklingError) as error:
         raise ValueError(

@@ -64,7 +64,7 @@ class Layout:
 VECTORS = Layout(
     plain=(
         *("index_to_key", "key_to_index", "next_index", "expandos"),
-        *("vectors_lockf", "mapfile_path", "lifecycle_events"),
+        *("vectors_lockf", "mapfile_path", "lifecycle_events", "known_in_order"),
     ),
     stores=("vectors",),
     derived=("vector_size", "learned_width", "from_noise", "integer_keys", "coding"),

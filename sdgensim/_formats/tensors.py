@@ -8,6 +8,7 @@ from __future__ import annotations
 import json
 import mmap
 import os
+import zlib
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import IO, Any, NamedTuple
@@ -54,6 +55,16 @@ class Parts(NamedTuple):
             raise ValueError(f"`{name}` must hold whole numbers of at most {most:,}")
         return array.astype(np.int64)
 
+    def add_deflated(self, name: str, content: Any) -> None:
+        self.tensors[f"{name}_zlib"] = np.frombuffer(zlib.compress(content), np.uint8)
+
+    def inflated(self, name: str) -> bytes:
+        """At most about a thousand times the size of the tensor."""
+        try:
+            return zlib.decompress(self.tensors[f"{name}_zlib"].data)
+        except zlib.error as error:
+            raise ValueError(f"`{name}_zlib` is damaged ({error})") from None
+
     def add_strings(self, noun: str, strings: Iterable[str]) -> None:
         """For the noun "key", `keys` gets their UTF-8 end to end, and `key_sizes` the bytes in each."""
         text, sizes = bytearray(), []
@@ -79,7 +90,11 @@ def write(path: FilePath, kind: Format, parts: Parts) -> None:
     if is_compressed(path):
         raise ValueError(f"cannot write {path}: a safetensors file is mapped, so it cannot be compressed")
     with writing(path) as [file]:
-        dump(Parts(parts.tensors, {"format": kind.name, "version": str(kind.version), **parts.metadata}), file)
+        dump(labelled(parts, kind), file)
+
+
+def labelled(parts: Parts, kind: Format) -> Parts:
+    return Parts(parts.tensors, {"format": kind.name, "version": str(kind.version), **parts.metadata})
 
 
 def dump(parts: Parts, file: IO[bytes]) -> None:

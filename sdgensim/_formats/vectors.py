@@ -13,10 +13,13 @@ from .._base.types import INTEGERS, FilePath
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
+from .._text.reader import decode_runs
 from . import tensors
 from .tensors import Format, Parts, narrowest
 
-FORMAT = Format("sdgensim-vectors", 1, "save_safetensors()")
+FORMAT = Format("sdgensim-vectors", 2, "save_safetensors()")
+END_OF_KEY, INTEGER_MARK = b"\xff", b"\xfe"  # UTF-8 has neither
+FEW_SCALES = 256  # so many distinct ones take a byte a row
 NGRAMS = "ngram_"  # before the names of their tensors and metadata, which are otherwise like the words'
 
 
@@ -26,6 +29,12 @@ class Contents(NamedTuple):
     width: int
     counts: np.ndarray | None
     subwords: Subwords | None = None
+    in_order: bool = False  # the dimensions are, by importance
+
+    def packed(self) -> Contents:
+        """With rows that share no memory with these."""
+        subwords = self.subwords and self.subwords._replace(ngrams=self.subwords.ngrams.packed())
+        return self._replace(rows=self.rows.packed(), subwords=subwords)
 
 
 class Subwords(NamedTuple):
@@ -46,7 +55,7 @@ def read(path: FilePath, mapped: bool) -> Contents:
 
 
 def encoded(contents: Contents) -> Parts:
-    parts = Parts({}, {"vector_size": str(contents.width)})
+    parts = Parts({}, {"vector_size": str(contents.width), "in_order": str(int(contents.in_order))})
     _add_keys(parts, contents.keys)
     _add_rows(parts, contents.rows)
     if contents.counts is not None:
@@ -62,36 +71,92 @@ def decoded(parts: Parts) -> Contents:
     width = int(parts.metadata["vector_size"])
     if not 0 <= width <= MAX_VECTOR_SIZE:
         raise ValueError(f"`vector_size` is {width}, and may be {MAX_VECTOR_SIZE:,} at most")
-    keys = _keys(parts, len(parts.tensors["lengths"]))
-    rows, counts = _rows(parts, parts.whole_numbers("lengths", width)), _counts(parts, len(keys))
+    lengths = _lengths(parts, width)
+    keys, in_order = _keys(parts, len(lengths)), parts.metadata.get("in_order") == "1"
+    contents = Contents(keys, _rows(parts, lengths), width, _counts(parts, len(keys)), None, in_order)
     if not (ngrams := parts.under(NGRAMS)).tensors:
-        return Contents(keys, rows, width, counts)
+        return contents
     check(**(settings := {name: int(parts.metadata[name]) for name in Subwords._fields[1:]}))
-    return Contents(keys, rows, width, counts, Subwords(decoded(ngrams), **settings))
+    return contents._replace(subwords=Subwords(decoded(ngrams), **settings))
+
+
+def key_bytes(keys: Sequence[Any], counts: np.ndarray | None) -> int:
+    """What these take in a file."""
+    _add_keys(parts := Parts({}, {}), keys)
+    if counts is not None:
+        _add_counts(parts, counts)
+    return sum(array.nbytes for array in parts.tensors.values())
+
+
+def length_bytes(lengths: np.ndarray) -> int:
+    _add_lengths(parts := Parts({}, {}), lengths)
+    return len(parts.tensors["lengths_zlib"])
 
 
 def _add_keys(parts: Parts, keys: Sequence[Any]) -> None:
-    if odd := [key for key in keys if not isinstance(key, (str, *INTEGERS))]:
-        raise ValueError(f"a safetensors file holds keys that are text or integers, not {odd[0]!r}; use save()")
-    parts.add_strings("key", (key if isinstance(key, str) else str(int(key)) for key in keys))
-    if (is_integer := np.array([not isinstance(key, str) for key in keys], np.uint8)).any():
-        parts.tensors["key_is_integer"] = is_integer
+    text = bytearray()
+    for key in keys:
+        if isinstance(key, str):
+            text += key.encode("utf-8", "surrogatepass") + END_OF_KEY
+        elif isinstance(key, INTEGERS):
+            text += INTEGER_MARK + b"%d" % key + END_OF_KEY
+        else:
+            raise ValueError(f"a safetensors file holds keys that are text or integers, not {key!r}; use save()")
+    parts.add_deflated("keys", text)
 
 
 def _keys(parts: Parts, n_keys: int) -> list[Any]:
-    if n_keys > min(len(parts.tensors["keys"]) + 1, MAX_VOCABULARY):  # distinct keys take a byte each, but for one
+    if "keys_zlib" not in parts.tensors:
+        return _keys_of_version_1(parts, n_keys)
+    text = parts.inflated("keys")
+    # Distinct keys take two bytes each, but for one empty one.
+    if (
+        text.count(END_OF_KEY) != n_keys
+        or text[-1:] not in END_OF_KEY
+        or n_keys > min(len(text) // 2 + 1, MAX_VOCABULARY)
+    ):
+        raise ValueError("the keys and the lengths do not match")
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord(END_OF_KEY))
+    starts = np.append(0, ends + 1)[:-1]
+    is_integer = np.frombuffer(text, np.uint8)[starts] == ord(INTEGER_MARK)
+    return _with_integers(
+        decode_runs(text.translate(None, END_OF_KEY + INTEGER_MARK), ends - starts - is_integer), is_integer
+    )
+
+
+def _keys_of_version_1(parts: Parts, n_keys: int) -> list[Any]:
+    if n_keys > min(len(parts.tensors["keys"]) + 1, MAX_VOCABULARY):
         raise ValueError("`keys` and `lengths` do not match")
-    keys = parts.strings("key", n_keys)
-    if "key_is_integer" not in parts.tensors:
-        return keys
-    if len(is_integer := parts.whole_numbers("key_is_integer", 1)) != n_keys:
+    is_integer = parts.whole_numbers("key_is_integer", 1) if "key_is_integer" in parts.tensors else np.zeros(n_keys)
+    if len(is_integer) != n_keys:
         raise ValueError("`key_is_integer` does not have an entry for each key")
-    return [int(key) if flag else key for key, flag in zip(keys, is_integer.tolist(), strict=True)]
+    return _with_integers(parts.strings("key", n_keys), is_integer)
+
+
+def _with_integers(keys: list[Any], is_integer: np.ndarray) -> list[Any]:
+    for place in np.flatnonzero(is_integer).tolist():
+        keys[place] = int(keys[place])
+    return keys
+
+
+def _add_lengths(parts: Parts, lengths: np.ndarray) -> None:
+    parts.add_deflated("lengths", stored := narrowest(lengths))
+    parts.metadata["length_bytes"] = str(stored.itemsize)
+
+
+def _lengths(parts: Parts, width: int) -> np.ndarray:
+    if "lengths_zlib" in parts.tensors:  # or else it is version 1
+        dtype = {"1": "u1", "2": "<u2", "4": "<u4"}[parts.metadata["length_bytes"]]
+        parts = Parts({"lengths": np.frombuffer(parts.inflated("lengths"), dtype)}, {})
+    return parts.whole_numbers("lengths", width)
 
 
 def _add_counts(parts: Parts, counts: np.ndarray) -> None:
     if not (counts < 2.0**63).all():
         raise ValueError("the keys' counts must be numbers below 2**63")
+    if len(counts) > 1 and np.array_equal(counts, np.arange(len(counts), 0, -1)):  # as gensim makes them up
+        parts.metadata["counts"] = "falling"
+        return
     counts = np.rint(counts.clip(0)).astype(np.uint64)
     starts = np.flatnonzero(np.append(True, counts[1:] != counts[:-1])[: len(counts)])
     parts.tensors.update(counts=narrowest(counts[starts]), count_runs=narrowest(np.diff(starts, append=len(counts))))
@@ -99,7 +164,7 @@ def _add_counts(parts: Parts, counts: np.ndarray) -> None:
 
 def _counts(parts: Parts, n_keys: int) -> np.ndarray | None:
     if "counts" not in parts.tensors:
-        return None
+        return np.arange(n_keys, 0, -1) if parts.metadata.get("counts") == "falling" else None
     values, runs = parts.whole_numbers("counts", 2**63 - 1), parts.whole_numbers("count_runs", n_keys)
     if not len(values) == len(runs) <= n_keys or runs.sum() != n_keys:
         raise ValueError("`counts` and `count_runs` do not give one count to each key")
@@ -107,10 +172,13 @@ def _counts(parts: Parts, n_keys: int) -> np.ndarray | None:
 
 
 def _add_rows(parts: Parts, rows: Rows) -> None:
-    parts.tensors["lengths"] = narrowest(rows.lengths)
+    _add_lengths(parts, rows.lengths)
     if isinstance(rows, CodedRows):
         book = rows.book
         parts.tensors.update(codes=rows.packed().data, scales=rows.scales, centres=book.centres, steps=book.steps)
+        distinct, codes = np.unique(rows.scales, return_inverse=True)
+        if 0 < len(distinct) <= min(FEW_SCALES, len(rows) * 3 // 4):
+            parts.tensors.update(scales=distinct, scale_codes=codes.astype(np.uint8))
         parts.metadata.update(bits=str(book.bits), curve=repr(book.curve))
     else:
         parts.tensors["values"] = rows.flat()
@@ -121,7 +189,9 @@ def _rows(parts: Parts, lengths: np.ndarray) -> Rows:
     if "codes" in tensors:
         centres, steps = np.array(tensors["centres"]), np.array(tensors["steps"])
         book = Codebook(int(metadata["bits"]), float(metadata["curve"]), centres, steps)
-        return CodedRows.from_flat(tensors["codes"], lengths, tensors["scales"], book)
+        scales = tensors["scales"]
+        scales = scales[parts.whole_numbers("scale_codes", len(scales) - 1)] if "scale_codes" in tensors else scales
+        return CodedRows.from_flat(tensors["codes"], lengths, scales, book)
     values = tensors["values"]
     if values.dtype.kind != "f" or len(values) != lengths.sum():
         raise ValueError("`values` are not the floats that `lengths` promises")

@@ -6,7 +6,7 @@ import logging
 import re
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, takewhile
+from itertools import chain, islice, starmap, takewhile
 from typing import IO, Any
 
 import numpy as np
@@ -14,8 +14,9 @@ from numpy.typing import DTypeLike
 
 from .._base.limits import MAX_TOKEN_BYTES, MAX_VECTOR_SIZE
 from .._base.reading import name_of, reading
-from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
+from .._store.spooled import gathered
+from . import facebook
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
@@ -52,11 +53,11 @@ class VectorReader:
         if self.binary is None:
             self.binary = self.count is not None and not is_text and _looks_binary(self._read_ahead, self.width)
 
-    def read_all(self, dtype: DTypeLike, limit: int | None) -> tuple[list[str], RaggedRows]:
+    def read_all(self, dtype: DTypeLike, limit: int | None, on_disk: bool) -> tuple[list[str], Rows]:
         """Of a repeated key, the first vector is kept."""
         keys: dict[str, None] = {}
-        rows = RaggedRows.zeros(0, 0, dtype)
-        for batch, matrix in self.batches(dtype, limit):
+
+        def fresh_rows(batch: list[str], matrix: np.ndarray) -> np.ndarray:
             fresh = []
             for place, key in enumerate(batch):
                 if key in keys:
@@ -64,7 +65,9 @@ class VectorReader:
                 else:
                     keys[key] = None
                     fresh.append(place)
-            rows = rows.appended(RaggedRows.from_matrix(matrix[fresh]))
+            return matrix[fresh]
+
+        rows = gathered(starmap(fresh_rows, self.batches(dtype, limit)), self.width, dtype, on_disk)
         return list(keys), rows
 
     def batches(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[tuple[list[str], np.ndarray]]:
@@ -97,6 +100,8 @@ class VectorReader:
     def _read_header(self) -> bytes:
         """Set the width and the count, and return what was read past the header."""
         text = self.file.read(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
+        if text.startswith(facebook.MAGIC):
+            raise facebook.wrong_reader(self.name)
         if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
             raise ValueError(f"{self.name} is UTF-16 text; save it again as UTF-8")
         first, second, *_ = *islice(_lines(text), 2), b"", b""
@@ -232,9 +237,17 @@ def write_counts(file: IO[bytes], keys: list[bytes], counts: np.ndarray) -> None
 
 
 def write_vectors(file: IO[bytes], keys: list[bytes], rows: Rows, width: int, binary: bool) -> None:
-    for index, key in enumerate(keys):
-        row = rows.row(index)
-        if binary:
-            file.write(key + b" " + row.astype("<f4").tobytes() + bytes(4 * (width - len(row))))
-        else:
-            file.write(b" ".join([key, *row.astype(bytes), *[b"0"] * (width - len(row))]) + b"\n")
+    if not binary:
+        file.writelines(
+            b" ".join([key, *fields]) + b"\n" for key, fields in zip(keys, as_text(rows, width), strict=True)
+        )
+        return
+    for which, matrix in rows.batches(width):
+        file.writelines(key + b" " + row.tobytes() for key, row in zip(keys[which], matrix.astype("<f4"), strict=True))
+
+
+def as_text(rows: Rows, width: int) -> Iterator[list[bytes]]:
+    """Each row's numbers, in their shortest exact spelling."""
+    for which, matrix in rows.batches(width):
+        for row, length in zip(matrix, np.minimum(rows.lengths[which], width).tolist(), strict=True):
+            yield [*row[:length].astype(bytes), *[b"0"] * (width - length)]

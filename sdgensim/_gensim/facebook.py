@@ -5,14 +5,12 @@ from typing import Any
 
 import numpy as np
 from gensim.models import FastText, _fasttext_bin
-from gensim.models.fasttext import ft_hash_bytes, ft_ngram_hashes
-from scipy import sparse
+from gensim.models.fasttext import ft_hash_bytes
 
 from .._formats.atomic import writing
+from .._vectors.hashed import bucket_members
 from .._vectors.keys import check_keys
 from .adapter import weights_of
-
-END_OF_LINE = "</s>"  # the one word to which fastText gives no n-grams
 
 
 def take_over_facebook_writer(cls: type) -> None:
@@ -44,14 +42,8 @@ def with_hashed_ngrams(model: Any) -> FastText:
     table /= np.maximum(np.bincount(buckets, minlength=bucket), 1).astype(np.float32)[:, None]
 
     # There a word is the mean of its own row and its buckets, so its own row makes up the difference.
-    hashes: Any = [
-        ft_ngram_hashes(key, *sizes, bucket) if bucket and key != END_OF_LINE else [] for key in wv.index_to_key
-    ]
-    counts, columns = np.array(list(map(len, hashes))), [each for some in hashes for each in some]
-    members = sparse.csr_array(
-        (np.ones(len(columns), np.float32), columns, np.append(0, np.cumsum(counts))), (len(wv), bucket)
-    )
-    own = wv.row_store.snapshot().padded(width) * (counts[:, None] + 1) - members @ table
+    members = bucket_members(wv.index_to_key, *sizes, bucket)
+    own = wv.row_store.snapshot().padded(width) * (np.diff(members.indptr)[:, None] + 1) - members @ table
 
     same = {name: getattr(model, name) for name in ("sg", "window", "min_count", "epochs", "negative")}
     hashed = FastText(**same, hs=not model.negative, sample=model.sample or 1, vector_size=width, bucket=bucket)

@@ -161,13 +161,15 @@ class RaggedRows(Rows):
 
 def kernel_rows(rows: Rows) -> Rows:
     """Rows that a `RowReader` can read: these, or a copy as float32."""
-    return rows if rows.dtype in KERNEL_DTYPES else RaggedRows.from_flat(rows.flat().astype(np.float32), rows.lengths)
+    if isinstance(rows.reader, RowReader):
+        return rows
+    return RaggedRows.from_flat(rows.flat().astype(np.float32), rows.lengths)
 
 
 def significant_lengths(matrix: np.ndarray) -> np.ndarray:
     """The position of the last non-zero entry of each row, counted from 1."""
-    if not matrix.shape[1]:
-        return np.zeros(len(matrix), np.int32)
+    if matrix[:, -1:].all():
+        return np.full(len(matrix), matrix.shape[1], np.int32)
     non_zero = matrix[:, ::-1] != 0
     return np.where(non_zero.any(axis=1), matrix.shape[1] - non_zero.argmax(axis=1), 0).astype(np.int32)
 

@@ -1,6 +1,7 @@
 """New vectors from keys and rows, or from other vectors."""
 
 import copy
+import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -16,13 +17,21 @@ Vectors = TypeVar("Vectors", bound=KeyedVectors)
 
 
 def assemble(
-    cls: Callable[[int], Vectors], keys: Sequence[Any], rows: Rows, width: int, expandos: dict[str, np.ndarray]
+    cls: Callable[[int], Vectors],
+    keys: Sequence[Any],
+    rows: Rows,
+    width: int,
+    expandos: dict[str, np.ndarray],
+    *,
+    in_order: bool = False,
 ) -> Vectors:
     """New vectors that take `rows` as their own, and copy the rest."""
     vectors = cls(width)
     vectors.row_store.replace(rows)
     _set_vocabulary(vectors, keys, expandos)
     note_keys(vectors, keys)
+    if in_order:
+        vectors.known_in_order = True
     return vectors
 
 
@@ -42,7 +51,9 @@ def rows_of(vectors: KeyedVectors) -> RaggedRows:
 
 def with_rows(cls: Callable[[int], Vectors], vectors: KeyedVectors, rows: Rows, width: int) -> Vectors:
     """New vectors with the keys, attributes and locks of any gensim vectors, and other rows."""
-    result = assemble(cls, vectors.index_to_key, rows, width, vectors.expandos)
+    result = assemble(
+        cls, vectors.index_to_key, rows, width, vectors.expandos, in_order=getattr(vectors, "dims_in_order", False)
+    )
     if getattr(vectors, "gives_halves", True):
         note_dtype(result)
     if hasattr(vectors, "vectors_lockf"):
@@ -57,6 +68,15 @@ def plain_copy(vectors: KeyedVectors, width: int | None) -> KeyedVectors:
     plain.vectors = view.rows.padded(plain.vector_size)
     _set_vocabulary(plain, vectors.index_to_key, vectors.expandos)
     return plain
+
+
+def check_order(vectors: KeyedVectors, use: str) -> None:
+    if not vectors.dims_in_order:
+        warnings.warn(
+            f"{use} keeps the first dimensions, but these are in no order of importance. Use shrink(), or first "
+            "SDKeyedVectors.from_keyedvectors(vectors, pca=True)",
+            stacklevel=3,
+        )
 
 
 def falling_counts(n_keys: int) -> np.ndarray:

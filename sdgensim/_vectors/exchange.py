@@ -9,11 +9,12 @@ from numpy.typing import DTypeLike
 
 from .._base.reading import name_of, reading
 from .._base.types import FilePath
-from .._formats import word2vec
+from .._formats import projector, word2vec
 from .._formats.atomic import writing
-from .._formats.vectors import Contents
+from .._formats.vectors import Contents, Subwords
 from .copies import assemble, falling_counts, note_dtype
 from .keys import check_keys
+from .subwords import warn_of_lost_ngrams
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -32,6 +33,7 @@ def save_word2vec_format(
 ) -> None:
     """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
     check_keys(self)
+    warn_of_lost_ngrams(self, "word2vec's format")
     view = self.row_store.consistent_view()
     order = np.fromiter(sorted(self.key_to_index.values()), np.intp)
     if sort_attr in self.expandos:
@@ -57,16 +59,19 @@ def load_word2vec_format(
     limit: int | None = None,
     datatype: DTypeLike = np.float32,
     no_header: bool | None = False,
+    *,
+    on_disk: bool = False,
 ) -> SDKeyedVectors:
     """Read word2vec's text or binary format, keeping each row up to its last non-zero entry.
 
     The arguments are gensim's; with None for `binary` or `no_header`, the content decides. Of a repeated key,
-    the first vector is kept.
+    the first vector is kept. With `on_disk`, the rows wait in a temporary file and not in memory, which suits
+    `shrink`; look-ups are then slow.
     """
     counts = word2vec.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
     with reading(fname, encoding) as file:
         reader = word2vec.VectorReader(file, name_of(fname), binary, encoding, unicode_errors, no_header)
-        keys, rows = reader.read_all(datatype, limit)
+        keys, rows = reader.read_all(datatype, limit, on_disk)
     count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys])
     result = assemble(cls, keys, rows, reader.width, {"count": count})
     note_dtype(result)
@@ -104,18 +109,43 @@ def intersect_word2vec_format(
     self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(shared)} vectors from {fname}")
 
 
+def save_projector(self: SDKeyedVectors, vectors_path: FilePath, labels_path: FilePath) -> None:
+    """Write the two TSV files that TensorFlow's Embedding Projector loads.
+
+    Parameters
+    ----------
+    vectors_path, labels_path : str or os.PathLike
+        For the padded rows, and for the keys, which it calls metadata. Tabs and line breaks in a key become escapes.
+    """
+    warn_of_lost_ngrams(self, "the Embedding Projector")
+    contents = contents_of(self)
+    projector.write(vectors_path, labels_path, contents.keys, contents.rows, contents.width)
+
+
 def contents_of(vectors: SDKeyedVectors) -> Contents:
+    """With the n-grams, if there are any. The rows are no copy."""
     check_keys(vectors)
     view, keys, counts = vectors.row_store.consistent_view(), vectors.index_to_key, vectors.expandos.get("count")
+    rows, counts = view.rows, None if counts is None else np.resize(counts, len(keys))
     # A row that is only reserved, or whose key was hidden, has no key to be found by.
-    named = np.array([index for index, key in enumerate(keys) if vectors.key_to_index.get(key) == index], np.intp)
-    counts = None if counts is None else np.resize(counts, len(keys))[named]
-    return Contents([keys[index] for index in named], view.rows.select(named), view.width, counts)
+    is_named = np.fromiter((vectors.key_to_index.get(key) == index for index, key in enumerate(keys)), bool, len(keys))
+    if not is_named.all() or len(rows) != len(keys):
+        named = np.flatnonzero(is_named)
+        keys, rows, counts = (
+            [keys[index] for index in named],
+            rows.select(named),
+            None if counts is None else counts[named],
+        )
+    subwords = None
+    if hasattr(vectors, "ngrams"):
+        subwords = Subwords(contents_of(vectors.ngrams), vectors.min_n, vectors.max_n, vectors.bucket)
+    return Contents(keys, rows, view.width, counts, subwords, vectors.dims_in_order)
 
 
-def from_contents(cls: type[SDKeyedVectors], contents: Contents, path: FilePath) -> SDKeyedVectors:
-    keys, rows, width, counts, _ = contents
-    vectors = assemble(cls, keys, rows, width, {} if counts is None else {"count": counts})
-    if len(vectors.key_to_index) != len(keys):
-        raise ValueError(f"{path} cannot be loaded: it holds a key more than once")
+def from_contents(cls: type[SDKeyedVectors], contents: Contents, source: Any) -> SDKeyedVectors:
+    """Without the n-grams."""
+    expandos = {} if contents.counts is None else {"count": contents.counts}
+    vectors = assemble(cls, contents.keys, contents.rows, contents.width, expandos, in_order=contents.in_order)
+    if len(vectors.key_to_index) != len(contents.keys):
+        raise ValueError(f"{source} cannot be loaded: it holds a key more than once")
     return vectors

@@ -11,6 +11,7 @@ from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.view import View, resized
 from .copies import assemble, falling_counts
+from .subwords import warn_of_lost_ngrams
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -69,6 +70,7 @@ def vectors_for_all(
 ) -> SDKeyedVectors:
     """The known ones of `keys`, in their order, as new vectors of this class."""
     known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
+    warn_of_lost_ngrams(self, "the result of vectors_for_all")
     indices = np.array([self.get_index(key, -1) for key in known], np.intp)
     expandos = {"count": falling_counts(len(known))}
     if copy_vecattrs:
@@ -80,4 +82,4 @@ def vectors_for_all(
         rows: Rows = RaggedRows.from_matrix(vectors_of(self, view, known))
     else:
         rows = view.rows.select(indices, view.width).packed()
-    return assemble(type(self), known, rows, view.width, expandos)
+    return assemble(type(self), known, rows, view.width, expandos, in_order=self.dims_in_order)

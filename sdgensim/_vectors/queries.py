@@ -15,6 +15,7 @@ from .._base.types import KEY_TYPES
 from .._search import neighbours
 from .._store.view import View, checked_matrix
 from .candidates import candidate_rows, check_any_known, cosines_of, listed_candidates, name_of
+from .copies import check_order
 from .keys import check_keys
 from .lookup import checked_query, mean_vector, normalized, vectors_of
 from .subwords import known_ngrams, no_vector
@@ -49,6 +50,8 @@ def most_similar(
         `topn=None`, which gives a cosine for each candidate, they get minus infinity.
     """
     check(dims=dims)
+    if dims is not None and dims < self.vector_size:
+        check_order(self, "`dims`")
     searched = _slice_of(restrict_vocab)
     searched = searched if searched.stop else slice(clip_start, clip_end or None)
     if indexer is not None and (dims is not None or candidates is not None):

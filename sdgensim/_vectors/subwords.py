@@ -30,6 +30,14 @@ def no_vector(word: str) -> str:
     return f"{word!r:.60} has no vector: it is not in the vocabulary, and nor is any of its n-grams. Check its case"
 
 
+def warn_of_lost_ngrams(wv: SDKeyedVectors, target: str) -> None:
+    if getattr(wv, "bucket", 0):
+        warnings.warn(
+            f"{target} has no n-grams, so unknown words get no vectors there; a .safetensors file keeps them",
+            stacklevel=3,
+        )
+
+
 def unknown_vector(wv: SDFastTextKeyedVectors, word: str) -> np.ndarray:
     """The mean of a word's known n-grams, as far as any of them is stored."""
     if not len(found := known_ngrams(wv, word)):

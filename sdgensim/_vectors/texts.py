@@ -20,7 +20,7 @@ from .._text.corpus import checked_texts
 from .._text.lexicon import Lexicon, Memo
 from .._text.raw import normalised
 from .keys import check_keys
-from .subwords import known_ngrams, unknown_vector
+from .subwords import known_ngrams, unknown_vector, warn_of_lost_ngrams
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -134,8 +134,7 @@ def save_model2vec(self: SDKeyedVectors, folder: FilePath) -> None:
         It is made if need be.
     """
     encoder = text_encoder(self)
-    if getattr(self, "bucket", 0):
-        warnings.warn("model2vec has no n-grams, so words outside the vocabulary get no vectors there", stacklevel=2)
+    warn_of_lost_ngrams(self, "model2vec")
     model2vec.write(folder, encoder.lexicon, encoder.pooling.whitened_terms(encoder.view.rows))
 
 

@@ -11,6 +11,7 @@ from sdgensim import SDKeyedVectors, SDWord2Vec
 def vectors_of(matrix):
     vectors = SDKeyedVectors(matrix.shape[1])
     vectors.add_vectors([f"k{row}" for row in range(len(matrix))], matrix)
+    vectors.known_in_order = True
     return vectors
 
 

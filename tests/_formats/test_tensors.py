@@ -1,11 +1,14 @@
 """The safetensors file. `make asan` runs this under AddressSanitizer."""
 
+import json
 import mmap
 import pickle
+import zlib
 from functools import partial
 
 import numpy as np
 import pytest
+from corpora import FIXTURES
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigs import twins
@@ -21,6 +24,10 @@ def sample(bits):
     vectors = SDKeyedVectors(42)
     vectors.add_vectors(KEYS, twins([3, 40, 0, 17, 8, 33, 1, 16])[0].vectors, {"count": [9, 9, 2**40, 0, 5, 5, 5, 1]})
     return vectors if bits is None else vectors.quantize(bits)
+
+
+def deflated(content):
+    return np.frombuffer(zlib.compress(content), np.uint8)
 
 
 def parts_of(bits, path):
@@ -60,6 +67,14 @@ def test_16_bits_are_only_stored_and_a_type_that_was_asked_for_is_kept():
     assert halves["a"].dtype == halves[["a"]].dtype == pickle.loads(pickle.dumps(halves))["a"].dtype == np.float16
 
 
+def test_the_first_file_of_version_2_still_opens():
+    loaded = SDKeyedVectors.load(FIXTURES / "vectors-2.safetensors")
+    expected = json.loads((FIXTURES / "vectors-2.json").read_text())
+    assert (loaded.index_to_key, loaded.dims_in_order) == (expected["keys"], True)
+    assert loaded.get_vecattr(7, "count") == 1
+    assert np.allclose(loaded[[*expected["keys"], "walker"]], expected["vectors"], atol=1e-6)
+
+
 def test_empty_vectors_and_reserved_rows(tmp_path):
     vectors = SDKeyedVectors(3, count=2)
     for n_keys in (0, 1):
@@ -92,17 +107,19 @@ def test_other_files_are_told_apart(tmp_path):
 @pytest.mark.parametrize(
     ("bits", "name", "value", "cause"),
     [
-        (4, "version", "2", "Upgrade"),
+        (4, "version", "3", "Upgrade"),
         (4, "vector_size", "39", "`lengths` must hold"),
         (4, "vector_size", str(10**12), "at most"),
         (4, "bits", "5", "bits"),
         (4, "curve", "nan", "NaN"),
-        (4, "lengths", np.full(8, 40, np.uint8), "do not match their lengths"),
+        (4, "lengths_zlib", deflated(bytes([40] * 8)), "do not match their lengths"),
         (4, "steps", np.ones(39, np.float32), "no step"),
         (4, "scales", np.full(8, 1e30, np.float32), "beyond"),
         (4, "count_runs", np.full(5, 2**60, np.uint64), "count_runs"),
-        (4, "key_sizes", np.zeros(8, np.uint8), "do not match"),
-        (4, "key_is_integer", np.array([0, 0, 0, 0, 0, 1, 1, 1], np.uint8), "more than once"),
+        (4, "keys_zlib", deflated(b"a\xff" * 7), "do not match"),
+        (4, "keys_zlib", deflated(b"a\xff" * 8), "more than once"),
+        (4, "keys_zlib", deflated(b"a\xff" * 8)[:-3], "damaged"),
+        (4, "scale_codes", np.full(8, 8, np.uint8), "scale_codes"),
         (None, "values", np.full(118, np.inf, np.float32), "infinity"),
         (None, "values", np.ones((2, 59), np.float32), "not a list"),
     ],
@@ -133,11 +150,13 @@ def refused_or_usable(path):
 @pytest.fixture(scope="module")
 def originals(tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzz") / "v"
-    return path, {bits: (*parts_of(bits, path), path.read_bytes()) for bits in (None, 3, 8)}
+    with safe_open(first := FIXTURES / "vectors-1.safetensors", "numpy") as file:
+        version_1 = load_file(first), file.metadata(), first.read_bytes()
+    return path, {"version 1": version_1} | {bits: (*parts_of(bits, path), path.read_bytes()) for bits in (None, 3, 8)}
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([None, 3, 8]), st.data())
+@given(st.sampled_from([None, 3, 8, "version 1"]), st.data())
 def test_fuzz_the_tensors(originals, bits, data):
     path, (tensors, metadata, _) = originals[0], originals[1][bits]
     name = data.draw(st.sampled_from(sorted(tensors)))
@@ -155,7 +174,9 @@ def test_fuzz_the_tensors(originals, bits, data):
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([None, 3, 8]), st.dictionaries(st.integers(0, 2000), st.integers(0, 255), max_size=3))
+@given(
+    st.sampled_from([None, 3, 8, "version 1"]), st.dictionaries(st.integers(0, 2000), st.integers(0, 255), max_size=3)
+)
 def test_fuzz_the_bytes(originals, bits, changes):
     path, content = originals[0], bytearray(originals[1][bits][2])
     for place, byte in changes.items():

@@ -1,0 +1,66 @@
+"""The command that writes vectors for other programs, and makes them smaller."""
+
+from argparse import Namespace
+from pathlib import Path
+
+from .. import SDKeyedVectors
+from .._base.files import is_compressed, local_file
+from .._formats.atomic import writing
+from .inputs import Result, check_output, load
+from .summaries import neighbours_kept, sizes_of
+
+FORMATS = {".safetensors": "safetensors", ".bin": "binary", ".kv": "keyedvectors", ".tsv": "projector"}
+FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
+
+
+def export(arguments: Namespace) -> Result:
+    kind, output = _format_of(arguments), arguments.output
+    labels = (
+        output.with_name(f"{output.name.partition('.')[0] or output.name}_metadata.tsv")
+        if kind == "projector"
+        else None
+    )
+    for path in [] if kind == "model2vec" else filter(None, [output, labels]):
+        check_output(path, inputs=[arguments.model])
+    original, _ = load(arguments, on_disk=arguments.size is not None or arguments.words is not None)
+    wv = _smaller(original, arguments)
+    if kind == "safetensors":
+        wv.save_safetensors(output)
+    elif kind == "model2vec":
+        wv.save_model2vec(output)
+    elif labels:
+        wv.save_projector(output, labels)
+    elif kind == "keyedvectors":
+        (plain := wv.to_keyedvectors()).lifecycle_events = None  # whose times would make every file differ
+        with writing(output) as [file]:  # one file, since gensim's side files cannot change along with it
+            plain.save(file)
+    else:
+        wv.save_word2vec_format(output, binary=kind == "binary")
+    written = local_file(output / "model.safetensors" if kind == "model2vec" else output)
+    result = {"output": str(output), "format": kind, "bytes": written and written.stat().st_size, **sizes_of(wv)}
+    result |= {"labels": str(labels)} if labels else {}
+    return result if wv is original else result | {"neighbours_kept": neighbours_kept(wv, original)}
+
+
+def _format_of(arguments: Namespace) -> str:
+    output: Path = arguments.output
+    kind = arguments.format or FORMATS.get((output.with_suffix("") if is_compressed(output) else output).suffix.lower())
+    if kind is None:
+        known = ", ".join(suffix for suffix in FORMATS if suffix)
+        raise ValueError(f"cannot tell which format {output} should have; end it in one of {known}, or pass --format")
+    for name in ("bits", "size"):
+        if getattr(arguments, name) is not None and kind != "safetensors":
+            raise ValueError(f"--{name} needs a .safetensors file: the other formats hold every entry as a float")
+    if arguments.size is not None and (arguments.bits, arguments.mean_length) != (None, None):
+        raise ValueError("--size chooses the bits and the lengths itself; leave out --bits and --mean-length")
+    return kind
+
+
+def _smaller(wv: SDKeyedVectors, arguments: Namespace) -> SDKeyedVectors:
+    if arguments.size is not None or arguments.words is not None:
+        wv = wv.shrink(arguments.size, words=arguments.words)
+    if arguments.mean_length is not None:
+        wv = (wv if wv.dims_in_order else SDKeyedVectors.from_keyedvectors(wv, pca=True)).compress(
+            arguments.mean_length
+        )
+    return wv if arguments.bits is None else wv.quantize(arguments.bits)

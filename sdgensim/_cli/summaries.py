@@ -1,0 +1,32 @@
+"""Figures about vectors that several commands report."""
+
+import numpy as np
+
+from .. import SDKeyedVectors
+from .inputs import Result
+
+N_COMMON = 20_000  # words, or in a small vocabulary a fifth of them
+N_SAMPLED = 250  # of each kind
+
+
+def sizes_of(wv: SDKeyedVectors) -> Result:
+    lengths, counts = np.unique(wv.lengths, return_counts=True)
+    return {
+        "words": len(wv),
+        "vector_size": wv.vector_size,
+        "mean_length": float(wv.lengths.mean()),
+        **({"ngrams": len(wv.ngrams)} if hasattr(wv, "ngrams") else {}),
+        "words_by_length": dict(zip(map(str, lengths), counts.tolist(), strict=True)),
+    }
+
+
+def neighbours_kept(wv: SDKeyedVectors, other: SDKeyedVectors) -> dict[str, float]:
+    """The mean share of the ten nearest, for a sample of the common words and one of the rest."""
+    order, random = (
+        np.argsort(-wv.expandos.get("count", np.zeros(len(wv))).astype(float), kind="stable"),
+        np.random.default_rng(0),
+    )
+    groups = np.split(order, [min(N_COMMON, -(-len(wv) // 5))])
+    common, rare = (random.permutation(group)[:N_SAMPLED] for group in groups)
+    shares = np.split(wv.neighbour_overlap(other, [wv.index_to_key[row] for row in (*common, *rare)]), [len(common)])
+    return {name: float(each.mean()) for name, each in zip(("common", "rare"), shares, strict=True) if len(each)}

@@ -1,0 +1,89 @@
+"""Reading the `.bin` files of Facebook's fastText.
+
+gensim's reader holds the whole table in memory, and never returns from a file that ends inside its vocabulary.
+"""
+
+import mmap
+import re
+import shutil
+import struct
+import tempfile
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from .._base.files import local_file
+from .._base.limits import MAX_NGRAM, MAX_VECTOR_SIZE
+from .._base.reading import name_of, reading
+
+MAGIC = (793712314).to_bytes(4, "little")
+# The magic number, the version and `dim`; six settings of training; `model`, `bucket`, `minn` and `maxn`; two more;
+# and of the vocabulary its size, its words, its labels, its tokens, and its pruned n-grams.
+HEADER = struct.Struct("<4xii24xiiii12xiii8xq")
+ENTRY = re.compile(rb"([^\0]*)\0(.{8}).", re.DOTALL)  # a word, its count and its kind
+MATRIX_HEADER = struct.Struct("<?qq")  # whether it is quantised, and its shape
+SUPERVISED = 3  # as the `model`
+
+
+class Table(NamedTuple):
+    words: list[str]
+    counts: np.ndarray
+    own_rows: np.ndarray  # of the words, without their n-grams
+    buckets: np.ndarray
+    min_n: int
+    max_n: int
+
+
+def wrong_reader(name: Any) -> ValueError:
+    return ValueError(
+        f"{name} is in the format of Facebook's fastText; open it with SDKeyedVectors.load_facebook_format"
+    )
+
+
+def read(source: Any, encoding: str) -> Table:
+    """The matrices stay in the file, or in an unpacked copy of it."""
+    content, name = _mapped(source), name_of(source)
+    cut_off = EOFError(f"{name} is a fastText model that is cut off; download or copy it again")
+    if len(content) < HEADER.size:
+        raise cut_off
+    _, width, model, n_buckets, min_n, max_n, n_entries, n_words, n_labels, n_pruned = HEADER.unpack_from(content)
+    at, words, counts = HEADER.size, [], bytearray()
+    for _ in range(n_entries):
+        if not (entry := ENTRY.match(content, at)):
+            raise cut_off
+        words.append(entry[1].decode(encoding, "backslashreplace"))
+        counts += entry[2]
+        at = entry.end()
+    if (at := at + 8 * max(n_pruned, 0)) + MATRIX_HEADER.size > len(content):
+        raise cut_off
+    is_quantised, *shape = MATRIX_HEADER.unpack_from(content, at)
+    if is_quantised:
+        raise ValueError(
+            f"{name} is a quantised fastText model (.ftz), which cannot be read; use the .bin that it came from"
+        )
+    if model == SUPERVISED or n_labels:
+        raise ValueError(f"{name} is a supervised fastText model: a classifier, with no vectors for words' similarity")
+    fits = 0 < width <= MAX_VECTOR_SIZE and n_buckets >= 0 and 0 <= min(min_n, max_n) <= max(min_n, max_n) <= MAX_NGRAM
+    if not fits or n_words != len(words) or shape != [n_words + n_buckets, width]:
+        raise ValueError(f"{name} is a damaged fastText model: its sizes do not agree")
+    # The output vectors follow, and are not needed; but without them the file is not whole.
+    if (at := at + MATRIX_HEADER.size) + 4 * width * (2 * n_words + n_buckets) > len(content):
+        raise cut_off
+    matrix = np.frombuffer(content, "<f4", shape[0] * width, at).reshape(shape)
+    return Table(words, np.frombuffer(counts, "<i8"), matrix[:n_words], matrix[n_words:], min_n, max_n)
+
+
+def _mapped(source: Any) -> mmap.mmap:
+    if not hasattr(source, "read") and (path := local_file(source)) and path.is_file():
+        with path.open("rb") as file:
+            if file.read(len(MAGIC)) == MAGIC:
+                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    with reading(source) as packed, tempfile.TemporaryFile() as copy:
+        if not packed.peek(len(MAGIC)).startswith(MAGIC):
+            raise ValueError(
+                f"{name_of(source)} is not in the format of Facebook's fastText; for word2vec's text or binary format, "
+                "use load_word2vec_format"
+            )
+        shutil.copyfileobj(packed, copy)
+        copy.flush()
+        return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
