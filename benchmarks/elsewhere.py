@@ -1,17 +1,13 @@
-"""Compare the defaults with gensim's away from English Wikipedia: other languages, documents, purchases and a graph."""
+"""Compare the defaults with gensim's away from English Wikipedia: other languages, documents and purchases."""
 
 import argparse
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-import numpy as np
 from cache import ARCHITECTURES, Runs, written_once
 from judges import lines_of
 from report import Report, add_page_option
-from scipy import sparse
-
-WALKS, WALK_LENGTH = 10, 40  # from each node
 
 
 def text(path: Path) -> Iterator[list[str]]:
@@ -23,32 +19,20 @@ def all_but_the_last(path: Path) -> Iterator[list[str]]:
     return (history[:-1] for history in text(path))
 
 
-def walks(path: Path) -> Iterator[list[str]]:
-    ends = np.array(list(text(path)), int).T
-    graph = sparse.csr_array((np.ones(2 * ends.shape[1]), np.hstack([ends, ends[::-1]])))
-    random = np.random.default_rng(0)
-    steps = [random.permutation(np.tile(np.arange(graph.shape[0]), WALKS))]
-    for _ in range(WALK_LENGTH - 1):
-        steps.append(graph.indices[random.integers(graph.indptr[steps[-1]], graph.indptr[steps[-1] + 1])])
-    yield from (list(map(str, walk.tolist())) for walk in np.transpose(steps))
-
-
 class Job(NamedTuple):
     name: str
     path: str
     sentences: Callable[[Path], Iterable[list[str]]]
     judge: str
-    peer_size: int = 100
-    settings: dict[str, Any] | None = None
 
 
+PEER_SIZE = 100
 JOBS = [
     Job("German", "german/wikipedia.txt.xz", text, "words"),
     Job("Russian", "russian/literature.txt.xz", text, "words"),
     Job("Newsgroups", "labelled/20-newsgroups.tsv.xz", text, "newsgroups"),
     Job("Movie reviews", "labelled/movie-reviews.tsv.xz", text, "reviews"),
     Job("Purchases", "baskets/online-retail-histories.txt.xz", all_but_the_last, "purchases"),
-    Job("Graph", "graph/facebook-pages-edges.txt.xz", walks, "nodes", 128, {"epochs": 2}),
 ]
 
 
@@ -59,13 +43,9 @@ def runs_of(job: Job, data: Path, work: Path) -> Runs:
 
 def compare(job: Job, runs: Runs) -> Iterator[list[Any]]:
     for sg, architecture in ARCHITECTURES.items():
-        settings = job.settings or {}
-        ours, peer = (
-            runs.result("sdgensim", sg, **settings),
-            runs.result("gensim", sg, vector_size=job.peer_size, **settings),
-        )
+        ours, peer = runs.result("sdgensim", sg), runs.result("gensim", sg, vector_size=PEER_SIZE)
         for test in ours["tests"]:
-            floats = f"{ours['mean_length']:.0f}, {job.peer_size}"
+            floats = f"{ours['mean_length']:.0f}, {PEER_SIZE}"
             yield [
                 f"{job.name}, {test}",
                 architecture,

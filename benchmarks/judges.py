@@ -44,12 +44,6 @@ def documents(keys: Sequence[str], vectors: np.ndarray, folder: Path, name: str)
     return accuracy(means, labels, np.array(splits) == "train")
 
 
-def nodes(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
-    """A linear classifier of the nodes' kinds, trained on half of them."""
-    kinds = dict(line.split("\t") for line in lines_of(folder / "facebook-pages-labels.tsv"))
-    return accuracy(vectors, [kinds[key] for key in keys], np.array([int(key) % 2 == 0 for key in keys]))
-
-
 def purchases(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
     """How often a customer's last purchase, which training has not seen, is near the one before it."""
     index, unit = unit_rows(keys, vectors)
@@ -66,5 +60,4 @@ JUDGES: dict[str, Callable[..., dict[str, float]]] = {
     "newsgroups": partial(documents, name="20-newsgroups.tsv.xz"),
     "reviews": partial(documents, name="movie-reviews.tsv.xz"),
     "purchases": purchases,
-    "nodes": nodes,
 }

@@ -88,16 +88,16 @@ def fasttext(options: argparse.Namespace, report: Report) -> None:
     warnings.filterwarnings("ignore", ".* has no vector")
     for language, path in [("German", options.german), ("English", options.english)]:
         hashed, converted = load_facebook_vectors(path), SDKeyedVectors.load_facebook_format(path)
-        small, peer = (
-            converted.shrink(20),
-            prune_ft_freq(hashed, len(hashed), options.peer_ngrams, qdim=50, centroids=255),
-        )
+        peer = prune_ft_freq(hashed, len(hashed), options.peer_ngrams, qdim=50, centroids=255)
         peer.save(str(options.work / "peer.bin"), separately=[])
+        peer_size = (options.work / "peer.bin").stat().st_size / 1e6
+        small, as_small = converted.shrink(20), converted.shrink(peer_size)
         for name, vectors, size in [
             ("Facebook's `.bin`", hashed, Path(path).stat().st_size / 1e6),
             ("`load_facebook_format`", converted, megabytes(converted, options.work)),
             ("`shrink(20)`", small, megabytes(small, options.work)),
-            ("compress-fasttext", peer, (options.work / "peer.bin").stat().st_size / 1e6),
+            ("`shrink`, to the next row's size", as_small, megabytes(as_small, options.work)),
+            ("compress-fasttext", peer, peer_size),
         ]:
             rows.append([language, name, f"{size:.1f} MB", *figures(vectors, hashed.index_to_key, language)])
     header = [

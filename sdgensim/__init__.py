@@ -8,6 +8,7 @@ from ._analysis import DimDistribution, DimMode
 from ._text.raw import tokenize
 from .fasttext import SDFastText
 from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
+from .recommender import Recommender
 from .senses import Sense, WordSenses
 from .word2vec import SDWord2Vec
 
@@ -18,6 +19,7 @@ if TYPE_CHECKING:
 __all__ = [
     "DimDistribution",
     "DimMode",
+    "Recommender",
     "SDFastText",
     "SDFastTextKeyedVectors",
     "SDKeyedVectors",

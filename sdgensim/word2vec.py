@@ -15,10 +15,10 @@ from scipy.special import softmax
 
 from ._analysis import DimDistribution, DimMode
 from ._analysis.expectations import expected_dims
-from ._base.settings import MODEL_RANGES, check
+from ._base.settings import INITIAL_SIZE, MODEL_RANGES, check
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
-from ._gensim import adapter, hooks, inference, vocabulary, weights
+from ._gensim import adapter, hooks, inference, updating, vocabulary, weights
 from ._gensim.saving import model_from_gensim, record_of_model, restore_model
 from ._gensim.training import ModelRun, thread_backend
 from ._store.ragged import RaggedRows
@@ -58,7 +58,7 @@ class SDWord2Vec(Word2Vec):
     l2_penalty : float
         The paper's lambda, the weight of the squared entries in the energy.
     initial_size : int
-        The length at which rows start, and below which none is trimmed.
+        The length at which rows start, and below which none is trimmed. For walks over a graph, 32 becomes 64.
     dim_step : int
         z takes the multiples of this, and rows grow by this much. Multiples of 16 are the fastest, then those of 8.
     z_samples : int
@@ -79,11 +79,17 @@ class SDWord2Vec(Word2Vec):
     history : list of dict
         For each epoch trained so far: `loss` (None without `compute_loss`), and the `mean_length` and
         `longest_length` of the word vectors before any trimming.
+    repetition : float
+        How often the median pair of neighbouring words occurs in the text that was counted. It is 1 for natural text,
+        and more for walks over a graph. The counts are divided by it where they stand for evidence.
     """
 
     wv: Any  # ours, unless the user has just assigned gensim's
     weight_stores: Weights  # how the package reaches the rows; it is no part of the public surface
     history: list[dict[str, Any]]
+    repetition = 1.0
+    raw_repetition: float  # of the text in `raw_vocab`; this and the next are no part of the public surface
+    rare_counts: np.ndarray | None = None
 
     def __init__(
         self,
@@ -118,7 +124,7 @@ class SDWord2Vec(Word2Vec):
         min_gain: float = 0.07,
         dim_penalty: float = 1.006,
         l2_penalty: float = 0.0,
-        initial_size: int = 32,
+        initial_size: int = INITIAL_SIZE,
         dim_step: int = 16,
         z_samples: int = 0,
         alpha_exponent: float = 0.3,
@@ -240,13 +246,15 @@ class SDWord2Vec(Word2Vec):
             run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
         return run.finish()
 
+    update = updating.update
+
     def stop_training(self) -> None:
         """End the running `train` call early and normally. For a callback, or another thread."""
         if trainer := self.weight_stores.trainer:
             trainer.stop()
 
     def recommend(
-        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None
+        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None, popularity: float = 1
     ) -> tuple[np.ndarray, np.ndarray]:
         """The keys that most likely belong with each of many baskets, sessions or contexts.
 
@@ -261,6 +269,9 @@ class SDWord2Vec(Word2Vec):
             How many to find for each. A basket's own keys are left out.
         candidates : list of keys, optional
             Choose only among the known ones of these, such as the products in stock. The cost follows their number.
+        popularity : float
+            The weight of how common a key is. Lower it for keys that are more particular to the basket; 0.4 suits
+            shopping baskets. Only with 1 are the scores log-probabilities.
 
         Returns
         -------
@@ -268,8 +279,20 @@ class SDWord2Vec(Word2Vec):
             Places in `wv.index_to_key`, the likeliest first, and their log-probabilities up to a constant for
             each basket. If the keys run out, the rest are -1 and minus infinity.
         """
-        check(topn=topn)
-        return inference.recommend(self, baskets, int(topn), candidates)
+        check(topn=topn, popularity=popularity)
+        return inference.recommend(self, baskets, int(topn), candidates, popularity)
+
+    def save_recommender(self, path: FilePath, bits: int | None = None) -> None:
+        """Write all that `recommend` needs to one safetensors file, which `Recommender.load` opens without a pickle.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            `SDKeyedVectors.load` opens it too, as the word vectors.
+        bits : {2, 3, 4, 8, 16}, optional
+            Quantise the word and context vectors.
+        """
+        inference.save_recommender(self, path, bits)
 
     def dim_distribution(self, word: Any, context: Any = None) -> DimDistribution:
         """How many dimensions a word uses: p(z|w), or p(z|w,c) in a context.
@@ -384,6 +407,7 @@ class SDWord2Vec(Word2Vec):
         empty = adapter.empty_vectors(self, self.weight_stores.max_length or self.initial_size)
         self.wv = assemble(lambda _: empty, keys, RaggedRows.zeros(0, 0), empty.vector_size, expandos)
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
+        self.repetition = getattr(other_model, "repetition", 1.0)
         if self.hs:
             self.create_binary_tree()
         self.make_cum_table()

@@ -8,6 +8,8 @@ import numpy as np
 
 from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_NGRAM, MAX_VECTOR_SIZE, MAX_VOCABULARY
 
+INITIAL_SIZE = 32  # by default
+
 
 class Objective(NamedTuple):
     """What the kernels need to know of the loss."""
@@ -122,6 +124,7 @@ RANGES = {
     "threshold": Range(-1, 1),
     "megabytes": Range(0, above=True, optional=True),
     "words": OPTIONAL_COUNT,
+    "popularity": Range(0, 100),
     "n_groups": COUNT,
     "topn": Range(0, whole=True),
 }

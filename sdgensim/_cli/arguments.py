@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec, __version__
-from . import commands, reports, texts, words
+from . import commands, reports, texts, updates, words
 from .export import export as run_export
 from .inputs import location
 
@@ -72,6 +72,9 @@ def build_parser() -> Parser:
 
     def add_model(sub: Any) -> None:
         sub.add_argument("model", type=path, help=MODEL_HELP)
+        add_decoding(sub)
+
+    def add_decoding(sub: Any) -> None:
         sub.add_argument("--encoding", type=encoding, default="utf8", help="of the keys in word2vec's format")
         sub.add_argument(
             "--unicode-errors", choices=["strict", "replace", "ignore"], default="strict",
@@ -105,6 +108,10 @@ def build_parser() -> Parser:
         help="train on this Dask cluster; the corpus may then be a URL or a glob, and its workers must reach it",
     )  # fmt: skip
     train.add_argument("--checkpoint", type=path, metavar="FILE", help="with --scheduler, where to save and resume")
+    train.add_argument(
+        "--update", type=path, metavar="MODEL", help="go on from this model, with the corpus as new text"
+    )
+    train.add_argument("--replay", type=location, metavar="OLD", help="with --update, earlier text to mix in")
     defaults = {**inspect.signature(SDFastText).parameters, **inspect.signature(SDWord2Vec).parameters}
     for name, (kind, summary) in (SETTINGS | SUBWORD_SETTINGS).items():
         default = defaults[name].default
@@ -113,6 +120,15 @@ def build_parser() -> Parser:
             flag_of(name), help=f"{summary} (default: {bool(default) if kind is bool else default})", **form
         )
     train.set_defaults(settings=[*SETTINGS, *SUBWORD_SETTINGS], subword_settings=list(SUBWORD_SETTINGS))
+    train.set_defaults(encoding="utf8", unicode_errors="strict")
+
+    compare = command(
+        updates.compare, "show what has changed between two models", "compare last-week.model today.model"
+    )
+    for name in ("old", "new"):
+        compare.add_argument(name, type=path, help=MODEL_HELP)
+    add_decoding(compare)
+    compare.add_argument("--topn", type=positive, default=10, metavar="N", help="words to list (default: 10)")
 
     evaluate = command(commands.evaluate, "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
     add_model(evaluate)

@@ -13,6 +13,7 @@ from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
 from .inputs import Result, check_output, corpus_of, files_at, load
 from .summaries import sizes_of
+from .updates import update
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
@@ -20,6 +21,10 @@ DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
 
 
 def train(arguments: Namespace) -> Result:
+    if arguments.update:
+        return update(arguments)
+    if arguments.replay:
+        raise ValueError("--replay is earlier text for an update; pass --update too")
     paths = [arguments.corpus] if arguments.scheduler else files_at(arguments.corpus)
     check_output(arguments.output, inputs=paths)
     settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}

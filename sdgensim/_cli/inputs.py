@@ -43,8 +43,10 @@ def corpus_of(paths: list[str], arguments: Namespace) -> Documents | RawText | T
     return RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
 
 
-def load(arguments: Namespace, on_disk: bool = False) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
-    path = arguments.model
+def load(
+    arguments: Namespace, path: Path | None = None, *, on_disk: bool = False
+) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
+    path = path or arguments.model
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
     with reading(path) as file:

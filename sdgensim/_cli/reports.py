@@ -12,6 +12,8 @@ HISTOGRAM_ROWS, HISTOGRAM_WIDTH = 10, 40
 
 def train(result: Result) -> Iterator[str]:
     yield f"Trained {result['words']:,} words on {result['tokens']:,} tokens in {result['seconds']:.1f}s."
+    if "new_words" in result:
+        yield f"{result['new_words']:,} of the words are new."
     yield ""
     yield from _histogram({int(length): count for length, count in result["words_by_length"].items()})
     yield ""
@@ -22,7 +24,7 @@ def train(result: Result) -> Iterator[str]:
     )
     if "ngrams" in result:
         yield f"Beside them, {result['ngrams']:,} n-grams serve unknown words."
-    if result["tokens"] < TINY_CORPUS:
+    if result["tokens"] < TINY_CORPUS and "new_words" not in result:
         yield "This corpus is tiny, so the vectors are rough: good ones take ten million tokens or more."
     yield f"Saved {result['output']}"
 
@@ -81,8 +83,21 @@ def export(result: Result) -> Iterator[str]:
     if result["format"] == "safetensors" and "ngrams" in result:
         yield f"Beside them, {result['ngrams']:,} n-grams serve unknown words."
     if kept := result.get("neighbours_kept"):
-        shares = " and ".join(f"{share:.0%} for {kind} words" for kind, share in kept.items())
-        yield f"Of the ten nearest neighbours, it keeps {shares}."
+        yield _kept(kept)
+
+
+def compare(result: Result) -> Iterator[str]:
+    commonest = f", the commonest being {_listed(result['new_words'])}" if result["new_words"] else ""
+    yield f"{result['n_new_words']:,} words are new{commonest}. {result['n_lost_words']:,} are gone."
+    yield _kept(result["neighbours_kept"])
+    yield "The common words that moved most:"
+    for each in result["moved"]:
+        yield f"  {each['word']}: from {_listed(each['old'])}; to {_listed(each['new'])}"
+
+
+def _kept(shares: dict[str, float]) -> str:
+    listed = " and ".join(f"{share:.0%} for {kind} words" for kind, share in shares.items())
+    return f"Of the ten nearest neighbours, it keeps {listed}."
 
 
 def _listed(keys: Any) -> str:

@@ -20,13 +20,16 @@ def sizes_of(wv: SDKeyedVectors) -> Result:
     }
 
 
+def by_frequency(wv: SDKeyedVectors) -> np.ndarray:
+    """The rows, the commonest first."""
+    return np.argsort(-wv.expandos.get("count", np.zeros(len(wv))).astype(float), kind="stable")
+
+
 def neighbours_kept(wv: SDKeyedVectors, other: SDKeyedVectors) -> dict[str, float]:
-    """The mean share of the ten nearest, for a sample of the common words and one of the rest."""
-    order, random = (
-        np.argsort(-wv.expandos.get("count", np.zeros(len(wv))).astype(float), kind="stable"),
-        np.random.default_rng(0),
-    )
-    groups = np.split(order, [min(N_COMMON, -(-len(wv) // 5))])
+    """The mean share of the ten nearest, for a sample of the common words that both have and one of the rest."""
+    order, random = by_frequency(wv), np.random.default_rng(0)
+    order = order[np.fromiter(map(other.key_to_index.__contains__, wv.index_to_key), bool, len(wv))[order]]
+    groups = np.split(order, [min(N_COMMON, -(-len(order) // 5))])
     common, rare = (random.permutation(group)[:N_SAMPLED] for group in groups)
     shares = np.split(wv.neighbour_overlap(other, [wv.index_to_key[row] for row in (*common, *rare)]), [len(common)])
     return {name: float(each.mean()) for name, each in zip(("common", "rare"), shares, strict=True) if len(each)}

@@ -56,10 +56,10 @@ def checksums_of(pool: WorkerPool, files: list[File]) -> dict[str, list[int]]:
 
 def scan_corpus(
     pool: WorkerPool, files: list[File], counting: CountLimits | None, show_bar: bool
-) -> tuple[CorpusScan, dict[str, int]]:
-    """With the words that are frequent enough, if they are to be counted."""
+) -> tuple[CorpusScan, dict[str, int], float]:
+    """With the words that are frequent enough, and the repetition, if they are to be counted."""
 
-    def run() -> tuple[CorpusScan, dict[str, int]]:
+    def run() -> tuple[CorpusScan, dict[str, int], float]:
         pool.refresh()
         work = tasks_for(files, len(pool.members), sum(pool.members.values()), counting)
         parts = [pool.submit(tasks.scan, pool.name, task) for task in work]
@@ -73,9 +73,9 @@ def scan_corpus(
             for n_tokens in accumulate(pool.results([size])[0] for size in sizes if show_bar):
                 progress.advance(n_tokens)
         [part] = pool.results([whole])
-        return CorpusScan(files, part.chunks, part.n_sentences), part.words
+        return CorpusScan(files, part.chunks, part.n_sentences), part.words, part.pairs.repetition()
 
-    scan, words = pool.retry(run)
+    scan, words, repetition = pool.retry(run)
     if not scan.n_tokens:
         raise empty_corpus_error()
-    return scan, words
+    return scan, words, repetition

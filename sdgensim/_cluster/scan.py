@@ -3,12 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from .._text.counting import Pruner
+from .._text.pairs import PairSample, merged_pairs
 from .._text.reader import WordCounter
 from .files import ByteRange, File, Reader, on_boundaries
 
@@ -61,6 +62,7 @@ class PartialScan:
     chunks: np.ndarray
     n_sentences: int
     words: dict[str, int]  # in the order in which they first occur
+    pairs: PairSample
 
     def __sizeof__(self) -> int:
         return self.chunks.nbytes + 100 * len(self.words)
@@ -90,13 +92,13 @@ def scan_part(task: ScanTask, check_wanted: Callable[[], Any]) -> PartialScan:
         for block in Reader().blocks(byte_range, task.chunk_bytes):
             check_wanted()
             if task.counting:
-                counter.count(block.text)
+                counter.count(block.text, block.ends)
             chunks.append((number, start, start + len(block.text), block.n_tokens))
             start += len(block.text)
             n_sentences += block.n_sentences
     words: dict[str, int] = {}
     counter.add_to(words, range(len(counter)))
-    return PartialScan(np.array(chunks, CHUNK), n_sentences, _pruned(words, task.counting))
+    return PartialScan(np.array(chunks, CHUNK), n_sentences, _pruned(words, task.counting), counter.pairs)
 
 
 def merge_scans(counting: CountLimits | None, *parts: PartialScan) -> PartialScan:
@@ -106,12 +108,13 @@ def merge_scans(counting: CountLimits | None, *parts: PartialScan) -> PartialSca
         for word, count in part.words.items():
             words[word] = words.get(word, 0) + count
     chunks = np.concatenate([part.chunks for part in parts])
-    return PartialScan(chunks, sum(part.n_sentences for part in parts), _pruned(words, counting))
+    pairs = merged_pairs(part.pairs.counted() for part in parts)
+    return PartialScan(chunks, sum(part.n_sentences for part in parts), _pruned(words, counting), pairs)
 
 
 def without_rare_words(counting: CountLimits | None, whole: PartialScan) -> PartialScan:
     least = counting.min_count if counting else 0
-    return PartialScan(whole.chunks, whole.n_sentences, {word: n for word, n in whole.words.items() if n >= least})
+    return replace(whole, words={word: n for word, n in whole.words.items() if n >= least})
 
 
 def _pruned(words: dict[str, int], counting: CountLimits | None) -> dict[str, int]:

@@ -15,7 +15,7 @@ from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 
-FORMAT_VERSION = 3
+FORMAT_VERSION = 4
 
 Record = dict[str, Any]
 
@@ -80,6 +80,7 @@ MODEL = Layout(
         # what the scan and training have left
         *("wv", "raw_vocab", "effective_min_count", "corpus_count", "corpus_total_words", "history"),
         *("train_count", "total_train_time", "running_training_loss", "min_alpha_yet_reached", "lifecycle_events"),
+        *("repetition", "raw_repetition", "rare_counts"),
     ),
     stores=("syn1neg", "syn1"),
     derived=("ceiling", "evidence", "random"),
@@ -170,5 +171,10 @@ def _from_format_2(layout: Layout, record: Record) -> Record:
     return {**record, "coding": None} if layout is VECTORS else record
 
 
+def _from_format_3(layout: Layout, record: Record) -> Record:
+    """Format 3 had no `repetition`, `rare_counts` or `known_in_order`, for which the classes have defaults."""
+    return record
+
+
 # For each earlier version, the step to the next.
-MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = {1: _from_format_1, 2: _from_format_2}
+MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}

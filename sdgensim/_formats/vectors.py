@@ -57,7 +57,7 @@ def read(path: FilePath, mapped: bool) -> Contents:
 def encoded(contents: Contents) -> Parts:
     parts = Parts({}, {"vector_size": str(contents.width), "in_order": str(int(contents.in_order))})
     _add_keys(parts, contents.keys)
-    _add_rows(parts, contents.rows)
+    add_rows(parts, contents.rows)
     if contents.counts is not None:
         _add_counts(parts, contents.counts)
     if subwords := contents.subwords:
@@ -71,9 +71,9 @@ def decoded(parts: Parts) -> Contents:
     width = int(parts.metadata["vector_size"])
     if not 0 <= width <= MAX_VECTOR_SIZE:
         raise ValueError(f"`vector_size` is {width}, and may be {MAX_VECTOR_SIZE:,} at most")
-    lengths = _lengths(parts, width)
-    keys, in_order = _keys(parts, len(lengths)), parts.metadata.get("in_order") == "1"
-    contents = Contents(keys, _rows(parts, lengths), width, _counts(parts, len(keys)), None, in_order)
+    rows = rows_in(parts, width)
+    keys, in_order = _keys(parts, len(rows)), parts.metadata.get("in_order") == "1"
+    contents = Contents(keys, rows, width, _counts(parts, len(keys)), None, in_order)
     if not (ngrams := parts.under(NGRAMS)).tensors:
         return contents
     check(**(settings := {name: int(parts.metadata[name]) for name in Subwords._fields[1:]}))
@@ -171,7 +171,7 @@ def _counts(parts: Parts, n_keys: int) -> np.ndarray | None:
     return np.repeat(values, runs)
 
 
-def _add_rows(parts: Parts, rows: Rows) -> None:
+def add_rows(parts: Parts, rows: Rows) -> None:
     _add_lengths(parts, rows.lengths)
     if isinstance(rows, CodedRows):
         book = rows.book
@@ -184,8 +184,8 @@ def _add_rows(parts: Parts, rows: Rows) -> None:
         parts.tensors["values"] = rows.flat()
 
 
-def _rows(parts: Parts, lengths: np.ndarray) -> Rows:
-    tensors, metadata = parts
+def rows_in(parts: Parts, width: int) -> Rows:
+    (tensors, metadata), lengths = parts, _lengths(parts, width)
     if "codes" in tensors:
         centres, steps = np.array(tensors["centres"]), np.array(tensors["steps"])
         book = Codebook(int(metadata["bits"]), float(metadata["curve"]), centres, steps)

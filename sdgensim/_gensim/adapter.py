@@ -54,7 +54,7 @@ def adapt(model: SDWord2Vec, **options: Any) -> tuple[Weights, Settings, Vocabul
         ngrams=ngram_index(wv) if weights.ngrams else None,
         ngram_locks=wv.ngrams.vectors_lockf if weights.ngrams else np.ones(1),
         own_locks=wv.vectors_vocab_lockf if isinstance(model, FastText) else np.ones(1),
-        min_count=getattr(model, "effective_min_count", 0),
+        repetition=model.repetition,
         untrained=expandos.get(UNTRAINED),
         was_trained=bool(model.train_count),
     )

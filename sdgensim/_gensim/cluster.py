@@ -69,8 +69,10 @@ def _scan(model: SDWord2Vec, pool: WorkerPool, files: list[File], progress: bool
     if len(model.wv):
         adapt(model)  # for its checks, which should not wait for a pass over the corpus
         return scan_corpus(pool, files, None, progress)[0]
-    scan, words = scan_corpus(pool, files, CountLimits(model.min_count, model.max_vocab_size or math.inf), progress)
+    limits = CountLimits(model.min_count, model.max_vocab_size or math.inf)
+    scan, words, repetition = scan_corpus(pool, files, limits, progress)
     if words:
+        model.raw_repetition = repetition
         model.build_vocab_from_freq(words, corpus_count=scan.n_sentences)
         model.corpus_total_words = scan.n_tokens
     return scan

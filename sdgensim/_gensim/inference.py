@@ -7,13 +7,18 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from .._analysis.distributions import Dimensions
-from .._base.types import KEY_TYPES, Sentences
-from .._search.neighbours import recommendations
+from .._analysis.quantization import quantized
+from .._base.types import KEY_TYPES, FilePath, Sentences
+from .._formats import recommenders
+from .._store.rows import Rows
 from .._store.store import Store
-from .._text.corpus import checked_sentences
+from .._train.plan import trained_objective
+from .._train.policy import Policy
 from .._train.vocabulary import noise_shares
 from .._train.weights import Weights
+from .._vectors import recommending
 from .._vectors.candidates import candidate_rows
+from .._vectors.exchange import contents_of
 from ..keyedvectors import SDKeyedVectors
 from .adapter import objective_of, weights_of
 
@@ -21,20 +26,32 @@ if TYPE_CHECKING:
     from ..word2vec import SDWord2Vec
 
 
-def recommend(model: SDWord2Vec, baskets: Sentences, topn: int, candidates: Any) -> tuple[np.ndarray, np.ndarray]:
-    wv, numbers = model.wv, model.wv.key_to_index
-    known = [[numbers[key] for key in basket if key in numbers] for basket in checked_sentences(baskets)]
-    rows = np.arange(len(wv)) if candidates is None else candidate_rows(wv, candidates)
+def recommend(
+    model: SDWord2Vec, baskets: Sentences, topn: int, candidates: Any, popularity: float
+) -> tuple[np.ndarray, np.ndarray]:
+    rows = np.arange(len(model.wv)) if candidates is None else candidate_rows(model.wv, candidates)
     weights = model.weight_stores
     if candidates is None or not _is_in_step(model, rows):
         weights = weights_of(model)
-    inputs, contexts = _paired_stores(model, weights, "recommend()")
+    _, contexts = _paired_stores(model, weights, "recommend()")
     chosen = contexts.consistent_view().rows if candidates is None else contexts.rows.select(rows).packed()
-    # Negative sampling learns each key's odds against the noise, so the noise gives its frequency back.
+    return recommending.recommend(model.wv, _outputs(model, chosen, rows), rows, baskets, topn, popularity)
+
+
+def save_recommender(model: SDWord2Vec, path: FilePath, bits: int | None) -> None:
+    _, store = _paired_stores(model, weights_of(model), "save_recommender()")
+    words = contents_of(model.wv)._replace(subwords=None)
+    rows = np.array([model.wv.key_to_index[key] for key in words.keys], np.intp)
+    contexts = store.consistent_view().rows.select(rows, words.width)
+    if bits is not None:
+        words, contexts = words._replace(rows=quantized(words.rows, bits)), quantized(contexts, bits)
+    recommenders.write(path, words, _outputs(model, contexts, rows))
+
+
+def _outputs(model: SDWord2Vec, contexts: Rows, rows: np.ndarray) -> recommenders.Outputs:
     log_noise = np.log(np.maximum(noise_shares(model.cum_table, rows), np.finfo(np.float32).tiny))
     # CBOW learns from the mean. Skip-gram's keys would add up if each told something new; the root is between.
-    overlap = 0.5 if model.sg else 1
-    return recommendations(inputs.view_for_search(), chosen, log_noise, rows, known, overlap, topn)
+    return recommenders.Outputs(contexts, log_noise, overlap=0.5 if model.sg else 1)
 
 
 def _is_in_step(model: SDWord2Vec, rows: np.ndarray) -> bool:
@@ -46,7 +63,8 @@ def _is_in_step(model: SDWord2Vec, rows: np.ndarray) -> bool:
 
 def dimensions_of(model: SDWord2Vec) -> Dimensions:
     inputs, contexts = (store.consistent_view().rows for store in _paired_stores(model, weights_of(model), "p(z|w)"))
-    return Dimensions(inputs, contexts, noise_shares(model.cum_table), objective_of(model))
+    objective = trained_objective(objective_of(model), model.min_gain, model.repetition, Policy())
+    return Dimensions(inputs, contexts, noise_shares(model.cum_table), objective)
 
 
 def context_rows(wv: SDKeyedVectors, context: Any, word_index: int) -> np.ndarray:

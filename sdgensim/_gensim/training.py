@@ -6,9 +6,11 @@ import logging
 import math
 import time
 from collections.abc import Sequence
+from contextvars import ContextVar
 from typing import TYPE_CHECKING, Any
 
 from .._base.types import FilePath, Sentences
+from .._text.replay import Replay
 from .._train.backend import Backend, ThreadBackend
 from .._train.policy import Policy
 from .._train.sample_size import still_untrained
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 logger = logging.getLogger("sdgensim.word2vec")
 
+REPLAY: ContextVar[Replay | None] = ContextVar("replay", default=None)  # from `update`, past any override of `train`
 LOGGED = ("sg", "hs", "sample", "negative", "window", "shrink_windows", "min_gain", "dim_penalty", "dim_step")
 
 
@@ -38,8 +41,12 @@ def thread_backend(
     tokens_a_sentence = (model.corpus_total_words or 0) / (model.corpus_count or math.inf) or math.inf
     expected_tokens = size.tokens or (size.sentences or 1) * tokens_a_sentence
     if is_overridden(model, "_do_train_job"):
+        if REPLAY.get():
+            raise NotImplementedError(
+                "`replay` cannot go through an override of `_do_train_job`; leave one of them out"
+            )
         return HookedBackend(model, source_of(None, corpus_file) if corpus_file else sentences, size, expected_tokens)
-    return ThreadBackend(source_of(sentences, corpus_file), size, expected_tokens)
+    return ThreadBackend(source_of(sentences, corpus_file), size, expected_tokens, REPLAY.get())
 
 
 class ModelRun(Listener):

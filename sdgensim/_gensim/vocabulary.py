@@ -18,6 +18,7 @@ from .._base.limits import MAX_VOCABULARY
 from .._base.settings import Range
 from .._base.types import INTEGERS, FilePath
 from .._store.ragged import RaggedRows
+from .._text import rare_words
 from .._text.corpus import empty_corpus_error
 from .._text.counting import Pruner, count_corpus, counting_progress
 from .._train.vocabulary import ALWAYS_KEPT
@@ -55,9 +56,10 @@ def count_words(self: SDWord2Vec, sentences: Any, progress_per: int, trim_rule: 
     if not counts.n_tokens:
         raise empty_corpus_error()
     logger.info(
-        "collected %i word types from a corpus of %i raw words and %i sentences", len(counts.words), *counts[1:]
+        "collected %i word types from a corpus of %i raw words and %i sentences", len(counts.words), *counts[1:3]
     )
-    self.raw_vocab = counts.words
+    logger.info("the median pair of neighbouring words occurs %g times; in natural text, once", counts.repetition)
+    self.raw_vocab, self.raw_repetition = counts.words, counts.repetition
     return counts.n_tokens, counts.n_sentences
 
 
@@ -92,7 +94,13 @@ def prepare_vocab(
         weights.fit_width(self.initial_size)
     note_keys(wv, self.raw_vocab)
     trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
+    raw_counts, n_earlier = self.raw_vocab, float(np.sum(wv.expandos.get("count", 0)))
     report = Word2Vec.prepare_vocab(self, update, keep_raw_vocab, trim_rule, min_count, sample)
+    self.rare_counts = rare_words.remembered(self.rare_counts if update else None, raw_counts, wv.key_to_index)
+    share_earlier = n_earlier / (np.sum(wv.expandos.get("count", 0)) or 1)
+    self.repetition = float(
+        self.repetition**share_earlier * self.__dict__.pop("raw_repetition", 1) ** (1 - share_earlier)
+    )
     if not update:
         _renew_keys(wv)
     # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.

@@ -8,6 +8,7 @@ import numpy as np
 from gensim.models import FastText
 from numpy.typing import ArrayLike
 
+from .._base.settings import INITIAL_SIZE
 from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._store.view import checked_matrix
@@ -52,7 +53,14 @@ def update_weights(self: SDWord2Vec) -> None:
     if isinstance(self, FastText):
         length = weights.initial_length(min(policy.ngram_length, self.initial_size))
         add_ngrams(wv, length, policy.ngram_min_words, policy.ngram_small_table)
-    weights.cover(len(wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
+    is_walks = self.repetition >= policy.walk_repetition and self.min_gain and self.initial_size == INITIAL_SIZE
+    weights.cover(
+        len(wv),
+        policy.walk_length if is_walks else self.initial_size,
+        self.seed,
+        negative=bool(self.negative),
+        hs=bool(self.hs),
+    )
     weights.keys = list(wv.index_to_key)
     wv.allocate_vecattrs()
     cover_locks(wv)

@@ -10,7 +10,8 @@ from typing import Any, NamedTuple
 from .._base.progress import Progress
 from .._base.threads import ThreadPool
 from .corpus import checked_sentences
-from .files import TextFiles
+from .files import Block, TextFiles
+from .pairs import PairSample, merged_pairs
 from .reader import TokenIndex, WordCounter
 
 logger = logging.getLogger("sdgensim.word2vec")
@@ -23,6 +24,7 @@ class Counts(NamedTuple):
     words: defaultdict[Any, int]
     n_tokens: int
     n_sentences: int
+    repetition: float  # as `PairSample` measures it
 
 
 def counting_progress(show_bar: bool, sentences_a_line: float = math.inf) -> Progress:
@@ -57,24 +59,30 @@ def count_corpus(corpus: Iterable[Any], n_workers: int, progress: Progress, prun
     words: Counter[Any] = Counter()
     index = TokenIndex({})  # the faster way, if no word will be dropped
     count = index.count if pruner.most_words == math.inf else words.update
-    n_tokens = n_sentences = 0
+    n_tokens, n_sentences, pairs = 0, 0, PairSample()
     for sentence in checked_sentences(corpus):
         _report(progress, n_sentences, n_tokens, len(words or index.numbers))
         count(sentence)
+        pairs.add(sentence)
         n_tokens += len(sentence)
         n_sentences += 1
         pruner.prune(words)
-    return Counts(defaultdict(int, words or zip(index.numbers, index.counted(), strict=True)), n_tokens, n_sentences)
+    return Counts(
+        defaultdict(int, words or zip(index.numbers, index.counted(), strict=True)),
+        n_tokens,
+        n_sentences,
+        pairs.repetition(),
+    )
 
 
 def _count_files(files: TextFiles, n_workers: int, progress: Progress, most_words: float) -> Counts | None:
     """None if there are more than `most_words`: pruning depends on the order, so it cannot be shared out."""
     own = threading.local()
 
-    def count(text: bytes) -> tuple[WordCounter, range]:
+    def count(block: Block) -> tuple[WordCounter, range]:
         if not hasattr(own, "counter"):
             own.counter = WordCounter()
-        return own.counter, own.counter.count(text)
+        return own.counter, own.counter.count(block.text, block.ends)
 
     # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
     new_words: list[tuple[WordCounter, range]] = []
@@ -85,7 +93,7 @@ def _count_files(files: TextFiles, n_workers: int, progress: Progress, most_word
             if n_words > most_words:
                 return None
             _report(progress, n_sentences, n_tokens, n_words)
-            workers.submit(count, block.text)
+            workers.submit(count, block)
             n_tokens += block.n_tokens
             n_sentences += block.n_sentences
             new_words += workers.overflow()
@@ -93,4 +101,5 @@ def _count_files(files: TextFiles, n_workers: int, progress: Progress, most_word
     words: defaultdict[Any, int] = defaultdict(int)
     for counter, entries in new_words:
         counter.add_to(words, entries)
-    return Counts(words, n_tokens, n_sentences) if len(words) <= most_words else None
+    pairs = merged_pairs(counter.pairs.counted() for counter in {counter for counter, _ in new_words})
+    return Counts(words, n_tokens, n_sentences, pairs.repetition()) if len(words) <= most_words else None

@@ -6,10 +6,23 @@ from cpython.object cimport PyObject
 from cpython.tuple cimport PyTuple_GET_ITEM
 from cpython.unicode cimport PyUnicode_DecodeUTF8
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
-from libc.stdlib cimport calloc, free, realloc
+from libc.stdlib cimport calloc, free
 from libc.string cimport memchr, memcmp, memcpy, memset
 
 from .._kernels.words cimport END_OF_SENTENCE
+from .hashing cimport (
+    PyUnicode_CheckExact,
+    PyUnicode_DATA,
+    PyUnicode_GET_LENGTH,
+    PyUnicode_IS_COMPACT,
+    PyUnicode_KIND,
+    Token,
+    hash_of,
+    make_room,
+    token_at,
+    up_to_eight,
+)
+from .pairs cimport PairSample
 from .tokens cimport eight_bytes, space_width, token_end
 
 import numpy as np
@@ -18,24 +31,8 @@ import numpy as np
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void *address) nogil
 
-cdef extern from "Python.h":  # for borrowed references
-    bint PyUnicode_CheckExact(PyObject *text)
-    bint PyUnicode_IS_COMPACT(PyObject *text)
-    int PyUnicode_KIND(PyObject *text)
-    Py_ssize_t PyUnicode_GET_LENGTH(PyObject *text)
-    void *PyUnicode_DATA(PyObject *text)
-
 cdef enum:
     BATCH = 64  # tokens that are looked up together, so that their cache misses overlap
-
-cdef uint64_t GOLDEN = 0x9E3779B97F4A7C15ULL  # 2**64 / the golden ratio: a product with it mixes into the high bits
-
-
-cdef struct Token:
-    const uint8_t *start
-    int64_t size  # 0 stands for the end of a sentence
-    uint64_t head  # its first eight bytes
-    uint64_t hashed
 
 
 cdef struct Cursor:  # in a block of text
@@ -51,38 +48,6 @@ cdef struct Entry:
     int64_t rest  # where its other bytes start in the table's text
     int64_t size
     int64_t value  # a word's number, or its count
-
-
-cdef inline uint64_t mixed(uint64_t hashed, uint64_t bytes) noexcept nogil:
-    hashed = (hashed ^ bytes) * GOLDEN
-    return (hashed ^ hashed >> 32) * GOLDEN
-
-
-cdef inline uint64_t up_to_eight(const uint8_t *at, int64_t size, const uint8_t *end) noexcept nogil:
-    return eight_bytes(at, end) & <uint64_t>-1 >> 8 * (8 - min(size, 8))
-
-
-cdef inline uint64_t hash_of(uint64_t head, const uint8_t *rest, int64_t size, const uint8_t *end) noexcept nogil:
-    cdef uint64_t hashed = mixed(size, head)
-    while size > 8:
-        size -= 8
-        hashed = mixed(hashed, up_to_eight(rest, size, end))
-        rest += 8
-    return hashed
-
-
-cdef inline Token token_at(const uint8_t *start, int64_t size, const uint8_t *end) noexcept nogil:
-    cdef uint64_t head = up_to_eight(start, size, end)
-    return Token(start, size, head, hash_of(head, start + 8, size, end))
-
-
-cdef inline bint make_room(void **array, int64_t *capacity, int64_t wanted, size_t size) noexcept nogil:
-    if wanted <= capacity[0]:
-        return True
-    cdef void *larger = realloc(array[0], (wanted + wanted // 2) * size)
-    if larger:
-        array[0], capacity[0] = larger, wanted + wanted // 2
-    return larger != NULL
 
 
 cdef class Table:
@@ -237,9 +202,15 @@ cdef class WordTable(Table):
 cdef class WordCounter(Table):
     """The counts of the words in some blocks of text, for one thread."""
 
-    def count(self, const uint8_t[::1] text):
+    cdef readonly PairSample pairs
+
+    def __init__(self):
+        self.pairs = PairSample()
+
+    def count(self, const uint8_t[::1] text, const int32_t[::1] ends):
         """Returns the range of the entries that this block has added."""
-        cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], NULL, 0)
+        cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], &ends[0], ends.shape[0])
+        self.pairs.previous = 0
         cdef Token tokens[BATCH]
         cdef uint32_t *slot
         cdef int64_t first = self.n_entries
@@ -248,6 +219,7 @@ cdef class WordCounter(Table):
         with nogil:
             while cursor.at < cursor.end and fits:
                 for i in range(self.split(&cursor, tokens)):
+                    fits = fits and self.pairs.see(tokens[i].hashed)
                     if tokens[i].size and fits:
                         slot = self.find(&tokens[i])
                         if slot[0]:
@@ -256,6 +228,7 @@ cdef class WordCounter(Table):
                             fits = self.add(slot, &tokens[i], 1)
         if not fits:
             raise MemoryError("no memory for all the corpus's distinct words; set `max_vocab_size`")
+        self.pairs.settle()
         return range(first, self.n_entries)
 
     def add_to(self, counts, entries):

@@ -7,6 +7,7 @@ from .._base.types import Sentences
 from .._text.files import TextFiles
 from .._text.jobs import Job, block_jobs, job_bytes, sentence_jobs
 from .._text.reader import TokenIndex, WordTable
+from .._text.replay import Replay
 from .plan import Plan
 from .span import Pace, SpanSize, Totals, train_span
 from .weights import Weights
@@ -15,6 +16,7 @@ from .weights import Weights
 class Backend(Protocol):
     size: SpanSize  # of one epoch
     epoch_tokens: float  # an estimate at first, and the trainer's count after an epoch
+    replayed_tokens: int = 0  # the most earlier text that an epoch may mix in
     lengths: str = ""  # for progress reports, if the backend has newer rows than the trainer
 
     def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
@@ -27,12 +29,16 @@ class Backend(Protocol):
 class ThreadBackend(Backend):
     """Threads of this process."""
 
-    def __init__(self, corpus: Sentences | TextFiles, size: SpanSize, epoch_tokens: float) -> None:
+    def __init__(
+        self, corpus: Sentences | TextFiles, size: SpanSize, epoch_tokens: float, replay: Replay | None = None
+    ) -> None:
         self.corpus, self.size, self.epoch_tokens = corpus, size, epoch_tokens
+        self._replay, self.replayed_tokens = replay, replay.n_tokens if replay else 0
         self._table: WordTable | None = None
 
     def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
-        return train_span(weights, plan, self.jobs(key_to_index, plan.settings.batch_words), self.size, pace)
+        jobs = self.jobs(key_to_index, plan.settings.batch_words)
+        return train_span(weights, plan, self._replay.mixed_into(jobs) if self._replay else jobs, self.size, pace)
 
     def jobs(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Job]:
         if not isinstance(self.corpus, TextFiles):

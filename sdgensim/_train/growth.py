@@ -24,7 +24,7 @@ class GrowthRule:
         settings, self.policy = plan.settings, plan.policy
         self.stats, self.max_length = weights.covariances, weights.length_limit
         self.min_gain, self.block_size = settings.min_gain, settings.objective.block_size
-        self.cost = self.policy.penalty_share * np.log(settings.objective.dim_penalty)
+        self.cost = self.policy.penalty_share * plan.dimension_cost
         self.margin, self.scale = 1 if settings.sg else self.policy.cbow_margin, plan.pooled**-self.policy.cbow_exponent
 
     def thresholds(self) -> Thresholds:

@@ -5,12 +5,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.settings import Settings
+from .._base.settings import Objective, Settings
 from .._kernels.noise import alias_table
 from .._text.ngrams import NgramIndex
 from . import sample_size
 from .policy import Policy
 from .regularization import decay_share, make_penalties
+from .updates import is_update
 from .vocabulary import Tree, Vocabulary
 from .weights import ROLES
 
@@ -32,6 +33,7 @@ class Plan(NamedTuple):
     ngram_index: NgramIndex | None
     penalties: np.ndarray
     tie_ratio: float
+    dimension_cost: float  # log a, as the user set it
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
 
     def initializer(self, role: str) -> tuple[int, float]:
@@ -48,10 +50,13 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     policy = policy if ngrams is None else policy.with_ngrams()
     keep_chances = np.ascontiguousarray(words.keep_chances, np.uint32)
     counts = subsampled(words.counts, keep_chances)
-    own_counts = subsampled(sample_size.own_counts(words.counts, words.untrained, epoch_tokens), keep_chances)
-    known_share = words.counts.sum() / epoch_tokens if epoch_tokens < math.inf else 1
-    repetition = sample_size.repetition(own_counts, words.min_count, known_share, policy)
-    effective = {"inputs": own_counts * np.float32(sample_size.discount(len(counts), policy) / repetition)}
+    evidence = sample_size.own_counts(words.counts, words.untrained, epoch_tokens)
+    if is_update(words, epoch_tokens):  # earlier text counts too, as far as this run can train what it would pay for
+        evidence = np.minimum(words.counts, policy.update_reach * evidence)
+    repetition = min(words.repetition, policy.max_repetition)
+    objective = trained_objective(settings.objective, settings.min_gain, words.repetition, policy)
+    discount = np.float32(sample_size.discount(len(counts), policy) / repetition)
+    effective = {"inputs": subsampled(evidence, keep_chances) * discount}
     locks, factors = _checked_locks(words.locks, len(counts)), rate_factors(counts, settings.alpha_exponent, policy)
     if ngrams is not None and not locks.all():  # or else a locked word would still move with its n-grams
         ngrams = ngrams.without(np.broadcast_to(locks == 0, len(counts)))
@@ -74,7 +79,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MAX_POOLED)
     summed = 1 if settings.sg or settings.cbow_mean else min(window, MAX_SUMMED)
     return Plan(
-        settings=settings._replace(window=min(settings.window, MAX_WINDOW)),
+        settings=settings._replace(window=min(settings.window, MAX_WINDOW), objective=objective),
         policy=policy,
         keep_chances=keep_chances,
         effective_counts=effective,
@@ -84,8 +89,15 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         ngram_index=ngrams,
         penalties=make_penalties(counts, strengths, factors, pooled, settings.epochs, policy),
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
+        dimension_cost=math.log(settings.objective.dim_penalty),
         pooled=pooled,
     )
+
+
+def trained_objective(objective: Objective, min_gain: float, repetition: float, policy: Policy) -> Objective:
+    """A pair that is repeated pays the penalty on z once, unless that penalty alone has to end the rows."""
+    shared_among = min(repetition, policy.max_repetition) if min_gain else 1
+    return objective._replace(dim_penalty=max(objective.dim_penalty ** (1 / shared_among), math.nextafter(1, 2)))
 
 
 def subsampled(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:

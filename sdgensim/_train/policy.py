@@ -19,9 +19,14 @@ class Policy:
     # The effective sample size. Tuned on small texts, purchases, and walks over a graph.
     small_vocabulary: int = 10_000  # words, below which dimensions get cheaper: the model is small at any length
     max_discount: float = 5  # how much cheaper they get at most
-    natural_median: float = 3  # in natural text the median count is under this many times the least
-    repetition_exponent: float = 1.25  # the excess over that median, to this power, is the repetition
-    max_repetition: float = 40  # so that a small catalogue with a great deal of data still gains from it
+    max_repetition: float = 100  # so that a small catalogue with a great deal of data still gains from it
+    walk_repetition: float = 4  # from which a corpus is taken for walks over a graph, whose nodes are all rare words
+    walk_length: int = 64  # at which their rows start in place of 32: a node must be told from its few neighbours
+
+    # Updates. Tuned on Wikipedia in 16 instalments.
+    update_reach: float = 6  # a row grows on all its word's uses so far, but on at most this many times the new ones
+    skip_gram_damping: float = 0.5  # a vector keeps this power of (new uses / all uses) of its move
+    cbow_damping: float = 0.25  # CBOW moves less to begin with
 
     # Learning rates. Tuned on Wikipedia.
     count_at_alpha: int = 30_000  # a word with this count learns at `alpha` itself

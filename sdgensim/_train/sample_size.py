@@ -4,9 +4,6 @@ import numpy as np
 
 from .policy import Policy
 
-USUAL_MIN_COUNT = 5  # gensim's default; a lower one says nothing about the text
-LEAST_KNOWN_SHARE = 0.95
-
 
 def own_counts(counts: np.ndarray, untrained: np.ndarray | None, epoch_tokens: float) -> np.ndarray:
     """The counts in this run's text: the part that no run has trained yet, or else that text's share of all."""
@@ -18,17 +15,6 @@ def still_untrained(untrained: np.ndarray, epoch_tokens: float) -> np.ndarray | 
     """What is left after a run, which may have covered only a part of the text that was counted."""
     left = 1 - epoch_tokens / max(untrained.sum(dtype=np.float64), 1)
     return untrained * np.float32(left) if left > 0.01 else None
-
-
-def repetition(counts: np.ndarray, min_count: float, known_share: float, policy: Policy) -> float:
-    """How often a corpus repeats itself, as walks over a graph do. Such a corpus has no rare words.
-
-    `known_share` of its tokens are in the vocabulary.
-    """
-    if known_share < LEAST_KNOWN_SHARE:  # it has rare words, which a rule has dropped
-        return 1
-    excess = float(np.median(counts)) / (policy.natural_median * max(min_count, USUAL_MIN_COUNT))
-    return min(max(excess, 1) ** policy.repetition_exponent, policy.max_repetition)
 
 
 def discount(n_words: int, policy: Policy) -> float:

@@ -17,6 +17,7 @@ from .policy import Policy
 from .span import Pace, Totals
 from .subwords import in_training
 from .trimming import Trimmer
+from .updates import Damper, is_update
 from .vocabulary import Vocabulary
 from .weights import Weights
 
@@ -88,7 +89,7 @@ class Trainer:
 
     def _run(self, schedule: Schedule, random: np.random.RandomState, listener: Listener) -> None:
         listener.on_train_begin()
-        settings = self._plan.settings
+        settings, damper = self._plan.settings, self._damper()
         with Progress(
             settings.report_delay, settings.progress, self._lengths, total=settings.epochs, **BAR
         ) as progress:
@@ -105,6 +106,15 @@ class Trainer:
                 )
             if self.totals.tokens:
                 self._trim()
+                if damper:
+                    damper.damp()
+
+    def _damper(self) -> Damper | None:
+        if not is_update(self.vocabulary, self.backend.epoch_tokens):
+            return None
+        exponent = self.policy.skip_gram_damping if self._plan.settings.sg else self.policy.cbow_damping
+        replayed = min(self.backend.replayed_tokens, self.backend.epoch_tokens)
+        return Damper(self.weights.inputs, self.vocabulary, replayed, exponent)
 
     def _train_epoch(
         self, schedule: Schedule, random: np.random.RandomState, progress: Progress
@@ -150,8 +160,9 @@ class Trainer:
         self.backend.epoch_tokens = tokens
         self.reconfigure(self._plan.settings, words)
         repeated = words.untrained is None and words.was_trained and 2 * tokens > words.counts.sum()
+        update = is_update(words, tokens) and 2 * tokens < words.counts.sum()
         # Packing copies the whole model, which a small update to a large one should not pay for.
-        self.trimmer.trim(self._plan, repeated=repeated, pack=self.totals.tokens >= len(words.counts))
+        self.trimmer.trim(self._plan, repeated=repeated, update=update, pack=self.totals.tokens >= len(words.counts))
 
     def _lengths(self) -> str:
         return self.backend.lengths or self.weights.inputs.rows.describe_lengths()

@@ -23,8 +23,8 @@ class Trimmer:
         now = {role: (store, store.writes) for role, store in self._weights.by_role.items()}
         return {role: self._before[state] for role, state in now.items() if state in self._before}
 
-    def trim(self, plan: Plan, *, repeated: bool, pack: bool) -> None:
-        """`repeated` says that earlier runs had the same text, and `pack` gives the spare memory back."""
+    def trim(self, plan: Plan, *, repeated: bool, pack: bool, update: bool = False) -> None:
+        """Earlier runs had the same text if `repeated`, and more of other text if `update`. `pack` frees memory."""
         rule = GrowthRule(self._weights, plan)
         for role, counts in plan.effective_counts.items():
             store = self._weights.by_role[role]
@@ -33,9 +33,11 @@ class Trimmer:
             if (least := self.min_lengths().get(role)) is not None:
                 grown = np.flatnonzero(lengths > least)
                 needed = rule.trimmed_lengths(rows.select(grown), counts[grown])
-                if repeated:  # a new block can need many epochs to show its gain, and would never get them
+                if repeated or update:  # a new block can need many epochs to show its gain, and would never get them
                     ample = rule.trimmed_lengths(rows.select(grown), counts[grown] / plan.policy.spare_block_margin)
                     needed = np.maximum(needed, ample + rule.block_size)
+                if update:  # too little text to measure on, so the forecast stands where other rows have led the way
+                    needed = np.maximum(needed, least.max(initial=0))
                 lengths[grown] = np.maximum(least[grown], needed)
             trimmed = rows.select(limit=lengths)
             store.replace(RaggedRows.copy_of(trimmed) if pack else trimmed)

@@ -42,7 +42,7 @@ class Vocabulary(NamedTuple):
     ngrams: NgramIndex | None = None
     ngram_locks: np.ndarray = np.ones(1)
     own_locks: np.ndarray = np.ones(1)  # of the words' own rows, whatever their n-grams do
-    min_count: float = 0  # at which the vocabulary was cut off
+    repetition: float = 1  # how often the corpus repeats itself
     untrained: np.ndarray | None = None  # the part of `counts` whose text no run has trained yet
     was_trained: bool = False
 

@@ -106,7 +106,7 @@ def test_fuzz_the_reader_with_any_bytes(data):
     words = WordTable({"a": 0, "aa": 1}).encode(exact, ends)
     assert set(words) <= {-1, 0, 1}
     assert np.count_nonzero(words >= 0) <= n_tokens <= len(data)
-    assert len(WordCounter().count(exact)) <= n_tokens
+    assert len(WordCounter().count(exact, ends)) <= n_tokens
 
 
 @pytest.mark.parametrize("encoding", ["latin-1", "utf-16"])

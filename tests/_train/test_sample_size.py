@@ -1,25 +1,55 @@
 """Lengths follow the data in a run's own text, which the counts may overstate."""
 
+from collections import Counter
+from itertools import chain, pairwise
+
 import numpy as np
 import pytest
 from corpora import LEE, topical, train_more, wikipedia_sample
+from gensim.utils import save_as_line_sentence
+from sklearn.metrics import roc_auc_score
 
 from sdgensim import SDWord2Vec
 from sdgensim._train import sample_size
 from sdgensim._train.policy import Policy
 
 
-def test_natural_text_is_no_repetition_wherever_it_is_cut_off():
-    zipf = 1e7 / np.arange(1, 2_000_000)
-    for min_count in (5, 1000):
-        assert sample_size.repetition(zipf[zipf >= min_count], min_count, 1, policy=Policy()) == 1
-    assert sample_size.repetition(np.full(9, 240), min_count=1, known_share=1, policy=Policy()) == pytest.approx(
-        32
-    )  # 16 ** 1.25
-    assert sample_size.repetition(np.full(9, 1e9), min_count=1, known_share=1, policy=Policy()) == 40
-    assert (
-        sample_size.repetition(np.full(9, 1e9), min_count=1, known_share=0.8, policy=Policy()) == 1
-    )  # the frequent words of a text
+def repetition_of(**corpus):
+    (model := SDWord2Vec(min_count=1)).build_vocab(**corpus)
+    return model.repetition
+
+
+def test_repetition_is_the_median_count_of_a_pair_of_neighbours(tmp_path, caplog):
+    few = [[*sentence[:40], "größe"] for sentence in topical(16, n_words=64, n_sentences=900)]
+    assert repetition_of(corpus_iterable=few) == np.median(list(Counter(chain(*map(pairwise, few))).values()))
+    assert [repetition_of(corpus_iterable=LEE * times) for times in (1, 3)] == [1, 3]
+    save_as_line_sentence(many := topical(16) + few, tmp_path / "corpus")
+    with caplog.at_level("INFO"):
+        assert repetition_of(corpus_file=tmp_path / "corpus") == repetition_of(corpus_iterable=many) > 4
+    assert "the median pair of neighbouring words occurs" in caplog.text
+
+
+def test_a_min_count_that_drops_no_word_changes_nothing():
+    counts = Counter(chain(*LEE))
+    text = [[word for word in sentence if counts[word] >= 20] for sentence in LEE]
+    assert np.array_equal(*(SDWord2Vec(text, sg=1, min_count=least).wv.vectors for least in (5, 20)))
+
+
+def test_walks_get_longer_rows_that_predict_held_out_links():
+    random, groups = np.random.default_rng(0), np.arange(300) % 30
+    links = np.triu(random.random((300, 300)) < np.where(groups[:, None] == groups, 0.6, 0.002), 1)
+    held_out = links & (random.random(links.shape) < 0.15)
+    neighbours = [
+        np.flatnonzero(row) if row.any() else [n] for n, row in enumerate((links ^ held_out) | (links ^ held_out).T)
+    ]
+    walks = [[node] for node in random.permutation(np.tile(np.arange(300), 10)).tolist()]
+    for walk in walks * 19:
+        walk.append(int(neighbours[walk[-1]][random.integers(len(neighbours[walk[-1]]))]))
+    wv = SDWord2Vec(walks, sg=1, vector_size=128, min_count=1).wv
+    unit = np.array([wv.get_vector(node, norm=True) for node in range(300)])
+    asked = held_out | np.triu(~links, 1)
+    assert roc_auc_score(held_out[asked], (unit @ unit.T)[asked]) > 0.9
+    assert 64 <= wv.lengths.mean() < 66
 
 
 def test_only_a_small_vocabulary_gets_a_discount():

@@ -1,7 +1,7 @@
 import shutil
 
 import cache
-import elsewhere
+import graphs
 import numpy as np
 import paper
 import pytest
@@ -56,8 +56,7 @@ def test_a_run_of_other_code_is_not_reused(tmp_path, monkeypatch):
     assert versions[0][1] == versions[1][1]
 
 
-def test_walks_follow_the_edges_from_every_node(tmp_path):
-    (tmp_path / "edges").write_text("0 1\n1 2\n2 3\n")
-    walks = np.array(list(elsewhere.walks(tmp_path / "edges")), int)
-    assert np.bincount(walks[:, 0]).tolist() == [elsewhere.WALKS] * 4
+def test_walks_follow_the_edges_from_every_node():
+    walks = np.array(graphs.walks(np.array([[0, 1], [1, 2], [2, 3]]), 20, np.random.default_rng(0)), int)
+    assert np.bincount(walks[:, 0]).tolist() == [graphs.N_WALKS] * 4
     assert set(np.diff(walks).ravel()) == {-1, 1}

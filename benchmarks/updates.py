@@ -1,0 +1,91 @@
+"""A model that gets its text in instalments, beside one that gets it all at once, and beside gensim."""
+
+import argparse
+import copy
+import sys
+import time
+from collections.abc import Iterator
+from itertools import accumulate, takewhile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from cache import ARCHITECTURES
+from gensim.models import Word2Vec
+from gensim.models.word2vec import LineSentence
+from report import Report, add_page_option
+from scoring import pair_correlation, unit_rows
+
+from sdgensim import SDKeyedVectors, SDWord2Vec
+
+N_TOKENS, N_INSTALMENTS, SMALL_UPDATE = 4_000_000, 16, 0.13
+LANGUAGES = {
+    "English": ("wikipedia/part-1.txt.xz", ["similarity/wordsim353.tsv", "similarity/men.tsv"]),
+    "German": ("german/wikipedia.txt.xz", ["german/wordsim353.tsv", "german/simlex999.tsv", "german/gur350.tsv"]),
+}
+
+Text = list[list[str]]
+
+
+def head(path: Path) -> Text:
+    sizes = takewhile(lambda total: total < N_TOKENS, accumulate(map(len, LineSentence(str(path)))))
+    return [list(map(sys.intern, sentence)) for _, sentence in zip(sizes, LineSentence(str(path)), strict=False)]
+
+
+def plain_update(model: Word2Vec, new: Text, _: Text) -> None:
+    model.build_vocab(new, update=True)
+    model.train(new, total_examples=len(new), epochs=model.epochs)
+
+
+WAYS = {
+    "`update` with `replay`": (SDWord2Vec, lambda model, new, old: model.update(new, replay=old)),
+    "`update`": (SDWord2Vec, lambda model, new, _: model.update(new)),
+    "`build_vocab(update=True)` and `train`": (SDWord2Vec, plain_update),
+    "gensim-100, likewise": (Word2Vec, plain_update),
+}
+
+
+def in_instalments(text: Text, tests: list[Path], sg: int) -> Iterator[list[Any]]:
+    def row(name: str, wv: Any, started: float) -> list[Any]:
+        seconds, length = time.process_time() - started, np.mean(getattr(wv, "lengths", wv.vector_size))
+        score = np.mean([pair_correlation(*unit_rows(wv.index_to_key, wv.vectors), path) for path in tests])
+        return [name, float(score), f"{len(wv):,}", f"{length:.0f}", f"{seconds:.0f} s"]
+
+    started = time.process_time()
+    yield row("All at once", SDWord2Vec(text, sg=sg, workers=1).wv, started)
+    ends = np.searchsorted(np.cumsum(list(map(len, text))), np.linspace(0, N_TOKENS, N_INSTALMENTS + 1))
+    for name, (kind, update) in WAYS.items():
+        started = time.process_time()
+        model = kind(text[: ends[1]], sg=sg, workers=1)
+        for start, end in zip(ends[1:], ends[2:], strict=False):
+            update(model, text[start:end], text[:start])
+        yield row(name, model.wv, started)
+
+
+def neighbours_kept(text: Text, way: str) -> float:
+    """Over all words, after one update of CBOW."""
+    (kind, update), cut = WAYS[way], round(len(text) / (1 + SMALL_UPDATE))
+    before = SDKeyedVectors.from_keyedvectors(copy.deepcopy((model := kind(text[:cut], workers=1)).wv))
+    update(model, text[cut:], text[:cut])
+    return float(before.neighbour_overlap(model.wv, before.index_to_key[::10]).mean())
+
+
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder with wikipedia/, similarity/ and german/")
+    add_page_option(parser)
+    return parser.parse_args(argv)
+
+
+if __name__ == "__main__":
+    options = parse_arguments(None)
+    report = Report(options.page, "updates")
+    for language, (corpus, tests) in LANGUAGES.items():
+        text, paths = head(options.data / corpus), [options.data / name for name in tests]
+        rows = [[name, *row] for sg, name in ARCHITECTURES.items() for row in in_instalments(text, paths, sg)]
+        report.table(
+            language.lower(), [language, "Training", "Word pairs, Spearman", "Words", "Mean length", "CPU time"], rows
+        )
+        if language == "English":
+            rows = [[way, f"{neighbours_kept(text, way):.0%}"] for way in WAYS]
+            report.table("neighbours", ["Training", "Ten nearest neighbours that stay"], rows)

@@ -1,0 +1,152 @@
+"""Counting new text, extending the vocabulary and training, in one call."""
+
+from __future__ import annotations
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+from gensim import utils
+
+from .._base.settings import check
+from .._base.types import FilePath, Sentences
+from .._text import rare_words
+from .._text.corpus import check_corpus
+from .._text.files import TextFiles
+from .._text.listing import list_files
+from .._text.replay import Replay
+from .._train.trainer import reserved
+from .._vectors.corpora import source_of
+from .adapter import check_settings, weights_of
+from .training import REPLAY
+from .vocabulary import SHOW_BAR
+
+if TYPE_CHECKING:
+    from ..word2vec import SDWord2Vec
+
+
+def update(
+    self: SDWord2Vec,
+    sentences: Sentences | None = None,
+    corpus_file: FilePath | None = None,
+    *,
+    replay: Sentences | FilePath | None = None,
+    epochs: int | None = None,
+    callbacks: Sequence[Any] = (),
+    progress: bool = False,
+) -> tuple[int, int]:
+    """Learn from new text: count it, add its words, and train.
+
+    A word enters once its count over all the text so far reaches `min_count`. If the call fails or is interrupted, the
+    model can still be used and saved.
+
+    Parameters
+    ----------
+    sentences, corpus_file
+        The new text, as for the constructor.
+    replay : iterable of lists of keys, or str or os.PathLike, optional
+        Earlier text, or the path of a file or a folder of it. Each epoch mixes in a fresh sample as large as the new
+        text, which keeps the model from forgetting. It is read once.
+    epochs : int, optional
+        Passes over the new text; by default the model's `epochs`.
+    callbacks : sequence
+        As for `train`.
+    progress : bool
+        Draw progress bars.
+
+    Returns
+    -------
+    (int, int)
+        The words trained after subsampling, and the words read from the new text.
+
+    Examples
+    --------
+    >>> _ = model.update([["firefighters", "use", "drones"]] * 5, replay=sentences)
+    >>> "drones" in model.wv
+    True
+    """
+    epochs = self.epochs if epochs is None else epochs
+    check(epochs=epochs)
+    check_corpus(sentences, corpus_file, passes=epochs + 1)
+    earlier = None if replay is None else _earlier_text(replay)
+    with reserved(self.weight_stores):
+        check_settings(self)
+        with _set(SHOW_BAR, progress), _undone_on_failure(self):
+            n_tokens, n_sentences = self.scan_vocab(sentences, corpus_file)
+            _extend_vocabulary(self)
+            seed = self.random.randint(2**31)
+            sample = None if earlier is None else Replay(earlier, self.wv.key_to_index, n_tokens * int(epochs), seed)
+            if sample is not None and not sample.n_tokens:
+                raise ValueError("`replay` gave no tokens; if it is an iterator that has been read before, pass a list")
+        self.corpus_total_words, self.corpus_count = n_tokens, n_sentences
+        self.min_alpha_yet_reached, usual_epochs = self.alpha, self.epochs  # the rate is meant to start again
+        try:
+            with _set(REPLAY, sample):
+                return self.train(
+                    sentences, corpus_file, n_sentences, n_tokens, epochs, callbacks=callbacks, progress=progress
+                )
+        finally:
+            self.epochs = usual_epochs
+
+
+def _earlier_text(replay: Any) -> Sentences | TextFiles:
+    if isinstance(replay, str | os.PathLike):
+        return TextFiles([url.removeprefix("file://") for url in list_files([os.fspath(replay)])])
+    check_corpus(replay, None, passes=1)
+    return source_of(replay, None)
+
+
+def _extend_vocabulary(model: SDWord2Vec) -> None:
+    """Known words stay, however rare they are in the new text, and others bring their earlier counts."""
+    known, counts, is_update = model.wv.key_to_index, model.raw_vocab, len(model.wv) > 0
+    unknown = [word for word in counts if word not in known]
+    totals = {
+        word: counts[word] + earlier
+        for word, earlier in zip(unknown, rare_words.recalled(model.rare_counts, unknown), strict=True)
+    }
+    entering = [word for word, total in totals.items() if total >= model.min_count]
+    if model.max_final_vocab:
+        entering = sorted(entering, key=totals.__getitem__, reverse=True)[: max(model.max_final_vocab - len(known), 0)]
+    counts.update({word: totals[word] for word in entering})
+    kept = {*entering, *(word for word in counts if word in known)}
+    model.prepare_vocab(is_update, trim_rule=lambda word, *_: utils.RULE_KEEP if word in kept else utils.RULE_DISCARD)
+    model.prepare_weights(is_update)
+
+
+@contextmanager
+def _set(variable: Any, value: Any) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
+def _undone_on_failure(model: SDWord2Vec) -> Iterator[None]:
+    """Keys and rows are only appended meanwhile, so cutting them back restores the model."""
+    weights, wv = weights_of(model), model.wv
+    attributes = {name: getattr(model, name) for name in ("cum_table", "rare_counts", "repetition")}
+    tables = [wv, *([wv.ngrams] if weights.ngrams is not None else [])]
+    before = [(len(table), {name: each.copy() for name, each in table.expandos.items()}) for table in tables]
+    locks = [(table, name, each) for table in tables for name, each in vars(table).items() if name.endswith("_lockf")]
+    sizes, keys = [(store, len(store)) for store in weights.by_role.values()], weights.keys
+    try:
+        yield
+    except BaseException:
+        for table, (n_keys, expandos) in zip(tables, before, strict=True):
+            del table.index_to_key[n_keys:]
+            table.key_to_index = {key: index for key, index in table.key_to_index.items() if index < n_keys}
+            table.expandos = expandos
+        for store, size in sizes:
+            if len(store) > size:
+                store.reorder(np.arange(size))
+        for table, name, each in locks:
+            setattr(table, name, each)
+        model.__dict__.update(attributes, raw_vocab=defaultdict(int))
+        model.__dict__.pop("raw_repetition", None)
+        weights.keys = keys
+        raise

@@ -1,0 +1,67 @@
+"""Completing baskets without the model that learned them."""
+
+from __future__ import annotations
+
+from collections.abc import Iterable
+from typing import Any
+
+import numpy as np
+
+from ._base.settings import check
+from ._base.types import FilePath, Sentences
+from ._formats import recommenders
+from ._vectors.candidates import candidate_rows
+from ._vectors.exchange import from_contents
+from ._vectors.recommending import recommend
+from .keyedvectors import SDKeyedVectors
+
+__all__ = ["Recommender"]
+
+
+class Recommender:
+    """What `SDWord2Vec.save_recommender` wrote. Open one with `load`.
+
+    Attributes
+    ----------
+    index_to_key : list
+        The keys that the indices of `recommend` stand for.
+
+    Examples
+    --------
+    >>> model.save_recommender("shop.safetensors")
+    >>> indices, scores = Recommender.load("shop.safetensors").recommend([["fire", "police"]], topn=3)
+    >>> indices.shape
+    (1, 3)
+    """
+
+    def __init__(self, wv: SDKeyedVectors, outputs: recommenders.Outputs) -> None:
+        self._wv, self._outputs, self.index_to_key = wv, outputs, wv.index_to_key
+
+    @classmethod
+    def load(cls, path: FilePath, *, mmap: bool = True) -> Recommender:
+        """Open a file. It runs no code and checks all sizes.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            A local file.
+        mmap : bool
+            Leave the vectors in the file, as `SDKeyedVectors.load_safetensors` does.
+
+        Returns
+        -------
+        Recommender
+            Ready to serve.
+        """
+        words, outputs = recommenders.read(path, bool(mmap))
+        return cls(from_contents(SDKeyedVectors, words, path), outputs)
+
+    def recommend(
+        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None, popularity: float = 1
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """As `SDWord2Vec.recommend`, with the same parameters and result."""
+        check(topn=topn, popularity=popularity)
+        rows = np.arange(len(self._wv)) if candidates is None else candidate_rows(self._wv, candidates)
+        contexts, log_noise, overlap = self._outputs
+        outputs = recommenders.Outputs(contexts.select(rows), log_noise[rows], overlap)
+        return recommend(self._wv, outputs, rows, baskets, int(topn), popularity)
