@@ -1,7 +1,6 @@
 """Product vectors from shopping baskets: do neighbours share a category, and is a basket's missing product found?"""
 
 import argparse
-import time
 from collections.abc import Callable
 from typing import Any
 
@@ -26,11 +25,6 @@ NEIGHBOURS = 10
 HELD_OUT = 10  # one basket in this many
 
 Baskets = list[list[str]]
-
-
-def timed(work: Callable[[], Any]) -> tuple[Any, float]:
-    started = time.perf_counter()
-    return work(), time.perf_counter() - started
 
 
 def purity(vectors: np.ndarray, categories: np.ndarray) -> float:
@@ -94,24 +88,21 @@ def compare(all_baskets: Baskets, category_of: pd.Series, report: Report) -> Non
     baskets = [basket for number, basket in enumerate(all_baskets) if number % HELD_OUT]
     for basket in baskets:
         random.shuffle(basket)
-    model, our_seconds = timed(lambda: SDWord2Vec(baskets, **RECIPE))
-    ours = model.wv
+    ours = (model := SDWord2Vec(baskets, **RECIPE)).wv
     size = round(ours.lengths.mean()) + 1  # one more, for the four bytes of each row's length
-    theirs, their_seconds = timed(lambda: Word2Vec(baskets, vector_size=size, **RECIPE))
+    theirs = Word2Vec(baskets, vector_size=size, **RECIPE)
     weighting = TfidfVectorizer(analyzer=list, vocabulary=ours.key_to_index)
-    lsa, lsa_seconds = timed(
-        lambda: TruncatedSVD(size, random_state=0).fit_transform(weighting.fit_transform(baskets).T)
-    )
+    lsa = TruncatedSVD(size, random_state=0).fit_transform(weighting.fit_transform(baskets).T)
 
     products = [product for product in ours.index_to_key if product in category_of.index]
     categories = pd.factorize(category_of[products])[0]
     methods = [
-        ("sdgensim", ours[products], round(4 * ours.lengths.mean()) + 4, our_seconds),
-        ("gensim", theirs.wv[products], 4 * size, their_seconds),
-        ("LSA", lsa[[ours.key_to_index[product] for product in products]], 4 * size, lsa_seconds),
+        ("sdgensim", ours[products], round(4 * ours.lengths.mean()) + 4),
+        ("gensim", theirs.wv[products], 4 * size),
+        ("LSA", lsa[[ours.key_to_index[product] for product in products]], 4 * size),
     ]
-    rows = [[name, purity(vectors, categories), n_bytes, f"{taken:.0f}"] for name, vectors, n_bytes, taken in methods]
-    report.table("baskets", ["Vectors", "Neighbours in the category", "Bytes a product", "Fit, s"], rows)
+    rows = [[name, purity(vectors, categories), n_bytes] for name, vectors, n_bytes in methods]
+    report.table("baskets", ["Vectors", "Neighbours in the category", "Bytes a product"], rows)
     header = ["Method", f"The missing product is among {NEIGHBOURS}", "Memory to serve"]
     report.table("recommending", header, recommendations(model, theirs, baskets, all_baskets[::HELD_OUT]))
 

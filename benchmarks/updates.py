@@ -5,7 +5,7 @@ import copy
 import sys
 import time
 from collections.abc import Iterator
-from itertools import accumulate, takewhile
+from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
 from typing import Any
 
@@ -57,7 +57,7 @@ def in_instalments(text: Text, tests: list[Path], sg: int) -> Iterator[list[Any]
     for name, (kind, update) in WAYS.items():
         started = time.process_time()
         model = kind(text[: ends[1]], sg=sg, workers=1)
-        for start, end in zip(ends[1:], ends[2:], strict=False):
+        for start, end in pairwise(ends[1:]):
             update(model, text[start:end], text[:start])
         yield row(name, model.wv, started)
 

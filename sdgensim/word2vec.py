@@ -270,7 +270,7 @@ class SDWord2Vec(Word2Vec):
         candidates : list of keys, optional
             Choose only among the known ones of these, such as the products in stock. The cost follows their number.
         popularity : float
-            The weight of how common a key is. Lower it for keys that are more particular to the basket; 0.4 suits
+            The weight of how common a key is. Lower it for keys that are more particular to the basket; 0.5 suits
             shopping baskets. Only with 1 are the scores log-probabilities.
 
         Returns
