@@ -81,8 +81,8 @@ def _mapped(source: Any) -> mmap.mmap:
     with reading(source) as packed, tempfile.TemporaryFile() as copy:
         if not packed.peek(len(MAGIC)).startswith(MAGIC):
             raise ValueError(
-                f"{name_of(source)} is not in the format of Facebook's fastText; for word2vec's text or binary format, "
-                "use load_word2vec_format"
+                f"{name_of(source)} is not in the format of Facebook's fastText. For word2vec's text or binary format, "
+                "use load_word2vec_format; for fastText's first format, gensim's load_facebook_vectors"
             )
         shutil.copyfileobj(packed, copy)
         copy.flush()

@@ -98,9 +98,9 @@ def prepare_vocab(
     report = Word2Vec.prepare_vocab(self, update, keep_raw_vocab, trim_rule, min_count, sample)
     self.rare_counts = rare_words.remembered(self.rare_counts if update else None, raw_counts, wv.key_to_index)
     share_earlier = n_earlier / (np.sum(wv.expandos.get("count", 0)) or 1)
-    self.repetition = float(
-        self.repetition**share_earlier * self.__dict__.pop("raw_repetition", 1) ** (1 - share_earlier)
-    )
+    self.repetition = float(self.repetition**share_earlier * getattr(self, "raw_repetition", 1) ** (1 - share_earlier))
+    if not keep_raw_vocab:
+        self.__dict__.pop("raw_repetition", None)
     if not update:
         _renew_keys(wv)
     # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.

@@ -10,25 +10,23 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
-from .._base.threads import Lock
 from .ragged import RaggedRows, significant_lengths
 from .rows import Rows, stored_mask
 
 
 class Spool:
-    """A matrix in a file. It is read and not mapped, since mapped pages count as the process's memory."""
+    """A matrix in a temporary file. Only what is being read is mapped, since mapped pages count as memory."""
 
     def __init__(self, width: int, dtype: DTypeLike) -> None:
-        self.file, self.width, self.dtype, self._lock = tempfile.TemporaryFile(), width, np.dtype(dtype), Lock()  # noqa: SIM115
+        self.file, self.width, self.dtype = tempfile.TemporaryFile(), width, np.dtype(dtype)  # noqa: SIM115
         weakref.finalize(self, self.file.close)
 
     def read(self, rows: np.ndarray) -> np.ndarray:
         matrix = np.empty((len(rows), self.width), self.dtype)
         runs = pairwise([0, *(np.flatnonzero(np.diff(rows) != 1) + 1).tolist(), len(rows)])
-        with self._lock:
-            for start, end in runs if matrix.size else ():
-                self.file.seek(int(rows[start]) * matrix.strides[0])
-                self.file.readinto(matrix[start:end].data.cast("B"))
+        for start, end in runs if matrix.size else ():
+            offset = int(rows[start]) * matrix.strides[0]
+            matrix[start:end] = np.memmap(self.file, self.dtype, "r", offset, (end - start, self.width))
         return matrix
 
 
@@ -69,4 +67,5 @@ def gathered(matrices: Iterable[np.ndarray], width: int, dtype: DTypeLike, on_di
     for matrix in matrices:
         spool.file.write(np.ascontiguousarray(matrix, dtype).ravel().data)
         parts.append(significant_lengths(matrix))
+    spool.file.flush()
     return SpooledRows(spool, np.arange(len(lengths := np.concatenate(parts))), lengths)

@@ -26,16 +26,16 @@ def table_columns(path: str) -> list[str] | None:
     kind = _kind_of(path)
     if kind == "parquet":
         return _parquet(path).schema_arrow.names
+    if kind != "json" and not {".csv", ".tsv"} & set(PurePath(path.lower()).suffixes):
+        return None
     with lines_of(path) as lines:
         start = [line for line in islice(lines, FIRST_LINES) if line.strip()]
     if kind == "json":
-        return list(_record(start[0], path, 1))
+        return list(_record(start[0], path, 1)) if start else []
     # Plain text may have commas and tabs too, so it takes the suffix, a row of names, and running text below that.
-    if {".csv", ".tsv"} & set(PurePath(path.lower()).suffixes):
-        names, place = _widest_row(start)
-        if all(map(COLUMN_NAME.fullmatch, names)) and any(re.search(r"\w \w", line) for line in start[place + 1 :]):
-            return [name.strip() for name in names]
-    return None
+    names, place = _widest_row(start)
+    is_table = all(map(COLUMN_NAME.fullmatch, names)) and any(re.search(r"\w \w", line) for line in start[place + 1 :])
+    return [name.strip() for name in names] if is_table else None
 
 
 def table_rows(path: str, columns: Sequence[str]) -> Iterator[Row]:

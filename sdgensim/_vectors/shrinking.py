@@ -90,7 +90,7 @@ def _tables(parts: list[Contents], budget: float) -> list[Table]:
     words = word_shares(parts[0].counts, len(parts[0].keys)) ** (WORD_POWER * (1 - room))
     tables = [Table(parts[0].rows, words / words.sum())]
     for part in parts[1:]:  # an n-gram adds to a mean, so its norm counts
-        weights = word_shares(part.counts, len(part.keys)) ** NGRAM_POWER * part.rows.squares()
+        weights = word_shares(part.counts, len(part.keys)) ** NGRAM_POWER * (part.rows.squares() + 1e-30)
         tables.append(
             Table(part.rows.select(limit=parts[0].width), NGRAM_SHARE * weights / weights.sum(), optional=True)
         )
@@ -144,6 +144,7 @@ def neighbour_overlap(
     True
     """
     check(topn=topn)
+    other = getattr(other, "wv", other)
     other = other if hasattr(other, "row_store") else self.from_keyedvectors(other)
     keys = list(self.index_to_key if keys is None else [keys] if isinstance(keys, str) else keys)
     if unknown := [key for key in keys if key not in self.key_to_index]:
