@@ -19,6 +19,7 @@ from scoring import pair_correlation, unit_rows
 from sdgensim import SDKeyedVectors, SDWord2Vec
 
 N_TOKENS, N_INSTALMENTS, SMALL_UPDATE = 4_000_000, 16, 0.13
+N_COMMON = 5000
 LANGUAGES = {
     "English": ("wikipedia/part-1.txt.xz", ["similarity/wordsim353.tsv", "similarity/men.tsv"]),
     "German": ("german/wikipedia.txt.xz", ["german/wordsim353.tsv", "german/simlex999.tsv", "german/gur350.tsv"]),
@@ -62,12 +63,13 @@ def in_instalments(text: Text, tests: list[Path], sg: int) -> Iterator[list[Any]
         yield row(name, model.wv, started)
 
 
-def neighbours_kept(text: Text, way: str) -> float:
-    """Over all words, after one update of CBOW."""
+def neighbours_kept(text: Text, way: str) -> list[str]:
+    """For the commonest words and for all, after one update of CBOW."""
     (kind, update), cut = WAYS[way], round(len(text) / (1 + SMALL_UPDATE))
     before = SDKeyedVectors.from_keyedvectors(copy.deepcopy((model := kind(text[:cut], workers=1)).wv))
     update(model, text[cut:], text[:cut])
-    return float(before.neighbour_overlap(model.wv, before.index_to_key[::10]).mean())
+    samples = before.index_to_key[:N_COMMON:2], before.index_to_key[::10]
+    return [f"{before.neighbour_overlap(model.wv, keys).mean():.0%}" for keys in samples]
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -87,5 +89,9 @@ if __name__ == "__main__":
             language.lower(), [language, "Training", "Word pairs, Spearman", "Words", "Mean length", "CPU time"], rows
         )
         if language == "English":
-            rows = [[way, f"{neighbours_kept(text, way):.0%}"] for way in WAYS]
-            report.table("neighbours", ["Training", "Ten nearest neighbours that stay"], rows)
+            rows = [[way, *neighbours_kept(text, way)] for way in WAYS]
+            report.table(
+                "neighbours",
+                ["Training", f"Ten nearest that stay, {N_COMMON:,} commonest words", "The same, all words"],
+                rows,
+            )

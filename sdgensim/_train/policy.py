@@ -26,7 +26,7 @@ class Policy:
     # Updates. Tuned on Wikipedia in 16 instalments.
     update_reach: float = 6  # a row grows on all its word's uses so far, but on at most this many times the new ones
     skip_gram_damping: float = 0.5  # a vector keeps this power of (new uses / all uses) of its move
-    cbow_damping: float = 0.25  # CBOW moves less to begin with
+    cbow_damping: float = 0.4  # CBOW moves less to begin with
 
     # Learning rates. Tuned on Wikipedia.
     count_at_alpha: int = 30_000  # a word with this count learns at `alpha` itself
