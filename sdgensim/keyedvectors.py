@@ -253,8 +253,8 @@ class SDKeyedVectors(KeyedVectors):
         if megabytes is None and words is None:
             raise ValueError("give the size in `megabytes`, the number of `words`, or both")
         contents = contents_of(self) if words is None else shrinking.most_frequent(contents_of(self), int(words))
-        contents = contents if megabytes is None else shrinking.shrunk(contents, 1e6 * megabytes)
-        return _from_all_contents(type(self), contents.packed(), "")
+        smaller = contents.packed() if megabytes is None else shrinking.shrunk(contents, 1e6 * megabytes)
+        return _from_all_contents(type(self), smaller, "")
 
     def save_safetensors(self, path: FilePath) -> None:
         """Write the floats or codes, with their keys, counts and lengths, to one file that holds no pickle.

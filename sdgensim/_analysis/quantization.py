@@ -26,12 +26,20 @@ def encoded(rows: Rows, book: Codebook) -> CodedRows:
     parts = [np.zeros(0, np.uint8)]
     for lengths, matrix in _levelled(rows):
         centres, steps = book.centres[: matrix.shape[1]], book.steps[: matrix.shape[1]]
-        codes = np.searchsorted(borders, (matrix - centres) / np.where(steps > 0, steps, 1))
+        codes = _borders_below((matrix - centres) / np.where(steps > 0, steps, 1), borders)
         parts.append(packed_codes(codes, lengths, book.bits))
     data, lengths = np.concatenate(parts), rows.lengths.copy()
     unscaled = CodedRows.from_flat(data, lengths, np.ones(len(rows), np.float32), book).norms()
     scales = rows.norms() / np.where(unscaled > 0, unscaled, 1)
     return CodedRows.from_flat(data, lengths, scales.astype(np.float32), book)
+
+
+def _borders_below(entries: np.ndarray, borders: np.ndarray) -> np.ndarray:
+    """For a few borders, comparing with each is several times as fast as a binary search."""
+    if len(borders) > 16:
+        return np.searchsorted(borders, entries)
+    entries = entries.astype(np.float32)
+    return sum(((entries > border).view(np.uint8) for border in borders), np.zeros(entries.shape, np.uint8))
 
 
 def _halved(rows: Rows) -> Rows:

@@ -55,9 +55,10 @@ def shares_by_length(values: np.ndarray) -> np.ndarray:
 class Shrinker:
     def __init__(self, tables: Sequence[Table], width: int, rotate: bool) -> None:
         self.tables, self.width, self.samples = tables, width, [table.sample(width) for table in tables]
-        self.axes = principal_axes(tables[0].rows.select(self.samples[0]), width).astype(np.float32) if rotate else None
+        self.sampled = [table.rows.select(sample).packed() for table, sample in zip(tables, self.samples, strict=True)]
+        self.axes = principal_axes(self.sampled[0], width).astype(np.float32) if rotate else None
         self.limits = [np.where(table.rows.lengths > 0, width, 0) if rotate else table.rows.lengths for table in tables]
-        self.spectra = [self._spectrum(*each) for each in zip(tables, self.samples, self.limits, strict=True)]
+        self.spectra = [self._spectrum(*each) for each in zip(self.sampled, self.samples, self.limits, strict=True)]
 
     def lengths(self, bits: int, price: float) -> list[np.ndarray]:
         """Those whose weighted share of the variance is highest, less `price` for each byte."""
@@ -108,7 +109,7 @@ class Shrinker:
 
     def _worth(self, bits: int, lengths: list[np.ndarray]) -> float:
         """The share of neighbours that the sampled words keep, plus the weighted variance that the n-grams keep."""
-        rows = self._cut(self.tables[0].rows.select(self.samples[0]), lengths[0][self.samples[0]])
+        rows = self._cut(self.sampled[0], lengths[0][self.samples[0]])
         found = _neighbours(encoded(rows, codebook(rows, bits)))
         kept = (found[:, :, None] == self._true_neighbours[:, None, :]).sum() / max(found.size, 1)
         parts = zip(self.tables[1:], self.spectra[1:], lengths[1:], strict=True)
@@ -118,16 +119,16 @@ class Shrinker:
 
     @cached_property
     def _true_neighbours(self) -> np.ndarray:
-        return _neighbours(self.tables[0].rows.select(self.samples[0]).packed())
+        return _neighbours(self.sampled[0])
 
     def _cut(self, rows: Rows, lengths: np.ndarray) -> RaggedRows:
         longest = int(lengths.max(initial=0))
         matrix = rows.padded(longest) if self.axes is None else rows.padded(self.width) @ self.axes[:, :longest]
         return RaggedRows.from_matrix(matrix.astype(np.float32, copy=False), lengths)
 
-    def _spectrum(self, table: Table, sample: np.ndarray, limits: np.ndarray) -> np.ndarray:
+    def _spectrum(self, rows: Rows, sample: np.ndarray, limits: np.ndarray) -> np.ndarray:
         """Each dimension's variance among the unit rows that reach it."""
-        matrix = self._cut(table.rows.select(sample), limits[sample]).padded(self.width)
+        matrix = self._cut(rows, limits[sample]).padded(self.width)
         matrix /= divisors(np.linalg.norm(matrix, axis=1, keepdims=True))
         counts = np.maximum(stored_mask(limits[sample], self.width).sum(axis=0), 1)
         means = matrix.sum(axis=0, dtype=np.float64) / counts

@@ -6,7 +6,7 @@ from .. import SDKeyedVectors
 from .inputs import Result
 
 N_COMMON = 20_000  # words, or in a small vocabulary a fifth of them
-N_SAMPLED = 250  # of each kind
+N_SAMPLED, MOST_COMPARED = 250, 3 * 10**8  # words of each kind; fewer, down to 50, where each meets very many others
 
 
 def sizes_of(wv: SDKeyedVectors) -> Result:
@@ -30,6 +30,7 @@ def neighbours_kept(wv: SDKeyedVectors, other: SDKeyedVectors) -> dict[str, floa
     order, random = by_frequency(wv), np.random.default_rng(0)
     order = order[np.fromiter(map(other.key_to_index.__contains__, wv.index_to_key), bool, len(wv))[order]]
     groups = np.split(order, [min(N_COMMON, -(-len(order) // 5))])
-    common, rare = (random.permutation(group)[:N_SAMPLED] for group in groups)
+    size = np.clip(MOST_COMPARED // len(other), 50, N_SAMPLED)
+    common, rare = (random.permutation(group)[:size] for group in groups)
     shares = np.split(wv.neighbour_overlap(other, [wv.index_to_key[row] for row in (*common, *rare)]), [len(common)])
     return {name: float(each.mean()) for name, each in zip(("common", "rare"), shares, strict=True) if len(each)}

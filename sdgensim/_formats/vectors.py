@@ -175,7 +175,7 @@ def add_rows(parts: Parts, rows: Rows) -> None:
     _add_lengths(parts, rows.lengths)
     if isinstance(rows, CodedRows):
         book = rows.book
-        parts.tensors.update(codes=rows.packed().data, scales=rows.scales, centres=book.centres, steps=book.steps)
+        parts.tensors.update(codes=rows.flat_codes(), scales=rows.scales, centres=book.centres, steps=book.steps)
         distinct, codes = np.unique(rows.scales, return_inverse=True)
         if 0 < len(distinct) <= min(FEW_SCALES, len(rows) * 3 // 4):
             parts.tensors.update(scales=distinct, scale_codes=codes.astype(np.uint8))

@@ -87,6 +87,13 @@ class CodedRows(Rows):
         row_kernels.copy_runs(self.data, self.offsets, data, offsets, sizes.astype(np.int32))
         return CodedRows(data, offsets, self.lengths.copy(), self.scales.copy(), self.book)
 
+    def flat_codes(self) -> np.ndarray:
+        """All rows' bytes end to end; this object's own array if they already lie so."""
+        sizes = byte_counts(self.lengths, self.book.bits)
+        return (
+            self.data[: sizes.sum()] if np.array_equal(self.offsets, np.cumsum(sizes) - sizes) else self.packed().data
+        )
+
     def dots(self, query: np.ndarray) -> np.ndarray:
         return self.scales * self._unscaled_dots(np.asarray(query, np.float32))
 
@@ -103,7 +110,11 @@ def byte_counts(lengths: np.ndarray, bits: int) -> np.ndarray:
 
 def packed_codes(codes: np.ndarray, lengths: np.ndarray, bits: int) -> np.ndarray:
     """A matrix of codes as the bytes of its rows, end to end."""
-    stored = np.where(stored_mask(lengths, codes.shape[1]), codes, 0).astype(np.uint8)
-    each_bit = np.unpackbits(stored[:, :, None], axis=2, count=bits, bitorder="little")
-    rows = np.packbits(each_bit.reshape(len(codes), codes.shape[1] * bits), axis=1, bitorder="little")
+    stored = np.pad(codes.astype(np.uint8) * stored_mask(lengths, codes.shape[1]), [(0, 0), (0, -codes.shape[1] % 8)])
+    # Eight codes fill `bits` bytes. Each round closes the gap between two neighbouring runs of them.
+    eights = stored.view("<u8")
+    for run, low_halves in [(1, 0x00FF00FF00FF00FF), (2, 0x0000FFFF0000FFFF), (4, 0x00000000FFFFFFFF)]:
+        low = eights & np.uint64(low_halves)
+        eights = low | (eights ^ low) >> np.uint64(run * (8 - bits))
+    rows = eights.view(np.uint8).reshape(*eights.shape, 8)[:, :, :bits].reshape(len(codes), eights.shape[1] * bits)
     return rows[stored_mask(byte_counts(lengths, bits), rows.shape[1])]

@@ -128,9 +128,8 @@ def contents_of(vectors: SDKeyedVectors) -> Contents:
     view, keys, counts = vectors.row_store.consistent_view(), vectors.index_to_key, vectors.expandos.get("count")
     rows, counts = view.rows, None if counts is None else np.resize(counts, len(keys))
     # A row that is only reserved, or whose key was hidden, has no key to be found by.
-    is_named = np.fromiter((vectors.key_to_index.get(key) == index for index, key in enumerate(keys)), bool, len(keys))
-    if not is_named.all() or len(rows) != len(keys):
-        named = np.flatnonzero(is_named)
+    if not len(rows) == len(keys) == len(vectors.key_to_index) or list(vectors.key_to_index) != keys:
+        named = np.array([index for index, key in enumerate(keys) if vectors.key_to_index.get(key) == index], np.intp)
         keys, rows, counts = (
             [keys[index] for index in named],
             rows.select(named),

@@ -1,6 +1,8 @@
 """Keeping keys, their numbers, their attributes and their rows in step. gensim lets users edit each by hand."""
 
 from collections.abc import Iterable, Sequence
+from itertools import count
+from operator import eq
 from typing import Any
 
 import numpy as np
@@ -26,7 +28,7 @@ def check_keys(vectors: KeyedVectors, complete: bool = False) -> None:
     """Raise if keys no longer lead to their own rows. A key may be hidden, or have another name too."""
     keys, numbers = vectors.index_to_key, vectors.key_to_index
     problem = miscount(vectors, complete)
-    if not problem:
+    if not problem and (list(numbers) != keys or not all(map(eq, numbers.values(), count()))):  # which is seldom
         strays = (key for index, key in enumerate(keys) if keys[numbers.get(key, index)] != key)
         problem = next((f"`key_to_index` gives {key!r} the row of another key" for key in strays), None)
     if problem:

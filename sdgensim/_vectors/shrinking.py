@@ -32,11 +32,11 @@ def most_frequent(contents: Contents, n_words: int) -> Contents:
 
 
 def shrunk(contents: Contents, budget: float) -> Contents:
-    """Unchanged if they fit as they are."""
+    """A plain copy, if they fit as they are."""
     parts = [contents, *([contents.subwords.ngrams] if contents.subwords else [])]
     key_bytes = [vector_files.key_bytes(part.keys, part.counts) for part in parts]
     if sum(key_bytes) + sum(map(_bytes_as_stored, parts)) <= budget:
-        return contents
+        return contents.packed()
     if not contents.rows.longest:
         raise ValueError("these vectors have no entries, so nothing can make their file smaller")
     parts = [part for part in parts if part.rows.longest]
