@@ -8,11 +8,11 @@ import numpy as np
 from gensim.models import FastText
 from numpy.typing import ArrayLike
 
+from .._base.settings import INITIAL_SIZE
 from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._store.view import checked_matrix
 from .._train.policy import Policy
-from .._train.sample_size import is_walks
 from .._train.subwords import with_means
 from .._vectors.keys import cover_locks
 from .._vectors.subwords import add_ngrams, ngram_index, start_ngrams
@@ -53,10 +53,10 @@ def update_weights(self: SDWord2Vec) -> None:
     if isinstance(self, FastText):
         length = weights.initial_length(min(policy.ngram_length, self.initial_size))
         add_ngrams(wv, length, policy.ngram_min_words, policy.ngram_small_table)
-    walks = is_walks(self.repetition, self.initial_size, self.min_gain, policy)
+    is_walks = self.repetition >= policy.walk_repetition and self.min_gain and self.initial_size == INITIAL_SIZE
     weights.cover(
         len(wv),
-        policy.walk_length if walks else self.initial_size,
+        policy.walk_length if is_walks else self.initial_size,
         self.seed,
         negative=bool(self.negative),
         hs=bool(self.hs),

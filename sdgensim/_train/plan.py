@@ -55,8 +55,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         evidence = np.minimum(words.counts, policy.update_reach * evidence)
     repetition = min(words.repetition, policy.max_repetition)
     objective = trained_objective(settings.objective, settings.min_gain, words.repetition, policy)
-    walks = sample_size.is_walks(repetition, settings.initial_size, settings.min_gain, policy)  # which start long
-    discount = np.float32((1 if walks else sample_size.discount(len(counts), policy)) / repetition)
+    discount = np.float32(sample_size.discount(len(counts), policy) / repetition)
     effective = {"inputs": subsampled(evidence, keep_chances) * discount}
     locks, factors = _checked_locks(words.locks, len(counts)), rate_factors(counts, settings.alpha_exponent, policy)
     if ngrams is not None and not locks.all():  # or else a locked word would still move with its n-grams

@@ -2,7 +2,6 @@
 
 import numpy as np
 
-from .._base.settings import INITIAL_SIZE
 from .policy import Policy
 
 
@@ -16,11 +15,6 @@ def still_untrained(untrained: np.ndarray, epoch_tokens: float) -> np.ndarray | 
     """What is left after a run, which may have covered only a part of the text that was counted."""
     left = 1 - epoch_tokens / max(untrained.sum(dtype=np.float64), 1)
     return untrained * np.float32(left) if left > 0.01 else None
-
-
-def is_walks(repetition: float, initial_size: int, min_gain: float, policy: Policy) -> bool:
-    """Whether rows start at `walk_length`: they do unless the user has chosen the lengths, or asked for the paper's."""
-    return repetition >= policy.walk_repetition and initial_size == INITIAL_SIZE and min_gain > 0
 
 
 def discount(n_words: int, policy: Policy) -> float:
