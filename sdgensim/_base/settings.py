@@ -125,6 +125,7 @@ RANGES = {
     "megabytes": Range(0, above=True, optional=True),
     "words": OPTIONAL_COUNT,
     "popularity": Range(0, 100),
+    "repetition": Range(1),
     "n_groups": COUNT,
     "topn": Range(0, whole=True),
 }

@@ -62,7 +62,7 @@ def adapt(model: SDWord2Vec, **options: Any) -> tuple[Weights, Settings, Vocabul
 
 
 def check_settings(model: SDWord2Vec) -> None:
-    check(**{name: getattr(model, name) for name in MODEL_RANGES})
+    check(**{name: getattr(model, name) for name in (*MODEL_RANGES, "repetition")})
     if not model.hs and not model.negative:
         raise ValueError("`hs` and `negative` are both 0, so nothing would be trained; set one of them")
 

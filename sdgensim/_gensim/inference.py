@@ -8,6 +8,7 @@ import numpy as np
 
 from .._analysis.distributions import Dimensions
 from .._analysis.quantization import quantized
+from .._base.settings import check
 from .._base.types import KEY_TYPES, FilePath, Sentences
 from .._formats import recommenders
 from .._store.rows import Rows
@@ -63,6 +64,7 @@ def _is_in_step(model: SDWord2Vec, rows: np.ndarray) -> bool:
 
 def dimensions_of(model: SDWord2Vec) -> Dimensions:
     inputs, contexts = (store.consistent_view().rows for store in _paired_stores(model, weights_of(model), "p(z|w)"))
+    check(repetition=model.repetition)
     objective = trained_objective(objective_of(model), model.min_gain, model.repetition, Policy())
     return Dimensions(inputs, contexts, noise_shares(model.cum_table), objective)
 

@@ -15,7 +15,7 @@ from gensim import utils
 from gensim.models import KeyedVectors, Word2Vec
 
 from .._base.limits import MAX_VOCABULARY
-from .._base.settings import Range
+from .._base.settings import Range, check
 from .._base.types import INTEGERS, FilePath
 from .._store.ragged import RaggedRows
 from .._text import rare_words
@@ -79,6 +79,7 @@ def prepare_vocab(
     if len(self.raw_vocab) > MAX_VOCABULARY:
         raise ValueError(f"the vocabulary may hold {MAX_VOCABULARY:,} words; set `max_vocab_size`")
     if update:
+        check(repetition=self.repetition)
         check_keys(self.wv)
     weights, wv = weights_of(self, follow=update), self.wv
     weights.inputs.check_idle()

@@ -54,7 +54,7 @@ def use(model, path):
         "look up": lambda: wv[["w1", "w2", "w11x"]].shape == (3, wv.vector_size),
         "search": lambda: all(abs(cosine) < 1.01 for _, cosine in wv.most_similar("w1")),
         "nearest": lambda: (abs(wv.nearest(["w1", "w11x"])[1]) < 1.01).all(),
-        "embed": lambda: np.allclose(wv.embed(np.eye(len(wv))), copy.deepcopy(wv).vectors, atol=1e-3),
+        "embed": lambda: np.allclose(copy.deepcopy(wv).vectors, wv.embed(np.eye(len(wv))), atol=1e-3),
         "own rows": lambda: np.isfinite(wv.vectors_vocab).all(),
         "shrink": lambda: np.isfinite(wv.compress(4).quantize()["w1"]).all(),
         "recommend": lambda: not np.isnan(model.recommend([["w1"]])[1]).any(),
