@@ -16,6 +16,7 @@ from scipy.special import softmax
 from ._analysis import DimDistribution, DimMode
 from ._analysis.expectations import expected_dims
 from ._base.settings import INITIAL_SIZE, MODEL_RANGES, check
+from ._base.threads import holding
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
 from ._gensim import adapter, hooks, inference, updating, vocabulary, weights
@@ -152,11 +153,8 @@ class SDWord2Vec(Word2Vec):
         self.lifecycle_events.clear()  # "created" comes last, as in gensim
         if has_corpus:
             self._check_corpus_sanity(sentences, corpus_file, passes=self.epochs + 1)
-            earlier = vocabulary.SHOW_BAR.set(progress)
-            try:
+            with holding(vocabulary.SHOW_BAR, progress):
                 self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
-            finally:
-                vocabulary.SHOW_BAR.reset(earlier)
             totals = self.corpus_count, self.corpus_total_words
             self.train(sentences, corpus_file, *totals, self.epochs, callbacks=callbacks, progress=progress)
         self.add_lifecycle_event("created", params=str(self))

@@ -34,11 +34,11 @@ def lengths_within(rows: Rows, counts: np.ndarray | None, mean_length: float) ->
     return np.bincount(owners[kept], floats[kept], len(rows)).astype(np.int32)
 
 
-def principal_axes(rows: Rows, width: int, weights: np.ndarray | None = None) -> np.ndarray:
+def principal_axes(rows: Rows, width: int) -> np.ndarray:
     """The directions of the rows' unit vectors as columns, the strongest first."""
     moments = np.zeros((width, width))
-    for which, matrix in rows.batches(width):
-        unit = unit_rows(matrix.astype(np.float64)) * (1 if weights is None else np.sqrt(weights[which, None]))
+    for _, matrix in rows.batches(width):
+        unit = unit_rows(matrix.astype(np.float64))
         moments += unit.T @ unit
     return np.linalg.eigh(moments).eigenvectors[:, ::-1]
 

@@ -11,7 +11,8 @@ import gensim
 from .. import SDFastText, SDWord2Vec
 from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
-from .inputs import Result, check_output, corpus_of, files_at, load
+from .._text.listing import files_at
+from .inputs import Result, check_output, corpus_of, given, load
 from .summaries import sizes_of
 from .updates import update
 
@@ -27,7 +28,7 @@ def train(arguments: Namespace) -> Result:
         raise ValueError("--replay is earlier text for an update; pass --update too")
     paths = [arguments.corpus] if arguments.scheduler else files_at(arguments.corpus)
     check_output(arguments.output, inputs=paths)
-    settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
+    settings = given(arguments, arguments.settings)
     if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
     if arguments.checkpoint and not arguments.scheduler:

@@ -2,6 +2,7 @@
 
 import difflib
 from argparse import Namespace
+from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
@@ -15,7 +16,6 @@ from .._formats.atomic import check_writable
 from .._formats.tensors import is_safetensors
 from .._text.documents import Documents, refuse_tables
 from .._text.files import TextFiles
-from .._text.listing import list_files
 from .._text.raw import RawText, normalised
 
 Result = dict[str, Any]  # of a command
@@ -25,9 +25,9 @@ def location(text: str) -> str:
     return text.removeprefix("file://")
 
 
-def files_at(name: str) -> list[str]:
-    """Of a file, a folder or a glob."""
-    return list(map(location, list_files([name])))
+def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
+    """Those of some flags that the user has passed."""
+    return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
 def check_output(path: Path, inputs: list[Any]) -> None:

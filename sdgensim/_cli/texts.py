@@ -10,7 +10,8 @@ from .. import SDKeyedVectors
 from .._base.progress import Progress, is_terminal
 from .._formats import documents
 from .._text.documents import Documents, refuse_tables
-from .inputs import Result, check_output, files_at, load
+from .._text.listing import files_at
+from .inputs import Result, check_output, load
 
 PREVIEW_CHARACTERS = 120
 SAME_MODEL = 0.9  # the least cosine between fingerprints; a quantised copy of the model passes

@@ -7,7 +7,8 @@ import numpy as np
 
 from .. import SDKeyedVectors
 from .._base.progress import is_terminal
-from .inputs import Result, check_output, corpus_of, files_at, load
+from .._text.listing import files_at
+from .inputs import Result, check_output, corpus_of, given, load
 from .summaries import N_COMMON, by_frequency, neighbours_kept, sizes_of
 
 CHANGEABLE = {"epochs", "workers", "seed", "alpha", "min_alpha", "min_count", "max_final_vocab", "max_vocab_size"}
@@ -15,7 +16,7 @@ N_NEIGHBOURS = 5  # shown for a word that has moved
 
 
 def update(arguments: Namespace) -> Result:
-    settings = {name: value for name in arguments.settings if (value := getattr(arguments, name)) is not None}
+    settings = given(arguments, arguments.settings)
     flags = [
         name for name in ("sg", "paper", "for_texts", "subwords", "scheduler", "checkpoint") if getattr(arguments, name)
     ]
@@ -43,9 +44,7 @@ def update(arguments: Namespace) -> Result:
 
 def compare(arguments: Namespace) -> Result:
     (old, _), (new, _) = load(arguments, arguments.old), load(arguments, arguments.new)
-    added, lost = (
-        [key for key in _keys(one) if key not in other.key_to_index] for one, other in ((new, old), (old, new))
-    )
+    added = [key for key in _keys(new) if key not in old.key_to_index]
     shared = [key for key in _keys(old) if key in new.key_to_index]
     if len(shared) < 2:
         raise ValueError(f"{arguments.old} and {arguments.new} share {len(shared)} words, which is too few to compare")
@@ -63,7 +62,7 @@ def compare(arguments: Namespace) -> Result:
     return {
         "n_new_words": len(added),
         "new_words": added[: arguments.topn],
-        "n_lost_words": len(lost),
+        "n_lost_words": len(old) - len(shared),
         "neighbours_kept": neighbours_kept(old, new),
         "moved": moved,
     }

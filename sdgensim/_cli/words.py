@@ -9,16 +9,15 @@ import numpy as np
 from .. import SDKeyedVectors, SDWord2Vec, WordSenses
 from .._base.progress import is_terminal
 from .._formats.atomic import writing
-from .inputs import Result, check_output, corpus_of, files_at, find_key, load
+from .._text.listing import files_at
+from .inputs import Result, check_output, corpus_of, find_key, given, load
 
 
 def senses(arguments: Namespace) -> Result:
     paths = files_at(arguments.corpus)
     check_output(arguments.output, inputs=[arguments.model, *paths])
     corpus, (wv, _), started = corpus_of(paths, arguments), load(arguments), time.perf_counter()
-    settings = {
-        name: value for name in ("threshold", "workers", "seed") if (value := getattr(arguments, name)) is not None
-    }
+    settings = given(arguments, ("threshold", "workers", "seed"))
     found = wv.induce_senses(corpus, **settings, progress=is_terminal())
     found.save(arguments.output)
     sizes, counts = np.unique(found.n_senses, return_counts=True)

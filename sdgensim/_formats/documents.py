@@ -29,8 +29,7 @@ def read_extras(path: FilePath) -> Extras:
     with tensors.opened(path, vectors.FORMAT, mapped=True) as parts:
         if "documents_version" not in parts.metadata:
             raise ValueError("it holds word vectors, not texts; `sdgensim embed` makes a file to search")
-        if (version := int(parts.metadata["documents_version"])) > VERSION:
-            raise ValueError(f"it has version {version}, and this sdgensim reads {VERSION}. Upgrade sdgensim")
+        parts.check_version("documents_version", VERSION)
         return Extras(
             parts.strings("preview", len(parts.tensors["preview_sizes"])), np.array(parts.tensors["fingerprint"])
         )

@@ -31,8 +31,7 @@ def read(path: FilePath, mapped: bool) -> tuple[vectors.Contents, Outputs]:
     with tensors.opened(path, vectors.FORMAT, mapped) as parts:
         if "recommender_version" not in parts.metadata:
             raise ValueError("it has no context vectors; write it with the model's save_recommender()")
-        if (version := int(parts.metadata["recommender_version"])) > VERSION:
-            raise ValueError(f"it has version {version}, and this sdgensim reads {VERSION}. Upgrade sdgensim")
+        parts.check_version("recommender_version", VERSION)
         words, contexts = vectors.decoded(parts), parts.under(CONTEXTS)
         log_noise, overlap = np.array(contexts.tensors["log_noise"], np.float32), float(parts.metadata["overlap"])
         rows = vectors.rows_in(contexts, words.width)

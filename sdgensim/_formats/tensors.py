@@ -48,6 +48,10 @@ class Parts(NamedTuple):
         )
         return Parts(tensors, metadata)  # type: ignore[arg-type]
 
+    def check_version(self, name: str, newest: int) -> None:
+        if not 1 <= int(version := self.metadata[name]) <= newest:
+            raise ValueError(f"it has version {version}, and this sdgensim reads {newest}. Upgrade sdgensim")
+
     def whole_numbers(self, name: str, most: int) -> np.ndarray:
         """A copy, since the file could change under a mapping after it was checked."""
         array = np.array(self.tensors[name])
@@ -90,11 +94,7 @@ def write(path: FilePath, kind: Format, parts: Parts) -> None:
     if is_compressed(path):
         raise ValueError(f"cannot write {path}: a safetensors file is mapped, so it cannot be compressed")
     with writing(path) as [file]:
-        dump(labelled(parts, kind), file)
-
-
-def labelled(parts: Parts, kind: Format) -> Parts:
-    return Parts(parts.tensors, {"format": kind.name, "version": str(kind.version), **parts.metadata})
+        dump(Parts(parts.tensors, {"format": kind.name, "version": str(kind.version), **parts.metadata}), file)
 
 
 def dump(parts: Parts, file: IO[bytes]) -> None:
@@ -157,16 +157,12 @@ def _parts(path: FilePath, kind: Format, mapped: bool) -> Parts:
     if metadata.get("format") != kind.name:
         other = f": its format is {metadata['format']!r:.40}" if "format" in metadata else ""
         raise ValueError(f"it is a safetensors file, but not one that {kind.writer} wrote{other}")
-    if not 1 <= int(metadata["version"]) <= kind.version:
-        raise ValueError(
-            f"it has version {metadata['version']}, and this sdgensim reads {kind.version}. Upgrade sdgensim"
-        )
-    tensors = {}
+    (parts := Parts({}, metadata)).check_version("version", kind.version)
     for name, entry in header.items():
         if entry["dtype"] not in DTYPES or len(entry["shape"]) != 1:
             raise ValueError(f"`{name:.40}` is not a list of floats or of unsigned integers")
         array = np.frombuffer(
             content, DTYPES[entry["dtype"]], entry["shape"][0], 8 + header_size + entry["data_offsets"][0]
         )
-        tensors[name] = np.require(array, requirements="A")
-    return Parts(tensors, metadata)
+        parts.tensors[name] = np.require(array, requirements="A")
+    return parts

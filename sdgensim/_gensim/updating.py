@@ -12,11 +12,12 @@ import numpy as np
 from gensim import utils
 
 from .._base.settings import check
+from .._base.threads import holding
 from .._base.types import FilePath, Sentences
 from .._text import rare_words
 from .._text.corpus import check_corpus
 from .._text.files import TextFiles
-from .._text.listing import list_files
+from .._text.listing import files_at
 from .._text.replay import Replay
 from .._train.trainer import reserved
 from .._vectors.corpora import source_of
@@ -74,7 +75,7 @@ def update(
     earlier = None if replay is None else _earlier_text(replay)
     with reserved(self.weight_stores):
         check_settings(self)
-        with _set(SHOW_BAR, progress), _undone_on_failure(self):
+        with holding(SHOW_BAR, progress), _undone_on_failure(self):
             n_tokens, n_sentences = self.scan_vocab(sentences, corpus_file)
             _extend_vocabulary(self)
             seed = self.random.randint(2**31)
@@ -84,7 +85,7 @@ def update(
         self.corpus_total_words, self.corpus_count = n_tokens, n_sentences
         self.min_alpha_yet_reached, usual_epochs = self.alpha, self.epochs  # the rate is meant to start again
         try:
-            with _set(REPLAY, sample):
+            with holding(REPLAY, sample):
                 return self.train(
                     sentences, corpus_file, n_sentences, n_tokens, epochs, callbacks=callbacks, progress=progress
                 )
@@ -94,7 +95,7 @@ def update(
 
 def _earlier_text(replay: Any) -> Sentences | TextFiles:
     if isinstance(replay, str | os.PathLike):
-        return TextFiles([url.removeprefix("file://") for url in list_files([os.fspath(replay)])])
+        return TextFiles(files_at(os.fspath(replay)))
     check_corpus(replay, None, passes=1)
     return source_of(replay, None)
 
@@ -114,15 +115,6 @@ def _extend_vocabulary(model: SDWord2Vec) -> None:
     kept = {*entering, *(word for word in counts if word in known)}
     model.prepare_vocab(is_update, trim_rule=lambda word, *_: utils.RULE_KEEP if word in kept else utils.RULE_DISCARD)
     model.prepare_weights(is_update)
-
-
-@contextmanager
-def _set(variable: Any, value: Any) -> Iterator[None]:
-    token = variable.set(value)
-    try:
-        yield
-    finally:
-        variable.reset(token)
 
 
 @contextmanager

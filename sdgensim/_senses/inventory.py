@@ -7,15 +7,13 @@ from typing import NamedTuple
 import numpy as np
 
 from .._analysis.pooling import Pooling, unit_rows
-from .._kernels.senses import LIMITS
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.view import View
+from .uses import WINDOW
 
-WINDOW = LIMITS["window"]
 MOST_DIMENSIONS = 96  # of a context's vector
 
-# Tuned on SCWS.
 CONTEXT_GAIN = 0.3  # how far a token's vector moves from its word's towards its senses'
 SHARPNESS = 10  # of the softmax over a token's senses
 

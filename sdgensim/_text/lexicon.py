@@ -58,7 +58,7 @@ class Lexicon:
 
         def tokenize(text: str) -> list[str]:
             words = list(chain.from_iterable(map(cut, text.split())))
-            return list(self._joined(words, longest, text.islower())) if self.phrase_sizes else words
+            return list(self._joined(words, longest, text.islower()))
 
         return tokenize
 

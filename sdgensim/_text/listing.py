@@ -26,3 +26,8 @@ def _expanded(name: str, options: dict[str, Any]) -> Iterator[str]:
     if not (paths := sorted(filter(system.isfile, visible))):
         raise FileNotFoundError(f"there is no file at {name}: no file or folder has that name, or the folder is empty")
     return (system.unstrip_protocol(path) + chained + outer for path in paths)
+
+
+def files_at(name: str) -> list[str]:
+    """Those of one file, folder or glob, with local ones as plain paths."""
+    return [url.removeprefix("file://") for url in list_files([name])]

@@ -19,9 +19,11 @@ def remembered(earlier: np.ndarray | None, counts: Mapping[Any, float], known: C
     new = [_checksums(words), np.fromiter(map(counts.__getitem__, words), np.float64, len(words)).clip(0, 2**31)]
     checksums, tallies = new if earlier is None else np.hstack([earlier, new])
     distinct, places = np.unique(checksums, return_inverse=True)
-    totals, is_new = np.bincount(places, tallies).clip(0, 2**31), np.isin(distinct, new[0])
-    kept = np.sort(np.lexsort((is_new, totals))[-MOST_WORDS:]) if len(distinct) > MOST_WORDS else slice(None)
-    return np.array([distinct[kept], totals[kept]], np.uint32)
+    totals = np.bincount(places, tallies).clip(0, 2**31)
+    if len(distinct) > MOST_WORDS:
+        kept = np.sort(np.lexsort((np.isin(distinct, new[0]), totals))[-MOST_WORDS:])
+        distinct, totals = distinct[kept], totals[kept]
+    return np.array([distinct, totals], np.uint32)
 
 
 def recalled(table: np.ndarray | None, words: Collection[Any]) -> list[int]:

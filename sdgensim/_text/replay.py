@@ -24,11 +24,11 @@ class Replay:
     """Up to `n_tokens` of a corpus, drawn evenly in one pass: the pieces whose random keys are highest."""
 
     def __init__(self, corpus: Sentences | TextFiles, numbers: dict[Any, int], n_tokens: int, seed: int) -> None:
-        self._random, wanted = np.random.default_rng(seed), min(n_tokens, MOST_TOKENS)
+        random, wanted = np.random.default_rng(seed), min(n_tokens, MOST_TOKENS)
         heap: list[tuple[float, int, int, np.ndarray]] = []
         self.n_tokens = 0
         for number, (size, encode) in enumerate(_pieces(corpus, numbers)):
-            key = self._random.random()
+            key = random.random()
             if size and (self.n_tokens < wanted or key > heap[0][0]):
                 heapq.heappush(heap, (key, number, size, encode().copy()))
                 self.n_tokens += size

@@ -22,7 +22,7 @@ if TYPE_CHECKING:
 
 # Tuned on gensim's CBOW, our skip-gram and Facebook's fastText, for the score and for neighbours.
 WORD_POWER = 0.65  # a word weighs its count to this power if there is no room, and all weigh alike if 4 bits fit whole
-NGRAM_POWER, NGRAM_SHARE = 1, 0.3  # all n-grams together weigh this much beside all words
+NGRAM_SHARE = 0.3  # all n-grams together weigh this much beside all words
 HEADER_BYTES = 900  # for each table, at most
 
 
@@ -90,7 +90,7 @@ def _tables(parts: list[Contents], budget: float) -> list[Table]:
     words = word_shares(parts[0].counts, len(parts[0].keys)) ** (WORD_POWER * (1 - room))
     tables = [Table(parts[0].rows, words / words.sum())]
     for part in parts[1:]:  # an n-gram adds to a mean, so its norm counts
-        weights = word_shares(part.counts, len(part.keys)) ** NGRAM_POWER * (part.rows.squares() + 1e-30)
+        weights = word_shares(part.counts, len(part.keys)) * (part.rows.squares() + 1e-30)
         tables.append(
             Table(part.rows.select(limit=parts[0].width), NGRAM_SHARE * weights / weights.sum(), optional=True)
         )
