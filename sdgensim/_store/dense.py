@@ -128,7 +128,9 @@ class Matrix(np.ndarray):
             self.family[id(self)] = self
 
     def __array_wrap__(self, array: Any, *_: Any) -> Any:
-        return array if array.ndim else array[()]
+        if getattr(array, "family", None) is not None:  # the result of an operation in place
+            return array
+        return np.asarray(array) if array.ndim else array[()]  # NumPy 1 has already made it a Matrix
 
     def __reduce_ex__(self, protocol: Any) -> Any:
         return np.asarray(self).__reduce_ex__(protocol)
