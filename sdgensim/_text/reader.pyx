@@ -23,7 +23,7 @@ from .hashing cimport (
     up_to_eight,
 )
 from .pairs cimport PairSample
-from .tokens cimport eight_bytes, space_width, token_end
+from .tokens cimport WINDOW, eight_bytes, is_suspect, lowest_bit, space_width, token_edges, token_end
 
 import numpy as np
 
@@ -124,26 +124,32 @@ cdef class Table:
 
     @cython.final
     cdef inline int split(self, Cursor *cursor, Token *tokens) noexcept nogil:
-        """Read up to BATCH tokens and ends of sentences, and start to fetch what their look-ups will need."""
+        """Read about BATCH tokens and ends of sentences, and start to fetch what their look-ups will need."""
         cdef const uint8_t *at = cursor.at
         cdef const uint8_t *end = cursor.end
         cdef const uint8_t *start
-        cdef int i, width, count = 0
+        cdef const uint8_t *window
+        cdef const uint32_t *slots = self.slots
+        cdef int i, width, count = 0, shift = 64 - self.bits
+        cdef uint64_t edges = 0
         while at < end and count < BATCH:
-            width = space_width(at, end)
-            if cursor.n_ends and at >= cursor.start + cursor.ends[0]:
+            if not edges & (edges - 1) and end - at >= WINDOW + 8:
+                window, edges = at, token_edges(at)
+            if edges & (edges - 1):
+                start, edges = window + lowest_bit(edges), edges & (edges - 1)
+                at, edges = window + lowest_bit(edges), edges & (edges - 1)
+            else:  # a very long token, or the end of the text
+                width = space_width(at, end)
+                start, at = at + width, at + width if width else token_end(at, end)
+            if cursor.n_ends and start >= cursor.start + cursor.ends[0] and start < end:
                 tokens[count], cursor.ends, cursor.n_ends = Token(at, 0, 0, 0), cursor.ends + 1, cursor.n_ends - 1
                 count += 1
-            elif width:
-                at += width
-            else:
-                start, at = at, token_end(at, end)
+            if at > start:
                 tokens[count] = token_at(start, at - start, end)
-                prefetch(&self.slots[tokens[count].hashed >> 64 - self.bits])
-                at += at < end and at[0] == 0x20
+                prefetch(&slots[tokens[count].hashed >> shift])
                 count += 1
         for i in range(count):
-            prefetch(self.entries + self.slots[tokens[i].hashed >> 64 - self.bits] - 1)
+            prefetch(self.entries + slots[tokens[i].hashed >> shift] - 1)
         cursor.at = at
         return count
 
@@ -180,7 +186,7 @@ cdef class WordTable(Table):
         cdef int32_t[::1] out = words
         cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], &ends[0], ends.shape[0])
         cdef Py_ssize_t n_words = 0
-        cdef Token tokens[BATCH]
+        cdef Token tokens[BATCH + 1]
         cdef uint32_t place
         cdef int i
         with nogil:
@@ -211,7 +217,7 @@ cdef class WordCounter(Table):
         """Returns the range of the entries that this block has added."""
         cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], &ends[0], ends.shape[0])
         self.pairs.previous = 0
-        cdef Token tokens[BATCH]
+        cdef Token tokens[BATCH + 1]
         cdef uint32_t *slot
         cdef int64_t first = self.n_entries
         cdef bint fits = True
@@ -310,18 +316,14 @@ cdef inline int64_t tokens_between(const uint8_t *at, const uint8_t *end) noexce
         return 0
     # If plain spaces are the only white space, a loop that the compiler can vectorise has the answer.
     cdef int64_t i, start, count = at[0] != 0x20
-    cdef uint8_t starts, odd = is_suspect(at[0])
+    cdef uint8_t starts, odd = (at[0] < 0x20) | is_suspect(at[0])
     for start in range(1, end - at, 240):
         starts = 0
         for i in range(start, min(start + 240, end - at)):
             starts += (at[i - 1] == 0x20) & (at[i] != 0x20)
-            odd |= is_suspect(at[i])
+            odd |= (at[i] < 0x20) | is_suspect(at[i])
         count += starts
     return skip_tokens(&at, end, end - at) if odd else count
-
-
-cdef inline uint8_t is_suspect(uint8_t byte) noexcept nogil:
-    return (byte < 0x20) | (byte == 0xC2) | (byte & 0xFC == 0xE0)
 
 
 @cython.final

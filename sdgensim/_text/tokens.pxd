@@ -1,4 +1,4 @@
-# Splitting UTF-8 into tokens at what `str.split` takes for white space, eight bytes at a time.
+# Splitting UTF-8 into tokens at what `str.split` takes for white space, many bytes at a time.
 from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
@@ -8,6 +8,9 @@ cdef extern from "Python.h":
 
 cdef extern from *:
     int lowest_bit "__builtin_ctzll"(uint64_t bits) nogil
+
+cdef enum:
+    WINDOW = 64  # bytes that are split at once
 
 
 cdef inline int space_width(const uint8_t *at, const uint8_t *end) noexcept nogil:
@@ -51,3 +54,27 @@ cdef inline const uint8_t *token_end(const uint8_t *at, const uint8_t *end) noex
             return at
         at += 1
     return end
+
+
+cdef inline uint8_t is_suspect(uint8_t byte) noexcept nogil:
+    """Whether it may start a white space character that is not ASCII."""
+    return (byte == 0xC2) | (byte & 0xFC == 0xE0)
+
+
+cdef inline uint64_t token_edges(const uint8_t *at) noexcept nogil:
+    """A bit for each of 64 bytes at which a token starts or has ended. Two more bytes must be readable."""
+    cdef uint8_t is_space[WINDOW + 2]
+    cdef uint8_t byte, any_suspect = 0
+    cdef size_t i, width
+    for i in range(WINDOW):  # which the compiler vectorises
+        byte = at[i]
+        is_space[i] = (<uint8_t>(byte - 0x09) <= 4) | (<uint8_t>(byte - 0x1C) <= 4)
+        any_suspect |= is_suspect(byte)
+    for i in range(WINDOW if any_suspect else 0):
+        width = space_width(at + i, at + WINDOW + 2) if is_suspect(at[i]) else 0
+        if width:
+            is_space[i] = is_space[i + 1] = is_space[i + width - 1] = 1
+    cdef uint64_t spaces = 0
+    for i in range(WINDOW // 8):  # the product gathers the low bits of eight bytes in its top byte
+        spaces |= (eight_bytes(is_space + 8 * i, is_space + WINDOW) * 0x0102040810204080ULL) >> 56 << 8 * i
+    return spaces ^ (spaces << 1 | 1)

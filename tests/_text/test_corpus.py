@@ -70,7 +70,9 @@ def test_files_as_people_save_them(tmp_path, name, content):
 
 @settings(max_examples=300)
 @given(
-    st.lists(st.sampled_from([*SPACES, *"\n\r  ab\0é\u200b€\u3001😀", "abcdefg", "seventeen_letters"])).map("".join),
+    st.lists(
+        st.sampled_from([*SPACES, *"\n\r  ab\0é\u200b€\u3001😀", "abcdefg", "seventeen_letters", "x" * 70, "a b " * 20])
+    ).map("".join),
     st.integers(1, 9),
     st.integers(1, 4),
     st.booleans(),
@@ -98,8 +100,11 @@ def test_fuzz_the_reader_against_str_split(tmp_path_factory, text, block_size, l
 
 
 @settings(max_examples=500)
-@given(st.lists(st.sampled_from(b"a \n\r\0\xc2\xa0\x85\xe1\xe2\xe3\x80\xff")).map(bytes) | st.binary())
-def test_fuzz_the_reader_with_any_bytes(data):
+@given(
+    st.lists(st.sampled_from(b"a \n\r\0\xc2\xa0\x85\xe1\xe2\xe3\x80\xff")).map(bytes) | st.binary(), st.integers(1, 9)
+)
+def test_fuzz_the_reader_with_any_bytes(data, times):
+    data *= times  # long enough to be split many bytes at a time
     # In an array of its exact size, so that AddressSanitizer sees a read one byte past the end.
     exact = np.frombuffer(data, np.uint8).copy()
     ends, n_tokens, _ = split_sentences(exact, True, 1, 0)
