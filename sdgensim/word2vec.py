@@ -25,6 +25,7 @@ from ._gensim.training import ModelRun, thread_backend
 from ._store.ragged import RaggedRows
 from ._text.corpus import check_corpus, checked_sentences
 from ._text.reader import TokenIndex
+from ._train.huffman import huffman_paths
 from ._train.plan import make_plan
 from ._train.policy import Policy
 from ._train.scoring import score_sentences
@@ -447,7 +448,7 @@ class SDWord2Vec(Word2Vec):
         self.cum_table: Any = cumulative_noise(self.wv.expandos.get("count", np.zeros(0)), self.ns_exponent, domain)
 
     def create_binary_tree(self) -> None:
-        self.wv.expandos.update(vocabulary.huffman_paths(self.wv.expandos.get("count"), len(self.wv)))
+        self.wv.expandos["point"], self.wv.expandos["code"] = huffman_paths(self.wv.expandos.get("count", np.zeros(0)))
 
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_corpus(corpus_iterable, corpus_file, passes)

@@ -7,7 +7,6 @@ import math
 import pickle
 from contextvars import ContextVar
 from functools import partial
-from types import SimpleNamespace
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -24,6 +23,7 @@ from .._text.counting import Pruner, count_corpus, counting_progress
 from .._train.vocabulary import ALWAYS_KEPT
 from .._vectors.corpora import source_of
 from .._vectors.keys import check_keys, note_keys
+from . import fresh_vocabulary
 from .adapter import UNTRAINED, weights_of
 from .weights import forget_training
 
@@ -96,8 +96,12 @@ def prepare_vocab(
     note_keys(wv, self.raw_vocab)
     trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
     raw_counts, n_earlier = self.raw_vocab, float(np.sum(wv.expandos.get("count", 0)))
-    report = Word2Vec.prepare_vocab(self, update, keep_raw_vocab, trim_rule, min_count, sample)
+    if update or trim_rule is not None or not fresh_vocabulary.is_usual(self, sample or self.sample):
+        report = Word2Vec.prepare_vocab(self, update, keep_raw_vocab, trim_rule, min_count, sample)
+    else:
+        report = fresh_vocabulary.prepare(self, keep_raw_vocab, min_count or self.min_count, sample or self.sample)
     self.rare_counts = rare_words.remembered(self.rare_counts if update else None, raw_counts, wv.key_to_index)
+    del raw_counts  # before the keys are made anew, which would fill the gaps between its words
     share_earlier = n_earlier / (np.sum(wv.expandos.get("count", 0)) or 1)
     self.repetition = float(self.repetition**share_earlier * getattr(self, "raw_repetition", 1) ** (1 - share_earlier))
     if not keep_raw_vocab:
@@ -110,15 +114,6 @@ def prepare_vocab(
     wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
     wv.expandos[UNTRAINED][: len(trained)] -= trained[: len(wv)]
     return report
-
-
-def huffman_paths(counts: np.ndarray | None, n_words: int) -> dict[str, np.ndarray]:
-    """gensim's `code` and `point` of each word. Its builder names rows by number, which integer keys would shadow."""
-    numbered = KeyedVectors(0, n_words)
-    numbered.expandos = {"count": counts}
-    numbered.allocate_vecattrs(["code", "point"], [object, object])
-    Word2Vec.create_binary_tree(SimpleNamespace(wv=numbered))
-    return {name: numbered.expandos[name] for name in ("code", "point")}
 
 
 def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:

@@ -6,6 +6,7 @@ In a full table, one word in 4,000 shares its checksum with another, which only 
 
 import zlib
 from collections.abc import Collection, Container, Mapping
+from itertools import filterfalse, repeat
 from typing import Any
 
 import numpy as np
@@ -15,7 +16,7 @@ MOST_WORDS = 1 << 20  # past this the lowest counts go, and of equal ones the ea
 
 def remembered(earlier: np.ndarray | None, counts: Mapping[Any, float], known: Container[Any]) -> np.ndarray:
     """With those of `counts` that are not `known` added."""
-    words = [word for word in counts if word not in known]
+    words = list(filterfalse(known.__contains__, counts))
     new = [_checksums(words), np.fromiter(map(counts.__getitem__, words), np.float64, len(words)).clip(0, 2**31)]
     checksums, tallies = new if earlier is None else np.hstack([earlier, new])
     distinct, places = np.unique(checksums, return_inverse=True)
@@ -35,6 +36,5 @@ def recalled(table: np.ndarray | None, words: Collection[Any]) -> list[int]:
 
 
 def _checksums(words: Collection[Any]) -> np.ndarray:
-    return np.fromiter(
-        (zlib.crc32(str(word).encode("utf-8", "surrogatepass")) for word in words), np.uint32, len(words)
-    )
+    encoded = map(str.encode, map(str, words), repeat("utf-8"), repeat("surrogatepass"))
+    return np.fromiter(map(zlib.crc32, encoded), np.uint32, len(words))

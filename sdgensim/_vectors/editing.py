@@ -79,6 +79,6 @@ def sort_by_descending_frequency(self: SDKeyedVectors) -> None:
     if len(self.row_store):
         self.row_store.reorder(order)
         reorder_locks(self, order, len(self))
-    self.index_to_key = [self.index_to_key[index] for index in order]
+    self.index_to_key = list(map(self.index_to_key.__getitem__, order.tolist()))
     self.key_to_index = {key: index for index, key in enumerate(self.index_to_key)}
     self.expandos = {name: values[order] for name, values in self.expandos.items()}
