@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from .._text.jobs import job_bytes
+from .._text.jobs import BYTES_PER_TOKEN, job_tokens
 from .._train.backend import Backend
 from .._train.covariances import CovarianceStats, summed_moments
 from .._train.merging import rate_scale_for
@@ -52,7 +52,8 @@ class DaskBackend(Backend):
         self.replicas.n_rounds, self.lengths = None, ""
 
     def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
-        size = job_bytes(plan.settings.batch_words, self.scan.n_tokens / len(self.replicas.pool.members))
+        share = self.scan.n_tokens / len(self.replicas.pool.members)
+        size = BYTES_PER_TOKEN * job_tokens(plan.settings.batch_words, share, 1, plan.settings.workers)
         self.epoch, self.weights, self.pace = epoch, weights, pace
         self.setup = Setup(plan, key_to_index, weights.max_length, size)
         start = self.start or EpochState(np.zeros(len(self.scan.chunks), bool), weights.covariances.moments)

@@ -95,7 +95,7 @@ def scan_part(task: ScanTask, check_wanted: Callable[[], Any]) -> PartialScan:
                 counter.count(block.text, block.ends)
             chunks.append((number, start, start + len(block.text), block.n_tokens))
             start += len(block.text)
-            n_sentences += block.n_sentences
+            n_sentences += round(block.n_sentences)
     words: dict[str, int] = {}
     counter.add_to(words, range(len(counter)))
     return PartialScan(np.array(chunks, CHUNK), n_sentences, _pruned(words, task.counting), counter.pairs)

@@ -9,6 +9,7 @@ from typing import Any
 
 from gensim.models import FastText, Word2Vec
 
+from .._base.settings import Settings
 from .._text.corpus import checked_sentences
 from .._text.jobs import Job, Train, sentence_jobs
 from .._text.reader import TokenIndex
@@ -69,12 +70,12 @@ class HookedBackend(ThreadBackend):
         super().__init__(corpus, size, epoch_tokens)
         self.model = model
 
-    def jobs(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Job]:
+    def jobs(self, key_to_index: dict[Any, int], settings: Settings) -> Iterator[Job]:
         batch: list[list[Any]] = []
         run, tokens = partial(self._run, TokenIndex(key_to_index)), 0
         for sentence in checked_sentences(self.corpus):
             length = self.model._raw_word_count([sentence])  # noqa: SLF001 - gensim's hook
-            if batch and tokens + length > batch_words:
+            if batch and tokens + length > settings.batch_words:
                 yield Job(partial(run, batch), tokens, len(batch))
                 batch, tokens = [], 0
             batch.append(sentence)

@@ -10,13 +10,14 @@ from typing import Any, NamedTuple
 from .._base.progress import Progress
 from .._base.threads import ThreadPool
 from .corpus import checked_sentences
-from .files import Block, TextFiles
+from .files import SENTENCE_PIECE, Block, TextFiles
+from .lists import blocks_and_rest
 from .pairs import PairSample, merged_pairs
 from .reader import TokenIndex, WordCounter
 
 logger = logging.getLogger("sdgensim.word2vec")
 
-BLOCK_BYTES = 1 << 18
+BLOCK_BYTES, BLOCK_TOKENS = 1 << 19, 1 << 16
 MOST_COUNTERS = 4  # each holds most of the vocabulary, and more would wait for the thread that reads the file
 
 
@@ -29,13 +30,6 @@ class Counts(NamedTuple):
 
 def counting_progress(show_bar: bool, sentences_a_line: float = math.inf) -> Progress:
     return Progress(sentences_a_line, show_bar, desc="counting", unit=" words", unit_scale=True)
-
-
-def _report(progress: Progress, n_sentences: int, n_tokens: int, n_words: int) -> None:
-    if progress.advance(n_tokens, n_sentences):
-        logger.info(
-            "PROGRESS: at sentence #%i, processed %i words, keeping %i word types", n_sentences, n_tokens, n_words
-        )
 
 
 class Pruner:
@@ -54,52 +48,67 @@ class Pruner:
 
 
 def count_corpus(corpus: Iterable[Any], n_workers: int, progress: Progress, pruner: Pruner) -> Counts:
-    if isinstance(corpus, TextFiles) and (counts := _count_files(corpus, n_workers, progress, pruner.most_words)):
-        return counts
-    words: Counter[Any] = Counter()
-    index = TokenIndex({})  # the faster way, if no word will be dropped
-    count = index.count if pruner.most_words == math.inf else words.update
-    n_tokens, n_sentences, pairs = 0, 0, PairSample()
-    for sentence in checked_sentences(corpus):
-        _report(progress, n_sentences, n_tokens, len(words or index.numbers))
-        count(sentence)
-        pairs.add(sentence)
-        n_tokens += len(sentence)
-        n_sentences += 1
-        pruner.prune(words)
-    return Counts(
-        defaultdict(int, words or zip(index.numbers, index.counted(), strict=True)),
-        n_tokens,
-        n_sentences,
-        pairs.repetition(),
-    )
+    """Pruning depends on the order of the words, so one thread counts a corpus that needs it."""
+    tally = _Tally(progress)
+    if isinstance(corpus, TextFiles):
+        if tally.add_blocks(corpus.blocks(BLOCK_BYTES), n_workers, pruner.most_words):
+            return tally.counts()
+        tally = _Tally(progress)
+    elif pruner.most_words == math.inf:
+        blocks, corpus = blocks_and_rest(corpus, BLOCK_TOKENS, SENTENCE_PIECE)
+        tally.add_blocks(blocks, n_workers, math.inf)
+    tally.add_sentences(corpus, pruner)
+    return tally.counts()
 
 
-def _count_files(files: TextFiles, n_workers: int, progress: Progress, most_words: float) -> Counts | None:
-    """None if there are more than `most_words`: pruning depends on the order, so it cannot be shared out."""
-    own = threading.local()
+class _Tally:
+    def __init__(self, progress: Progress) -> None:
+        self.words: defaultdict[Any, int] = defaultdict(int)
+        self.n_tokens, self.n_sentences, self.pairs, self.progress = 0, 0.0, PairSample(), progress
 
-    def count(block: Block) -> tuple[WordCounter, range]:
-        if not hasattr(own, "counter"):
-            own.counter = WordCounter()
-        return own.counter, own.counter.count(block.text, block.ends)
+    def counts(self) -> Counts:
+        return Counts(self.words, self.n_tokens, round(self.n_sentences), self.pairs.repetition())
 
-    # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
-    new_words: list[tuple[WordCounter, range]] = []
-    n_tokens = n_sentences = 0
-    with ThreadPool[tuple[WordCounter, range]](min(n_workers, MOST_COUNTERS), 2) as workers:
-        for block in files.blocks(BLOCK_BYTES):
-            n_words = new_words[-1][1].stop if new_words else 0  # at least
-            if n_words > most_words:
-                return None
-            _report(progress, n_sentences, n_tokens, n_words)
-            workers.submit(count, block)
-            n_tokens += block.n_tokens
-            n_sentences += block.n_sentences
-            new_words += workers.overflow()
-        new_words += workers.drain()
-    words: defaultdict[Any, int] = defaultdict(int)
-    for counter, entries in new_words:
-        counter.add_to(words, entries)
-    pairs = merged_pairs(counter.pairs.counted() for counter in {counter for counter, _ in new_words})
-    return Counts(words, n_tokens, n_sentences, pairs.repetition()) if len(words) <= most_words else None
+    def add_sentences(self, sentences: Iterable[Any], pruner: Pruner) -> None:
+        words: Counter[Any] = Counter()
+        index = TokenIndex({})  # the faster way, if no word will be dropped
+        count = index.count if pruner.most_words == math.inf else words.update
+        for sentence in checked_sentences(sentences):
+            self._advance(len(sentence), 1, max(len(self.words), len(words or index.numbers)))
+            count(sentence)
+            self.pairs.add(sentence)
+            pruner.prune(words)
+        for word, times in words.items() or zip(index.numbers, index.counted(), strict=True):
+            self.words[word] += times
+
+    def add_blocks(self, blocks: Iterable[Block], n_workers: int, most_words: float) -> bool:
+        """False if they have more than `most_words`."""
+        own = threading.local()
+
+        def count(block: Block) -> tuple[WordCounter, range]:
+            if not hasattr(own, "counter"):
+                own.counter = WordCounter()
+            return own.counter, own.counter.count(block.text, block.ends)
+
+        # A thread takes its blocks in order, so a word is new to it in the block where the corpus first has it.
+        new_words: list[tuple[WordCounter, range]] = []
+        with ThreadPool[tuple[WordCounter, range]](min(n_workers, MOST_COUNTERS), 2) as workers:
+            for block in blocks:
+                n_words = new_words[-1][1].stop if new_words else 0  # at least
+                if n_words > most_words:
+                    return False
+                self._advance(block.n_tokens, block.n_sentences, n_words)
+                workers.submit(count, block)
+                new_words += workers.overflow()
+            new_words += workers.drain()
+        for counter, entries in new_words:
+            counter.add_to(self.words, entries)
+        self.pairs = merged_pairs(counter.pairs.counted() for counter in {counter for counter, _ in new_words})
+        return len(self.words) <= most_words
+
+    def _advance(self, n_tokens: int, n_sentences: float, n_words: int) -> None:
+        if self.progress.advance(self.n_tokens, self.n_sentences):
+            figures = self.n_sentences, self.n_tokens, n_words
+            logger.info("PROGRESS: at sentence #%i, processed %i words, keeping %i word types", *figures)
+        self.n_tokens += n_tokens
+        self.n_sentences += n_sentences

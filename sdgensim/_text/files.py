@@ -28,7 +28,7 @@ class Block(NamedTuple):
     text: bytes
     ends: np.ndarray  # the offsets at which sentences end
     n_tokens: int
-    n_sentences: int  # that start here
+    n_sentences: float  # a piece of a sentence may count as its share
 
 
 @dataclass(frozen=True)
@@ -39,11 +39,12 @@ class TextFiles:
     longest: int = SENTENCE_PIECE
     literal: bool = False  # as gensim's LineSentence: a byte order mark is text, and a carriage return a space
 
-    def blocks(self, size: int) -> Iterator[Block]:
+    def blocks(self, size: int, *, is_checked: bool = False) -> Iterator[Block]:
+        """Checking text that is not ASCII holds the GIL, so a later epoch says that it `is_checked` already."""
         for path in self.paths:
             with reading(path) as file:
                 start = b"" if self.literal else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
-                yield from blocks_in(file, path, size, start, self.longest, self.literal)
+                yield from blocks_in(file, path, size, start, self.longest, self.literal, is_checked)
 
     def __iter__(self) -> Iterator[list[str]]:
         for path in self.paths:
@@ -59,14 +60,20 @@ class TextFiles:
 
 
 def blocks_in(
-    file: IO[bytes], name: FilePath, size: int, start: bytes = b"", longest: int = SENTENCE_PIECE, literal: bool = False
+    file: IO[bytes],
+    name: FilePath,
+    size: int,
+    start: bytes = b"",
+    longest: int = SENTENCE_PIECE,
+    literal: bool = False,
+    is_checked: bool = False,
 ) -> Iterator[Block]:
     """`start` and the rest of an open file, to its last byte."""
     filled = 0
     for number, text in enumerate(_cut(file, name, size, start)):
         if not number:
             refuse_utf16(text, name)
-        if not text.isascii():
+        if not is_checked and not text.isascii():
             _check_utf8(text, name)
         continued = filled > 0
         ends, n_tokens, filled = split_sentences(text, not literal, longest, filled)

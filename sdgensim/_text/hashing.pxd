@@ -13,6 +13,7 @@ cdef extern from "Python.h":  # for borrowed references
     int PyUnicode_KIND(PyObject *text)
     Py_ssize_t PyUnicode_GET_LENGTH(PyObject *text)
     void *PyUnicode_DATA(PyObject *text)
+    Py_UCS4 PyUnicode_READ(int kind, const void *data, Py_ssize_t index)
 
 
 cdef struct Token:

@@ -11,7 +11,9 @@ from .files import SENTENCE_PIECE, Block
 from .reader import TokenIndex, WordTable
 
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
-MOST_BATCHES, FEWEST_JOBS = 4, 1000  # a large file's jobs hold several batches, so that threads meet less often
+MOST_BATCHES = 8  # in a job of a large corpus, so that threads wait for the GIL less often
+FEWEST_JOBS = 1000  # in a run that has such jobs: the learning rate and the growth rule change between jobs
+JOBS_A_WORKER = 16  # in an epoch that has such jobs, so that its last ones leave few workers idle
 
 
 Train = Callable[[np.ndarray, float], int]  # takes word numbers and a learning rate, and counts the words it trained
@@ -45,10 +47,10 @@ def sentence_jobs(sentences: Iterable[Any], index: TokenIndex, batch_words: int)
         yield _job(index.encode(pieces or [[]]).view, tokens, share)
 
 
-def job_bytes(batch_words: int, likely_tokens: float) -> int:
-    """How much of a file makes a job, in a corpus of that size."""
-    n_batches = int(np.clip(likely_tokens / (FEWEST_JOBS * batch_words), 1, MOST_BATCHES))
-    return min(n_batches * batch_words * BYTES_PER_TOKEN, 1 << 26)
+def job_tokens(batch_words: int, epoch_tokens: float, epochs: int, workers: int) -> int:
+    """How many tokens make a job, in a corpus of that size."""
+    n_jobs = max(FEWEST_JOBS / max(epochs, 1), JOBS_A_WORKER * workers)
+    return min(batch_words * int(np.clip(epoch_tokens / (n_jobs * batch_words), 1, MOST_BATCHES)), 1 << 23)
 
 
 def block_jobs(blocks: Iterable[Block], table: WordTable) -> Iterator[Job]:

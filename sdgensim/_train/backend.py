@@ -3,14 +3,18 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+from .._base.settings import Settings
 from .._base.types import Sentences
-from .._text.files import TextFiles
-from .._text.jobs import Job, block_jobs, job_bytes, sentence_jobs
+from .._text.files import SENTENCE_PIECE, TextFiles
+from .._text.jobs import BYTES_PER_TOKEN, Job, block_jobs, job_tokens, sentence_jobs
+from .._text.lists import blocks_and_rest
 from .._text.reader import TokenIndex, WordTable
 from .._text.replay import Replay
 from .plan import Plan
 from .span import Pace, SpanSize, Totals, train_span
 from .weights import Weights
+
+TOKENS_A_KEY = 4  # in a run on lists, from which a table of the whole vocabulary saves more than it costs
 
 
 class Backend(Protocol):
@@ -35,16 +39,26 @@ class ThreadBackend(Backend):
         self.corpus, self.size, self.epoch_tokens = corpus, size, epoch_tokens
         self._replay, self.replayed_tokens = replay, replay.n_tokens if replay else 0
         self._table: WordTable | None = None
+        self._is_checked = False
 
     def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
-        jobs = self.jobs(key_to_index, plan.settings.batch_words)
+        jobs = self.jobs(key_to_index, plan.settings)
         return train_span(weights, plan, self._replay.mixed_into(jobs) if self._replay else jobs, self.size, pace)
 
-    def jobs(self, key_to_index: dict[Any, int], batch_words: int) -> Iterator[Job]:
-        if not isinstance(self.corpus, TextFiles):
-            return sentence_jobs(self.corpus, TokenIndex(key_to_index), batch_words)
-        self._table = self._table or WordTable(key_to_index)
-        return block_jobs(self.corpus.blocks(job_bytes(batch_words, self.epoch_tokens)), self._table)
+    def jobs(self, key_to_index: dict[Any, int], settings: Settings) -> Iterator[Job]:
+        size = job_tokens(settings.batch_words, self.epoch_tokens, settings.epochs, settings.workers)
+        rest: Iterator[Any]
+        if isinstance(self.corpus, TextFiles):
+            blocks, rest = self.corpus.blocks(size * BYTES_PER_TOKEN, is_checked=self._is_checked), iter(())
+        elif self.epoch_tokens * settings.epochs >= TOKENS_A_KEY * len(key_to_index):
+            blocks, rest = blocks_and_rest(self.corpus, size, max(settings.batch_words, SENTENCE_PIECE))
+        else:
+            blocks, rest = iter(()), iter(self.corpus)
+        for block in blocks:
+            self._table = self._table or WordTable(key_to_index)
+            yield from block_jobs([block], self._table)
+        yield from sentence_jobs(rest, TokenIndex(key_to_index), settings.batch_words)
+        self._is_checked = True
 
     def reset(self) -> None:
         self._table = None

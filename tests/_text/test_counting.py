@@ -3,6 +3,7 @@
 import gzip
 import io
 from collections import Counter
+from itertools import pairwise
 
 import numpy as np
 import pytest
@@ -16,6 +17,7 @@ from hypothesis import strategies as st
 from sdgensim import SDWord2Vec
 from sdgensim._text import counting
 from sdgensim._text.files import TextFiles
+from sdgensim._text.lists import blocks_and_rest
 from sdgensim._text.reader import TokenIndex
 from sdgensim._vectors.corpora import source_of
 
@@ -28,6 +30,7 @@ TEXT = "".join(" ".join(sentence) + "\n" for sentence in LEE) + ODD * 3 + "long 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     monkeypatch.setattr(counting, "BLOCK_BYTES", 2000)
+    monkeypatch.setattr(counting, "BLOCK_TOKENS", 300)
     (tmp_path / "a.txt").write_bytes(TEXT.encode())
     (tmp_path / "b.txt.gz").write_bytes(gzip.compress("\ufeffmarked\rtext\r\nunended".encode()))
     return tmp_path
@@ -101,3 +104,52 @@ def test_lists_are_counted_and_numbered_as_a_dict_would(sentences):
     numbers = {token: number for number, token in enumerate(list(expected)[::2])}
     encoded = [[numbers[token] for token in sentence if token in numbers] + [-1] for sentence in sentences]
     assert TokenIndex(numbers).encode(sentences * 2).tolist() == [word for each in encoded * 2 for word in each]
+
+
+PLAIN = st.text("ab\0\xe9\u0101\u3001\U0001f600", min_size=1, max_size=20) | st.text("abc!", min_size=1, max_size=20)
+NOT_PLAIN = TOKENS | st.sampled_from(["a b", "a\xa0", "abcdefghij\tk", "\x1c", "\u2028é", "b" * 1001])
+
+
+@given(
+    st.lists(st.lists(PLAIN, max_size=40), max_size=6), st.lists(NOT_PLAIN, max_size=2), st.integers(1, 30), st.data()
+)
+def test_lists_become_text_as_far_as_that_gives_their_tokens_back(sentences, odd, size, data):
+    for token in odd if sentences else []:
+        sentence = data.draw(st.sampled_from(sentences))
+        sentence.insert(data.draw(st.integers(0, len(sentence))), token)
+    blocks, rest = map(list, blocks_and_rest(sentences, size, longest=7))
+    pieces = [
+        piece
+        for text, ends, *_ in blocks
+        for start, end in pairwise([0, *ends, None])
+        if (piece := text[start:end].decode().split())
+    ]
+    whole = [sentence[at : at + 7] for sentence in sentences for at in range(0, len(sentence), 7)]
+    assert pieces + [sentence[at : at + 7] for sentence in rest for at in range(0, len(sentence), 7)] == whole
+    assert sum(block.n_tokens for block in blocks) == sum(map(len, pieces))
+    assert sum(block.n_sentences for block in blocks) + len(rest) == pytest.approx(len(sentences))
+    assert odd or not rest
+
+
+@pytest.mark.parametrize("odd", [7, "two words", ""])
+def test_a_token_that_is_no_plain_text_is_counted_and_trained_like_the_others(odd):
+    corpus = {"corpus_iterable": [*LEE[:100], ["before", odd, "after"] * 5000, *LEE[100:]]}
+    assert scan(SDWord2Vec, corpus) == scan(Word2Vec, corpus)
+    model, n_tokens = SDWord2Vec(min_count=1, sample=0), sum(map(len, corpus["corpus_iterable"]))
+    model.build_vocab(**corpus)
+    assert model.train(**corpus, total_examples=model.corpus_count, epochs=1) == (n_tokens, n_tokens)
+
+
+@pytest.mark.parametrize("settings", [{}, {"sorted_vocab": 0, "sample": 1e-5}, {"hs": 1, "min_count": 1}], ids=str)
+def test_a_large_vocabulary_is_prepared_as_gensim_would(settings, monkeypatch):
+    counts = np.random.default_rng(0).zipf(1.6, 12_000) % 10**6 + 1
+    ours, theirs = SDWord2Vec(**settings), Word2Vec(**settings)
+    for model in (ours, theirs):
+        model.raw_vocab = {f"w{number}": count for number, count in enumerate(counts.tolist())}
+    expected = theirs.prepare_vocab()
+    monkeypatch.setattr(Word2Vec, "prepare_vocab", None)
+    assert ours.prepare_vocab() == expected
+    assert ours.wv.key_to_index == theirs.wv.key_to_index
+    assert (ours.effective_min_count, ours.raw_vocab) == (theirs.effective_min_count, {})
+    for name, column in theirs.wv.expandos.items():
+        assert all(map(np.array_equal, ours.wv.expandos[name], column))
