@@ -84,6 +84,19 @@ class Reference:
                 by_context[word] += (reach * pad(query, len(reach)))[: len(contexts[word])]
         return by_query, by_context
 
+    def tree_tile(self, queries, nodes, truths, points, codes):
+        """Likewise with a tree, in which a word has those nodes and codes: the loss, and both gradients."""
+        loss, by_query, by_node = 0, *([np.zeros(len(row)) for row in rows] for rows in (queries, nodes))
+        for query, truth, gradient in zip(queries, truths, by_query, strict=True):
+            for word, weight in truth.items():
+                example = [query], [nodes[node] for node in points[word]], 1, codes[word]
+                loss -= weight * self.log_likelihood(*example)[0]
+                [by_input], by_output = self.gradients(*example)
+                gradient += weight * by_input
+                for node, part in zip(points[word], by_output, strict=True):
+                    by_node[node] += weight * part
+        return loss, by_query, by_node
+
 
 def after_penalty(w, c, *, input_decay, context_decay, tie, ratio, alpha):
     """Implicit Euler steps on the decays, and then on the tie between w and `ratio` c where both are stored."""

@@ -24,7 +24,7 @@ from .files import ByteRange, Reader
 Stores = dict[str, RaggedRows]  # by role. With n-grams the inputs are the words' own rows, which alone can be merged.
 Shard = dict[str, Delta]  # by role, the deltas of the rows that one worker merges
 
-sizeof.register(RaggedRows)(lambda rows: rows.values.nbytes + rows.slots.nbytes)
+sizeof.register(RaggedRows)(lambda rows: int(rows.used[0]) * rows.values.itemsize + rows.slots.nbytes)
 
 
 @dataclass(frozen=True)

@@ -26,7 +26,7 @@ cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
 cdef class SharedState:
     cdef Pooling pooling
     cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
-    cdef int32_t window, negative, block_size, z_samples, stopped
+    cdef int32_t window, margin, negative, block_size, z_samples, stopped
     cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio, clip
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
@@ -62,7 +62,7 @@ cdef class Learner:
     cdef void *allocate(self, size_t count, size_t size) except NULL
     cdef void train_job(self) noexcept nogil
     cdef Py_ssize_t subsample(self) noexcept nogil
-    cdef int run(self) except -1
+    cdef Py_ssize_t run(self, bint subsamples) except -1
     cdef bint is_running(self) noexcept nogil
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil
     cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil

@@ -35,7 +35,7 @@ cdef class SharedState:
         self.tail_weight = exp(self.log_tail_weight)
         self.l2_penalty, self.z_samples = objective.l2_penalty, objective.z_samples
         self.pooling = SD_SEPARATE if settings.sg else SD_MEAN if settings.cbow_mean else SD_SUM
-        self.window, self.shrink_windows = settings.window, settings.shrink_windows
+        self.window, self.shrink_windows, self.margin = settings.window, settings.shrink_windows, plan.margin
         self.negative, self.wants_loss = settings.negative if "contexts" in rows else 0, settings.compute_loss
         self.keep_chances, self.rates = plan.keep_chances, plan.rates["inputs"]
         self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.policy.update_clip
@@ -81,11 +81,6 @@ cdef class Learner:
     """One thread's way through one job of encoded sentences, which it overwrites. A subclass gives `train_job`."""
 
     def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
-        # Not with NumPy, which would give up the GIL and then wait for the thread that reads the corpus.
-        cdef Py_ssize_t i
-        for i in range(words.shape[0]):
-            if not END_OF_SENTENCE <= words[i] < shared.keep_chances.shape[0]:
-                raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
         self.shared, self.words, self.n_words, self.random = shared, words, words.shape[0], seed
         self.arrays = []
 
@@ -96,8 +91,7 @@ cdef class Learner:
         moments = np.zeros((4, thresholds.width), np.float32)
         self.moments, self.alpha = moments, alpha
         self.thresholds, self.max_length = thresholds.counts, thresholds.max_length
-        cdef Py_ssize_t n_kept = self.subsample()
-        self.run()
+        cdef Py_ssize_t n_kept = self.run(True)
         return n_kept, self.loss, moments
 
     cdef void *allocate(self, size_t count, size_t size) except NULL:
@@ -127,13 +121,22 @@ cdef class Learner:
         self.n_words, self.random = n_words, random
         return n_kept
 
-    cdef int run(self) except -1:
+    cdef Py_ssize_t run(self, bint subsamples) except -1:
+        """Returns the count of words left by subsampling."""
         cdef uint64_t callers_mode
+        cdef Py_ssize_t n_kept = 0
+        cdef bint is_valid
         with nogil:
+            is_valid = all_within(&self.words[0], self.n_words, END_OF_SENTENCE, self.shared.keep_chances.shape[0])
+            if is_valid and subsamples:
+                n_kept = self.subsample()
             callers_mode = sd_float_mode()
             sd_set_float_mode(callers_mode | SD_FLUSH_DENORMALS)
-            self.train_job()
+            if is_valid:
+                self.train_job()
             sd_set_float_mode(callers_mode)
+        if not is_valid:
+            raise ValueError("wv.key_to_index names a row that does not exist; build the vocabulary again")
         if self.status == SD_NO_MEMORY:
             raise MemoryError("no memory for one training step; lower `negative`, `window` or `vector_size`")
         if self.status == SD_DIVERGED:
@@ -141,7 +144,7 @@ cdef class Learner:
                 "training diverged: the vectors are growing without bound. Lower the learning rate "
                 "(`alpha`) and train a new model"
             )
-        return 0
+        return n_kept
 
     cdef bint is_running(self) noexcept nogil:
         return self.status == SD_OK and not load_int32(&self.shared.stopped)
@@ -198,6 +201,14 @@ cdef class Learner:
             if self.shared.negative:
                 context = arena_row(self.shared.contexts.arena, word)
             apply_penalty(arena_row(self.shared.inputs.arena, word), context, penalty, ratio, self.alpha)
+
+
+cdef inline bint all_within(const int32_t *numbers, Py_ssize_t count, int32_t least, int32_t end) noexcept nogil:
+    cdef Py_ssize_t i
+    cdef bint within = True
+    for i in range(count):
+        within &= (numbers[i] >= least) & (numbers[i] < end)
+    return within
 
 
 cdef void apply_penalty(Row w, Row c, const Penalty *penalty, float ratio, float alpha) noexcept nogil:

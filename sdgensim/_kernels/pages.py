@@ -6,9 +6,10 @@ from contextlib import suppress
 import numpy as np
 from numpy.typing import DTypeLike
 
+from .rows import release_heap
 from .simd import SANITIZED
 
-HUGE_PAGE = 2 << 20
+HUGE_PAGE, LARGE = 2 << 20, 16 << 20
 
 
 def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
@@ -20,6 +21,8 @@ def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
     size = count * np.dtype(dtype).itemsize
     if size < HUGE_PAGE // 2 or SANITIZED:  # AddressSanitizer puts guard zones only around what malloc gives
         return np.zeros(count, dtype)
+    if size >= LARGE:  # the peak of memory is near, and counting a corpus leaves as much freed as this takes
+        release_heap()
     pages = mmap.mmap(-1, -(-size // HUGE_PAGE) * HUGE_PAGE, access=mmap.ACCESS_COPY)
     with suppress(AttributeError, OSError):  # only Linux has them, and not every kernel
         pages.madvise(mmap.MADV_HUGEPAGE)

@@ -8,7 +8,17 @@ from .simd cimport store_int32, store_int64, try_lock
 
 import numpy as np
 
+
+cdef extern from "c/heap.h":
+    void sd_release_heap() nogil
+
 CACHE_LINE = LINE
+
+
+def release_heap():
+    """Give the system the freed memory that malloc has kept, where it can be asked to."""
+    with nogil:
+        sd_release_heap()
 
 
 cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Initializer initializer) noexcept nogil:

@@ -77,13 +77,17 @@ cdef extern from "c/tile_interface.h" nogil:
     ctypedef struct Lanes "sd_lanes":
         float lanes[TILE]
 
-    ctypedef struct OutputColumn "sd_column":
-        Lanes weight
-        Lanes odds
-        float draws
+    ctypedef struct Output "sd_output":
+        float *values
+        int32_t n_blocks
         int32_t first_lane
         int32_t end_lane
-        int32_t n_blocks
+        float error_sum
+
+    ctypedef struct TileColumn "sd_column":
+        Lanes weight
+        Lanes yes
+        int32_t outputs[TILE]
 
     ctypedef struct Tile "sd_tile":
         int32_t block_size
@@ -91,14 +95,19 @@ cdef extern from "c/tile_interface.h" nogil:
         float tail_weight
         float noise_weight
         float alpha
+        bint is_tree
         float *queries[TILE]
         float *query_gradients[TILE]
-        Panel outputs
+        int32_t stride
+        Output *outputs
+        int32_t n_outputs
         int32_t n_shared
-        const int32_t *centres
-        OutputColumn *columns
-        Lanes *passed
-        int32_t *active
+        int32_t n_true
+        int32_t n_own
+        TileColumn *columns
+        const int32_t *negatives
+        int32_t n_draws
+        float *scratch
         const float **upcoming
         const float **upcoming_end
 
@@ -106,12 +115,18 @@ cdef extern from "c/tile_interface.h" nogil:
         int32_t lanes
         void (*gather)(Panel *panel) noexcept nogil
         void (*scatter)(const Panel *panel, const float *rates, float limit) noexcept nogil
-        void (*set_targets)(Tile *tile, const Windows *windows) noexcept nogil
+        void (*set_targets)(
+            Tile *tile, const Windows *windows, const int32_t *columns, const int32_t *positions, const uint8_t *codes,
+            int count
+        ) noexcept nogil
         float (*pool)(const Panel *inputs, const Windows *windows, Pooling pooling, float *queries) noexcept nogil
         void (*unpool)(Panel *inputs, const Windows *windows, Pooling pooling, float *gradients) noexcept nogil
+        size_t (*scratch_size)(const Tile *tile) noexcept nogil
         void (*forward)(Tile *tile) noexcept nogil
         float (*loss)(const Tile *tile) noexcept nogil
-        void (*backward)(Tile *tile) noexcept nogil
+        float (*survival)(const Tile *tile, int column, int lane, int n_blocks) noexcept nogil
+        float (*backward)(Tile *tile) noexcept nogil
+        void (*update_outputs)(Tile *tile, float query_square, float limit) noexcept nogil
         float (*add_mean)(float *word, int length, const Row *ngrams, int count, float sign) noexcept nogil
         void (*add_to_each)(
             const Row *ngrams, const float *rates, int count, const float *gradient, int length, float limit

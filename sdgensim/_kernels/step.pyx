@@ -62,7 +62,7 @@ cdef class StepLearner(Learner):
     def log_likelihood(self):
         """The log-probability of the sentences under the tree, with full windows and no subsampling."""
         self.scoring = True
-        self.run()
+        self.run(False)
         return -self.loss
 
     def single_step(self, int32_t n_inputs, int32_t n_outputs, const uint8_t[::1] codes=None, n_draws=0):

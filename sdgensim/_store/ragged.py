@@ -15,6 +15,8 @@ from .._kernels.pages import paged_zeros
 from .rows import Rows, stored_mask
 
 KERNEL_DTYPES = np.dtype(np.float32), np.dtype(np.float16)
+# Threads must pause when a store has no room left to grow. But a system will not promise far more memory than it has.
+ROOM, MOST_ROOM = 6, 1 << 28  # times the store's size; floats
 SLOT = np.dtype([("offset", np.int64), ("length", np.int32), ("capacity", np.int32)])
 
 
@@ -89,7 +91,7 @@ class RaggedRows(Rows):
 
     def packed(self) -> RaggedRows:
         rows = self.select(limit=MAX_VECTOR_SIZE)  # with the lengths as they are now
-        return rows.moved(np.zeros(rows.lengths.sum(dtype=np.int64), rows.dtype), rows.lengths)
+        return rows.moved(paged_zeros(int(rows.lengths.sum(dtype=np.int64)), rows.dtype), rows.lengths)
 
     def flat(self) -> np.ndarray:
         """All rows end to end; the store's own array if they already lie so."""
@@ -122,11 +124,17 @@ class RaggedRows(Rows):
         kernels.copy_runs(self.values, self.slots["offset"], values, copy.slots["offset"], self.lengths)
         return copy
 
-    def with_room(self, spare: int = 0) -> RaggedRows:
-        """A copy with free space at its end. In a large one, each row starts on a cache line."""
-        capacities = -(-self.lengths // kernels.CACHE_LINE) * kernels.CACHE_LINE
+    def with_room(self, spare: int = 0, likely_lengths: np.ndarray | None = None) -> RaggedRows:
+        """A copy with much free space at its end, which takes no memory until it is written.
+
+        Rows get the capacity for their `likely_lengths`, since one that has to move leaves a hole. In a large copy,
+        each row starts on a cache line.
+        """
+        lengths = self.lengths if likely_lengths is None else likely_lengths
+        capacities = -(-lengths // kernels.CACHE_LINE) * kernels.CACHE_LINE
         size = int(capacities.sum(dtype=np.int64))
-        moved = self.moved(paged_zeros(size + size // 8 + spare, self.dtype), capacities)
+        room = max(min(ROOM * size, MOST_ROOM), size // 4) + spare
+        moved = self.moved(paged_zeros(size + room, self.dtype), capacities)
         (slots := paged_zeros(len(self), SLOT))[:] = moved.slots
         return RaggedRows(moved.values, slots, moved.used)
 

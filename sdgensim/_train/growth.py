@@ -12,6 +12,8 @@ from .._store.rows import Rows
 from .plan import Plan
 from .weights import Weights
 
+USUAL_INFORMATION = 0.6  # log(1 + all covariances) at the end of a run on text; it only sizes the room for rows
+
 
 class Thresholds(NamedTuple):
     counts: np.ndarray  # the effective count that a row of each length needs in order to grow
@@ -26,6 +28,7 @@ class GrowthRule:
         self.min_gain, self.block_size = settings.min_gain, settings.objective.block_size
         self.cost = self.policy.penalty_share * plan.dimension_cost
         self.margin, self.scale = 1 if settings.sg else self.policy.cbow_margin, plan.pooled**-self.policy.cbow_exponent
+        self.scale *= self.policy.tree_scale if plan.noise is None else 1
 
     def thresholds(self) -> Thresholds:
         if not self.min_gain:
@@ -34,6 +37,15 @@ class GrowthRule:
         gains = self.policy.forecast * np.log1p(total) / np.arange(1, width + 1) - self.cost
         counts = np.minimum(self.margin * self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
         return Thresholds(counts[: self.max_length], width, self.max_length)
+
+    def likely_lengths(self, rows: Rows, counts: np.ndarray) -> np.ndarray:
+        """Where growth would end on ordinary text, but within four times each row's length."""
+        if not self.min_gain:
+            return rows.lengths
+        gain = self.policy.forecast * max(np.log1p(max(self._covariances().sum(), 0)), USUAL_INFORMATION)
+        last_to_pay = gain * counts / (self.margin * self.min_gain + self.cost * counts)
+        lengths = -(-np.minimum(last_to_pay, 4 * rows.lengths).astype(np.int32) // self.block_size) * self.block_size
+        return np.maximum(np.minimum(lengths, self.max_length), rows.lengths)
 
     def trimmed_lengths(self, rows: Rows, counts: np.ndarray) -> np.ndarray:
         """Each row's length up to its last block that gains `min_gain` a dimension."""

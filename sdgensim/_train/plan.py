@@ -15,6 +15,7 @@ from .updates import is_update
 from .vocabulary import Tree, Vocabulary
 from .weights import ROLES
 
+TILE = 16  # queries, as in the kernels
 MAX_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
 MAX_POOLED = 16  # a wider window is mostly cut short by its sentence
 MAX_SUMMED = 100  # likewise, but there it is safer to guess too many
@@ -35,11 +36,12 @@ class Plan(NamedTuple):
     tie_ratio: float
     dimension_cost: float  # log a, as the user set it
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
+    margin: int  # how many words past each end of a tile its queries predict
 
     def initializer(self, role: str) -> tuple[int, float]:
         """The seed and the spread of the noise that a store's new dimensions start as."""
-        spread = self.policy.input_noise if role in ("inputs", "ngrams") else self.policy.output_noise
-        return self.settings.seed * len(ROLES) + ROLES.index(role), spread
+        spreads = {"contexts": self.policy.output_noise, "nodes": self.policy.node_noise}
+        return self.settings.seed * len(ROLES) + ROLES.index(role), spreads.get(role, self.policy.input_noise)
 
 
 def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_tokens: float = math.inf) -> Plan:
@@ -66,6 +68,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         effective["contexts"] = effective["inputs"]
     if tree is not None:
         effective["nodes"] = _summed_over_words(effective["inputs"], tree.starts, tree.nodes, len(counts))
+        effective["nodes"] *= policy.node_count_share
     if ngrams is not None:
         size, ends = decay_share(counts, policy), (policy.ngram_rate, policy.ngram_count_share)
         rate, share = (np.float32(np.interp(size, (1 / 3, 1), pair)) for pair in ends)
@@ -91,6 +94,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
         dimension_cost=math.log(settings.objective.dim_penalty),
         pooled=pooled,
+        margin=tile_margin(settings, min(counts.sum(dtype=np.float64), epoch_tokens), policy),
     )
 
 
@@ -98,6 +102,15 @@ def trained_objective(objective: Objective, min_gain: float, repetition: float, 
     """A pair that is repeated pays the penalty on z once, unless that penalty alone has to end the rows."""
     shared_among = min(repetition, policy.max_repetition) if min_gain else 1
     return objective._replace(dim_penalty=max(objective.dim_penalty ** (1 / shared_among), math.nextafter(1, 2)))
+
+
+def tile_margin(settings: Settings, n_tokens: float, policy: Policy) -> int:
+    """Words outside a skip-gram tile cost as much as those in it, and make few pairs.
+
+    So a large corpus leaves out as many of them as gives every pair an even chance at least.
+    """
+    is_sampled = settings.sg and n_tokens >= policy.sampled_pairs_from
+    return max(min(settings.window, MAX_WINDOW) - (TILE // 2 if is_sampled else 0), 0)
 
 
 def subsampled(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:

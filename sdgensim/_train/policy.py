@@ -34,7 +34,7 @@ class Policy:
     input_rate: float = 1  # a further factor for all input rows
     update_clip: float = 8  # how far one update may move a score; tuned on sessions that repeat an item
     input_noise: float = 0.005  # a new dimension of an input row starts within this of zero
-    output_noise: float = 0.25  # and of an output row. Larger noise learns sooner, and similarities do not see it
+    output_noise: float = 0.25  # and of a context row. Larger noise learns sooner, and similarities do not see it
 
     # Regularization. Tuned on Wikipedia, and `tie_fading` on German analogies.
     weight_decay: float = 10  # in one epoch, at a learning rate of 1
@@ -49,7 +49,13 @@ class Policy:
     cbow_negatives: int = 12  # likewise
     negatives_per_neighbour: int = 2  # skip-gram draws more where windows are wide
     max_negatives: int = 128  # but no more than this, unless `negative` is more
+    sampled_pairs_from: int = 1_000_000  # tokens, from which skip-gram leaves out some pairs across the edges of tiles
     growth_trials: int = 4  # true pairs of each tile whose rows may grow
+
+    # The hierarchical softmax. Tuned on Wikipedia, to match the score of gensim at 128 dimensions.
+    tree_scale: float = 0.4  # on a path's covariances, since each of its nodes pays the penalty on z
+    node_count_share: float = 0.1  # of a word's count, towards the length of each node on its path
+    node_noise: float = 0.1  # a new dimension of a node starts within this of zero
 
     # N-grams. Tuned on German and Russian. A pair is for a tiny corpus and for one of `full_decay_at` tokens.
     ngram_length: int = 16  # at which their rows start

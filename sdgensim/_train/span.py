@@ -13,6 +13,7 @@ from .._base.threads import ThreadPool
 from .._kernels.learner import Learner, SharedState
 from .._kernels.step import StepLearner
 from .._kernels.tiles import TileLearner
+from .._store.ragged import RaggedRows
 from .._text.jobs import Job
 from .growth import GrowthRule, Thresholds
 from .plan import Plan
@@ -65,7 +66,8 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
 
     def share_rows(full: Iterable[str]) -> SharedState:
         for role in full:
-            stores[role].replace(stores[role].trainable().with_room(SPARE_FLOATS))
+            rows = stores[role].trainable()
+            stores[role].replace(rows.with_room(SPARE_FLOATS, rule.likely_lengths(rows, plan.effective_counts[role])))
         return SharedState(plan, {role: store.trainable() for role, store in stores.items()})
 
     def collect(jobs_results: Iterable[list[JobResult]]) -> set[str]:
@@ -81,7 +83,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
         return full
 
     weights.covariances.cover(weights.longest)
-    shared = share_rows(role for role, store in stores.items() if store.trainable().room < SPARE_FLOATS // 2)
+    shared = share_rows(role for role, store in stores.items() if _is_crowded(store.trainable()))
     with ThreadPool[list[JobResult]](plan.settings.workers, plan.settings.queue_factor, lambda: shared.stop()) as pool:
         for job in jobs:
             if not pace.proceed(totals):
@@ -100,10 +102,16 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
     return totals
 
 
+def _is_crowded(rows: RaggedRows) -> bool:
+    """With little room left, or with much memory in the places that growing rows have moved out of."""
+    used = int(rows.used[0])
+    return rows.room < max(used // 8, SPARE_FLOATS // 2) or rows.slots["capacity"].sum() < used * 7 / 8
+
+
 def learner_for(plan: Plan) -> type[Learner]:
-    """Tiles wherever they can serve. Their loss has no tree, L2 term or sampled z, and a block must fill a register."""
+    """Tiles wherever they can serve. Their loss has no L2 term or sampled z, and a block must fill a register."""
     objective = plan.settings.objective
-    general = plan.tree is not None or objective.l2_penalty or objective.z_samples or objective.block_size % 8
+    general = objective.l2_penalty or objective.z_samples or objective.block_size % 8
     return StepLearner if general else TileLearner
 
 

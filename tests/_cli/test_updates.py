@@ -5,7 +5,7 @@ def test_an_update_and_what_it_changed(run, tmp_path, trained_once):
     (tmp_path / "new.txt").write_text("police cricket wicket batsman newword\n" * 2000)
     assert run("train new.txt --update lee.model --replay lee.txt --epochs 3 -o new.model --json")["new_words"] == 2
     assert SDWord2Vec.load("new.model").epochs == trained_once.epochs
-    result = run("compare lee.model new.model --json")
+    result = run("compare lee.model new.model --topn 40 --json")  # of 350; a dozen keep no neighbour at all
     assert (sorted(result["new_words"]), result["n_lost_words"]) == (["batsman", "newword"], 0)
     assert "police" in [each["word"] for each in result["moved"]]
     assert "keeps 100% for common words and 100% for rare" in run("compare lee.model lee.model")

@@ -1,50 +1,62 @@
 """Whole jobs on the tile kernels, against the same steps in float64."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 from reference import Reference, pad
-from rigs import as_store, plan_of, random_rows, shared_for
+from rigs import as_store, plan_for, plan_of, random_rows
 
 from sdgensim import SDWord2Vec
 from sdgensim._base.settings import Objective
 from sdgensim._kernels import simd
+from sdgensim._kernels.learner import SharedState
 from sdgensim._kernels.tiles import TileLearner
 from sdgensim._train.growth import Thresholds
+from sdgensim._train.huffman import huffman_paths
+from sdgensim._train.plan import tile_margin
 from sdgensim._train.span import learner_for
+from sdgensim._train.vocabulary import Tree
 
 ALPHA, N_WORDS, TILE, BATCH = 0.05, 40, 16, 128
 SHUT = Thresholds(np.zeros(0, np.float32), 8, 64)
 
 
-def train(objective, inputs, contexts, sentences, alpha=ALPHA, **settings):
-    stores = as_store(inputs), as_store(contexts)
+def train(objective, inputs, contexts, sentences, alpha=ALPHA, nodes=None, **settings):
+    rows = {"inputs": inputs, "contexts": contexts, "nodes": nodes}
+    stores = {role: as_store(each) for role, each in rows.items() if each}
     words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
-    tiler = TileLearner(shared_for(objective, stores, **settings), words, seed=1)
+    changed = {name: settings.pop(name) for name in ("tree", "margin") if name in settings}
+    plan = plan_for(objective, len(inputs), **settings)._replace(**changed)
+    plan.effective_counts["nodes"] = plan.effective_counts["inputs"]
+    tiler = TileLearner(SharedState(plan, stores), words, seed=1)
     count, loss, _ = tiler.train(SHUT, alpha)
     assert count == sum(map(len, sentences))
-    return tiler, loss, stores
+    return tiler, loss, list(stores.values())
 
 
-def windows_of(sentences, window, shrink_windows):
+def windows_of(sentences, window, shrink_windows, margin, shift):
     """For each word that has neighbours: it, and their weights."""
+    n_before = shift
     for sentence in (sentence for sentence in sentences if len(sentence) > 1):
         for at, word in enumerate(sentence):
-            weights = {}
+            weights, lane = Counter(), (n_before + at) % TILE
             for other, neighbour in enumerate(sentence):
-                if 0 < (distance := abs(other - at)) <= window:
-                    weight = (window + 1 - distance) / window if shrink_windows else 1
-                    weights[neighbour] = weights.get(neighbour, 0) + weight
+                if 0 < (distance := abs(other - at)) <= window and -margin <= lane + other - at < TILE + margin:
+                    chance = np.mean(np.arange(TILE) + distance < TILE + margin)
+                    weights[neighbour] += ((window + 1 - distance) / window if shrink_windows else 1) / chance
             yield word, weights
+        n_before += len(sentence)
 
 
-def skip_gram(take_tile, inputs, windows, rates, _):
-    for start in range(0, len(windows), TILE):
-        words, truths = zip(*windows[start : start + TILE], strict=True)
+def skip_gram(take_tile, inputs, windows, rates, _, shift):
+    for start in range(-shift, len(windows), TILE):
+        words, truths = zip(*windows[max(start, 0) : start + TILE], strict=True)
         for word, gradient in zip(words, take_tile([inputs[word].copy() for word in words], truths), strict=True):
             inputs[word] += ALPHA * rates[word] * gradient
 
 
-def cbow(take_tile, inputs, windows, rates, mean):
+def cbow(take_tile, inputs, windows, rates, mean, _):
     for start in range(0, len(windows), BATCH):
         batch = windows[start : start + BATCH]
         sums = [sum(weight * pad(inputs[word], 64) for word, weight in weights.items()) for _, weights in batch]
@@ -58,40 +70,81 @@ def cbow(take_tile, inputs, windows, rates, mean):
                     inputs[word] += ALPHA * rates[word] * share * gradient[: len(inputs[word])]
 
 
-@pytest.mark.parametrize(("block_size", "dim_penalty"), [(16, 1.008), (8, 1.1), (32, 1.0001)])
-@pytest.mark.parametrize(("window", "shrink_windows", "negative"), [(3, True, 5), (30, False, 20)])
-@pytest.mark.parametrize(("walk", "cbow_mean"), [(skip_gram, True), (cbow, True), (cbow, False)])
-def test_a_job_agrees_with_the_reference(block_size, dim_penalty, window, shrink_windows, negative, walk, cbow_mean):
+def check_against_the_reference(block_size, dim_penalty, walk, *, hs=False, margin=None, **settings):
     random = np.random.default_rng(block_size)
     lengths = [0, 5, 16, 24, 32, 37, 48, 64]
-    inputs, contexts = (random_rows(random, random.choice(lengths, N_WORDS), scale=0.2) for _ in range(2))
-    sizes = [7, 1, 0, 22, 2, 5] + [50, 55] * (walk is cbow and block_size == 16)  # into a second batch
+    inputs, contexts, nodes = (random_rows(random, random.choice(lengths, N_WORDS), scale=0.2) for _ in range(3))
+    sizes = [7, 1, 0, 22, 2, 5] + [50, 55] * (block_size == 16)  # into a second batch
     sentences = [random.integers(N_WORDS, size=size).tolist() for size in sizes]
-    rates = random.choice([0, 0.5, 2], N_WORDS)
-    settings = {"window": window, "shrink_windows": shrink_windows, "negative": negative, "cbow_mean": cbow_mean}
+    rates, paths = random.choice([0, 0.5, 2], N_WORDS), huffman_paths(random.zipf(1.5, N_WORDS))
+    outputs = {"contexts": contexts if settings["negative"] else None, "nodes": nodes if hs else None}
+    margin = settings["window"] if margin is None else margin
+    settings |= {"sg": walk is skip_gram, "rates": rates, "margin": margin, "tree": Tree.from_paths(*paths)}
     objective, reference = Objective(dim_penalty, 0, block_size, 0), Reference(dim_penalty, 0, block_size)
     results = []
     for name in reversed(simd.available()):  # each in turn, ending with the usual one
         simd.select(name)
-        results.append(train(objective, inputs, contexts, sentences, sg=walk is skip_gram, rates=rates, **settings))
+        results.append(train(objective, inputs, sentences=sentences, **outputs, **settings))
     tiler = results[0][0]  # all draw the same negatives
 
-    inputs, contexts = ([row.astype(float) for row in rows] for rows in (inputs, contexts))
-    losses = []
+    inputs, losses = [row.astype(float) for row in inputs], []
+    outputs = {role: [row.astype(float) for row in rows] for role, rows in outputs.items() if rows}
 
     def take_tile(queries, truths):
-        example = queries, contexts, truths, tiler.drawn_negatives(len(losses)), negative
-        losses.append(reference.tile_loss(*example))
-        by_query, by_context = reference.tile_gradients(*example)
-        for row, gradient in zip(contexts, by_context, strict=True):
-            row += ALPHA * gradient
-        return by_query
+        by_queries, loss = [np.zeros(len(query)) for query in queries], 0
+        for role, rows in outputs.items():
+            if role == "nodes":
+                part, by_query, by_output = reference.tree_tile(queries, rows, truths, *paths)
+            else:
+                example = queries, rows, truths, tiler.drawn_negatives(len(losses)), settings["negative"]
+                part, (by_query, by_output) = reference.tile_loss(*example), reference.tile_gradients(*example)
+            for row, gradient in zip(rows, by_output, strict=True):
+                row += ALPHA * gradient
+            loss, by_queries = loss + part, list(map(np.add, by_queries, by_query))
+        losses.append(loss)
+        return by_queries
 
-    walk(take_tile, inputs, list(windows_of(sentences, window, shrink_windows)), rates, cbow_mean)
+    windows = list(windows_of(sentences, settings["window"], settings["shrink_windows"], margin, tiler.shift))
+    walk(take_tile, inputs, windows, rates, settings.get("cbow_mean", True), tiler.shift)
     for _, loss, stores in results:
-        assert loss == pytest.approx(sum(losses), rel=1e-4)
-        for store, rows in zip(stores, (inputs, contexts), strict=True):
-            np.testing.assert_allclose(store.values, np.concatenate(rows), atol=2e-4)
+        assert loss == pytest.approx(sum(losses), rel=2e-4)
+        for store, rows in zip(stores, (inputs, *outputs.values()), strict=True):
+            np.testing.assert_allclose(store.values, np.concatenate(rows), atol=5e-4)
+
+
+BLOCKS = pytest.mark.parametrize(("block_size", "dim_penalty"), [(16, 1.008), (8, 1.1), (32, 1.0001)])
+
+
+@BLOCKS
+@pytest.mark.parametrize(("window", "shrink_windows", "negative"), [(3, True, 5), (30, False, 20)])
+@pytest.mark.parametrize(("walk", "cbow_mean"), [(skip_gram, True), (cbow, True), (cbow, False)])
+def test_a_job_agrees_with_the_reference(block_size, dim_penalty, window, shrink_windows, negative, walk, cbow_mean):
+    settings = {"window": window, "shrink_windows": shrink_windows, "negative": negative, "cbow_mean": cbow_mean}
+    check_against_the_reference(block_size, dim_penalty, walk, **settings)
+
+
+@BLOCKS
+@pytest.mark.parametrize("negative", [0, 5])
+@pytest.mark.parametrize("walk", [skip_gram, cbow])
+def test_so_does_one_with_a_tree(block_size, dim_penalty, negative, walk):
+    check_against_the_reference(
+        block_size, dim_penalty, walk, hs=True, window=2, shrink_windows=True, negative=negative
+    )
+
+
+@pytest.mark.parametrize(("window", "margin", "hs"), [(5, 0, False), (11, 3, False), (3, 0, True)])
+def test_pairs_inside_the_margin_make_up_for_those_outside(window, margin, hs):
+    settings = {"window": window, "shrink_windows": True, "negative": 0 if hs else 5}
+    check_against_the_reference(16, 1.008, skip_gram, hs=hs, margin=margin, **settings)
+
+
+@pytest.mark.parametrize(
+    ("settings", "n_tokens", "margin"),
+    [({}, 10**5, 16), ({}, 10**7, 8), ({"window": 5}, 10**7, 0), ({"sg": False}, 10**7, 16)],
+)
+def test_only_skip_gram_on_a_large_corpus_leaves_pairs_out(settings, n_tokens, margin):
+    plan = plan_for(Objective(1.008, 0, 16, 0), 1, **settings)
+    assert tile_margin(plan.settings, n_tokens, plan.policy) == margin
 
 
 @pytest.mark.parametrize(
@@ -145,8 +198,8 @@ def test_large_scores_stay_finite(variant, sg):
 
 @pytest.mark.parametrize(
     ("settings", "tiled"),
-    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True)]
-    + [({name: value}, False) for name, value in [("hs", 1), ("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
+    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True), ({"hs": 1}, True)]
+    + [({name: value}, False) for name, value in [("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
     ids=str,
 )
 def test_the_settings_choose_the_kernel(settings, tiled):

@@ -1,237 +1,167 @@
-/* A tile: 16 queries against outputs that they share, as three small matrix products.
+/* A tile: the loss of 16 queries against their outputs, and its gradient.
  *
- *   m[i,o] = exp F(i,o), with F as in step_kernel.h
- *   Z[i]   = negative / K * the sum of m[i,k] over K drawn negatives
- *   loss   = -sum u[i,p] log(m[i,p] / (m[i,p] + Z[i]))
+ *   m[i,o]  = exp F(i,o), with F as in step_kernel.h
  *   dm/dw_j = c_j * (the part of m from z >= j), and the same for c_j
  *
- * Forwards, a lane is a query, so that z's sums and exponentials need nothing horizontal. Backwards, a lane is a
- * dimension again, as in the store. Both go block by block, and drop an output where its row ends.
+ * With negative sampling, where all queries share K drawn negatives:
+ *   Z[i] = negative / K * the sum of m[i,k]
+ *   loss = -sum u[i,p] log(m[i,p] / (m[i,p] + Z[i]))
+ * In a tree, the odds of code 0 at a node are m over the m of empty rows, and the loss is logistic.
  */
+#include "tile_columns.h"
 #include "tile_panels.h"
+#include "tile_windows.h"
 /* It builds on the panels. */
 #include "ngrams.h"
 
-#define SLICES (SD_TILE / LANES)
-#define HELD (LANES == 16 ? 8 : 4) /* queries that stay in registers, with their gradients, on the way back */
-#define HIGHEST_SCORE 40.0f        /* clipping in place of a search for the peak; m stays far from overflow */
+#define HIGHEST_SCORE 40.0f /* clipping in place of a search for the peak; m stays far from overflow */
 
-static inline vec *slice_of(const sd_lanes *lanes, int slice) { return (vec *)lanes + slice; }
-static inline int n_columns(const sd_tile *tile) { return tile->n_shared + (tile->centres != NULL); }
-
-static inline sd_lanes *passed_before(const sd_tile *tile, int block) {
-    return tile->passed + (size_t)block * (tile->n_shared + 1);
+/* One value of z's share of m. The first block's penalty is in every m, and cancels. */
+static inline vec term_of(vec score, float penalty) {
+    return power_of_two(minimum(score * LOG2_E - penalty * LOG2_E, splat(HIGHEST_SCORE * LOG2_E)));
 }
 
-static inline const float **fetch_next(const float **next, const float **end) {
-    if (next + 1 >= end) return next;
-    __builtin_prefetch(next[0], 1);
-    __builtin_prefetch(next[1], 1);
-    return next + 2;
-}
-
-static void set_targets(sd_tile *tile, const sd_windows *windows) {
-    const int first = windows->first, count = windows->last - first, origin = windows->starts[first];
-    int32_t starts[SD_TILE] = {0}, ends[SD_TILE] = {0};
-    for (int lane = 0; lane < count; lane++)
-        starts[lane] = windows->starts[first + lane], ends[lane] = windows->ends[first + lane];
-    for (int position = origin; position < ends[count - 1]; position++) {
-        sd_column *column = &tile->columns[windows->rows[position - origin]];
-        column->first_lane = smaller(column->first_lane, windows->starts[position] - first);
-        column->end_lane = larger(column->end_lane, windows->ends[position] - first);
-        for (int slice = 0; slice < SLICES; slice++) {
-            const ivec inside = (((ivec *)starts)[slice] <= position) & (((ivec *)ends)[slice] > position);
-            const vec weights = ((const vec *)(windows->weights + (first - position)))[slice];
-            *slice_of(&column->weight, slice) += choose(inside, weights, ZERO);
-        }
+/* Turn the scores into the parts of m from each block on. Block 0 then holds m itself. */
+static void sum_terms(sd_tile *tile, column_list list) {
+    const float **next = tile->upcoming, **end = tile->upcoming_end, with_tail = 1 + tile->tail_weight;
+    for (int block = blocks_of(tile) - 1; block >= 0; block--) {
+        const float penalty = block * tile->block_penalty;
+        const int n_longer = list.counts[block + 1], count = list.counts[block];
+        vec *here = level(&list, block), *later = level(&list, block + 1);
+        for (int k = 0; k < n_longer; k++, next = fetch(next, end, 1)) here[k] = term_of(here[k], penalty) + later[k];
+        for (int k = n_longer; k < count; k++) here[k] = term_of(here[k], penalty) * with_tail;
     }
-}
-
-/* The shared columns that concern any of `count` lanes. */
-static inline int list_columns(const sd_tile *tile, int lane, int count, int32_t *active) {
-    int n_active = 0;
-    for (int o = 0; o < tile->n_shared; o++) {
-        active[n_active] = o;
-        n_active += (tile->columns[o].first_lane < lane + count) & (tile->columns[o].end_lane > lane);
-    }
-    return n_active;
-}
-
-/* Add one value of z to m. `odds` holds the sum so far and the tail that would follow if the row ended here. */
-static inline void end_block(vec score, float penalty, float tail_weight, const vec *before, vec *after, vec *odds) {
-    const vec term = exponential(minimum(score - penalty, splat(HIGHEST_SCORE))), sum = *before + term;
-    *after = sum;
-    *odds = sum + term * tail_weight;
-}
-
-static inline void forward_shared(sd_tile *tile, int slice) {
-    const int stride = tile->outputs.stride, per_block = tile->block_size / LANES;
-    const float tail_weight = tile->tail_weight, **next = tile->upcoming, **end = tile->upcoming_end;
-    sd_column *columns = tile->columns;
-    int32_t *active = tile->active;
-    int n_active = list_columns(tile, slice * LANES, LANES, active);
-    for (int chunk = 0; n_active; chunk++) {
-        vec dimensions[LANES];
-        UNROLLED for (int i = 0; i < LANES; i++) dimensions[i] = ((vec *)tile->queries[slice * LANES + i])[chunk];
-        transpose(dimensions);
-        const int block = chunk / per_block, ends_block = (chunk + 1) % per_block == 0;
-        /* The first block's penalty is in every m, and cancels. */
-        const float penalty = block * tile->block_penalty, *values = tile->outputs.values + chunk * LANES;
-        const sd_lanes *before = passed_before(tile, block), *after = passed_before(tile, block + 1);
-        for (int k = 0; k < n_active; k++) {
-            const float *c = values + (size_t)active[k] * stride;
-            vec *score = slice_of(&columns[active[k]].score, slice), sums[2] = {*score, dimensions[0] * c[0]};
-            UNROLLED for (int j = 1; j < LANES; j++) sums[(j + 1) % 2] += dimensions[j] * c[j];
-            *score = sums[0] + sums[1];
-            next = fetch_next(next, end);
-        }
-        if (!ends_block) continue;
-        int n_left = 0;
-        for (int k = 0; k < n_active; k++) {
-            const int o = active[n_left] = active[k];
-            end_block(*slice_of(&columns[o].score, slice), penalty, tail_weight, slice_of(before + o, slice),
-                      slice_of(after + o, slice), slice_of(&columns[o].odds, slice));
-            n_left += columns[o].n_blocks > block + 1;
-        }
-        n_active = n_left;
-    }
+    for (int k = list.counts[0]; k < list.width; k++) level(&list, 0)[k] = splat(1); /* they have no weight here */
     tile->upcoming = next;
 }
 
-static inline vec *centre_chunks(const sd_tile *tile, float *panel, int lane) {
-    return (vec *)(panel + (size_t)tile->centres[lane] * tile->outputs.stride);
-}
-
-static inline void forward_centres(sd_tile *tile, int slice) {
-    const int per_block = tile->block_size / LANES, o = tile->n_shared;
-    vec score = ZERO;
-    for (int block = 0; block < tile->columns[o].n_blocks; block++) {
-        vec terms[LANES];
-        UNROLLED for (int i = 0; i < LANES; i++) {
-            const vec *w = (vec *)tile->queries[slice * LANES + i];
-            const vec *c = centre_chunks(tile, tile->outputs.values, slice * LANES + i);
-            terms[i] = ZERO;
-            for (int chunk = block * per_block; chunk < (block + 1) * per_block; chunk++)
-                terms[i] += w[chunk] * c[chunk];
-        }
-        score += sum_of_each(terms);
-        end_block(score, block * tile->block_penalty, tile->tail_weight,
-                  slice_of(passed_before(tile, block) + o, slice), slice_of(passed_before(tile, block + 1) + o, slice),
-                  slice_of(&tile->columns[o].odds, slice));
-    }
-}
-
 static void forward(sd_tile *tile) {
-    const int n_blocks = tile->outputs.stride / tile->block_size;
-    const float blocks_per_float = 1.0f / tile->block_size;
-    for (int o = 0; o < n_columns(tile); o++) {
-        sd_column *column = &tile->columns[o];
-        const int length = o < tile->n_shared ? tile->outputs.rows[o].length : tile->outputs.stride;
-        column->n_blocks = smaller((int)((length - 0.5f) * blocks_per_float) + 1, n_blocks);
-        for (int slice = 0; slice < SLICES; slice++) {
-            *slice_of(&column->score, slice) = *slice_of(&tile->passed[o], slice) = ZERO;
-            *slice_of(&column->odds, slice) = splat(1); /* in the lanes that it does not concern */
-        }
-    }
+    list_columns(tile);
     for (int slice = 0; slice < SLICES; slice++) {
-        forward_shared(tile, slice);
-        if (tile->centres) forward_centres(tile, slice);
+        score_shared(tile, slice);
+        sum_terms(tile, lists_of(tile, slice)->shared);
+        if (!tile->n_own) continue;
+        score_own(tile, slice);
+        sum_terms(tile, lists_of(tile, slice)->own);
     }
 }
 
-static inline vec noise_odds(const sd_tile *tile, int slice) {
+/* The list that holds the true outputs, and how many of its columns they are. */
+static inline column_list true_list(const sd_tile *tile, int slice) {
+    return tile->n_own ? lists_of(tile, slice)->own : lists_of(tile, slice)->shared;
+}
+
+static inline int n_true_columns(const sd_tile *tile) { return tile->n_own ? tile->n_own : tile->n_true; }
+
+/* What m is weighed against: Z, or in a tree the m of empty rows. */
+static inline vec rival_of(const sd_tile *tile, int slice) {
+    if (tile->is_tree) return splat(1 + tile->tail_weight);
+    const column_list list = lists_of(tile, slice)->shared;
     vec sum = ZERO;
-    for (int o = 0; o < tile->n_shared; o++) sum += tile->columns[o].draws * *slice_of(&tile->columns[o].odds, slice);
+    for (int i = 0; i < tile->n_draws; i++) sum += level(&list, 0)[list.places[tile->negatives[i]]];
     return sum * tile->noise_weight;
+}
+
+/* The weight of the pairs in which m should beat its rival. */
+static inline vec wins_of(const sd_tile *tile, int column, int slice) {
+    return *slice_of(tile->is_tree ? &tile->columns[column].yes : &tile->columns[column].weight, slice);
 }
 
 static float loss(const sd_tile *tile) {
     vec sum = ZERO;
     for (int slice = 0; slice < SLICES; slice++) {
-        const vec noise = noise_odds(tile, slice);
-        for (int o = 0; o < n_columns(tile); o++) {
-            const vec odds = *slice_of(&tile->columns[o].odds, slice);
-            sum += *slice_of(&tile->columns[o].weight, slice) * (logarithm(odds + noise) - logarithm(odds));
+        const column_list list = true_list(tile, slice);
+        const vec rival = rival_of(tile, slice), log_rival = logarithm(rival);
+        for (int o = 0; o < n_true_columns(tile); o++) {
+            const vec m = level(&list, 0)[list.places[o]], both = logarithm(m + rival), wins = wins_of(tile, o, slice);
+            sum += wins * (both - logarithm(m)) + (*slice_of(&tile->columns[o].weight, slice) - wins) * (both - log_rival);
         }
     }
     return total(sum)[0];
 }
 
-/* -dLoss/dm is u Z / (m (m + Z)) for a true output. Each of them adds u / (m + Z) to dLoss/dZ. */
+static float survival(const sd_tile *tile, int column, int lane, int n_blocks) {
+    const column_list list = true_list(tile, lane / LANES);
+    const int place = list.places[column], i = lane % LANES;
+    if (place < list.counts[n_blocks]) return level(&list, n_blocks)[place][i] / level(&list, 0)[place][i];
+    const float tail = level(&list, n_blocks - 1)[place][i] * (tile->tail_weight / (1 + tile->tail_weight));
+    return tail / level(&list, 0)[place][i];
+}
+
+/* -dLoss/dm is (wins Z / m - losses) / (m + Z) for a true output. Each of them adds u / (m + Z) to dLoss/dZ. */
 static inline void weigh(sd_tile *tile, int slice) {
-    const vec noise = noise_odds(tile, slice);
+    const column_list list = true_list(tile, slice), shared = lists_of(tile, slice)->shared;
+    const vec rival = rival_of(tile, slice);
+    const float alpha = tile->alpha;
     vec by_noise = ZERO;
-    for (int o = 0; o < n_columns(tile); o++) {
-        sd_column *column = &tile->columns[o];
-        vec factor = ZERO;
-        if (!tile->centres || o == tile->n_shared) {
-            const vec odds = *slice_of(&column->odds, slice),
-                      share = *slice_of(&column->weight, slice) / (odds + noise);
-            by_noise += share;
-            factor = tile->alpha * share * noise / odds;
+    for (int o = 0, count = n_true_columns(tile); o < count; o++) {
+        const vec m = level(&list, 0)[list.places[o]], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
+        list.factors[list.places[o]] = share * wins * rival / m - share * (*slice_of(&tile->columns[o].weight, slice) - wins);
+        by_noise += share * wins;
+    }
+    by_noise *= tile->noise_weight;
+    for (int i = 0; i < tile->n_draws; i++) shared.factors[shared.places[tile->negatives[i]]] -= by_noise;
+}
+
+static float backward(sd_tile *tile) {
+    vec squares = ZERO, n_rows = ZERO;
+    for (int slice = 0; slice < SLICES; slice++) {
+        const column_list shared = lists_of(tile, slice)->shared, own = lists_of(tile, slice)->own;
+        weigh(tile, slice);
+        for (int block = 0; block < blocks_of(tile); block++) {
+            vec *errors = level(&shared, block);
+            for (int k = 0, count = shared.counts[block]; k < count; k++) errors[k] *= shared.factors[k];
+            errors = level(&own, block); /* 0 past a row's end, so that the zeros that stand in for it stay zeros */
+            for (int k = 0, count = own.counts[block]; k < count; k++)
+                errors[k] = choose(own.lane_blocks[k] > block, errors[k] * own.factors[k], ZERO);
+            squares += add_to_queries(tile, slice, block);
         }
-        *slice_of(&column->factor, slice) = factor;
+        n_rows[0] += shared.counts[0];
+        for (int k = 0; k < own.counts[0]; k++) n_rows += choose(own.lane_blocks[k] > 0, splat(1), ZERO);
     }
-    by_noise *= tile->alpha * tile->noise_weight;
-    for (int o = 0; o < tile->n_shared; o++)
-        *slice_of(&tile->columns[o].factor, slice) -= tile->columns[o].draws * by_noise;
+    return total(squares)[0] / (total(n_rows)[0] + 1e-30f);
 }
 
-/* Both gradients of one chunk, for the HELD queries from `lane` on. `errors` are per column. */
-static inline void backward_chunk(sd_tile *tile, int lane, int chunk, const sd_lanes *errors, const int32_t *active,
-                                  int n_active) {
-    const size_t n_chunks = tile->outputs.stride / LANES;
-    const vec *outputs = (vec *)tile->outputs.values + chunk;
-    vec *output_gradients = (vec *)tile->outputs.gradients + chunk, w[HELD], dw[HELD];
-    const float **next = tile->upcoming, **end = tile->upcoming_end;
-    UNROLLED for (int i = 0; i < HELD; i++) w[i] = ((vec *)tile->queries[lane + i])[chunk], dw[i] = ZERO;
-    for (int k = 0; k < n_active; k++) {
-        const size_t o = active[k];
-        const float *error = errors[o].lanes + lane;
-        const vec c = outputs[o * n_chunks];
-        vec dc = output_gradients[o * n_chunks];
-        UNROLLED for (int i = 0; i < HELD; i++) dw[i] += error[i] * c, dc += error[i] * w[i];
-        output_gradients[o * n_chunks] = dc;
-        next = fetch_next(next, end);
-    }
-    tile->upcoming = next;
-    if (!tile->centres) {
-        UNROLLED for (int i = 0; i < HELD; i++) ((vec *)tile->query_gradients[lane + i])[chunk] += dw[i];
-        return;
-    }
-    UNROLLED for (int i = 0; i < HELD; i++) {
-        const size_t at = tile->centres[lane + i] * n_chunks;
-        const float error = errors[tile->n_shared].lanes[lane + i];
-        ((vec *)tile->query_gradients[lane + i])[chunk] = dw[i] + error * outputs[at];
-        output_gradients[at] += error * w[i];
-    }
+/* No error is larger than the first block's, so their sum times a query's norm bounds an output's update. */
+static inline void sum_errors(sd_tile *tile, int slice) {
+    const column_list shared = lists_of(tile, slice)->shared, own = lists_of(tile, slice)->own;
+    sd_output *outputs = tile->outputs;
+    for (int o = 0; o < shared.width; o++)
+        if (SLICES == 1 || shared.places[o] < shared.counts[0])
+            outputs[o].error_sum += total(absolute(level(&shared, 0)[shared.places[o]]))[0];
+    for (int o = 0; o < own.width; o++)
+        for (int i = 0; i < LANES; i++)
+            outputs[tile->columns[o].outputs[slice * LANES + i]].error_sum +=
+                fabsf(((float *)&level(&own, 0)[own.places[o]])[i]);
 }
 
-static void backward(sd_tile *tile) {
-    const int per_block = tile->block_size / LANES, n_blocks = tile->outputs.stride / tile->block_size;
-    const sd_column *columns = tile->columns;
-    int n_active[SD_TILE / HELD];
-    for (int slice = 0; slice < SLICES; slice++) weigh(tile, slice);
-    for (int group = 0; group < SD_TILE / HELD; group++)
-        n_active[group] = list_columns(tile, group * HELD, HELD, tile->active + group * (tile->n_shared + 1));
-    for (int block = 0; block < n_blocks; block++) {
-        sd_lanes *errors = passed_before(tile, block); /* in place; of no meaning where a column has ended */
-        for (int o = 0; o < n_columns(tile); o++)
-            for (int slice = 0; slice < SLICES; slice++) {
-                vec *error = slice_of(errors + o, slice);
-                *error = *slice_of(&columns[o].factor, slice) * (*slice_of(&columns[o].odds, slice) - *error);
-            }
-        for (int group = 0; group < SD_TILE / HELD; group++) {
-            int32_t *active = tile->active + group * (tile->n_shared + 1), n_left = 0;
-            for (int chunk = block * per_block; chunk < (block + 1) * per_block; chunk++)
-                backward_chunk(tile, group * HELD, chunk, errors, active, n_active[group]);
-            for (int k = 0; k < n_active[group]; k++)
-                n_left += columns[active[n_left] = active[k]].n_blocks > block + 1;
-            n_active[group] = n_left;
+static inline int floats_of(const sd_tile *tile, const sd_output *output) {
+    return smaller(output->n_blocks * tile->block_size, tile->stride);
+}
+
+/* The limit is seldom passed. So only the rows that might pass it are copied, and any excess is taken back. */
+static void update_outputs(sd_tile *tile, float query_square, float limit) {
+    const sd_output *outputs = tile->outputs, *end = outputs + tile->n_outputs;
+    const float safe = limit / (sqrtf(query_square) + 1e-30f);
+    float *const copies = tile->scratch + lists_end(tile), *copy = copies;
+    for (int slice = 0; slice < SLICES; slice++) sum_errors(tile, slice);
+    for (const sd_output *output = outputs; output < end; output++)
+        if (output->error_sum > safe) {
+            memcpy(copy, output->values, floats_of(tile, output) * sizeof(float));
+            copy += tile->stride;
         }
-    }
-    while (tile->upcoming <= tile->upcoming_end) __builtin_prefetch(*tile->upcoming++, 1);
+    for (int slice = 0; slice < SLICES; slice++)
+        for (int block = 0; block < blocks_of(tile); block++) add_to_outputs(tile, slice, block);
+    for (const sd_output *output = end - 1; copy > copies; output--)
+        if (output->error_sum > safe) {
+            const int length = floats_of(tile, output);
+            const float square = (add_scaled(copy -= tile->stride, output->values, length, -1), square_of(copy, length));
+            if (square > limit * limit) add_scaled(output->values, copy, length, 1 - limit / sqrtf(square));
+        }
+    while (tile->upcoming < tile->upcoming_end) tile->upcoming = fetch(tile->upcoming, tile->upcoming_end, 4);
 }
 
-static const sd_tile_kernels tile_kernels = {LANES,   gather, scatter,  set_targets,      pool,       unpool,
-                                             forward, loss,   backward, add_mean, add_to_each};
+static const sd_tile_kernels tile_kernels = {
+    LANES,   gather, scatter,  set_targets, pool,           unpool,   scratch_size,
+    forward, loss,   survival, backward,    update_outputs, add_mean, add_to_each,
+};

@@ -6,6 +6,7 @@
 
 typedef float vec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
+typedef uint32_t uvec __attribute__((vector_size(4 * LANES), aligned(4), may_alias));
 
 #if defined(__clang__)
 #define SHUFFLE(a, b, ...) __builtin_shufflevector(a, b, __VA_ARGS__)
@@ -46,11 +47,20 @@ typedef int32_t ivec __attribute__((vector_size(4 * LANES), aligned(4), may_alia
 #endif
 
 #define ZERO ((vec){0})
+#define LOG2_E 1.44269504f
+#define ROUNDER 12582912.0f /* 1.5 * 2^23: adding it leaves the nearest whole number in the low bits */
 
 static inline int smaller(int a, int b) { return a < b ? a : b; }
 static inline int larger(int a, int b) { return a > b ? a : b; }
 
+/* Keeps an address in one register: with an index, a multiply-add from memory takes two micro-operations. */
+static inline float *in_register(const void *address) {
+    __asm__("" : "+r"(address));
+    return (float *)address;
+}
+
 static inline vec splat(float x) { return x - ZERO; }
+static inline vec absolute(vec v) { return (vec)((ivec)v & 0x7FFFFFFF); }
 
 static inline vec choose(ivec condition, vec a, vec b) {
     return (vec)((condition & (ivec)a) | (~condition & (ivec)b));
@@ -130,12 +140,19 @@ static inline __attribute__((always_inline)) vec sum_of_each(vec terms[LANES]) {
 /* e^x for x <= 80, to a relative 1e-5; anything below -60 counts as -60.
  * e^x = 2^n e^r with whole n and |r| <= log(2)/2, where six Taylor terms are enough. */
 static inline vec exponential(vec x) {
-    const float rounder = 12582912.0f; /* 1.5 * 2^23: adding it leaves n in the low bits */
     x = maximum(x, splat(-60.0f));
-    vec shifted = x * 1.44269504f + rounder;
-    vec r = x - (shifted - rounder) * 0.693147181f;
+    vec shifted = x * LOG2_E + ROUNDER;
+    vec r = x - (shifted - ROUNDER) * 0.693147181f;
     vec series = 1 + r * (1 + r * (1.0f / 2 + r * (1.0f / 6 + r * (1.0f / 24 + r * (1.0f / 120)))));
-    return (vec)((ivec)series + (((ivec)shifted - (ivec)splat(rounder)) * (1 << 23)));
+    return (vec)((ivec)series + (((ivec)shifted - (ivec)splat(ROUNDER)) * (1 << 23)));
+}
+
+/* 2^x for x <= 120, to a relative 8e-5, by a minimax cubic; anything below -86 counts as -86. */
+static inline vec power_of_two(vec x) {
+    x = maximum(x, splat(-86.0f));
+    const vec shifted = x + ROUNDER, r = x - (shifted - ROUNDER);
+    const vec cubic = 0.99992807f + r * (0.69326098f + r * (0.24261112f + r * 0.05517167f));
+    return (vec)((uvec)cubic + ((uvec)shifted << 23));
 }
 
 /* log x for a normal x > 0, to 1e-6. x = 2^n m with 1 <= m < 2, and log m = 2 artanh((m - 1) / (m + 1)). */
