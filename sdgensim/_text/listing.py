@@ -4,8 +4,6 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
-import fsspec
-
 
 def list_files(names: Iterable[str], options: dict[str, Any] | None = None) -> list[str]:
     """Their URLs in order, without hidden ones. A file counts once, however many names or links lead to it."""
@@ -17,6 +15,8 @@ def list_files(names: Iterable[str], options: dict[str, Any] | None = None) -> l
 
 
 def _expanded(name: str, options: dict[str, Any]) -> Iterator[str]:
+    import fsspec  # late, since only the commands and clusters need it
+
     system, path = fsspec.url_to_fs(name, **options)
     system.invalidate_cache()  # a remote one would list what it saw in an earlier call
     _, chained, outer = name.partition("::")  # as in zip://*.txt::s3://bucket/texts.zip

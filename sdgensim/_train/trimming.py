@@ -25,19 +25,24 @@ class Trimmer:
 
     def trim(self, plan: Plan, *, repeated: bool, pack: bool, update: bool = False) -> None:
         """Earlier runs had the same text if `repeated`, and more of other text if `update`. `pack` frees memory."""
-        rule = GrowthRule(self._weights, plan)
-        for role, counts in plan.effective_counts.items():
+        # All lengths first, so that the peak of memory has one packed copy and nothing else.
+        by_role = {role: self._lengths(plan, role, repeated, update) for role in plan.effective_counts}
+        for role, lengths in by_role.items():
             store = self._weights.by_role[role]
-            rows = store.trainable()
-            lengths = rows.lengths.copy()
-            if (least := self.min_lengths().get(role)) is not None:
-                grown = np.flatnonzero(lengths > least)
-                needed = rule.trimmed_lengths(rows.select(grown), counts[grown])
-                if repeated or update:  # a new block can need many epochs to show its gain, and would never get them
-                    ample = rule.trimmed_lengths(rows.select(grown), counts[grown] / plan.policy.spare_block_margin)
-                    needed = np.maximum(needed, ample + rule.block_size)
-                if update:  # too little text to measure on, so the forecast stands where other rows have led the way
-                    needed = np.maximum(needed, least.max(initial=0))
-                lengths[grown] = np.maximum(least[grown], needed)
-            trimmed = rows.select(limit=lengths)
-            store.replace(RaggedRows.copy_of(trimmed) if pack else trimmed)
+            store.replace(store.trainable().select(limit=lengths))
+            if pack:
+                store.replace(RaggedRows.copy_of(store.rows))
+
+    def _lengths(self, plan: Plan, role: str, repeated: bool, update: bool) -> np.ndarray:
+        rule, rows = GrowthRule(self._weights, plan), self._weights.by_role[role].trainable()
+        lengths, counts = rows.lengths.copy(), plan.effective_counts[role]
+        if (least := self.min_lengths().get(role)) is not None:
+            grown = np.flatnonzero(lengths > least)
+            needed = rule.trimmed_lengths(rows.select(grown), counts[grown])
+            if repeated or update:  # a new block can need many epochs to show its gain, and would never get them
+                ample = rule.trimmed_lengths(rows.select(grown), counts[grown] / plan.policy.spare_block_margin)
+                needed = np.maximum(needed, ample + rule.block_size)
+            if update:  # too little text to measure on, so the forecast stands where other rows have led the way
+                needed = np.maximum(needed, least.max(initial=0))
+            lengths[grown] = np.maximum(least[grown], needed)
+        return lengths
