@@ -13,7 +13,8 @@ from .reader import TokenIndex, WordTable
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
 MOST_BATCHES = 8  # in a job of a large corpus, so that threads wait for the GIL less often
 FEWEST_JOBS = 1000  # in a run that has such jobs: the learning rate and the growth rule change between jobs
-JOBS_A_WORKER = 16  # in an epoch that has such jobs, so that its last ones leave few workers idle
+JOBS_A_WORKER = 50  # likewise for each worker, since jobs that run side by side cannot learn from each other
+FEWEST_IN_EPOCH = 16  # for each worker, so that the last jobs of an epoch leave few of them idle
 
 
 Train = Callable[[np.ndarray, float], int]  # takes word numbers and a learning rate, and counts the words it trained
@@ -49,7 +50,7 @@ def sentence_jobs(sentences: Iterable[Any], index: TokenIndex, batch_words: int)
 
 def job_tokens(batch_words: int, epoch_tokens: float, epochs: int, workers: int) -> int:
     """How many tokens make a job, in a corpus of that size."""
-    n_jobs = max(FEWEST_JOBS / max(epochs, 1), JOBS_A_WORKER * workers)
+    n_jobs = max(max(FEWEST_JOBS, JOBS_A_WORKER * workers) / max(epochs, 1), FEWEST_IN_EPOCH * workers)
     return min(batch_words * int(np.clip(epoch_tokens / (n_jobs * batch_words), 1, MOST_BATCHES)), 1 << 23)
 
 

@@ -4,6 +4,7 @@ A row stores a dimension if its effective count, times what that dimension gains
 dimension takes long to show its gain, so rows grow on a forecast, and are trimmed on the measurement.
 """
 
+import threading
 from typing import NamedTuple
 
 import numpy as np
@@ -29,11 +30,18 @@ class GrowthRule:
         self.cost = self.policy.penalty_share * plan.dimension_cost
         self.margin, self.scale = 1 if settings.sg else self.policy.cbow_margin, plan.pooled**-self.policy.cbow_exponent
         self.scale *= self.policy.tree_scale if plan.noise is None else 1
+        self._lock = threading.Lock()
+
+    def observe(self, moments: np.ndarray) -> None:
+        """Add a job's sums to the statistics. Any thread may call this and `thresholds`."""
+        with self._lock:
+            self.stats.add(moments, self.policy)
 
     def thresholds(self) -> Thresholds:
         if not self.min_gain:
             return Thresholds(np.zeros(self.max_length, np.float32), 1, self.max_length)
-        width, total = self.stats.width, max(self._covariances().sum(), 0)
+        with self._lock:
+            width, total = self.stats.width, max(self._covariances().sum(), 0)
         gains = self.policy.forecast * np.log1p(total) / np.arange(1, width + 1) - self.cost
         counts = np.minimum(self.margin * self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
         return Thresholds(counts[: self.max_length], width, self.max_length)

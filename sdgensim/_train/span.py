@@ -15,7 +15,7 @@ from .._kernels.step import StepLearner
 from .._kernels.tiles import TileLearner
 from .._store.ragged import RaggedRows
 from .._text.jobs import Job
-from .growth import GrowthRule, Thresholds
+from .growth import GrowthRule
 from .plan import Plan
 from .weights import Weights
 
@@ -55,7 +55,6 @@ class Pace(NamedTuple):
 class JobResult(NamedTuple):
     trained_words: int
     loss: float
-    moments: np.ndarray
     full: set[str]  # the roles of the stores in which a row found no room to grow
 
 
@@ -76,7 +75,6 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
             totals.trained_words += result.trained_words
             totals.loss += result.loss
             totals.jobs += 1
-            weights.covariances.add(result.moments, plan.policy)
             full |= result.full
         if (longest := shared.longest()) > weights.inputs.width:
             weights.set_width(longest)
@@ -93,7 +91,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
             totals.tokens += job.tokens
             totals.sentences += job.sentences
             alpha, seed = pace.rate((before + size.share(totals)) / 2), int(pace.random.randint(2**63, dtype=np.uint64))
-            pool.submit(_train_job, learner, shared, job, rule.thresholds(), alpha, seed)
+            pool.submit(_train_job, learner, shared, job, rule, alpha, seed)
             if full := collect(pool.overflow()):
                 full |= collect(pool.drain())
                 shared.release()
@@ -116,13 +114,16 @@ def learner_for(plan: Plan) -> type[Learner]:
 
 
 def _train_job(
-    learner: type[Learner], shared: SharedState, job: Job, thresholds: Thresholds, alpha: float, seed: int
+    learner: type[Learner], shared: SharedState, job: Job, rule: GrowthRule, alpha: float, seed: int
 ) -> list[JobResult]:
     results: list[JobResult] = []
 
     def train(words: np.ndarray, alpha: float) -> int:
-        results.append(JobResult(*learner(shared, words, seed + len(results)).train(thresholds, alpha), shared.full()))
-        return results[-1].trained_words
+        # The worker asks and tells the rule itself. With many workers, the queue would keep growth far behind.
+        n_trained, loss, moments = learner(shared, words, seed + len(results)).train(rule.thresholds(), alpha)
+        rule.observe(moments)
+        results.append(JobResult(n_trained, loss, shared.full()))
+        return n_trained
 
     job.run(train, alpha)
     return results
