@@ -26,7 +26,7 @@ cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
 cdef class SharedState:
     cdef Pooling pooling
     cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
-    cdef int32_t window, margin, negative, block_size, z_samples, stopped
+    cdef int32_t window, margin, negative, negative_reuse, block_size, z_samples, stopped
     cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio, clip
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates

@@ -38,6 +38,7 @@ cdef class SharedState:
         self.window, self.shrink_windows, self.margin = settings.window, settings.shrink_windows, plan.margin
         self.negative, self.wants_loss = settings.negative if "contexts" in rows else 0, settings.compute_loss
         self.keep_chances, self.rates = plan.keep_chances, plan.rates["inputs"]
+        self.negative_reuse = plan.negative_reuse
         self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.policy.update_clip
         self.has_tree, self.has_ngrams, self.stores = "nodes" in rows, "ngrams" in rows, {}
         self.inputs = self.share(plan, rows, "inputs")

@@ -70,6 +70,7 @@ cdef extern from "c/tile_interface.h" nogil:
         const int32_t *starts
         const int32_t *ends
         const float *weights
+        int32_t radius
         int32_t first
         int32_t last
         const int32_t *rows

@@ -36,7 +36,8 @@ cdef enum:
     HOT_NODES = 63  # the top six levels of a tree, or so, which nearly every tile passes through
 
     OBSERVE_EVERY = 2  # pairs that may grow, for each that the covariances see
-    DRAWN = 64  # tiles whose negatives are drawn in advance
+    DRAWN = 64  # sets of negatives that are drawn in advance
+    POOL = BATCH // TILE  # sets that tiles take in turn, `reuse` times over
 
 
 @cython.final
@@ -52,8 +53,8 @@ cdef class TileLearner(Learner):
     cdef Scratch input_scratch, tile_scratch
     cdef int32_t n_draws, draws_per_neighbour, max_draws, growth_trials, margin
     cdef readonly int32_t shift  # of the tiles' edges, which must fall at random if pairs across them are left out
-    cdef uint32_t n_tiles, n_pairs
-    cdef int32_t *negatives  # a ring of those for DRAWN tiles, refilled by halves
+    cdef uint32_t n_tiles, n_pairs, reuse
+    cdef int32_t *negatives  # a ring of DRAWN sets, refilled by halves
     cdef int32_t *tile_negatives
     cdef int32_t *starts
     cdef int32_t *ends
@@ -97,14 +98,14 @@ cdef class TileLearner(Learner):
         cdef size_t most_lines = (TILE + 1) * LINES_A_WORD + most_draws * (FETCHED_LINES + 1)
         self.upcoming = <Line *>self.allocate(most_lines, sizeof(Line))
 
-        self.margin = shared.margin
+        self.margin, self.reuse = shared.margin, shared.negative_reuse
         # gensim draws each window's radius from 1 to `window`. A neighbour's weight is its chance of being inside.
         cdef float *weights = <float *>self.allocate(2 * <size_t>reach + 1, sizeof(float)) + reach
         for distance in range(1, reach + 1):
             weights[distance] = weights[-distance] = 1 - shared.shrink_windows * <float>(distance - 1) / shared.window
             if self.margin < distance <= shared.window:  # over the chance that a pair so far apart is in one tile
                 weights[distance] = weights[-distance] = weights[distance] * TILE / (TILE + self.margin - distance)
-        self.windows = Windows(self.starts, self.ends, weights, 0, 0, self.input_rows)
+        self.windows = Windows(self.starts, self.ends, weights, shared.window, 0, 0, self.input_rows)
 
     def __dealloc__(self):
         free(self.input_scratch.memory)
@@ -335,17 +336,19 @@ cdef class TileLearner(Learner):
         """Have this tile fetch the next one's negatives, and a tile's worth of the words before `position`."""
         cdef Line *end = self.upcoming
         if outputs is self.contexts:
-            if (self.n_tiles + 2) % (DRAWN // 2) == 0:
+            if (self.n_tiles + 2) % (DRAWN // 2 * self.reuse) == 0:
                 self.draw_negatives(self.negatives_of(self.n_tiles + 2), DRAWN // 2 * self.n_draws)
             soon, later = self.negatives_of(self.n_tiles + 1), self.negatives_of(self.n_tiles + 2)
-            end = list_negatives(end, self.shared.contexts.arena, soon, later, self.n_draws)
+            if (self.n_tiles + 2) % (POOL * self.reuse) <= POOL:  # or else they are still in the cache
+                end = list_negatives(end, self.shared.contexts.arena, soon, later, self.n_draws)
         cdef int32_t first = max(self.n_fetched, position - TILE)
         if first < position <= self.n_words - 3 * TILE:
             end, self.n_fetched = list_words(end, self.shared, &self.words[first], position - first), position
         self.tile.upcoming, self.tile.upcoming_end = self.upcoming, end
 
     cdef inline int32_t *negatives_of(self, uint32_t tile) noexcept nogil:
-        return self.negatives + <size_t>(tile % DRAWN) * self.n_draws
+        cdef uint32_t pool = tile // (POOL * self.reuse)
+        return self.negatives + <size_t>((pool * POOL + tile % POOL) % DRAWN) * self.n_draws
 
     cdef inline int32_t neighbour(self, int32_t position) noexcept nogil:
         """A position in that one's window, drawn about as their weights have it."""

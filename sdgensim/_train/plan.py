@@ -37,6 +37,7 @@ class Plan(NamedTuple):
     dimension_cost: float  # log a, as the user set it
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
     margin: int  # how many words past each end of a tile its queries predict
+    negative_reuse: int  # how many tiles have each set of negatives
 
     def initializer(self, role: str) -> tuple[int, float]:
         """The seed and the spread of the noise that a store's new dimensions start as."""
@@ -81,6 +82,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
     pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MAX_POOLED)
     summed = 1 if settings.sg or settings.cbow_mean else min(window, MAX_SUMMED)
+    is_large = min(counts.sum(dtype=np.float64), epoch_tokens) >= policy.large_corpus
     return Plan(
         settings=settings._replace(window=min(settings.window, MAX_WINDOW), objective=objective),
         policy=policy,
@@ -94,7 +96,8 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
         dimension_cost=math.log(settings.objective.dim_penalty),
         pooled=pooled,
-        margin=tile_margin(settings, min(counts.sum(dtype=np.float64), epoch_tokens), policy),
+        margin=tile_margin(settings, is_large),
+        negative_reuse=policy.negative_reuse if is_large else 1,
     )
 
 
@@ -104,13 +107,12 @@ def trained_objective(objective: Objective, min_gain: float, repetition: float, 
     return objective._replace(dim_penalty=max(objective.dim_penalty ** (1 / shared_among), math.nextafter(1, 2)))
 
 
-def tile_margin(settings: Settings, n_tokens: float, policy: Policy) -> int:
+def tile_margin(settings: Settings, is_large: bool) -> int:
     """Words outside a skip-gram tile cost as much as those in it, and make few pairs.
 
     So a large corpus leaves out as many of them as gives every pair an even chance at least.
     """
-    is_sampled = settings.sg and n_tokens >= policy.sampled_pairs_from
-    return max(min(settings.window, MAX_WINDOW) - (TILE // 2 if is_sampled else 0), 0)
+    return max(min(settings.window, MAX_WINDOW) - (TILE // 2 if settings.sg and is_large else 0), 0)
 
 
 def subsampled(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:

@@ -14,7 +14,6 @@ from sdgensim._kernels.learner import SharedState
 from sdgensim._kernels.tiles import TileLearner
 from sdgensim._train.growth import Thresholds
 from sdgensim._train.huffman import huffman_paths
-from sdgensim._train.plan import tile_margin
 from sdgensim._train.span import learner_for
 from sdgensim._train.vocabulary import Tree
 
@@ -26,7 +25,7 @@ def train(objective, inputs, contexts, sentences, alpha=ALPHA, nodes=None, **set
     rows = {"inputs": inputs, "contexts": contexts, "nodes": nodes}
     stores = {role: as_store(each) for role, each in rows.items() if each}
     words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
-    changed = {name: settings.pop(name) for name in ("tree", "margin") if name in settings}
+    changed = {name: settings.pop(name) for name in ("tree", "margin", "negative_reuse") if name in settings}
     plan = plan_for(objective, len(inputs), **settings)._replace(**changed)
     plan.effective_counts["nodes"] = plan.effective_counts["inputs"]
     tiler = TileLearner(SharedState(plan, stores), words, seed=1)
@@ -139,12 +138,21 @@ def test_pairs_inside_the_margin_make_up_for_those_outside(window, margin, hs):
 
 
 @pytest.mark.parametrize(
-    ("settings", "n_tokens", "margin"),
-    [({}, 10**5, 16), ({}, 10**7, 8), ({"window": 5}, 10**7, 0), ({"sg": False}, 10**7, 16)],
+    ("sg", "window", "n_tokens", "margin", "reuse"),
+    [(True, 16, 10**5, 16, 1), (True, 16, 10**7, 8, 4), (True, 5, 10**7, 0, 4), (False, 16, 10**7, 16, 4)],
 )
-def test_only_skip_gram_on_a_large_corpus_leaves_pairs_out(settings, n_tokens, margin):
-    plan = plan_for(Objective(1.008, 0, 16, 0), 1, **settings)
-    assert tile_margin(plan.settings, n_tokens, plan.policy) == margin
+def test_only_a_large_corpus_takes_the_short_cuts(sg, window, n_tokens, margin, reuse):
+    model = SDWord2Vec(sg=sg, window=window, sample=0)
+    model.build_vocab_from_freq({"some": n_tokens // 2, "words": n_tokens // 2})
+    assert (plan_of(model).margin, plan_of(model).negative_reuse) == (margin, reuse)
+
+
+def test_reused_negatives_come_back_after_a_batch_and_are_then_drawn_afresh():
+    rows, sentence = random_rows(np.random.default_rng(0), [16] * N_WORDS), np.arange(TILE * 40) % N_WORDS
+    tiler, _, _ = train(Objective(1.008, 0, 16, 0), rows, rows, [sentence], 1e-6, negative_reuse=4)
+    drawn = [tuple(tiler.drawn_negatives(tile)) for tile in range(40)]
+    assert drawn[:32] == drawn[:8] * 4
+    assert len(set(drawn)) == 16
 
 
 @pytest.mark.parametrize(

@@ -19,6 +19,7 @@ typedef struct {
 typedef struct {
     const int32_t *starts, *ends; /* [position]: where its window starts and ends */
     const float *weights;         /* [signed distance]: a neighbour's weight, which is 0 at distance 0 */
+    int32_t radius;               /* the greatest distance */
     int32_t first, last;          /* the queries are those of first <= position < last */
     const int32_t *rows;          /* CBOW, [position - starts[first]]: the panel's row, for all in their windows */
 } sd_windows;

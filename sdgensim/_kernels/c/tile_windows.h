@@ -1,76 +1,109 @@
-/* CBOW's queries: pooling the rows of each window, and handing the gradient back to them. */
+/* CBOW's queries: pooling the rows of each window, and handing the gradient back to them.
+ *
+ * Both are a convolution along a sentence. A weight is linear in the distance d, as A - B |d| up to the radius R, so
+ * the weighted sum T of a window, with its centre, follows from the last in a few steps, whatever R is:
+ *
+ *   T[c] = T[c-1] + (A - B R) (x[c+R] - x[c-1-R]) + B D[c-1]
+ *   D[c] = D[c-1] + x[c+R] + x[c-R] - 2 x[c]                    the right half's sum less the left half's
+ */
 #include "tile_interface.h"
 #include "vector.h"
 
-/* Some rows of one panel, each with a weight. They are its `rows`, or consecutive if that is NULL. */
+#define WIDEST (LANES == 16 ? 8 : 5) /* chunks whose T and D stay in registers */
+
+/* The rows of the positions from `start` to `end`. Position p has row rows[p - origin], or p - origin without any. */
 typedef struct {
-    const vec *panel;
-    size_t n_chunks;
+    vec *panel;
     const int32_t *rows;
-    const float *weights;
-    size_t count;
-} blend;
+    int has_rows, origin, start, end; /* `has_rows` is a constant wherever it is read */
+} run;
 
-#define WIDEST 8 /* chunks whose sums stay in registers */
-
-/* out = scale * (keep * out + the blend), for `width` chunks. Returns the squares of what it wrote. */
-static inline __attribute__((always_inline)) vec blend_chunks(blend b, int chunk, int width, float scale, int keep,
-                                                              vec *out) {
-    vec sums[WIDEST], squares = ZERO;
-    UNROLLED for (int i = 0; i < width; i++) sums[i] = keep ? out[chunk + i] : ZERO;
-    for (size_t k = 0; k < b.count; k++) {
-        const vec *source = (vec *)in_register(b.panel + (b.rows ? b.rows[k] : k) * b.n_chunks + chunk);
-        UNROLLED for (int i = 0; i < width; i++) sums[i] += b.weights[k] * source[i];
-    }
-    UNROLLED for (int i = 0; i < width; i++) {
-        const vec result = out[chunk + i] = scale * sums[i];
-        squares += result * result;
-    }
-    return squares;
+static inline vec *row_at(run r, int position, size_t n_chunks) {
+    return r.panel + (size_t)(r.has_rows ? r.rows[position - r.origin] : position - r.origin) * n_chunks;
 }
 
-static inline __attribute__((always_inline)) vec blend_rows(blend b, int end, float scale, int keep, vec *out) {
-    vec squares = ZERO;
-    int chunk = 0;
-    for (; end - chunk > WIDEST; chunk += WIDEST) squares += blend_chunks(b, chunk, WIDEST, scale, keep, out);
-    UNROLLED for (int width = 1; width <= WIDEST; width++)
-        if (end - chunk == width) squares += blend_chunks(b, chunk, width, scale, keep, out);
-    return squares;
+static inline const vec *chunks_or_zeros(run r, int position, size_t n_chunks, int chunk) {
+    static const vec zeros[WIDEST] = {{0}};
+    return (vec *)in_register(position >= r.start && position < r.end ? row_at(r, position, n_chunks) + chunk : zeros);
 }
 
 static inline float window_weight(const sd_windows *windows, int position) {
-    /* Weights are linear in the distance, so each side's sum is its count times the mean of its ends. */
+    /* Each side's sum is its count times the mean of its ends. */
     const int before = position - windows->starts[position], after = windows->ends[position] - 1 - position;
     const float *weights = windows->weights;
     return (before * (weights[1] + weights[before]) + after * (weights[1] + weights[after])) / 2;
 }
 
-static float pool(const sd_panel *inputs, const sd_windows *windows, sd_pooling pooling, float *queries) {
-    const int n_chunks = inputs->stride / LANES, origin = windows->starts[windows->first];
-    vec *query = (vec *)queries, squares = ZERO;
-    for (int centre = windows->first; centre < windows->last; centre++, query += n_chunks) {
-        const int start = windows->starts[centre], count = windows->ends[centre] - start;
-        blend b = {(vec *)inputs->values, n_chunks, windows->rows + (start - origin),
-                   windows->weights + (start - centre), count};
-        squares += blend_rows(b, n_chunks, pooling == SD_MEAN ? 1 / window_weight(windows, centre) : 1, 0, query);
+typedef enum { STORE_SUM, STORE_MEAN, ADD_SUM } outcome;
+
+/* For `width` chunks of one sentence. Returns the squares of what it stored. */
+static inline __attribute__((always_inline)) vec convolve_chunks(const sd_windows *windows, run from, run to,
+                                                                 size_t n_chunks, int chunk, int width, outcome what) {
+    const int radius = smaller(windows->radius, larger(from.end - 1 - to.start, to.end - 1 - from.start));
+    const float slope = windows->weights[1] - windows->weights[2], peak = windows->weights[1] + slope;
+    const float edge = peak - slope * radius;
+    const vec *last = chunks_or_zeros(from, from.start - 1, n_chunks, chunk);
+    vec sums[WIDEST], halves[WIDEST], squares = ZERO;
+    UNROLLED for (int i = 0; i < width; i++) sums[i] = halves[i] = ZERO;
+    for (int centre = from.start - radius; centre < to.end; centre++) {
+        const vec *leaving = last, *entering = chunks_or_zeros(from, centre + radius, n_chunks, chunk);
+        const vec *middle = chunks_or_zeros(from, centre, n_chunks, chunk);
+        last = chunks_or_zeros(from, centre - radius, n_chunks, chunk);
+        UNROLLED for (int i = 0; i < width; i++) {
+            sums[i] = sums[i] + edge * (entering[i] - leaving[i]) + slope * halves[i];
+            halves[i] += entering[i] + last[i] - 2 * middle[i];
+        }
+        if (centre < to.start) continue;
+        const float scale = what == STORE_MEAN ? 1 / window_weight(windows, centre) : 1;
+        vec *out = (vec *)in_register(row_at(to, centre, n_chunks) + chunk);
+        UNROLLED for (int i = 0; i < width; i++) {
+            const vec sum = sums[i] - peak * middle[i];
+            if (what == ADD_SUM) out[i] += sum;
+            else out[i] = scale * sum, squares += (scale * sum) * (scale * sum);
+        }
     }
+    return squares;
+}
+
+/* Sentence by sentence. One of the two runs has the queries, and the other all positions in their windows. */
+static inline __attribute__((always_inline)) vec convolve(const sd_windows *windows, run from, run to, int n_chunks,
+                                                          outcome what) {
+    const int limit = larger(from.end, to.end);
+    vec squares = ZERO;
+    for (int start = smaller(from.start, to.start), end; start < limit; start = end) {
+        for (end = start + 1; end < limit && windows->starts[end] < end;) end++;
+        const run sources = {from.panel, from.rows, from.has_rows, from.origin, larger(from.start, start), smaller(from.end, end)};
+        const run targets = {to.panel, to.rows, to.has_rows, to.origin, larger(to.start, start), smaller(to.end, end)};
+        for (int chunk = 0; chunk < n_chunks; chunk += WIDEST)
+            UNROLLED for (int width = 1; width <= WIDEST; width++)
+                if (width == smaller(n_chunks - chunk, WIDEST))
+                    squares += convolve_chunks(windows, sources, targets, n_chunks, chunk, width, what);
+    }
+    return squares;
+}
+
+static inline run words_of(const sd_windows *windows, float *panel) {
+    const int origin = windows->starts[windows->first];
+    return (run){(vec *)panel, windows->rows, 1, origin, origin, windows->ends[windows->last - 1]};
+}
+
+static inline run queries_of(const sd_windows *windows, float *queries) {
+    return (run){(vec *)queries, NULL, 0, windows->first, windows->first, windows->last};
+}
+
+static float pool(const sd_panel *inputs, const sd_windows *windows, sd_pooling pooling, float *queries) {
+    const vec squares = convolve(windows, words_of(windows, inputs->values), queries_of(windows, queries),
+                                 inputs->stride / LANES, pooling == SD_MEAN ? STORE_MEAN : STORE_SUM);
     return total(squares)[0] / (windows->last - windows->first);
 }
 
 /* gensim's rule: a mean gives each word the whole gradient, and a sum shares it out. */
 static void unpool(sd_panel *inputs, const sd_windows *windows, sd_pooling pooling, float *gradients) {
-    const int n_chunks = inputs->stride / LANES, first = windows->first, last = windows->last;
-    for (int centre = first; pooling == SD_SUM && centre < last; centre++) {
+    const int n_chunks = inputs->stride / LANES;
+    const run queries = queries_of(windows, gradients);
+    for (int centre = queries.start; pooling == SD_SUM && centre < queries.end; centre++) {
         const float share = 1 / window_weight(windows, centre);
-        for (int chunk = 0; chunk < n_chunks; chunk++)
-            ((vec *)gradients)[(size_t)(centre - first) * n_chunks + chunk] *= share;
+        for (int chunk = 0; chunk < n_chunks; chunk++) row_at(queries, centre, n_chunks)[chunk] *= share;
     }
-    const int origin = windows->starts[first];
-    for (int position = origin; position < windows->ends[last - 1]; position++) {
-        /* A word is in the windows of the words of its own. */
-        const int start = larger(windows->starts[position], first), end = smaller(windows->ends[position], last);
-        const vec *sources = (vec *)gradients + (size_t)(start - first) * n_chunks;
-        blend b = {sources, n_chunks, NULL, windows->weights + (start - position), end - start};
-        blend_rows(b, n_chunks, 1, 1, (vec *)inputs->gradients + (size_t)windows->rows[position - origin] * n_chunks);
-    }
+    convolve(windows, queries, words_of(windows, inputs->gradients), n_chunks, ADD_SUM);
 }
