@@ -1,4 +1,4 @@
-"""Sampling each word's uses, and clustering their contexts into senses. docs/senses.md has the method.
+"""Sampling each word's uses, and clustering their contexts into senses. docs/methods.md has the method.
 
 A use is a row of 2 * WINDOW + 1 word numbers, with the word in the middle and END_OF_SENTENCE past its sentence.
 """

@@ -29,7 +29,7 @@ from .simd cimport (
     active_tiles,
     update_limit,
 )
-from .words cimport END_OF_SENTENCE
+from .windows cimport draw_neighbour, find_windows, mean_neighbours, next_edge, set_weights
 
 cdef enum:
     BATCH = 128  # CBOW pools this many windows at once, and deals them out to its tiles
@@ -81,7 +81,7 @@ cdef class TileLearner(Learner):
         self.nodes.first_hot = shared.keep_chances.shape[0] - 1 - HOT_NODES  # the root is the last
 
         cdef size_t most_draws = max(self.n_draws, self.max_draws)
-        cdef int32_t reach = min(shared.window, self.n_words) + TILE, distance
+        cdef int32_t reach = min(shared.window, self.n_words) + TILE
         cdef size_t most_words = BATCH + 2 * <size_t>reach, most_targets = most_words * max(shared.longest_path, 1)
         self.starts = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
         self.ends = <int32_t *>self.allocate(self.n_words, sizeof(int32_t))
@@ -99,12 +99,8 @@ cdef class TileLearner(Learner):
         self.upcoming = <Line *>self.allocate(most_lines, sizeof(Line))
 
         self.margin, self.reuse = shared.margin, shared.negative_reuse
-        # gensim draws each window's radius from 1 to `window`. A neighbour's weight is its chance of being inside.
         cdef float *weights = <float *>self.allocate(2 * <size_t>reach + 1, sizeof(float)) + reach
-        for distance in range(1, reach + 1):
-            weights[distance] = weights[-distance] = 1 - shared.shrink_windows * <float>(distance - 1) / shared.window
-            if self.margin < distance <= shared.window:  # over the chance that a pair so far apart is in one tile
-                weights[distance] = weights[-distance] = weights[distance] * TILE / (TILE + self.margin - distance)
+        set_weights(weights, reach, shared.window, self.margin, shared.shrink_windows)
         self.windows = Windows(self.starts, self.ends, weights, shared.window, 0, 0, self.input_rows)
 
     def __dealloc__(self):
@@ -118,10 +114,10 @@ cdef class TileLearner(Learner):
     cdef void train_job(self) noexcept nogil:
         cdef int32_t first = 0, last, position, start
         self.tile.alpha = self.alpha
-        self.find_windows()
+        self.n_words = find_windows(&self.words[0], self.n_words, self.shared.window, self.starts, self.ends)
         self.shift = random_below(&self.random, TILE) if self.margin < self.shared.window else 0
         if self.shared.pooling == SD_SEPARATE:
-            wanted = self.draws_per_neighbour * self.mean_neighbours()
+            wanted = self.draws_per_neighbour * mean_neighbours(&self.windows, self.n_words, self.shared.shrink_windows)
             self.n_draws = max(self.n_draws, <int32_t>min(wanted, self.max_draws))
         self.tile.noise_weight = <float>self.shared.negative / self.n_draws
         if self.shared.negative:
@@ -140,30 +136,6 @@ cdef class TileLearner(Learner):
             for position in range(first, last):
                 self.regularize(self.words[position])
             first = last
-
-    cdef void find_windows(self) noexcept nogil:
-        """Close up the sentences, since tiles run on from one to the next, and drop the words that stand alone."""
-        cdef int32_t *words = &self.words[0]
-        cdef int32_t i, position, start = 0, end = 0, window = self.shared.window
-        for i in range(self.n_words):
-            if words[i] != END_OF_SENTENCE:
-                words[end] = words[i]
-                end += 1
-                continue
-            end -= end - start == 1
-            for position in range(start, end):
-                self.starts[position] = position - min(position - start, window)
-                self.ends[position] = position + min(end - position, window + 1)
-            start = end
-        self.n_words = start
-
-    cdef double mean_neighbours(self) noexcept nogil:
-        """Of a word of this job, by their weights."""
-        cdef int32_t position
-        cdef double window = self.shared.window, count = 0
-        for position in range(self.n_words):
-            count += self.ends[position] - self.starts[position] - 1
-        return count / max(self.n_words, 1) * ((window + 1) / (2 * window) if self.shared.shrink_windows else 1)
 
     cdef void skip_gram(self, int32_t first, int32_t last) noexcept nogil:
         """The words from `first` to `last` are the queries."""
@@ -351,19 +323,12 @@ cdef class TileLearner(Learner):
         return self.negatives + <size_t>((pool * POOL + tile % POOL) % DRAWN) * self.n_draws
 
     cdef inline int32_t neighbour(self, int32_t position) noexcept nogil:
-        """A position in that one's window, drawn about as their weights have it."""
-        cdef int32_t radius = self.shared.window
-        if self.shared.shrink_windows:
-            radius -= random_below(&self.random, radius)
-        cdef int32_t start = max(self.starts[position], position - radius)
-        cdef int32_t end = position + min(self.ends[position] - position, radius + 1)
-        cdef int32_t drawn = start + random_below(&self.random, end - start - 1)
-        return drawn + (drawn >= position)
+        return draw_neighbour(&self.windows, position, self.shared.shrink_windows, &self.random)
 
     cdef void maybe_grow(self, OutputRows outputs, int32_t input, int32_t word, int32_t lane) noexcept nogil:
-        """Try a lane's pairs of a row of the panel with the targets of the `word`-th word that has any listed.
+        """If a draw of z passes the end of a true pair's shorter side, that side may gain a block.
 
-        If a draw of z passes the end of a pair's shorter side, that side may gain a block.
+        The pairs are those of the panel's row `input` with each target of a word, by its place in `target_starts`.
         """
         cdef Row c, w = Row(self.inputs.values + <size_t>input * self.inputs.stride, self.inputs.rows[input].length)
         cdef int32_t at, output, n_blocks, index = self.input_words.indices[input], first = self.target_starts[word]
@@ -421,7 +386,3 @@ cdef class TileLearner(Learner):
         self.kernels.scatter(&self.inputs, self.input_rates, limit)
         if self.shared.has_ngrams:
             self.averager.apply_gradients(self, &self.inputs, self.input_words.indices, limit)
-
-
-cdef inline int32_t next_edge(int32_t position, int32_t shift, int32_t spacing) noexcept nogil:
-    return position + spacing - (position + shift) % spacing

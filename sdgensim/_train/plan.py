@@ -97,7 +97,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         dimension_cost=math.log(settings.objective.dim_penalty),
         pooled=pooled,
         margin=tile_margin(settings, is_large),
-        negative_reuse=policy.negative_reuse if is_large else 1,
+        negative_reuse=policy.negative_reuse if is_large and not settings.sg else 1,
     )
 
 

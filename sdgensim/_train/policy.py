@@ -49,8 +49,8 @@ class Policy:
     cbow_negatives: int = 12  # likewise
     negatives_per_neighbour: int = 2  # skip-gram draws more where windows are wide
     max_negatives: int = 128  # but no more than this, unless `negative` is more
-    large_corpus: int = 1_000_000  # tokens, from which skip-gram samples its pairs and tiles reuse negatives, for speed
-    negative_reuse: int = 4  # tiles that then have the same negatives, whose rows stay in the cache
+    large_corpus: int = 1_000_000  # tokens, from which skip-gram samples its pairs and CBOW reuses negatives, for speed
+    negative_reuse: int = 4  # tiles that then have the same negatives; in skip-gram that only made rows longer
     growth_trials: int = 4  # true pairs of each tile whose rows may grow
 
     # The hierarchical softmax. Tuned on Wikipedia, to match the score of gensim at 128 dimensions.

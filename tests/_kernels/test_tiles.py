@@ -139,7 +139,7 @@ def test_pairs_inside_the_margin_make_up_for_those_outside(window, margin, hs):
 
 @pytest.mark.parametrize(
     ("sg", "window", "n_tokens", "margin", "reuse"),
-    [(True, 16, 10**5, 16, 1), (True, 16, 10**7, 8, 4), (True, 5, 10**7, 0, 4), (False, 16, 10**7, 16, 4)],
+    [(True, 16, 10**5, 16, 1), (True, 16, 10**7, 8, 1), (True, 5, 10**7, 0, 1), (False, 16, 10**7, 16, 4)],
 )
 def test_only_a_large_corpus_takes_the_short_cuts(sg, window, n_tokens, margin, reuse):
     model = SDWord2Vec(sg=sg, window=window, sample=0)

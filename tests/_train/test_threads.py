@@ -12,6 +12,8 @@ import pytest
 from corpora import LEE, Hooks, topical, train_more
 
 from sdgensim import SDFastText, SDWord2Vec
+from sdgensim._store.ragged import RaggedRows
+from sdgensim._train import span
 
 pytestmark = pytest.mark.threads
 
@@ -86,3 +88,12 @@ def test_a_store_that_one_thread_holds_blocks_neither_a_forked_child_nor_another
         finally:
             done.set()
     assert child.exitcode == 0
+
+
+def test_rows_that_grow_as_forecast_never_make_the_threads_pause(monkeypatch):
+    copies, with_room = [], RaggedRows.with_room
+    monkeypatch.setattr(span, "SPARE_FLOATS", 64)
+    monkeypatch.setattr(RaggedRows, "with_room", lambda *arguments: copies.append(1) or with_room(*arguments))
+    model = SDWord2Vec(LEE * 10, sg=1, epochs=1, initial_size=16, min_gain=0.001, workers=2)
+    assert model.history[0]["mean_length"] > 24
+    assert len(copies) == 2  # the inputs and the contexts, before the epoch

@@ -27,6 +27,7 @@ static void set_targets(sd_tile *tile, const sd_windows *windows, const int32_t 
     }
 }
 
+/* The floats in the cache lines that hold so many bytes. */
 static inline size_t in_lines(size_t bytes) { return (bytes + 63) / 64 * (64 / sizeof(float)); }
 
 /* The floats that a list takes. With `memory`, the list is placed there. */
@@ -42,11 +43,13 @@ static inline size_t place_list(column_list *list, float *memory, size_t width, 
 
 /* The scratch holds the lists' headers, a block of zeros for each lane, the lists, and room to copy every output. */
 static inline float *zeros_of(const sd_tile *tile) { return tile->scratch + in_lines(SLICES * sizeof(slice_lists)); }
+static inline size_t n_zeros(const sd_tile *tile) { return in_lines(LANES * (size_t)tile->block_size * sizeof(float)); }
 
 static inline size_t lists_end(const sd_tile *tile) {
     const size_t n_blocks = blocks_of(tile);
-    return in_lines(SLICES * sizeof(slice_lists)) + in_lines(LANES * (size_t)tile->block_size * sizeof(float)) +
-           SLICES * (place_list(NULL, NULL, tile->n_shared, n_blocks, 0) + place_list(NULL, NULL, tile->n_own, n_blocks, 1));
+    const size_t shared = place_list(NULL, NULL, tile->n_shared, n_blocks, 0);
+    const size_t own = place_list(NULL, NULL, tile->n_own, n_blocks, 1);
+    return in_lines(SLICES * sizeof(slice_lists)) + n_zeros(tile) + SLICES * (shared + own);
 }
 
 static size_t scratch_size(const sd_tile *tile) { return lists_end(tile) + (size_t)tile->n_outputs * tile->stride; }
@@ -107,9 +110,8 @@ static inline void list_own(const sd_tile *tile, int slice, column_list list) {
 
 static inline void list_columns(sd_tile *tile) {
     float *memory = zeros_of(tile);
-    const size_t n_zeros = in_lines(LANES * (size_t)tile->block_size * sizeof(float));
-    for (size_t at = 0; tile->n_own && at < n_zeros; at += LANES) *(vec *)(memory + at) = ZERO;
-    memory += n_zeros;
+    for (size_t at = 0; tile->n_own && at < n_zeros(tile); at += LANES) *(vec *)(memory + at) = ZERO;
+    memory += n_zeros(tile);
     for (int slice = 0; slice < SLICES; slice++) {
         slice_lists *lists = lists_of(tile, slice);
         memory += place_list(&lists->shared, memory, tile->n_shared, blocks_of(tile), 0);

@@ -74,7 +74,8 @@ static float loss(const sd_tile *tile) {
         const vec rival = rival_of(tile, slice), log_rival = logarithm(rival);
         for (int o = 0; o < n_true_columns(tile); o++) {
             const vec m = level(&list, 0)[list.places[o]], both = logarithm(m + rival), wins = wins_of(tile, o, slice);
-            sum += wins * (both - logarithm(m)) + (*slice_of(&tile->columns[o].weight, slice) - wins) * (both - log_rival);
+            const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
+            sum += wins * (both - logarithm(m)) + losses * (both - log_rival);
         }
     }
     return total(sum)[0];
@@ -96,7 +97,8 @@ static inline void weigh(sd_tile *tile, int slice) {
     vec by_noise = ZERO;
     for (int o = 0, count = n_true_columns(tile); o < count; o++) {
         const vec m = level(&list, 0)[list.places[o]], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
-        list.factors[list.places[o]] = share * wins * rival / m - share * (*slice_of(&tile->columns[o].weight, slice) - wins);
+        const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
+        list.factors[list.places[o]] = share * wins * rival / m - share * losses;
         by_noise += share * wins;
     }
     by_noise *= tile->noise_weight;
@@ -155,7 +157,9 @@ static void update_outputs(sd_tile *tile, float query_square, float limit) {
     for (const sd_output *output = end - 1; copy > copies; output--)
         if (output->error_sum > safe) {
             const int length = floats_of(tile, output);
-            const float square = (add_scaled(copy -= tile->stride, output->values, length, -1), square_of(copy, length));
+            copy -= tile->stride;
+            add_scaled(copy, output->values, length, -1); /* which leaves minus the update */
+            const float square = square_of(copy, length);
             if (square > limit * limit) add_scaled(output->values, copy, length, 1 - limit / sqrtf(square));
         }
     while (tile->upcoming < tile->upcoming_end) tile->upcoming = fetch(tile->upcoming, tile->upcoming_end, 4);

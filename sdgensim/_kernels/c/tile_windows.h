@@ -72,7 +72,8 @@ static inline __attribute__((always_inline)) vec convolve(const sd_windows *wind
     vec squares = ZERO;
     for (int start = smaller(from.start, to.start), end; start < limit; start = end) {
         for (end = start + 1; end < limit && windows->starts[end] < end;) end++;
-        const run sources = {from.panel, from.rows, from.has_rows, from.origin, larger(from.start, start), smaller(from.end, end)};
+        const run sources = {from.panel, from.rows, from.has_rows, from.origin,
+                             larger(from.start, start), smaller(from.end, end)};
         const run targets = {to.panel, to.rows, to.has_rows, to.origin, larger(to.start, start), smaller(to.end, end)};
         for (int chunk = 0; chunk < n_chunks; chunk += WIDEST)
             UNROLLED for (int width = 1; width <= WIDEST; width++)
