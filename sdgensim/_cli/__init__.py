@@ -38,8 +38,11 @@ def main(argv: Sequence[str] | None = None) -> int:
         _show(f"sdgensim: warning: {_with_flags(warning.message, arguments)}", sys.stderr)
     # A report on standard output would end up inside a file that was written there.
     taken = "output" in arguments and descriptor(arguments.output) == 1
-    for line in [json.dumps(result, default=_plain)] if arguments.json else arguments.describe(result):
-        _show(line, sys.stderr if taken else sys.stdout)
+    try:
+        for line in [json.dumps(result, default=_plain)] if arguments.json else arguments.describe(result):
+            _show(line, sys.stderr if taken else sys.stdout)
+    except BrokenPipeError:  # as in `sdgensim ... | head`. Python would fail on the pipe once more as it exits
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     return 0
 
 
@@ -47,7 +50,7 @@ def _show(line: str, stream: TextIO | None) -> None:
     if stream is None:
         return
     encoding = stream.encoding or "utf-8"
-    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream)
+    print(printable(line).encode(encoding, "backslashreplace").decode(encoding), file=stream, flush=True)
 
 
 def _with_flags(error: Exception | str, arguments: Namespace) -> str:

@@ -1,6 +1,7 @@
 import gzip
 import inspect
 import lzma
+import os
 import subprocess
 import sys
 from xml.etree import ElementTree
@@ -173,3 +174,14 @@ def test_no_standard_error_is_needed(run, monkeypatch):
     assert SDWord2Vec(LEE[:20], epochs=1, progress=True).history
     assert run("train lee.txt -o quiet.model --json")["words"]
     assert main(["explain", "missing.model", "word"]) == 1
+
+
+@pytest.mark.skipif(os.name == "nt", reason="a closed pipe is another error there")
+def test_a_reader_that_stops_early_gets_no_traceback(tmp_path, trained_once):
+    trained_once.wv.save_safetensors(tmp_path / "lee.safetensors")
+    reading, writing = os.pipe()
+    os.close(reading)
+    command = [sys.executable, "-m", "sdgensim", "explain", tmp_path / "lee.safetensors", "police"]
+    with open(writing, "wb") as pipe:
+        finished = subprocess.run(command, stdout=pipe, stderr=subprocess.PIPE, check=False)
+    assert (finished.returncode, finished.stderr) == (0, b"")
