@@ -45,7 +45,9 @@ def what_z_buys(runs: Runs, report: Report, options: Namespace) -> None:
         wv = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
         cut = [score(wv.index_to_key, wv.vectors[:, :dims], runs.pairs_folder)["score"] for dims in CUTS]
         rows.append([name, f"{result['mean_length']:.1f}", *cut, result["score"]])
-    report.table("order", ["Skip-gram's score", "Mean length", *(f"Cut at {dims}" for dims in CUTS), "Whole"], rows)
+    report.table(
+        "order", ["Skip-gram", "Floats a word", *(f"Score, cut at {dims} ↑" for dims in CUTS), "Score, uncut ↑"], rows
+    )
 
 
 def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -> None:

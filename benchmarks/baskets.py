@@ -102,8 +102,8 @@ def compare(all_baskets: Baskets, category_of: pd.Series, report: Report) -> Non
         ("LSA", lsa[[ours.key_to_index[product] for product in products]], 4 * size),
     ]
     rows = [[name, purity(vectors, categories), n_bytes] for name, vectors, n_bytes in methods]
-    report.table("baskets", ["Vectors", "Neighbours in the category", "Bytes a product"], rows)
-    header = ["Method", f"The missing product is among {NEIGHBOURS}", "Memory to serve"]
+    report.table("baskets", ["Vectors", "Share of neighbours in the category ↑", "Bytes a product ↓"], rows)
+    header = ["Method", f"Share of missing products among the best {NEIGHBOURS} ↑", "Memory to serve ↓"]
     report.table("recommending", header, recommendations(model, theirs, baskets, all_baskets[::HELD_OUT]))
 
 

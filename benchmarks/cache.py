@@ -19,7 +19,7 @@ import sdgensim
 Result = dict[str, Any]
 
 PACKAGE = Path(sdgensim.__file__).parent
-SHARED_CODE = "measure", "models", "judges", "scoring"
+SHARED_CODE = "measure", "models", "judges", "scoring", "serial_time"
 ARCHITECTURES = {1: "skip-gram", 0: "CBOW"}
 # By name, then by `sg`.
 SETTINGS = {

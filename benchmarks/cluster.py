@@ -60,13 +60,15 @@ def costs(runs: Runs, options: argparse.Namespace) -> Iterator[list[Any]]:
         usual = full_rounds(two)
         yield [
             architecture,
-            f"{two['total_s'] / alone['total_s']:.2f}x ({two['total_s']:.0f} s, {alone['total_s']:.0f} s)",
+            f"{alone['total_s']:.0f} s",
+            f"{two['total_s']:.0f} s",
             f"{min(ratios):.2f}x to {max(ratios):.2f}x",
             f"{two['score'] - alone['score']:+.3f}",
             len(two["rounds"]),
             f"{usual['training']:.1f} s",
             f"{usual['merging']:.2f} s",
-            f"{usual['bytes'] / 2e6:.0f} MB of {4 * two['floats'] / 1e6:.0f} MB",
+            f"{usual['bytes'] / 2e6:.0f} MB",
+            f"{4 * two['floats'] / 1e6:.0f} MB",
         ]
 
 
@@ -83,8 +85,10 @@ def estimates(runs: Runs) -> Iterator[list[str]]:
         )
         alone, merging = n_tokens * token_seconds, n_rounds * n_bytes * byte_seconds
         yield [
-            f"{n_tokens:.0e} tokens, {n_words / 1e6:g}M words".replace("e+0", "e").replace("e+", "e"),
-            f"{n_rounds} of {n_bytes / 1e9:.1f} GB",
+            f"{n_tokens / 1e9:g} billion",
+            f"{n_words / 1e6:g} million",
+            str(n_rounds),
+            f"{n_bytes / 1e9:.1f} GB",
             *(f"{seconds / 60:,.1f} min" for seconds in (alone / MACHINES, merging, alone)),
             f"{alone / (alone / MACHINES + merging):.1f}x",
         ]
@@ -111,17 +115,25 @@ if __name__ == "__main__":
     runs = Runs(options.corpus.resolve(), "paper", options.work.resolve(), options.pairs, script="measure_cluster")
     report = Report(options.page, runs.corpus.stem)
     header = [
-        "Two workers",
-        "Start to finish",
-        "Range",
-        "Score",
+        "Model",
+        "Time, one process ↓",
+        "Time, two workers ↓",
+        "Range of their ratio ↓",
+        "Change in score ↑",
         "Rounds",
-        "A round's training",
-        "Its merging",
-        "A replica's changes",
     ]
+    header += ["Training in a round", "Merging in a round ↓", "Sent by a worker in a round ↓", "The model"]
     report.table("rounds", header, costs(runs, options))
-    header = ["Estimate", "Rounds", "Training", "Merging", "One machine", "Gain"]
+    header = [
+        "Tokens",
+        "Words",
+        "Rounds",
+        "The model",
+        "Training ↓",
+        "Merging ↓",
+        "Time on one machine ↓",
+        "Speed-up ↑",
+    ]
     report.table("estimate", header, estimates(runs))
-    header = ["Model", "Workers", "Rounds", "Mean length", "Score", "Against one process"]
+    header = ["Model", "Workers", "Rounds", "Floats a word", "Score ↑", "Against one process ↑"]
     report.table("replicas", header, scores(runs, options))

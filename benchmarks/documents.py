@@ -106,7 +106,7 @@ def search(options: argparse.Namespace, report: Report) -> None:
     scores["BM25 plus ours"] = np.nan_to_num(zscore(scores["BM25"], axis=1)) + zscore(scores[first], axis=1)
     seconds["BM25 plus ours"] = seconds["BM25"] + seconds[first]
     rows = [[name, ndcg_at_10(each, relevant), f"{seconds[name]:.1f} s"] for name, each in scores.items()]
-    report.table("search", ["Method", "nDCG@10 (higher is better)", "Time to fit"], rows)
+    report.table("search", ["Method", "nDCG@10 ↑", "Time to fit ↓"], rows)
 
 
 def similarity(options: argparse.Namespace, report: Report) -> None:
@@ -121,7 +121,7 @@ def similarity(options: argparse.Namespace, report: Report) -> None:
         cosines = [(dense(each(first)) * dense(each(second))).sum(axis=1) for each in (wv.encode, mean_vectors, weigh)]
         columns.append([float(spearmanr(each, list(map(float, ratings))).statistic) for each in cosines])
     names = ["`encode`", "`get_mean_vector`", "tf-idf, fitted on the sentences"]
-    header = ["Method", "Spearman, dev set (higher is better)", "Spearman, test set"]
+    header = ["Method", "Spearman, dev set ↑", "Spearman, test set ↑"]
     report.table("similarity", header, zip(names, *columns, strict=True))
 
 
@@ -140,7 +140,7 @@ def classification(options: argparse.Namespace, report: Report) -> None:
             [[row[1] for row in rows] for rows in (train, test)],
         )
         columns.append([classifier.fit(seen, labels[0]).score(unseen, labels[1]) for seen, unseen in features])
-    header = ["Features", *(f"Accuracy on {name} (higher is better)" for name in sets)]
+    header = ["Features", *(f"Accuracy on {name} ↑" for name in sets)]
     report.table("classification", header, zip([*METHODS, "Ours beside tf-idf"], *columns, strict=True))
 
 
@@ -166,7 +166,7 @@ def speed(options: argparse.Namespace, report: Report) -> None:
     for kind, name, work in peers:
         texts = strings if kind == "Strings" else tokens
         rows.append([kind, name, f"{best(work, texts) / best(wv.encode, texts):.1f}x"])
-    report.table("speed", ["Input", "Against", "`encode` is this many times as fast"], rows)
+    report.table("speed", ["Input", "Against", "`encode` is this many times as fast ↑"], rows)
 
 
 def scale(options: argparse.Namespace, report: Report) -> None:
@@ -183,7 +183,7 @@ def scale(options: argparse.Namespace, report: Report) -> None:
             printed, seconds = timed(partial(subprocess.check_output, command, cwd=Path(__file__).parent))
             megabytes = float(printed.split()[-1]), output.stat().st_size / 1e6
             rows.append([f"{count:,}", f"{seconds:.1f} s", *(f"{each:.0f} MB" for each in megabytes)])
-    report.table("scale", ["Sentences", "Time of `embed`", "Peak memory", "The file"], rows)
+    report.table("scale", ["Sentences", "Time of `embed` ↓", "Peak memory ↓", "The file ↓"], rows)
 
 
 SECTIONS = {section.__name__: section for section in (search, similarity, classification, speed, scale)}

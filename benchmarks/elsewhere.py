@@ -45,15 +45,8 @@ def compare(job: Job, runs: Runs) -> Iterator[list[Any]]:
     for sg, architecture in ARCHITECTURES.items():
         ours, peer = runs.result("sdgensim", sg), runs.result("gensim", sg, vector_size=PEER_SIZE)
         for test in ours["tests"]:
-            floats = f"{ours['mean_length']:.0f}, {PEER_SIZE}"
-            yield [
-                f"{job.name}, {test}",
-                architecture,
-                ours[test],
-                peer[test],
-                f"{ours[test] - peer[test]:+.3f}",
-                floats,
-            ]
+            lead, floats = f"{ours[test] - peer[test]:+.3f}", f"{ours['mean_length']:.0f}"
+            yield [f"{job.name}, {test}", architecture, ours[test], peer[test], lead, floats]
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -67,5 +60,5 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
 if __name__ == "__main__":
     options = parse_arguments(None)
     rows = [row for job in JOBS for row in compare(job, runs_of(job, options.data, options.work.resolve()))]
-    header = ["Job", "Model", "sdgensim", "gensim", "Lead", "Floats a key, ours and gensim's"]
+    header = ["Test", "Model", "sdgensim ↑", f"gensim-{PEER_SIZE} ↑", "Our lead ↑", "Our floats a key"]
     Report(options.page, "table").table("elsewhere", header, rows)

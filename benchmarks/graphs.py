@@ -67,7 +67,7 @@ if __name__ == "__main__":
         "Epochs",
         "Library",
         "Floats a node",
-        "Accuracy, raw vectors",
-        "Accuracy, unit vectors",
+        "Accuracy, raw vectors ↑",
+        "Accuracy, unit vectors ↑",
     ]
-    Report(options.page, "graphs").table("nodes", [*header, "Links, area under the ROC curve"], rows)
+    Report(options.page, "graphs").table("nodes", [*header, "Links, area under the ROC curve ↑"], rows)

@@ -9,6 +9,7 @@ from gensim.utils import open as open_file
 from scoring import ANALOGY_VOCABULARY, analogy_accuracy, pair_correlation, score, unit_rows
 
 RECOMMENDED = 10
+NODE_LABELS = "facebook-pages-labels.tsv"
 
 
 def lines_of(path: Path) -> list[str]:
@@ -54,10 +55,18 @@ def purchases(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[st
     return {f"next item in {RECOMMENDED}": float(np.mean(nearer <= RECOMMENDED))}
 
 
+def nodes(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
+    """A linear classifier of a graph's nodes, trained on a random half of them."""
+    kinds, (_, unit) = dict(line.split("\t") for line in lines_of(folder / NODE_LABELS)), unit_rows(keys, vectors)
+    halves = np.random.default_rng(0).random(max(map(int, kinds)) + 1) < 0.5
+    return accuracy(unit, [kinds[key] for key in keys], halves[np.array(keys, int)])
+
+
 JUDGES: dict[str, Callable[..., dict[str, float]]] = {
     "english": score,
     "words": words,
     "newsgroups": partial(documents, name="20-newsgroups.tsv.xz"),
     "reviews": partial(documents, name="movie-reviews.tsv.xz"),
     "purchases": purchases,
+    "nodes": nodes,
 }

@@ -41,17 +41,21 @@ if __name__ == "__main__":
     page, table = parser.parse_args().page, made_up_table()
     started = time.perf_counter()
     encoder = SDCategoricalEncoder().fit(table)
-    fit = f"{time.perf_counter() - started:.0f} s, {peak_megabytes():.0f} MB"
+    fit = f"{time.perf_counter() - started:.0f} s", f"{peak_megabytes():.0f} MB"
     started = time.perf_counter()
     encoder.transform(table)
-    transform = f"{time.perf_counter() - started:.0f} s, {peak_megabytes():.0f} MB"
+    transform = f"{time.perf_counter() - started:.0f} s", f"{peak_megabytes():.0f} MB"
     one_row = f"{timeit.timeit(lambda: encoder.transform(table[:1]), number=100) * 10:.1f} ms"
     vectors = first_column(encoder, table)
     started = time.perf_counter()
     vectors.group_keys(1000)
     grouping = f"{time.perf_counter() - started:.0f} s"
-    header = ["Values", "Width", "Fit, and peak memory", "Transform, dense", "One row", "90,000 keys into 1,000 groups"]
-    row = [f"{table.nunique().sum():,}", encoder.widths_.sum(), fit, transform, one_row, grouping]
-    Report(page, "table").table("large", header, [row])
-    seconds = {f"{n_columns:,} columns": f"{seconds_to_fit(n_columns):.1f} s" for n_columns in (10, 100, 1000)}
-    Report(page, "table").table("wide", list(seconds), [list(seconds.values())])
+    rows = [
+        [f"`fit`, for {table.nunique().sum():,} values and {encoder.widths_.sum()} output columns", *fit],
+        ["`transform`, dense", *transform],
+        ["`transform` of one row", one_row, ""],
+        ["`group_keys`, from 90,000 keys to 1,000 groups", grouping, ""],
+    ]
+    Report(page, "table").table("large", ["Step", "Time ↓", "Peak memory ↓"], rows)
+    rows = [[f"{n_columns:,}", f"{seconds_to_fit(n_columns):.1f} s"] for n_columns in (10, 100, 1000)]
+    Report(page, "table").table("wide", ["Columns", "Time to fit ↓"], rows)

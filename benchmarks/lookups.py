@@ -11,15 +11,15 @@ from gensim.models import KeyedVectors
 from report import Report
 
 N_WORDS, SENTENCE, REPEATS = 2000, 20, 15
+HEADER = ["Call", "gensim ↓", "sdgensim, floats ↓", "sdgensim, 4 bits ↓", "sdgensim, while you hold `vectors` ↓"]
 
 
 def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
     floats = KeyedVectors.load(str(runs.result("sdgensim", next(iter(options.architectures)))["folder"] / "vectors.kv"))
-    report.table("lookups", ["Call", "gensim, µs", "Floats", "4-bit codes", "While `vectors` is held"], rows(floats))
+    report.table("lookups", HEADER, rows(floats))
 
 
 def rows(floats: Any) -> list[list[str]]:
-    """Each of our figures is our time over gensim's."""
     plain, counts = floats.to_keyedvectors(), floats.expandos["count"]
     held = type(floats).from_keyedvectors(floats)
     matrix = held.vectors
@@ -36,8 +36,7 @@ def rows(floats: Any) -> list[list[str]]:
     contenders, table = [plain, floats, floats.quantize(4), held], []
     for name, (call, queries) in calls.items():
         turns = [[seconds(call, wv, queries) for wv in contenders] for _ in range(REPEATS)]
-        theirs, *ours = np.min(turns, axis=0)
-        table.append([name, f"{1e6 * theirs:,.1f}", *(f"{each / theirs:.2f}" for each in ours)])
+        table.append([name, *(f"{1e6 * each:,.1f} µs" for each in np.min(turns, axis=0))])
     assert held.vectors is matrix
     return table
 

@@ -13,6 +13,7 @@ from gensim.models import KeyedVectors, Word2Vec
 from gensim.models.word2vec import LineSentence
 from judges import JUDGES
 from models import adjust_model, build_model, facebook_model
+from serial_time import ParallelTime
 
 SOURCES = {
     "file": lambda path: {"corpus_file": path},
@@ -24,16 +25,21 @@ SOURCES = {
 def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
     """The constructor's work, in its three steps."""
     model, source = build_model(run["library"], run["settings"]), SOURCES[run["source"]](run["corpus"])
-    started = time.perf_counter()
+    parallel = ParallelTime(run["library"] == "sdgensim" and "checkout" not in run["settings"])
+    started, all_threads = time.perf_counter(), time.process_time()
     model.corpus_total_words, model.corpus_count = model.scan_vocab(**source)
     counted = time.perf_counter()
     model.prepare_vocab()
     model.prepare_weights()
     adjust_model(model, run["library"], run["settings"])
-    prepared = time.perf_counter()
+    prepared, before_training = time.perf_counter(), (time.process_time(), parallel.seconds)
     model.train(**source, total_examples=model.corpus_count, total_words=model.corpus_total_words, epochs=model.epochs)
     finished = time.perf_counter()
     times = {"count_s": counted - started, "train_s": finished - prepared, "total_s": finished - started}
+    times["serial_share"] = 1 - parallel.seconds / (time.process_time() - all_threads)
+    times["serial_in_training"] = 1 - (parallel.seconds - before_training[1]) / (
+        time.process_time() - before_training[0]
+    )
     return model, {**times, "peak_mb": peak_megabytes(), "tokens": model.corpus_total_words}
 
 

@@ -1,5 +1,6 @@
 """The word2vec models that a run can name. sdgensim is imported late, so that it adds nothing to a peer's memory."""
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -47,6 +48,8 @@ def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
         return Word2VecWithOurPenalties(**settings)
     if library.startswith("gensim"):
         return Word2Vec(**settings)
+    if checkout := settings.get("checkout"):
+        sys.path.insert(0, checkout)
     from sdgensim import SDWord2Vec
 
     if instructions := library.partition("sdgensim_on_")[2]:
@@ -55,7 +58,7 @@ def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
         simd.select(instructions)
     if library == "from_paper":
         return SDWord2Vec.from_paper(**settings)
-    return SDWord2Vec(**{name: value for name, value in settings.items() if name != "mean_length"})
+    return SDWord2Vec(**{name: value for name, value in settings.items() if name not in ("mean_length", "checkout")})
 
 
 def facebook_model(corpus: str, settings: dict[str, Any], **own_settings: Any) -> Any:

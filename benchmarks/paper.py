@@ -1,11 +1,10 @@
 """Nalisnick and Ravi's table, their claims about word senses, and their pictures."""
 
 from argparse import Namespace
-from itertools import zip_longest
 from pathlib import Path
 
 import numpy as np
-from cache import Result, Runs
+from cache import Runs
 from gensim import utils
 from matplotlib.figure import Figure
 from report import Report
@@ -25,7 +24,7 @@ THEIR_WORDS = ("race", "player", "photon", "william")
 LIBRARIES = {"from_paper": "`from_paper`", "sdgensim": "our defaults"}
 SWEEP = (1.1, 1e-4), (1.05, 1e-4), (1.02, 1e-4), (1.02, 1e-2), (1.02, 1e-1), (1.01, 1e-4)  # a and lam
 PENALTIES = {1: (1.05, 1.07), 0: (1.01, 1.06)}
-MEASURES = "Cosine", "Product up to the likeliest z", "Product weighed by p(z)"
+MEASURES = "By cosine ↑", "By the product up to the likeliest z ↑", "By the product weighed by p(z) ↑"
 BANDS = 50  # of frequency
 CHECKED_WORDS = 100  # whose sampled E[z] is compared with the exact one, spread by rank and as many by its logarithm
 
@@ -42,7 +41,11 @@ def table(runs: Runs, report: Report, options: Namespace) -> None:
         results += [(f"SD-{name}, {label}", None, runs.result(library, sg)) for library, label in LIBRARIES.items()]
         for label, size, result in results:
             rows.append([label, f"{result['mean_length']:.0f}", result["ws353"], result["men"], *PUBLISHED[sg][size]])
-    report.table("paper", ["Model", "Mean length", "WS-353", "MEN", "WS-353, published", "MEN, published"], rows)
+    report.table(
+        "paper",
+        ["Model", "Floats a word", "WordSim-353 ↑", "MEN ↑", "WordSim-353 in the paper ↑", "MEN in the paper ↑"],
+        rows,
+    )
 
 
 def similarities(wv: SDKeyedVectors, dimensions: Dimensions, first: str, second: str) -> list[float]:
@@ -70,24 +73,19 @@ def measures(runs: Runs, report: Report, options: Namespace) -> None:
         for a in PENALTIES[sg]:
             model = SDWord2Vec.load(runs.result("from_paper", sg, workers=1, dim_penalty=a)["folder"] / "model")
             rows.append([name, str(a), f"{model.wv.lengths.mean():.0f}", *by_each_measure(model, runs.pairs_folder)])
-    report.table("measures", ["`from_paper`", "a", "Mean length", *MEASURES], rows)
+    report.table("measures", ["`from_paper`", "a", "Floats a word", *MEASURES], rows)
 
 
 def sweep(runs: Runs, report: Report, options: Namespace) -> None:
-    """The two values that the paper leaves open. A cell has the mean of its two tests, and the mean length."""
-
-    def cell(result: Result) -> str:
-        return f"{(result['ws353'] + result['men']) / 2:.3f} ({result['mean_length']:.0f})"
-
-    def column(sg: int) -> list[str]:
-        results = [runs.result("gensim", sg, workers=1, vector_size=50)]
-        tried = SWEEP[:-1] if sg else SWEEP  # skip-gram's rows are far past 50 before the last
-        results += [runs.result("from_paper", sg, workers=1, dim_penalty=a, l2_penalty=lam) for a, lam in tried]
-        return [cell(result) for result in results]
-
-    names = ["Fixed 50", *(f"a = {a}, lam = {lam}" for a, lam in SWEEP)]
-    columns = map(column, options.architectures)
-    report.table("sweep", ["Setting", *options.architectures.values()], zip_longest(names, *columns))
+    """The two values that the paper leaves open."""
+    rows = []
+    for sg, name in options.architectures.items():
+        results = {"gensim, a fixed 50": runs.result("gensim", sg, workers=1, vector_size=50)}
+        for a, lam in SWEEP[:-1] if sg else SWEEP:  # skip-gram's rows are far past 50 before the last
+            results[f"a = {a}, lam = {lam}"] = runs.result("from_paper", sg, workers=1, dim_penalty=a, l2_penalty=lam)
+        for setting, result in results.items():
+            rows.append([name, setting, f"{result['mean_length']:.0f}", (result["ws353"] + result["men"]) / 2])
+    report.table("sweep", ["Model", "Setting", "Floats a word", "Mean of WordSim-353 and MEN ↑"], rows)
 
 
 def senses(runs: Runs, report: Report, options: Namespace) -> None:
@@ -109,17 +107,18 @@ def senses(runs: Runs, report: Report, options: Namespace) -> None:
                 for values in (wv.lengths[rows], expected[rows])
                 for correlation in (spearmanr(values, counts).statistic, within_bands(values, meanings, counts))
             ]
-            claims.append([name, *correlations, sampling_error(model, expected)])
+            claims.append([name, *correlations, *sampling_errors(model, expected)])
             known = {word: wv.get_index(word) for word in THEIR_WORDS if word in wv}
-            cells = {word: f"{expected[row]:.0f} of {wv.lengths[row]}" for word, row in known.items()}
-            words.append([name, *map(cells.get, THEIR_WORDS)])
+            for quantity, values in [("E[z]", expected), ("Stored length", wv.lengths)]:
+                cells = {word: f"{values[row]:.0f}" for word, row in known.items()}
+                words.append([name, quantity, *map(cells.get, THEIR_WORDS)])
             for word in (word for word in THEIR_WORDS[:2] if sg and word in wv):
                 for mode in sorted(model.dim_modes(word, topn=4), key=lambda mode: -mode.probability)[:3]:
                     neighbours = ", ".join(key for key, _ in mode.neighbours)
                     modes.append([label, word, mode.dims, mode.probability, neighbours, ", ".join(mode.contexts)])
-    header = [f"{what}: {against}" for what in ("Length", "E[z]") for against in ("frequency", "senses")]
-    report.table("senses", ["Model", *header, "Error of E[z], median and most"], claims)
-    report.table("their-words", ["E[z] of stored length", *THEIR_WORDS], words)
+    header = [f"Spearman, {what} with {against}" for what in ("length", "E[z]") for against in ("frequency", "senses")]
+    report.table("senses", ["Model", *header, "Median error of E[z] ↓", "Largest error ↓"], claims)
+    report.table("their-words", ["Model", "Dimensions", *THEIR_WORDS], words)
     report.table("modes", ["Skip-gram", "Word", "z", "Probability", "Neighbours at z", "Contexts"], modes)
 
 
@@ -132,11 +131,11 @@ def within_bands(first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> f
     return float(np.corrcoef(ranks.T)[0, 1])
 
 
-def sampling_error(model: SDWord2Vec, sampled: np.ndarray) -> str:
+def sampling_errors(model: SDWord2Vec, sampled: np.ndarray) -> tuple[str, str]:
     ranks = [spread(1, len(sampled), CHECKED_WORDS).astype(int) for spread in (np.linspace, np.geomspace)]
     rows = np.union1d(*ranks) - 1
     errors = np.abs(sampled[rows] / [model.expected_dims(model.wv.index_to_key[row]) for row in rows] - 1)
-    return f"{np.median(errors):.1%}, {errors.max():.1%}"
+    return f"{np.median(errors):.1%}", f"{errors.max():.1%}"
 
 
 def pictures(runs: Runs, report: Report, options: Namespace) -> None:

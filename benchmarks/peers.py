@@ -1,68 +1,74 @@
 """Score, size, speed and memory beside gensim and fastText, with the same settings."""
 
-import time
 from argparse import Namespace
 from importlib.util import find_spec
+from typing import Any
 
 import numpy as np
 from cache import Result, Runs
-from gensim.models import KeyedVectors
+from matplotlib.figure import Figure
 from report import Report
-from scoring import HEADINGS, parts_of
+from scoring import HEADINGS, PARTS, parts_of
 
 from sdgensim._kernels import simd
 
-QUERIES = 200
+KERNELS = {"avx512": "AVX-512", "avx2": "AVX2", "portable": "portable"}
+ORANGE, GREY = "#d9730d", "#9aa3ad"
+
+
+def typical(runs: Runs, library: str, sg: int, n_seeds: int, **changes: Any) -> Result:
+    """The median times and the mean scores over some seeds."""
+    results = [runs.result(library, sg, seed=seed + 1, **changes) for seed in range(n_seeds)]
+    times = {key: float(np.median([each[key] for each in results])) for key in ("total_s", "count_s", "peak_mb")}
+    return results[0] | times | {part: float(np.mean([each[part] for each in results])) for part in PARTS}
 
 
 def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
-    scores, speeds, costs = [], [], []
+    scores, speeds, costs, size = [], [], [], options.peer_size
     for sg, architecture in options.architectures.items():
-        ours, peer = runs.result("sdgensim", sg), runs.result("gensim", sg, vector_size=options.peer_size)
-        spread = "/".join(map(str, ours["length_percentiles"]))
-        scores.append([f"{architecture}, sdgensim", f"{ours['mean_length']:.1f}", spread, *parts_of(ours)])
-        scores.append([f"{architecture}, gensim-{options.peer_size}", options.peer_size, "", *parts_of(peer)])
-        shares = [f"{ours[key] / peer[key]:.0%} of {peer[key]:.0f} MB" for key in ("peak_mb", "saved_mb")]
-        both = (KeyedVectors.load(str(result["folder"] / "vectors.kv")) for result in (peer, ours))
-        costs.append([scores[-1][0], *shares, f"{search_ratio(*both):.1f}x"])
-        fastest, *others = simd.available()
-        on_each = {fastest: ours} | {name: runs.result(f"sdgensim_on_{name}", sg) for name in others if name == "avx2"}
-        for name, result in on_each.items():
-            ratios = (speed_ratio(peer, result, key) for key in ("total_s", "count_s", "train_s"))
-            speeds.append([scores[-1][0], name, *ratios, result["score"]])
-    report.table("scores", ["Model", "Mean length", "Least/median/90%/most", *HEADINGS], scores)
-    report.table("speeds", ["Against", "Kernels", "Start to finish", "Counting", "Training", "Our score"], speeds)
-    report.table("costs", ["Against", "Peak memory", "Saved vectors", "Search speed"], costs)
+        ours, gensim = typical(runs, "sdgensim", sg, options.seeds), runs.result("gensim", sg, vector_size=size)
+        libraries = {"sdgensim": ours, f"gensim-{size}": gensim}
+        if sg and find_spec("fasttext"):
+            libraries[f"fastText-{size}"] = runs.result("fasttext", sg, vector_size=size)
+            report.picture("headline", headline(libraries, architecture))
+        for name, result in libraries.items():
+            scores.append([architecture, name, f"{result['mean_length']:.0f}", *parts_of(result)])
+            costs.append([architecture, name, *(f"{result[key]:.0f} MB" for key in ("peak_mb", "saved_mb"))])
+        fastest, *slower = simd.available()
+        timed = {f"sdgensim, {KERNELS[fastest]} kernels": ours}
+        timed |= {f"sdgensim, {KERNELS[name]} kernels": runs.result(f"sdgensim_on_{name}", sg) for name in slower}
+        if options.baseline:
+            name, checkout = options.baseline
+            timed[f"sdgensim {name}"] = typical(runs, "sdgensim", sg, options.seeds, checkout=checkout)
+        for name, result in (timed | {name: each for name, each in libraries.items() if each is not ours}).items():
+            counting = f"{result['count_s']:.1f} s" if "count_s" in result else ""
+            speed = f"{gensim['total_s'] / result['total_s']:.1f}x"
+            speeds.append([architecture, name, f"{result['total_s']:.0f} s", counting, speed, result["score"]])
+    report.table("scores", ["Model", "Library", "Floats a word", *HEADINGS], scores)
+    header = ["Model", "Library", "Time, start to finish ↓", "Of that, counting ↓", "Speed against gensim ↑", "Score ↑"]
+    report.table("speeds", header, speeds)
+    report.table("costs", ["Model", "Library", "Peak memory ↓", "Saved vectors ↓"], costs)
 
 
-def against_fasttext(runs: Runs, report: Report, options: Namespace) -> None:
-    if not find_spec("fasttext"):
-        print("skipping the section `fasttext`, which needs that package")
-        return
-    rows = []
-    for sg, architecture in options.architectures.items():
-        ours, peer = runs.result("sdgensim", sg, epochs=1), runs.result("fasttext", sg, epochs=1, vector_size=200)
-        rows.append([f"{architecture}, sdgensim", speed_ratio(peer, ours, "total_s"), *parts_of(ours)])
-        rows.append([f"{architecture}, fastText-200", "", *parts_of(peer)])
-    report.table("fasttext", ["One epoch", "Speed, with the vocabulary scan", *HEADINGS], rows)
-
-
-def speed_ratio(peer: Result, ours: Result, key: str) -> str:
-    return f"{peer[key] / ours[key]:.1f}x ({ours[key]:.0f} s, {peer[key]:.0f} s)"
-
-
-def search_ratio(*both: KeyedVectors) -> float:
-    """Of the median times of `most_similar`, for the same words drawn by frequency, the two taking turns."""
-    counts = both[0].expandos["count"]
-    words = [
-        both[0].index_to_key[row]
-        for row in np.random.default_rng(0).choice(len(counts), QUERIES, p=counts / counts.sum())
+def headline(libraries: dict[str, Result], architecture: str) -> Figure:
+    """The README's chart."""
+    panels = [
+        ("Training time", "lower is better", "total_s", "{:.0f} s"),
+        ("Saved vectors", "lower is better", "saved_mb", "{:.0f} MB"),
+        ("Similarity and analogy score", "higher is better", "score", "{:.3f}"),
     ]
-    seconds: list[list[float]] = [[], []]
-    for batch in np.array_split(words, 4):
-        for vectors, taken in zip(both, seconds, strict=True):
-            for word in batch.tolist():
-                started = time.perf_counter()
-                vectors.most_similar(word)
-                taken.append(time.perf_counter() - started)
-    return float(np.median(seconds[0]) / np.median(seconds[1]))
+    figure = Figure(figsize=(8.5, 2), dpi=150, layout="constrained")
+    names = [name.partition("-")[0] for name in libraries]
+    for ax, (title, direction, key, label) in zip(figure.subplots(1, 3, sharey=True), panels, strict=True):
+        values = [result[key] for result in libraries.values()]
+        bars = ax.barh(names, values, height=0.65, color=[ORANGE, GREY, GREY])
+        ax.bar_label(bars, [label.format(value) for value in values], padding=3)
+        ax.set(xlim=(0, 1.3 * max(values)), ylim=(len(values) - 0.5, -0.5), xticks=[])
+        ax.set_title(title, loc="left", fontweight="bold", fontsize="medium")
+        ax.set_xlabel(direction, loc="left", color="#555555")
+        ax.spines[["top", "right", "bottom"]].set_visible(False)
+        ax.tick_params(length=0)
+    tokens, size = libraries["sdgensim"]["tokens"], max(result["mean_length"] for result in libraries.values())
+    setting = f"{architecture.capitalize()} on {tokens / 1e6:.0f}M tokens with two threads."
+    figure.supxlabel(f"{setting} gensim and fastText have {size:.0f} dimensions.", fontsize="small", color="#555555")
+    return figure

@@ -17,7 +17,8 @@ class Report:
         """Print a table, and put it between the page's markers of that name, or else at its end."""
         name = f"{self.prefix}-{name}"
         lines = [header, ["---"] * len(header), *([cell_text(cell) for cell in row] for row in rows)]
-        block = "\n".join([f"<!-- {name} -->", "", *(f"| {' | '.join(line)} |" for line in lines), "", "<!-- end -->"])
+        parts = [f"<!-- {name} -->", "\n".join(f"| {' | '.join(line)} |" for line in lines), legend(header)]
+        block = "\n\n".join([*filter(None, parts), "<!-- end -->"])
         print(block, flush=True)
         text = self.page.read_text("utf-8") if self.page.exists() else ""
         text, found = re.subn(f"<!-- {re.escape(name)} -->.*?<!-- end -->", lambda _: block, text, flags=re.DOTALL)
@@ -27,12 +28,18 @@ class Report:
     def picture(self, name: str, figure: Any) -> None:
         path = self.page.parent / "figures" / f"{self.prefix}-{name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
-        figure.savefig(path, dpi=100)
+        figure.savefig(path, dpi=figure.dpi)
         print("wrote", path, flush=True)
 
 
 def add_page_option(parser: ArgumentParser) -> None:
     parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+
+
+def legend(header: Sequence[str]) -> str:
+    """What the arrows in a table's header mean."""
+    meanings = {"↑": "↑ higher is better", "↓": "↓ lower is better"}
+    return "; ".join(meaning for arrow, meaning in meanings.items() if arrow in "".join(header))
 
 
 def cell_text(cell: Any) -> str:

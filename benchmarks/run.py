@@ -14,13 +14,13 @@ import peers
 import scaling
 import shipping
 import sizes
+import threads
 from cache import ARCHITECTURES, SETTINGS, Runs
 from report import Report, add_page_option
 from scoring import PAIR_FILES
 
 SECTIONS = {
     "peers": peers.against_gensim,
-    "fasttext": peers.against_fasttext,
     "sizes": sizes.score_against_bytes,
     "shipping": shipping.one_file,
     "lookups": lookups.against_gensim,
@@ -28,7 +28,10 @@ SECTIONS = {
     "order": ablations.what_z_buys,
     "shared-steps": ablations.steps_that_help_gensim_too,
     "settling": scaling.settling,
-    "sources": scaling.sources,
+    "serial": threads.serial_share,
+    "workers": threads.many_workers,
+    "writes": threads.shared_writes,
+    "curve": threads.curve,
     "scaling": scaling.more_work,
     "small": scaling.small_corpora,
     "paper": paper.table,
@@ -51,6 +54,9 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--peer-size", type=int, default=200, help="gensim's size in the timed comparison")
     parser.add_argument("--sizes", type=int, nargs="+", default=[16, 50, 100, 200], help="gensim's sizes in the plot")
     parser.add_argument("--seeds", type=int, default=3, help="runs behind each spread")
+    parser.add_argument(
+        "--baseline", nargs=2, metavar=("NAME", "FOLDER"), help="also time a built checkout of sdgensim"
+    )
     parser.add_argument("--quick", action="store_true", help=f"use the first {QUICK_TOKENS:,} tokens and one seed")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and results stay")
     add_page_option(parser)

@@ -1,4 +1,4 @@
-"""How lengths, time and memory follow the data and the threads."""
+"""How lengths, time and memory follow the data."""
 
 from argparse import Namespace
 
@@ -22,20 +22,6 @@ def settling(runs: Runs, report: Report, options: Namespace) -> None:
             lengths = f"{result['mean_length']:.1f}", result["length_percentiles"][-1]
             rows.append([f"{architecture}, {name}", *lengths, *parts_of(result)])
     report.table("settling", ["Run", "Mean length", "Longest", *HEADINGS], rows)
-
-
-def sources(runs: Runs, report: Report, options: Namespace) -> None:
-    """CBOW, since its workers are the hardest to keep fed."""
-    file = runs.result("sdgensim", 0)["total_s"]
-    others = {
-        "A list of lists": {"source": "lists"},
-        "`LineSentence`": {"source": "LineSentence"},
-    }
-    rows = [
-        [name, f"{runs.result('sdgensim', 0, **changes)['total_s'] / file:.2f}x as long"]
-        for name, changes in others.items()
-    ]
-    report.table("sources", ["CBOW, start to finish", "Against a file"], rows)
 
 
 def more_work(runs: Runs, report: Report, options: Namespace) -> None:

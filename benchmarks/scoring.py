@@ -9,7 +9,7 @@ from scipy.stats import spearmanr
 
 PAIR_FILES = {"ws353": "wordsim353.tsv", "men": "men.tsv", "simlex": "simlex999.tsv", "rw": "rw.tsv"}
 PARTS = (*PAIR_FILES, "analogy", "score")
-HEADINGS = ("WS-353", "MEN", "SimLex", "RW", "Analogy", "Score")
+HEADINGS = ("WordSim-353 ↑", "MEN ↑", "SimLex-999 ↑", "Rare Words ↑", "Analogies ↑", "Score ↑")
 ANALOGY_VOCABULARY = 30_000
 
 

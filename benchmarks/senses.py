@@ -78,8 +78,8 @@ def scws(senses: WordSenses, wv: SDKeyedVectors, data: Path) -> list[list[float]
     return [spearmanr(rows[half::2]).statistic[0, 1:].tolist() for half in (0, 1)]
 
 
-def merged_words(sentences: list[list[str]]) -> tuple[str, float]:
-    """Each pair becomes one token before training. How many get two senses, and the share of uses told apart."""
+def merged_words(sentences: list[list[str]]) -> tuple[float, float]:
+    """Each pair becomes one token before training. The share that get two senses, and the share of uses told apart."""
     token_of = {word: "+".join(pair.split()) for pair in PAIRS.split(", ") for word in pair.split()}
     merged = [[token_of.get(word, word) for word in sentence] for sentence in sentences]
     senses, tables = SDWord2Vec(merged, **TRAINING).wv.induce_senses(merged), defaultdict(lambda: np.zeros((8, 2)))
@@ -89,7 +89,7 @@ def merged_words(sentences: list[list[str]]) -> tuple[str, float]:
                 if word != token:
                     tables[token][sense, token.split("+").index(word)] += 1
     told_apart = np.mean([table.max(axis=1).sum() / table.sum() for table in tables.values()])
-    return ", ".join(f"{token} {len(senses[token])}" for token in sorted(tables)), float(told_apart)
+    return float(np.mean([len(senses[token]) == 2 for token in tables])), float(told_apart)
 
 
 def shuffled_words(wv: SDKeyedVectors, sentences: list[list[str]]) -> float:
@@ -109,29 +109,25 @@ def main(options: argparse.Namespace) -> None:
         command = [sys.executable, "-c", STEP.format(code), options.corpus.resolve(), options.work.resolve()]
         seconds, peak = json.loads(subprocess.check_output(command, cwd=Path(__file__).parent))
         rows.append([name, f"{seconds:.0f} s", f"{peak:.0f} MB"])
-    report.table("cost", ["Step", "Time", "Peak memory"], rows)
+    report.table("cost", ["Step", "Time ↓", "Peak memory ↓"], rows)
     wv, senses = (
         SDKeyedVectors.load(options.work / "vectors.safetensors"),
         WordSenses.load(options.work / "senses.safetensors"),
     )
     (tuned, other), similarities = wwsi(senses, options.data), scws(senses, wv, options.data)
-    rows = [
-        ["WWSI, mean adjusted Rand index", tuned[0], other[0]],
-        ["WWSI, senses a word", f"{tuned[1]:.1f}", f"{other[1]:.1f}"],
-        *zip(["SCWS, Spearman, `in_context`", "SCWS, Spearman, plain vectors"], *similarities, strict=True),
-    ]
-    report.table(
-        "labels", ["Measure (higher is better, but for the senses)", "The half used in tuning", "The other half"], rows
-    )
+    rows = [[name, index, f"{count:.1f}"] for name, (index, count) in [("Used in tuning", tuned), ("Held out", other)]]
+    report.table("wwsi", ["Half of WWSI's words", "Mean adjusted Rand index ↑", "Senses a word"], rows)
+    header = ["Vectors", "Spearman, odd pairs of SCWS ↑", "Spearman, even pairs ↑"]
+    report.table("scws", header, zip(["`in_context`", "Plain word vectors"], *similarities, strict=True))
     sentences = [list(map(sys.intern, each)) for each in islice(LineSentence(str(options.corpus)), HEAD_LINES)]
-    n_senses, told_apart = merged_words(sentences)
+    share_with_two, told_apart = merged_words(sentences)
     rows = [
         ["Spearman with WordNet's number of senses, at equal frequency", wordnet(senses, wv, options.data)],
-        ["Senses of six tokens that each stand for two words", n_senses],
+        ["Of the tokens that stand for two words, the share with exactly two senses", share_with_two],
         ["The share of their uses that are told apart", told_apart],
         ["In shuffled text, the share of words with one sense", shuffled_words(wv, sentences)],
     ]
-    report.table("checks", ["Measure", "Result"], rows)
+    report.table("checks", ["Measure", "Result ↑"], rows)
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:

@@ -10,10 +10,9 @@ import faiss
 import numpy as np
 from cache import Runs
 from gensim.models import KeyedVectors
-from peers import search_ratio
 from report import Report
 
-N_KEYS, REPEATS = 10_000, 5
+N_KEYS, QUERIES, REPEATS = 10_000, 200, 5
 
 FIRST_ANSWER = """
 import re, sys, time
@@ -33,6 +32,23 @@ def first_answer(module: str, name: str, path: Path) -> np.ndarray:
     """Seconds and added megabytes, in a new process."""
     program = FIRST_ANSWER.format(module=module, name=name)
     return np.array(subprocess.check_output([sys.executable, "-c", program, path]).split(), float)
+
+
+def search_seconds(*both: KeyedVectors) -> np.ndarray:
+    """The median times of `most_similar`, for the same words drawn by frequency, the two taking turns."""
+    counts = both[0].expandos["count"]
+    words = [
+        both[0].index_to_key[row]
+        for row in np.random.default_rng(0).choice(len(counts), QUERIES, p=counts / counts.sum())
+    ]
+    seconds: list[list[float]] = [[], []]
+    for batch in np.array_split(words, 4):
+        for vectors, taken in zip(both, seconds, strict=True):
+            for word in batch.tolist():
+                started = time.perf_counter()
+                vectors.most_similar(word)
+                taken.append(time.perf_counter() - started)
+    return np.median(seconds, axis=1)
 
 
 def one_file(runs: Runs, report: Report, options: Namespace) -> None:
@@ -59,15 +75,12 @@ def one_file(runs: Runs, report: Report, options: Namespace) -> None:
     coded.nearest(keys)
     faiss_seconds, nearest_seconds = np.diff([started, faiss_done, time.perf_counter()])
 
-    size = our_file.stat().st_size / 1e6
+    their_search, our_search = 1000 * search_seconds(plain, coded)
     rows = [
-        ["The file", f"{size:.1f} MB against {peer['saved_mb']:.0f} MB"],
-        ["From loading to the first `most_similar`", f"{their_seconds / our_seconds:.1f}x as fast"],
-        ["The memory that this adds", f"{our_mb / their_mb:.0%} of {their_mb:.0f} MB"],
-        ["One `most_similar`", f"{search_ratio(plain, coded):.1f}x as fast"],
-        [
-            f"`nearest` for {len(keys):,} keys, against faiss's `IndexFlatIP`",
-            f"{faiss_seconds / nearest_seconds:.1f}x as fast",
-        ],
+        ["The file", f"{our_file.stat().st_size / 1e6:.1f} MB", f"{peer['saved_mb']:.0f} MB"],
+        ["From loading to the first `most_similar`", f"{1000 * our_seconds:.0f} ms", f"{1000 * their_seconds:.0f} ms"],
+        ["The memory that this adds", f"{our_mb:.0f} MB", f"{their_mb:.0f} MB"],
+        ["One `most_similar`", f"{our_search:.1f} ms", f"{their_search:.1f} ms"],
+        [f"The neighbours of {len(keys):,} words at once", f"{nearest_seconds:.1f} s", f"{faiss_seconds:.1f} s"],
     ]
-    report.table("shipping", [f"{options.architectures[sg]} at 4 bits", f"Against gensim-{options.peer_size}"], rows)
+    report.table("shipping", ["Cost", "sdgensim at 4 bits ↓", f"gensim-{options.peer_size} ↓"], rows)

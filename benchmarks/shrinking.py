@@ -21,7 +21,7 @@ from sdgensim import SDKeyedVectors
 
 N_COMMON, N_SAMPLED = 20_000, 1000
 LARGE_SHAPE = 3_000_000, 300
-KEPT = ["Ten nearest kept, 20,000 commonest words", "Ten nearest kept, all words"]
+KEPT = ["Ten nearest kept, 20,000 commonest words ↑", "Ten nearest kept, all words ↑"]
 
 
 def megabytes(vectors: SDKeyedVectors, work: Path) -> float:
@@ -72,7 +72,9 @@ def word_vectors(options: argparse.Namespace, report: Report) -> None:
         )
 
     loaded = (SDKeyedVectors.load(path) for path in (options.gensim, options.ours))
-    report.table("words", ["Vectors", "File", "Score", *KEPT], rows(*(getattr(each, "wv", each) for each in loaded)))
+    report.table(
+        "words", ["Vectors", "File ↓", "Score ↑", *KEPT], rows(*(getattr(each, "wv", each) for each in loaded))
+    )
 
 
 def fasttext(options: argparse.Namespace, report: Report) -> None:
@@ -103,10 +105,10 @@ def fasttext(options: argparse.Namespace, report: Report) -> None:
     header = [
         "Language",
         "Vectors",
-        "File",
-        "Word pairs, Spearman",
-        "Analogies, accuracy",
-        "Meant word among the ten nearest",
+        "File ↓",
+        "Word pairs, Spearman ↑",
+        "Analogies, accuracy ↑",
+        "Misspellings put right ↑",
     ]
     report.table("fasttext", header, rows)
 
@@ -134,7 +136,7 @@ def large(options: argparse.Namespace, report: Report) -> None:
         rows.append([name, f"{time.perf_counter() - started:.0f} s", f"{peak:,.0f} MB"])
     for written in options.work.glob("large.bin*"):
         written.unlink()
-    report.table("large", ["Job", "Time", "Peak memory"], rows)
+    report.table("large", ["Job", "Time ↓", "Peak memory ↓"], rows)
 
 
 SECTIONS = {"words": word_vectors, "fasttext": fasttext, "large": large}

@@ -12,26 +12,26 @@ from report import Report, add_page_option
 
 PEERS = {"gensim": "gensim's `FastText`", "fasttext": "Facebook's fastText"}
 PEER_SIZE = 100
+TESTS = {
+    "word pairs": "Word pairs, Spearman ↑",
+    "analogies": "Analogies, accuracy ↑",
+    "meant word in 10": "Misspellings put right ↑",
+}
 LANGUAGES = {job.name: job for job in JOBS if job.judge == "words"}
 TYPOS = Job("wiki-16M", "wikipedia/part-1.txt.xz", text, "misspellings")
 
 
 def compare(name: str, runs: Runs, peers: list[str]) -> Iterator[list[Any]]:
-    def row(model: str, scores: dict[str, float], megabytes: float, time: str) -> list[Any]:
-        return [
-            name,
-            model,
-            ", ".join(f"{test} {score:.3f}" for test, score in scores.items()),
-            f"{megabytes:.1f}",
-            time if name in LANGUAGES else "",
-        ]
+    def row(model: str, scores: dict[str, float], megabytes: float, seconds: float | None) -> list[Any]:
+        time = f"{seconds:.0f} s" if seconds and name in LANGUAGES else ""
+        return [name, model, *map(scores.get, TESTS), f"{megabytes:.1f} MB", time]
 
     ours = runs.result("sdgensim", 1)
-    yield row("`SDFastText`", ours["scores"], ours["saved_mb"], f"{ours['total_s']:.0f} s")
-    yield row("`SDFastText`, 4 bits", ours["coded_scores"], ours["coded_mb"], "")
+    yield row("`SDFastText`", ours["scores"], ours["saved_mb"], ours["total_s"])
+    yield row("`SDFastText`, 4 bits", ours["coded_scores"], ours["coded_mb"], None)
     for library in peers:
         peer = runs.result(library, 1, vector_size=PEER_SIZE)
-        yield row(PEERS[library], peer["scores"], peer["saved_mb"], f"{peer['total_s'] / ours['total_s']:.1f}x as long")
+        yield row(PEERS[library], peer["scores"], peer["saved_mb"], peer["total_s"])
 
 
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
@@ -54,4 +54,4 @@ if __name__ == "__main__":
         if name == TYPOS.name:
             runs.pairs_folder = options.data / "similarity"
         rows += compare(name, runs, list(PEERS) if name in LANGUAGES else ["gensim"])
-    Report(options.page, "table").table("subwords", ["Corpus", "Model", "Scores", "Saved, MB", "Whole training"], rows)
+    Report(options.page, "table").table("subwords", ["Corpus", "Model", *TESTS.values(), "Saved ↓", "Time ↓"], rows)

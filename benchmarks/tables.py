@@ -113,7 +113,7 @@ def compare(table: pd.DataFrame, target: pd.Series) -> list[list[Any]]:
         for name, encoder in peers(ours).items():
             results.setdefault(name, []).append(measure(encoder, table, target, train, test))
     means = {name: np.mean(folds, axis=0) for name, folds in results.items()}
-    return [[name, *mean[:2], round(mean[2]), f"{mean[3]:.1f}", f"{mean[4]:.1f}"] for name, mean in means.items()]
+    return [[name, *mean[:2], round(mean[2]), f"{mean[3]:.1f} MB", f"{mean[4]:.1f} s"] for name, mean in means.items()]
 
 
 if __name__ == "__main__":
@@ -122,7 +122,7 @@ if __name__ == "__main__":
     parser.add_argument("--salaries", type=Path, help="Montgomery County's employee salaries, as CSV")
     add_page_option(parser)
     options = parser.parse_args()
-    header = ["Encoding", "R², ridge", "R², boosting", "Width", "Encoded rows, MB", "Fit, s"]
+    header = ["Encoding", "R², ridge ↑", "R², boosting ↑", "Columns", "Encoded rows ↓", "Time to fit ↓"]
     for name, read in [("salaries", read_salaries), ("flights", read_flights)]:
         if path := getattr(options, name):
             Report(options.page, "table").table(name, header, compare(*read(path)))

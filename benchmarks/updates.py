@@ -42,7 +42,7 @@ WAYS = {
     "`update` with `replay`": (SDWord2Vec, lambda model, new, old: model.update(new, replay=old)),
     "`update`": (SDWord2Vec, lambda model, new, _: model.update(new)),
     "`build_vocab(update=True)` and `train`": (SDWord2Vec, plain_update),
-    "gensim-100, likewise": (Word2Vec, plain_update),
+    "gensim-100, by the same two calls": (Word2Vec, plain_update),
 }
 
 
@@ -86,12 +86,18 @@ if __name__ == "__main__":
         text, paths = head(options.data / corpus), [options.data / name for name in tests]
         rows = [[name, *row] for sg, name in ARCHITECTURES.items() for row in in_instalments(text, paths, sg)]
         report.table(
-            language.lower(), [language, "Training", "Word pairs, Spearman", "Words", "Mean length", "CPU time"], rows
+            language.lower(),
+            [language, "Training", "Word pairs, Spearman ↑", "Words", "Floats a word", "CPU time ↓"],
+            rows,
         )
         if language == "English":
             rows = [[way, *neighbours_kept(text, way)] for way in WAYS]
             report.table(
                 "neighbours",
-                ["Training", f"Ten nearest that stay, {N_COMMON:,} commonest words", "The same, all words"],
+                [
+                    "Training",
+                    f"Ten nearest that stay, {N_COMMON:,} commonest words ↑",
+                    "Ten nearest that stay, all words ↑",
+                ],
                 rows,
             )

@@ -6,6 +6,7 @@ import numpy as np
 import paper
 import pytest
 import run
+import threads
 from corpora import LEE, WORDSIM
 from gensim.test.utils import datapath
 from gensim.utils import save_as_line_sentence
@@ -31,11 +32,12 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     monkeypatch.chdir(pairs)
     save_as_line_sentence(LEE, "lee.txt")
     command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--sections"]
-    run.main([*command, "peers"])
+    monkeypatch.setattr(threads, "n_processors", lambda: 2)
+    run.main([*command, "peers", "writes", "curve"])
     monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
     run.main([*command, "peers", "sizes", "--sizes", "20"])
-    assert (pairs / "page.md").read_text("utf-8").count("| CBOW, gensim-20 |") >= 3  # its scores, speeds and costs
-    assert list(pairs.glob("figures/*-sizes.png"))
+    assert (pairs / "page.md").read_text("utf-8").count("| CBOW | gensim-20 |") >= 3  # its scores, speeds and costs
+    assert {"sizes", "curve"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
 
 
 def test_holding_frequency_fixed_removes_its_effect_and_no_other():
