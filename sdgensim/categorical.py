@@ -48,7 +48,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         Merge each column's values into at most this many groups of similar ones, and output one
         group number a column in place of vectors.
     min_gain : float
-        The size-for-quality dial, as in `SDWord2Vec`: a larger one gives narrower columns.
+        Trades size for quality, as in `SDWord2Vec`: a larger one gives fewer output columns.
     epochs : int, optional
         Passes over the table. By default from 3 for a large table to 30 for a small one.
     workers : int
@@ -64,6 +64,13 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         For each column, the length of each value's vector. Missing values are under None.
     epochs_ : int
         The number of passes that `fit` made.
+
+    Examples
+    --------
+    >>> table = [["paris", "france"], ["lyon", "france"], ["rome", "italy"]] * 10
+    >>> encoder = SDCategoricalEncoder().fit(table)
+    >>> encoder.transform(table).shape == (30, encoder.widths_.sum())
+    True
     """
 
     def __init__(
@@ -88,7 +95,20 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> SDCategoricalEncoder:
-        """Learn the vectors from a data frame or 2-D array of two or more columns. `y` is not used."""
+        """Learn the values' vectors.
+
+        Parameters
+        ----------
+        X : data frame or 2-D array
+            Two or more categorical columns.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        SDCategoricalEncoder
+            This one.
+        """
         if self.n_groups is not None:
             check(n_groups=self.n_groups)
         table = Table(X)
@@ -121,14 +141,36 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         return [column.lengths() for column in self._columns]
 
     def transform(self, X: Any) -> Any:
-        """Look up each cell's vector, or its group, and set the columns side by side as float32."""
+        """Look up each cell's vector, or its group.
+
+        Parameters
+        ----------
+        X : data frame or 2-D array
+            With the columns that `fit` saw.
+
+        Returns
+        -------
+        numpy.ndarray or sparse matrix, of float32
+            The columns' vectors, side by side.
+        """
         check_is_fitted(self)
         table = Table(X)
         validate_data(self, table.for_sklearn, reset=False, skip_check_array=True)
         return (columns.sparse_side_by_side if self.sparse_output else columns.side_by_side)(table, self._columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """`city_0`, `city_1` and so on for a column `city`; with `n_groups`, `city_group`."""
+        """The names of the output columns.
+
+        Parameters
+        ----------
+        input_features : list of str, optional
+            The names of the input columns; by default those that `fit` saw.
+
+        Returns
+        -------
+        numpy.ndarray of str
+            `city_0`, `city_1` and so on for a column `city`; with `n_groups`, `city_group`.
+        """
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         if self._columns[0].groups is not None:
             return np.array([f"{name}_group" for name in names], object)

@@ -20,6 +20,14 @@ class SDFastText(SDWord2Vec, FastText):
 
     Parameters
     ----------
+    sentences, corpus_file, vector_size
+        As for `SDWord2Vec`.
+    sg, hs, alpha, window, min_count, max_vocab_size, word_ngrams, sample, seed, workers, min_alpha, negative
+        As in gensim.
+    ns_exponent, cbow_mean, hashfxn, epochs, null_word, sorted_vocab, trim_rule, batch_words, callbacks
+        As in gensim.
+    max_final_vocab, shrink_windows
+        As in gensim.
     min_n, max_n : int
         The shortest and the longest n-grams, in characters. With `max_n=0` there are none.
     bucket : int
@@ -27,7 +35,7 @@ class SDFastText(SDWord2Vec, FastText):
     initial_size : int
         The length at which words start. It is more than `SDWord2Vec`'s, since n-grams have more to say of a rare word.
     **settings
-        `vector_size` is a ceiling, and all the further arguments of `SDWord2Vec` may be given by name.
+        Any further arguments of `SDWord2Vec`, by name.
 
     Attributes
     ----------
@@ -35,6 +43,12 @@ class SDFastText(SDWord2Vec, FastText):
         The vectors of words and n-grams.
     callbacks : sequence
         Those that the constructor was given. They are not saved.
+
+    Examples
+    --------
+    >>> wv = SDFastText(sentences, epochs=1).wv
+    >>> "goverment" in wv.key_to_index, bool(wv["goverment"].any())
+    (False, True)
     """
 
     wv: SDFastTextKeyedVectors
@@ -87,7 +101,13 @@ class SDFastText(SDWord2Vec, FastText):
         )  # fmt: skip
 
     def load_binary_data(self, encoding: str = "utf8") -> None:
-        """Refused: gensim has deprecated it, and it would put Facebook's hashed table in the place of our n-grams."""
+        """Always raises `NotImplementedError`: it would put Facebook's hashed table in the place of our n-grams.
+
+        Parameters
+        ----------
+        encoding : str
+            Not used.
+        """
         raise NotImplementedError(
             "a model cannot take a file in Facebook's format in place; use gensim's load_facebook_model"
         )

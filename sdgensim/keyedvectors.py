@@ -38,8 +38,22 @@ from .senses import WordSenses
 class SDKeyedVectors(KeyedVectors):
     """Vectors that each have a length of their own, with the interface of gensim's `KeyedVectors`.
 
-    Every method behaves as if the rows were filled with zeros up to `vector_size`, but only their
-    stored parts take memory or time. The constructor's arguments are gensim's.
+    Every method behaves as if the vectors were padded, that is, filled with zeros up to `vector_size`. Only their
+    stored parts take memory or time.
+
+    Parameters
+    ----------
+    vector_size : int
+        The width of the padded vectors.
+    count, dtype, mapfile_path
+        As in gensim.
+
+    Examples
+    --------
+    >>> vectors = SDKeyedVectors(4)
+    >>> vectors.add_vectors(["short", "long"], [[1, 2, 0, 0], [1, 2, 3, 4]])
+    >>> vectors.lengths.tolist(), vectors["short"].tolist()
+    ([2, 4], [1.0, 2.0, 0.0, 0.0])
     """
 
     index_to_key: list[Any]
@@ -114,12 +128,32 @@ class SDKeyedVectors(KeyedVectors):
         self.row_store.view.norms = None if norms is None else np.asarray(norms)
 
     def fill_norms(self, force: bool = False) -> None:
+        """Work out `norms`, the Euclidean norm of each vector. Searches do so themselves.
+
+        Parameters
+        ----------
+        force : bool
+            Do so even if they are known.
+        """
         view = self.row_store.view
         if force or view.norms is None:
             view.norms = view.rows.norms()
 
     def get_index(self, key: Any, default: int | None = None) -> int:
-        """The key's row. An integer stands for a row only if no key is an integer."""
+        """The key's row. An integer stands for a row only if no key is an integer.
+
+        Parameters
+        ----------
+        key : str or int
+            The key to find.
+        default : int, optional
+            The result for an unknown key, which otherwise raises `KeyError`.
+
+        Returns
+        -------
+        int
+            Its place in `index_to_key`.
+        """
         index = self.key_to_index.get(key)
         if index is not None:
             return index
@@ -160,6 +194,11 @@ class SDKeyedVectors(KeyedVectors):
             Scale it to unit length.
         padded : bool
             Fill it with zeros up to `vector_size`. Otherwise it is the stored part alone.
+
+        Returns
+        -------
+        numpy.ndarray
+            The vector.
         """
         view, index = self.row_store.view, self.get_index(key)
         vector = view.reader.vector(index, view.width, norm)
@@ -184,12 +223,31 @@ class SDKeyedVectors(KeyedVectors):
         post_normalize: bool = False,
         ignore_missing: bool = True,
     ) -> np.ndarray:
-        """The weighted mean of some keys' vectors. The arguments are gensim's."""
+        """The weighted mean of some keys' vectors. For whole texts, `encode` does much better.
+
+        Parameters
+        ----------
+        keys : list of keys
+            The keys to average.
+        weights, pre_normalize, post_normalize, ignore_missing
+            As in gensim.
+
+        Returns
+        -------
+        numpy.ndarray
+            The padded mean.
+        """
         mean = lookup.mean_vector(self, self.row_store.view, keys, weights, pre_normalize, ignore_missing)
         return lookup.normalized(mean).astype(np.float32, copy=False) if post_normalize else mean
 
     def get_normed_vectors(self) -> np.ndarray:
-        """The padded matrix, with every row scaled to a norm of 1."""
+        """All vectors, scaled to a norm of 1.
+
+        Returns
+        -------
+        numpy.ndarray
+            A new padded matrix.
+        """
         view = self.row_store.consistent_view()
         return view.reader.matrix(np.arange(len(view.rows), dtype=np.int64), view.width, True)
 
@@ -199,11 +257,18 @@ class SDKeyedVectors(KeyedVectors):
         self.add_vectors(keys, weights, replace=True)
 
     def resize_vectors(self, seed: int = 0) -> None:
-        """Give a small random vector to each key that has none yet."""
+        """Give a small random vector to each key that has none yet.
+
+        Parameters
+        ----------
+        seed : int
+            For the random numbers.
+        """
         self.row_store.resize(len(self), self.vector_size, seed)
         self.allocate_vecattrs()
 
     def unit_normalize_all(self) -> None:
+        """Scale every vector to a norm of 1, in place."""
         self.row_store.normalize()
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Any = None) -> None:
@@ -222,6 +287,17 @@ class SDKeyedVectors(KeyedVectors):
         ----------
         bits : {2, 3, 4, 8, 16}
             For each entry. With 16 the entries are float16.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The smaller copy.
+
+        Examples
+        --------
+        >>> small = wv.quantize(bits=4)
+        >>> bool(abs(small.similarity("fire", "police") - wv.similarity("fire", "police")) < 0.1)
+        True
         """
         check_keys(self)
         view = self.row_store.consistent_view()
@@ -263,6 +339,12 @@ class SDKeyedVectors(KeyedVectors):
         ----------
         path : str or os.PathLike
             Whatever happens, it holds the earlier file or this one, whole.
+
+        Examples
+        --------
+        >>> wv.save_safetensors("news.safetensors")
+        >>> SDKeyedVectors.load_safetensors("news.safetensors").index_to_key == wv.index_to_key
+        True
         """
         vector_files.write(path, contents_of(self))
 
@@ -277,6 +359,11 @@ class SDKeyedVectors(KeyedVectors):
         mmap : bool
             Leave the vectors in the file, so that processes share them. Writing into a mapped file, as `cp` does,
             changes the vectors or kills the process: replace it by a rename, as our saves do, or pass False.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The vectors, as an `SDFastTextKeyedVectors` if the file has n-grams.
         """
         return _from_all_contents(cls, vector_files.read(path, bool(mmap)), path)
 
@@ -311,6 +398,16 @@ class SDKeyedVectors(KeyedVectors):
         ----------
         mean_length : float
             The most floats that a row may have on average.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The smaller copy.
+
+        Examples
+        --------
+        >>> bool(wv.compress(mean_length=16).lengths.mean() <= 16)
+        True
         """
         check(mean_length=mean_length)
         check_keys(self)
@@ -370,6 +467,11 @@ class SDKeyedVectors(KeyedVectors):
         -------
         WordSenses
             The senses of every key. One with fewer than 50 uses has a single sense.
+
+        Examples
+        --------
+        >>> wv.induce_senses(sentences)["fire"][0].key
+        'fire#0'
         """
         workers = n_processors() if workers is None else workers
         check(threshold=threshold, workers=workers)
@@ -386,11 +488,22 @@ class SDKeyedVectors(KeyedVectors):
         ----------
         counts : array or sparse matrix of shape (n, len(self))
             One-hot rows, counts or weights, with a column for each key.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n, vector_size)
+            The weighted sums of the vectors.
         """
         return weighted_sums(counts, self.row_store.view_for_search())
 
     def to_sparse(self) -> sparse.csr_matrix:
-        """The vectors as a SciPy matrix of shape `(len(self), vector_size)` that holds only what is stored."""
+        """The vectors as a sparse matrix that holds only what is stored.
+
+        Returns
+        -------
+        scipy.sparse.csr_matrix
+            Of shape `(len(self), vector_size)`.
+        """
         view = self.row_store.consistent_view()
         return view.rows.to_sparse(view.width)
 
@@ -402,6 +515,16 @@ class SDKeyedVectors(KeyedVectors):
         width : int, optional
             Fill every row with zeros, or cut it, to this many entries. By default it is `vector_size`,
             which changes from run to run unless the model was given one.
+
+        Returns
+        -------
+        gensim.models.KeyedVectors
+            A copy.
+
+        Examples
+        --------
+        >>> wv.to_keyedvectors(width=100)["fire"].shape
+        (100,)
         """
         check(width=width)
         warn_of_lost_ngrams(self, "gensim's KeyedVectors")
@@ -418,6 +541,11 @@ class SDKeyedVectors(KeyedVectors):
         pca : bool
             Rotate them so that their dimensions are in order of importance, as `compress` and `dims` assume.
             The rotation does not centre them, so it changes no similarity.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The copy.
         """
         rows = rows_of(vectors)
         axes = compression.principal_axes(rows, vectors.vector_size) if pca else None
@@ -445,7 +573,20 @@ class SDKeyedVectors(KeyedVectors):
 
     @classmethod
     def load(cls, fname: Any, mmap: str | None = None) -> Any:
-        """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust."""
+        """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust.
+
+        Parameters
+        ----------
+        fname : str, os.PathLike or binary file
+            Our file, or gensim's.
+        mmap : {None, "r"}
+            With "r", the vectors are mapped into memory and not read, where the file allows it.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The vectors.
+        """
         if tensors.is_safetensors(fname):
             return cls.load_safetensors(fname, mmap=bool(mmap))
         return saving.load(cls, fname, mmap)
@@ -465,6 +606,13 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     Every string is `in` them. One that is not in `key_to_index` gets the mean of its known n-grams' vectors, or
     if it has none, zeros and a warning; a search for it is a `KeyError`. With `bucket=0` they are as `SDKeyedVectors`.
+
+    Parameters
+    ----------
+    vector_size, count, dtype
+        As for `SDKeyedVectors`.
+    min_n, max_n, bucket : int
+        As for `SDFastText`.
 
     Attributes
     ----------
@@ -523,7 +671,13 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         """Does nothing, since `buckets_word` always follows the keys."""
 
     def init_post_load(self, fb_vectors: np.ndarray) -> None:
-        """Refused: it is a step of gensim's reader for Facebook's format, whose n-grams are hashed."""
+        """Always raises `NotImplementedError`: it is a step of gensim's reader for hashed n-grams.
+
+        Parameters
+        ----------
+        fb_vectors : numpy.ndarray
+            Not used.
+        """
         raise NotImplementedError("these n-grams are not hashed, so they cannot take a table in Facebook's format")
 
     def __contains__(self, key: Any) -> bool:
@@ -532,7 +686,20 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     def get_vector(  # type: ignore[override]
         self, word: Any = None, norm: bool = False, *, padded: bool = True, key: Any = None
     ) -> np.ndarray:
-        """As for `SDKeyedVectors`, whose `key` is here also called `word`. An unknown word gets its n-grams' mean."""
+        """A read-only copy of a word's vector. An unknown word gets the mean of its n-grams' vectors.
+
+        Parameters
+        ----------
+        word, key : str or int
+            The word, under either name.
+        norm, padded : bool
+            As for `SDKeyedVectors`.
+
+        Returns
+        -------
+        numpy.ndarray
+            The vector.
+        """
         word = word if key is None else key
         if self.has_index_for(word) or word not in self:
             return super().get_vector(word, norm, padded=padded)
@@ -541,12 +708,36 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         return read_only(resized(mean, self.vector_size) if padded else mean)
 
     def get_sentence_vector(self, sentence: Any) -> np.ndarray:
-        """The mean of the unit vectors of a list of words. A string is split at white space."""
+        """The mean of some words' unit vectors.
+
+        Parameters
+        ----------
+        sentence : list of str, or str
+            The words. A string is split at white space.
+
+        Returns
+        -------
+        numpy.ndarray
+            The padded mean.
+        """
         return self.get_mean_vector(sentence.split() if isinstance(sentence, str) else sentence)
 
     @classmethod
     def load(cls, fname: Any = None, mmap: str | None = None, *, fname_or_handle: Any = None) -> Any:
-        """As for `SDKeyedVectors`, whose `fname` is here also called `fname_or_handle`."""
+        """Load saved vectors, as `SDKeyedVectors.load` does.
+
+        Parameters
+        ----------
+        fname, fname_or_handle
+            The file, under either name.
+        mmap : {None, "r"}
+            As for `SDKeyedVectors`.
+
+        Returns
+        -------
+        SDFastTextKeyedVectors
+            The vectors.
+        """
         return super().load(fname if fname_or_handle is None else fname_or_handle, mmap)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -554,11 +745,33 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         return super().__getstate__()
 
     def quantize(self, bits: int = 4) -> SDFastTextKeyedVectors:
-        """As for `SDKeyedVectors`, with the n-grams."""
+        """A copy in which the words and the n-grams are codes of a few bits.
+
+        Parameters
+        ----------
+        bits : {2, 3, 4, 8, 16}
+            As for `SDKeyedVectors`.
+
+        Returns
+        -------
+        SDFastTextKeyedVectors
+            The smaller copy.
+        """
         return with_ngrams(super().quantize(bits), self, self.ngrams.quantize(bits))
 
     def compress(self, mean_length: float) -> SDFastTextKeyedVectors:
-        """As for `SDKeyedVectors`. The words and the n-grams each keep to `mean_length`."""
+        """A copy in which the words and the n-grams are cut short.
+
+        Parameters
+        ----------
+        mean_length : float
+            The most floats that a word, and an n-gram, may have on average.
+
+        Returns
+        -------
+        SDFastTextKeyedVectors
+            The smaller copy.
+        """
         self.ngrams.known_in_order = self.dims_in_order  # they share the words' axes
         return with_ngrams(super().compress(mean_length), self, self.ngrams.compress(mean_length))
 

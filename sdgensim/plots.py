@@ -27,7 +27,22 @@ LINE_POINTS = 13  # the height of one line of labels
 
 
 def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | None = None) -> Axes:
-    """The histogram of E[z] over the vocabulary, with `words` marked: the paper's Figure 1b."""
+    """The histogram of the words' expected dimensions, E[z]: the paper's Figure 1b.
+
+    Parameters
+    ----------
+    model : SDWord2Vec
+        A trained model.
+    words : list of keys
+        Words to mark.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+    """
     indices = [model.wv.get_index(word) for word in ([words] if isinstance(words, KEY_TYPES) else words)]
     expected = model.expected_dims()
     ax = _axes(ax, "expected dimensions, E[z]", "words")
@@ -44,9 +59,25 @@ def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | 
 def plot_dim_distribution(
     model: SDWord2Vec, word: Any, context: Any = None, ax: Axes | None = None, *, modes: bool = True
 ) -> Axes:
-    """p(z|w), or p(z|w,c). With `modes`, the first has its highest peaks labelled: the paper's Figure 1c.
+    """The probability of each number of dimensions for a word, p(z|w), or in a context, p(z|w,c).
 
-    The tail lump often holds most of the mass, so it is stated above the plot and not drawn.
+    Most of the probability often lies past the stored length, so that part is stated above the plot and not drawn.
+
+    Parameters
+    ----------
+    model : SDWord2Vec
+        A trained model.
+    word, context
+        As for `SDWord2Vec.dim_distribution`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+    modes : bool
+        Label the highest peaks of p(z|w) with the word's neighbours there, as in the paper's Figure 1c.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
     """
     distribution = model.dim_distribution(word, context)
     dims, chances = distribution.dims, distribution.probabilities
@@ -70,7 +101,20 @@ def plot_dim_distribution(
 
 
 def plot_lengths(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
-    """Each word's stored length against its count in the corpus."""
+    """Each word's stored length against its count in the corpus.
+
+    Parameters
+    ----------
+    model : SDWord2Vec
+        A trained model.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+    """
     ax = _axes(ax, "count in the corpus", "stored length")
     points = np.unique([np.maximum(model.wv.expandos["count"], 1), model.wv.lengths], axis=1)
     ax.scatter(points[0], points[1], s=8, color=BLUE, alpha=0.35, linewidths=0, rasterized=True)
@@ -80,7 +124,20 @@ def plot_lengths(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
 
 
 def plot_growth(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
-    """The mean and the longest length after each epoch, before trimming."""
+    """The mean and the longest length after each epoch, before trimming.
+
+    Parameters
+    ----------
+    model : SDWord2Vec
+        A trained model.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+    """
     if not model.history:
         raise ValueError("the model has not been trained yet, so there is no growth to plot")
     ax = _axes(ax, "epoch", "length")
@@ -94,7 +151,22 @@ def plot_growth(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
 
 
 def plot_senses(senses: WordSenses, word: Any, ax: Axes | None = None) -> Axes:
-    """A bar for the share of each of a word's senses, under its nearest words and typical contexts."""
+    """A bar for the share of each of a word's senses, under its nearest words and typical contexts.
+
+    Parameters
+    ----------
+    senses : WordSenses
+        From `induce_senses`.
+    word : key
+        The word to show.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+    """
     found = senses[word]
     ax = _axes(ax, "share of the word's uses", "")
     ax.barh(range(len(found)), [sense.share for sense in found], height=0.25, color=BLUE)

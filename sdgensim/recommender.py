@@ -19,7 +19,7 @@ __all__ = ["Recommender"]
 
 
 class Recommender:
-    """What `SDWord2Vec.save_recommender` wrote. Open one with `load`.
+    """Completes baskets from the file that `SDWord2Vec.save_recommender` wrote. Open one with `load`.
 
     Attributes
     ----------
@@ -59,7 +59,18 @@ class Recommender:
     def recommend(
         self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None, popularity: float = 1
     ) -> tuple[np.ndarray, np.ndarray]:
-        """As `SDWord2Vec.recommend`, with the same parameters and result."""
+        """The keys that most likely belong with each of many baskets.
+
+        Parameters
+        ----------
+        baskets, topn, candidates, popularity
+            As for `SDWord2Vec.recommend`.
+
+        Returns
+        -------
+        indices, scores : numpy.ndarray of shape (n, topn)
+            Places in `index_to_key`, the likeliest first, and their scores.
+        """
         check(topn=topn, popularity=popularity)
         rows = np.arange(len(self._wv)) if candidates is None else candidate_rows(self._wv, candidates)
         contexts, log_noise, overlap = self._outputs

@@ -121,7 +121,20 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self.vectors_.encode(texts if self.tokenizer is None else map(self._tokens, texts))
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """`fit` and then `transform`. The texts may come from a generator."""
+        """Learn the word vectors, and give the texts theirs.
+
+        Parameters
+        ----------
+        X : iterable of str, or of lists of tokens
+            The texts, which may come from a generator.
+        y : None
+            Not used.
+
+        Returns
+        -------
+        numpy.ndarray
+            As from `transform`.
+        """
         texts = list(checked_texts(X))
         return self.fit(texts).transform(texts)
 

@@ -42,35 +42,47 @@ logger = logging.getLogger(__name__)
 class SDWord2Vec(Word2Vec):
     """word2vec in which every word learns how many dimensions it needs.
 
-    It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning,
-    except that `vector_size` may be left out.
+    It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning, except that
+    `vector_size` may be left out. A word's length is the number of dimensions that it stores, and z is the hidden
+    number of dimensions that a word and its context use together.
 
     Parameters
     ----------
+    sentences : iterable of lists of keys, optional
+        The corpus. It is read once to count the words, and once for each epoch.
+    corpus_file : str or os.PathLike, optional
+        In its place, a UTF-8 file with a sentence a line, compressed or not.
     vector_size : int, optional
-        A ceiling on the lengths, and the exact width of padded vectors. By default there is none, and
-        the width is that of the longest row.
+        The most dimensions that a word may have, and the exact width of the vectors that look-ups return. By default
+        there is no limit, and the width is that of the longest vector.
+    alpha, window, min_count, max_vocab_size, sample, seed, workers, min_alpha, sg, hs, negative, ns_exponent
+        As in gensim.
+    cbow_mean, hashfxn, epochs, null_word, trim_rule, sorted_vocab, batch_words, compute_loss, callbacks, comment
+        As in gensim.
+    max_final_vocab, shrink_windows
+        As in gensim.
     min_gain : float
-        The size-for-quality dial: what a dimension must be worth to its word, in nats per pass over the
-        corpus, to be stored. Double it for shorter vectors, halve it for longer ones. With 0, rows grow
-        whenever z calls for it and are never trimmed, as in the paper.
+        Trades size for quality: double it for shorter vectors, and halve it for longer ones. It is the log-likelihood,
+        in nats an epoch, that a dimension must gain for its word in order to be stored. With 0, vectors grow whenever z
+        calls for it and are never trimmed, as in the paper.
     dim_penalty : float
-        The paper's `a`, above 1: each further dimension makes z this many times less likely. A larger one
-        puts more into the first dimensions, and shortens the longest rows.
+        The paper's `a`, above 1: each further dimension makes z this many times less likely. A larger one puts more
+        into the first dimensions, and shortens the longest vectors.
     l2_penalty : float
         The paper's lambda, the weight of the squared entries in the energy.
     initial_size : int
-        The length at which rows start, and below which none is trimmed. For walks over a graph, 32 becomes 64.
+        The length at which vectors start, and below which none is trimmed. For walks over a graph, 32 becomes 64.
     dim_step : int
-        z takes the multiples of this, and rows grow by this much. Multiples of 16 are the fastest, then those of 8.
+        Vectors grow by this many dimensions, and z takes its multiples. Multiples of 16 are the fastest, then those of
+        8.
     z_samples : int
         0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
     alpha_exponent : float
-        A word's vector learns at `alpha` times (30,000 / its subsampled count) to this power, kept between
-        0.5 and 4. With 0 every word learns at `alpha`, as in gensim.
+        How much faster rare words learn. A word's rate is `alpha` times (30,000 / its subsampled count) to this power,
+        kept between 0.5 and 4. With 0 every word learns at `alpha`, as in gensim.
     regularization : float
-        The strength of the weight decay, and of the penalty that ties a word's vector to its context
-        vector. With 0 there is none, as in gensim. It leaves alone the vectors that you stored.
+        The strength of the weight decay, and of the penalty that ties a word's vector to its context vector. With 0
+        there is none, as in gensim. It leaves alone the vectors that you stored.
     progress : bool
         Draw progress bars, on standard error or in a notebook, while the constructor counts and trains.
 
@@ -83,7 +95,13 @@ class SDWord2Vec(Word2Vec):
         `longest_length` of the word vectors before any trimming.
     repetition : float
         How often the median pair of neighbouring words occurs in the text that was counted. It is 1 for natural text,
-        and more for walks over a graph. The counts are divided by it where they stand for evidence.
+        and more for walks over a graph. Counts are divided by it when they decide how long a vector may grow.
+
+    Examples
+    --------
+    >>> model = SDWord2Vec([["cats", "chase", "mice"], ["dogs", "chase", "cats"]], min_count=1)
+    >>> len(model.wv), len(model.wv.most_similar("cats"))
+    (4, 3)
     """
 
     wv: Any  # ours, unless the user has just assigned gensim's
@@ -176,6 +194,11 @@ class SDWord2Vec(Word2Vec):
             The corpus, as for the constructor.
         **overrides
             Any other arguments of the constructor.
+
+        Returns
+        -------
+        SDWord2Vec
+            The model, trained if a corpus was given.
         """
         settings: dict[str, Any] = {
             "alpha": 0.025 if overrides.get("sg") else 0.05,
@@ -217,6 +240,12 @@ class SDWord2Vec(Word2Vec):
 
         Parameters
         ----------
+        corpus_iterable, corpus_file
+            The corpus, as for the constructor.
+        total_examples, total_words : int
+            Its number of sentences, or of tokens, from which the learning rate knows how far training has come.
+        epochs, start_alpha, end_alpha, word_count, queue_factor, report_delay, callbacks
+            As in gensim.
         compute_loss : bool, optional
             As in gensim, but by default the model's own setting.
         progress : bool
@@ -226,6 +255,12 @@ class SDWord2Vec(Word2Vec):
         -------
         (int, int)
             The words trained after subsampling, and the words read.
+
+        Examples
+        --------
+        >>> trained, read = model.train(sentences, total_examples=len(sentences), epochs=1)
+        >>> read == sum(map(len, sentences))
+        True
         """
         with reserved(self.weight_stores):
             if epochs is None:
@@ -257,8 +292,8 @@ class SDWord2Vec(Word2Vec):
     ) -> tuple[np.ndarray, np.ndarray]:
         """The keys that most likely belong with each of many baskets, sessions or contexts.
 
-        Neighbours by cosine are substitutes. This scores a basket's vectors against the context vectors,
-        which finds what comes along with it, and allows for how common each key is.
+        A key's neighbours by cosine are its substitutes. This scores a basket's vectors against the context vectors
+        instead, which finds what is bought or used along with it, and it allows for how common each key is.
 
         Parameters
         ----------
@@ -277,6 +312,12 @@ class SDWord2Vec(Word2Vec):
         indices, scores : numpy.ndarray of shape (n, topn)
             Places in `wv.index_to_key`, the likeliest first, and their log-probabilities up to a constant for
             each basket. If the keys run out, the rest are -1 and minus infinity.
+
+        Examples
+        --------
+        >>> indices, scores = model.recommend([["fire", "police"], ["cricket"]], topn=3)
+        >>> indices.shape
+        (2, 3)
         """
         check(topn=topn, popularity=popularity)
         return inference.recommend(self, baskets, int(topn), candidates, popularity)
@@ -304,6 +345,11 @@ class SDWord2Vec(Word2Vec):
             A word, or a sentence, whose unknown words and `word` itself are left out. Skip-gram gives each pair
             its own z, so a sentence's result is the mean over its words. CBOW has one z for a centre word and
             its window, and the context is that window.
+
+        Returns
+        -------
+        DimDistribution
+            The probability of each number of dimensions.
         """
         dimensions, index = inference.dimensions_of(self), self.wv.get_index(word)
         if context is None:
@@ -312,7 +358,7 @@ class SDWord2Vec(Word2Vec):
         return dimensions.of_pairs(index, others) if self.sg else dimensions.of_window(index, others, self.cbow_mean)
 
     def expected_dims(self, word: Any = None) -> Any:
-        """E[z] under p(z|w).
+        """The expected number of dimensions that a word uses: E[z] under p(z|w).
 
         Parameters
         ----------
@@ -320,6 +366,11 @@ class SDWord2Vec(Word2Vec):
             The word whose exact figure is wanted. By default the result is an array for every word, in index
             order. In a large vocabulary each word's leading contexts are then summed exactly and the others
             sampled, the same ones each time, which is good to a few percent.
+
+        Returns
+        -------
+        float or numpy.ndarray
+            For the word, or for every word.
         """
         return expected_dims(*inference.dimensions_of(self)) if word is None else self.dim_distribution(word).expected
 
@@ -332,6 +383,11 @@ class SDWord2Vec(Word2Vec):
             A key of the vocabulary.
         topn : int
             How many neighbours, and how many contexts, to give for each peak.
+
+        Returns
+        -------
+        list of DimMode
+            The peaks, from the fewest dimensions to the most.
         """
         check(topn=topn)
         wv = self.wv
@@ -343,7 +399,13 @@ class SDWord2Vec(Word2Vec):
         ]
 
     def dim_table(self) -> dict[str, Any]:
-        """Columns `word`, `count`, `length` and `expected_dims`, as `pandas.DataFrame` takes them."""
+        """Every word's count and dimensions.
+
+        Returns
+        -------
+        dict
+            The columns `word`, `count`, `length` and `expected_dims`, as `pandas.DataFrame` takes them.
+        """
         expected = self.expected_dims()
         return {
             "word": list(self.wv.index_to_key),
@@ -360,7 +422,22 @@ class SDWord2Vec(Word2Vec):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> np.ndarray:
-        """The log-probability of each of the first `total_sentences` sentences. It needs `hs=1`."""
+        """The log-probability of sentences. It needs a model trained with `hs=1`.
+
+        Parameters
+        ----------
+        sentences : iterable of lists of keys
+            The sentences to score.
+        total_sentences : int
+            Only this many of the first are scored.
+        chunksize, queue_factor, report_delay
+            As in gensim.
+
+        Returns
+        -------
+        numpy.ndarray
+            A log-probability for each sentence.
+        """
         check(total_sentences=total_sentences, chunksize=chunksize, queue_factor=queue_factor)
         if not self.hs or not self.wv.key_to_index:
             raise RuntimeError("score() needs a model trained with hs=1")
@@ -370,7 +447,20 @@ class SDWord2Vec(Word2Vec):
         return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
-        """The likeliest centre words for a context, by gensim's softmax of inner products; None if no word is known."""
+        """The likeliest centre words for a context, by gensim's softmax of inner products.
+
+        Parameters
+        ----------
+        context_words_list : list of keys
+            The context. Unknown words are left out.
+        topn : int
+            How many words to return.
+
+        Returns
+        -------
+        list of (key, float), or None
+            The words with their probabilities, or None if no word of the context is known.
+        """
         adapter.follow_keys(self)
         contexts = self.weight_stores.contexts
         if not self.negative or contexts is None:
@@ -401,7 +491,13 @@ class SDWord2Vec(Word2Vec):
     syn1 = weights.output_matrix("syn1", "The tree's vectors of the hierarchical softmax, padded.")
 
     def reset_from(self, other_model: Word2Vec) -> None:
-        """Take a copy of another model's vocabulary, with fresh weights."""
+        """Take a copy of another model's vocabulary, with fresh weights.
+
+        Parameters
+        ----------
+        other_model : Word2Vec
+            Ours or gensim's.
+        """
         keys, expandos = other_model.wv.index_to_key, other_model.wv.expandos
         empty = adapter.empty_vectors(self, self.weight_stores.max_length or self.initial_size)
         self.wv = assemble(lambda _: empty, keys, RaggedRows.zeros(0, 0), empty.vector_size, expandos)
@@ -417,7 +513,28 @@ class SDWord2Vec(Word2Vec):
 
     @classmethod
     def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, rethrow: bool = False) -> Any:
-        """Load what `save` wrote. It is a pickle, which can run code: load only files that you trust."""
+        """Load a saved model, ours or gensim's. It is a pickle, which can run code: load only files that you trust.
+
+        Parameters
+        ----------
+        fname : str, os.PathLike or binary file
+            What `save` wrote.
+        mmap : {None, "r"}
+            With "r", vectors in side files are mapped into memory and not read.
+        rethrow : bool
+            Accepted for gensim's sake. Errors are always raised.
+
+        Returns
+        -------
+        SDWord2Vec
+            The model, which can go on training.
+
+        Examples
+        --------
+        >>> model.save("news.model")
+        >>> len(SDWord2Vec.load("news.model").wv) == len(model.wv)
+        True
+        """
         if is_safetensors(fname):
             raise ValueError(f"{fname} holds vectors and no model; open it with SDKeyedVectors.load")
         loaded = saving.load(cls, fname, mmap)
@@ -437,7 +554,15 @@ class SDWord2Vec(Word2Vec):
     _save_specials, _load_specials = saving.save_specials, saving.load_specials
 
     def build_vocab_from_freq(self, word_freq: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-        """gensim's `build_vocab_from_freq`. The counts may be any kinds of numbers."""
+        """Build the vocabulary from counts, with no corpus.
+
+        Parameters
+        ----------
+        word_freq : dict
+            Each word's count, as any kind of number.
+        *args, **kwargs
+            As in gensim.
+        """
         super().build_vocab_from_freq(vocabulary.plain_counts(word_freq), *args, **kwargs)
 
     def add_null_word(self) -> None:

@@ -1,4 +1,4 @@
-"""From word vectors to a text's vector: a weighted sum, centred and whitened. docs/texts.md has the formulas.
+"""From word vectors to a text's vector: a weighted sum, centred and whitened. docs/methods.md has the formulas.
 
 Centring and whitening are linear, so they apply once to the sum, and the rows can stay ragged or coded.
 """

@@ -1,4 +1,4 @@
-"""Choosing the rotation, the lengths and the bits that lose least within a size. docs/shrinking.md has the method.
+"""Choosing the rotation, the lengths and the bits that lose least within a size. docs/methods.md has the method.
 
 All is decided on a sample, so the rows themselves are read once, and may lie on a disk.
 """

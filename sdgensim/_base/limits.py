@@ -1,4 +1,4 @@
-"""The stated limits. docs/from-gensim.md says what happens past each."""
+"""The stated limits. docs/settings.md says what happens past each."""
 
 MAX_LEARNED_LENGTH = 4096  # where growth stops when no `vector_size` is given
 MAX_VECTOR_SIZE = 65_536

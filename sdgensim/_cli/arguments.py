@@ -20,25 +20,25 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "max_vocab_size": (int, "while counting, drop rare words whenever there are more than this"),
     "negative": (int, "negative samples for each example"),
     "ns_exponent": (float, "negatives are drawn by their counts to this power"),
-    "hs": (bool, "the hierarchical softmax; with --negative 0, it alone"),
+    "hs": (bool, "use the hierarchical softmax; add --negative 0 to use only that"),
     "cbow_mean": (bool, "CBOW takes the mean of a window, and not its sum"),
     "shrink_windows": (bool, "nearer words count for more"),
     "alpha": (float, "the learning rate at the start"),
     "min_alpha": (float, "the learning rate at the end"),
     "alpha_exponent": (float, "how much faster rare words learn; 0 gives all one rate"),
-    "regularization": (float, "the strength of weight decay and of the tie between input and context vectors"),
+    "regularization": (float, "the strength of weight decay, and of the penalty that ties word and context vectors"),
     "sample": (float, "subsample words more frequent than this"),
-    "min_gain": (float, "size for quality: double it for shorter vectors, halve it for longer ones"),
+    "min_gain": (float, "trades size for quality: double it for shorter vectors, halve it for longer ones"),
     "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),
-    "l2_penalty": (float, "the paper's lambda"),
+    "l2_penalty": (float, "the paper's lambda: a penalty on squared entries"),
     "initial_size": (int, "the length at which vectors start; --subwords raises the default"),
-    "dim_step": (int, "vectors grow by this much"),
-    "z_samples": (int, "draws of z for the paper's estimator; 0 is exact"),
-    "vector_size": (int, "a ceiling on the lengths, and the width of exported vectors"),
+    "dim_step": (int, "vectors grow by this many dimensions"),
+    "z_samples": (int, "samples for the paper's estimate of the gradient; 0 uses the exact one"),
+    "vector_size": (int, "the most dimensions that a word may have, and the width of exported vectors"),
     "workers": (int, "threads; with 1, a seed repeats a run exactly"),
     "batch_words": (int, "words in one job of a thread"),
     "compute_loss": (bool, "keep each epoch's loss in the model's history"),
-    "seed": (int, "for the random numbers"),
+    "seed": (int, "the seed of the random numbers"),
 }
 SUBWORD_SETTINGS: dict[str, tuple[type, str]] = {
     "min_n": (int, "with --subwords, the shortest n-gram"),
@@ -46,7 +46,7 @@ SUBWORD_SETTINGS: dict[str, tuple[type, str]] = {
     "bucket": (int, "with --subwords, the most n-grams that get a vector"),
 }
 TEXTS_HELP = "a UTF-8 file, compressed or not, or a folder of them"
-MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or word2vec's, GloVe's or fastText's"
+MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or a file of word2vec, GloVe or fastText"
 
 
 class Parser(argparse.ArgumentParser):
@@ -57,7 +57,7 @@ class Parser(argparse.ArgumentParser):
 def build_parser() -> Parser:
     parser = Parser(
         prog="sdgensim",
-        description="word2vec that learns how many dimensions each word needs.",
+        description="A faster word2vec with smaller vectors: each word learns how many dimensions it needs.",
         epilog="Models are pickles, which can run code: open only files that you trust.",
     )
     parser.add_argument("--version", action="version", version=f"sdgensim {__version__}")
@@ -75,10 +75,12 @@ def build_parser() -> Parser:
         add_decoding(sub)
 
     def add_decoding(sub: Any) -> None:
-        sub.add_argument("--encoding", type=encoding, default="utf8", help="of the keys in word2vec's format")
+        sub.add_argument(
+            "--encoding", type=encoding, default="utf8", help="the encoding of the keys in word2vec's format"
+        )
         sub.add_argument(
             "--unicode-errors", choices=["strict", "replace", "ignore"], default="strict",
-            help="what to do with such a key that is not in that encoding",
+            help="what to do with a key that is not in that encoding",
         )  # fmt: skip
 
     def add_columns(sub: Any) -> None:
@@ -98,7 +100,9 @@ def build_parser() -> Parser:
     train = command(commands.train, "train a model on text", "train corpus.txt -o corpus.model --sg")
     add_corpus(train)
     train.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
-    train.add_argument("--sg", action="store_true", help="skip-gram, which is slower and usually better than CBOW")
+    train.add_argument(
+        "--sg", action="store_true", help="train skip-gram in place of CBOW; it does better on small corpora"
+    )
     preset = train.add_mutually_exclusive_group()
     preset.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
     preset.add_argument("--for-texts", action="store_true", help="start from the settings that suit embed and search")
@@ -152,16 +156,23 @@ def build_parser() -> Parser:
         help=f"lower it for coarser senses, raise it for finer (default: {threshold})",
     )
     senses.add_argument("--workers", type=positive, metavar="N", help="threads (default: one for each processor)")
-    senses.add_argument("--seed", type=int, metavar="N", help="for the sample of each word's uses (default: 1)")
+    senses.add_argument("--seed", type=int, metavar="N", help="the seed for sampling each word's uses (default: 1)")
 
     explain = command(words.explain, "show a word's neighbours, length and senses", "explain corpus.model race")
     add_model(explain)
     explain.add_argument("word")
     explain.add_argument("--topn", type=positive, default=8, metavar="N", help="neighbours to show (default: 8)")
     explain.add_argument("--senses", type=path, metavar="FILE", help="show its senses, from the file that senses wrote")
-    explain.add_argument("--modes", action="store_true", help="show the peaks of p(z|w), for a model of --paper")
     explain.add_argument(
-        "--plot", type=path, metavar="FILE", help="draw the senses, or else p(z|w), as .png, .svg or .pdf"
+        "--modes",
+        action="store_true",
+        help="show the numbers of dimensions that the word is likeliest to use, for a model trained with --paper",
+    )
+    explain.add_argument(
+        "--plot",
+        type=path,
+        metavar="FILE",
+        help="draw the senses, or else the probability of each number of dimensions, as .png, .svg or .pdf",
     )
 
     embed = command(
@@ -195,7 +206,9 @@ def build_parser() -> Parser:
     export.add_argument("--size", type=size, help="the most that a .safetensors file may take, such as 50MB or 1.5GB")
     export.add_argument("--words", type=positive, metavar="N", help="keep only this many of the most frequent words")
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
-    export.add_argument("--bits", type=int, choices=[2, 3, 4, 8, 16], help="for each entry of a .safetensors file")
+    export.add_argument(
+        "--bits", type=int, choices=[2, 3, 4, 8, 16], help="the bits of each entry in a .safetensors file"
+    )
     return parser
 
 

@@ -1,4 +1,4 @@
-"""Vectors in one safetensors file. docs/shipping.md specifies the layout."""
+"""Vectors in one safetensors file. docs/files.md specifies the layout."""
 
 from __future__ import annotations
 

@@ -77,6 +77,18 @@ def estimate_memory(self: SDWord2Vec, vocab_size: int | None = None, report: Any
     """Bytes for the vocabulary and each set of vectors, at their present mean length.
 
     Before training that is `initial_size`, so the figure is a floor: rows grow.
+
+    Parameters
+    ----------
+    vocab_size : int, optional
+        The number of words; by default, the present one.
+    report : dict, optional
+        Entries to include in the result.
+
+    Returns
+    -------
+    dict
+        Bytes for each part, and their `total`.
     """
     weights, n_words = self.weight_stores, vocab_size or len(self.wv)
     report = dict(report or {}, vocab=n_words * (700 if self.hs else 500))  # gensim's figures for its tables

@@ -27,7 +27,16 @@ def add_vectors(
 ) -> None:
     """Add keys with their vectors, each stored up to its last non-zero entry.
 
-    Known keys keep their vector unless `replace` is true. `extras` maps attribute names to one value a key.
+    Parameters
+    ----------
+    keys : list of keys
+        The keys to add.
+    weights : array of shape (len(keys), vector_size)
+        Their vectors.
+    extras : dict, optional
+        From an attribute's name to one value for each key.
+    replace : bool
+        Overwrite the vectors of known keys, which otherwise stay.
     """
     if isinstance(keys, KEY_TYPES):
         keys, weights = [keys], np.reshape(weights, (1, -1))
@@ -56,7 +65,20 @@ def add_vectors(
 
 
 def add_vector(self: SDKeyedVectors, key: Any, vector: ArrayLike) -> int:
-    """Store one vector, in a row reserved by the constructor's `count` if one is left. Returns its index."""
+    """Store one vector, in a row reserved by the constructor's `count` if one is left.
+
+    Parameters
+    ----------
+    key : str or int
+        Its key.
+    vector : array
+        Of `vector_size` entries.
+
+    Returns
+    -------
+    int
+        The key's place in `index_to_key`.
+    """
     matrix = self.row_store.fitted(np.reshape(vector, (1, -1)))
     if self.next_index < len(self) and self.index_to_key[self.next_index] is None:
         self.row_store.write(np.array([self.next_index]), matrix)
@@ -70,6 +92,7 @@ def add_vector(self: SDKeyedVectors, key: Any, vector: ArrayLike) -> int:
 
 
 def sort_by_descending_frequency(self: SDKeyedVectors) -> None:
+    """Put the keys, with their vectors and attributes, in the order of their counts."""
     if not len(self):
         return
     if len(self.row_store):

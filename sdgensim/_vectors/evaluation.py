@@ -22,10 +22,22 @@ def evaluate_word_pairs(
     case_insensitive: bool = True,
     dummy4unknown: bool = False,
 ) -> tuple[Any, Any, float]:
-    """Pearson's and Spearman's correlation with a file's scores, and the percentage of unknown pairs.
+    """Compare the cosines of pairs of words with people's ratings.
 
-    The arguments are gensim's. The score is the first column of numbers after the two words. Other separators
-    than `delimiter`, headers, an index and further columns are recognised, and lines that do not fit are logged.
+    The rating is the first column of numbers after the two words. Other separators than `delimiter`, headers, an index
+    and further columns are recognised, and lines that do not fit are logged.
+
+    Parameters
+    ----------
+    pairs : str, os.PathLike or file
+        Two words and a rating on each line.
+    delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
+        As in gensim.
+
+    Returns
+    -------
+    (pearson, spearman, float)
+        The two correlations, each with its p-value, and the percentage of pairs with an unknown word.
     """
     fold, keys = _spellings(self, restrict_vocab, case_insensitive)
     expected, found, n_unknown = [], [], 0
@@ -54,7 +66,20 @@ def evaluate_word_analogies(
     dummy4unknown: bool = False,
     similarity_function: str | Callable[..., Any] = "most_similar",
 ) -> tuple[float, list[dict[str, Any]]]:
-    """The accuracy on a file of analogies, and each section's right and wrong questions. The arguments are gensim's."""
+    """Score the vectors on analogies.
+
+    Parameters
+    ----------
+    analogies : str, os.PathLike or file
+        Four words on each line, in sections that start with a colon.
+    restrict_vocab, case_insensitive, dummy4unknown, similarity_function
+        As in gensim.
+
+    Returns
+    -------
+    (float, list of dict)
+        The accuracy, and each section's right and wrong questions.
+    """
     fold, keys = _spellings(self, restrict_vocab, case_insensitive)
     search = similarity_function if callable(similarity_function) else getattr(self, str(similarity_function), None)
     if not callable(search):

@@ -31,7 +31,15 @@ def save_word2vec_format(
     append: bool = False,
     sort_attr: str = "count",
 ) -> None:
-    """Write the padded rows in word2vec's text or binary format. The arguments are gensim's."""
+    """Write the padded vectors in word2vec's text or binary format.
+
+    Parameters
+    ----------
+    fname : str or os.PathLike
+        Where to write.
+    fvocab, binary, total_vec, write_header, prefix, append, sort_attr
+        As in gensim.
+    """
     check_keys(self)
     warn_of_lost_ngrams(self, "word2vec's format")
     view = self.row_store.consistent_view()
@@ -62,11 +70,25 @@ def load_word2vec_format(
     *,
     on_disk: bool = False,
 ) -> SDKeyedVectors:
-    """Read word2vec's text or binary format, keeping each row up to its last non-zero entry.
+    """Read word2vec's or GloVe's format, keeping each vector up to its last non-zero entry.
 
-    The arguments are gensim's; with None for `binary` or `no_header`, the content decides. Of a repeated key,
-    the first vector is kept. With `on_disk`, the rows wait in a temporary file and not in memory, which suits
-    `shrink`; look-ups are then slow.
+    Of a repeated key, the first vector is kept.
+
+    Parameters
+    ----------
+    fname : str, os.PathLike or file
+        The file, compressed or not.
+    binary, no_header : bool or None
+        As in gensim. With None, the content decides.
+    fvocab, encoding, unicode_errors, limit, datatype
+        As in gensim.
+    on_disk : bool
+        Keep the vectors in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
+
+    Returns
+    -------
+    SDKeyedVectors
+        The vectors.
     """
     counts = word2vec.read_counts(fvocab, encoding, unicode_errors) if fvocab is not None else None
     with reading(fname, encoding) as file:
@@ -92,7 +114,17 @@ def intersect_word2vec_format(
     encoding: str = "utf8",
     unicode_errors: str = "strict",
 ) -> None:
-    """Take the file's vectors for the keys that we have too, and set their `vectors_lockf` to `lockf`."""
+    """Take the vectors of the keys that we have from a file in word2vec's format.
+
+    Parameters
+    ----------
+    fname : str, os.PathLike or file
+        The file.
+    lockf : float
+        Those keys' `vectors_lockf`: 0 keeps training from changing them.
+    binary, encoding, unicode_errors
+        As in gensim.
+    """
     shared: dict[str, np.ndarray] = {}
     store, numbers = self.row_store, self.key_to_index
     if self.has_integer_keys:  # the file has their decimal spellings

@@ -68,7 +68,20 @@ def mean_vector(
 def vectors_for_all(
     self: SDKeyedVectors, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
 ) -> SDKeyedVectors:
-    """The known ones of `keys`, in their order, as new vectors of this class."""
+    """New vectors for just some keys.
+
+    Parameters
+    ----------
+    keys : iterable of keys
+        Those that have no vector are left out.
+    allow_inference, copy_vecattrs
+        As in gensim.
+
+    Returns
+    -------
+    SDKeyedVectors
+        The vectors, in the order of `keys`.
+    """
     known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
     warn_of_lost_ngrams(self, "the result of vectors_for_all")
     indices = np.array([self.get_index(key, -1) for key in known], np.intp)

@@ -39,15 +39,31 @@ def most_similar(
     dims: int | None = None,
     candidates: Iterable[Any] | None = None,
 ) -> Any:
-    """gensim's `most_similar`, with its arguments and two more.
+    """The keys nearest to some keys or vectors, by cosine.
 
     Parameters
     ----------
+    positive, negative : key, vector, or list of them
+        What to be near to, and far from.
+    topn, clip_start, clip_end, restrict_vocab, indexer
+        As in gensim.
     dims : int, optional
         First cut every vector to this many dimensions.
     candidates : list of keys, optional
         Search only among these, at a cost that follows their number. Those with no vector are passed over; with
         `topn=None`, which gives a cosine for each candidate, they get minus infinity.
+
+    Returns
+    -------
+    list of (key, float)
+        The nearest keys with their scores, the best first. With `topn=None`, an array of all scores.
+
+    Examples
+    --------
+    >>> len(wv.most_similar("police", topn=3))
+    3
+    >>> wv.most_similar("police", candidates=["officers", "cricket"])[0][0]
+    'officers'
     """
     check(dims=dims)
     if dims is not None and dims < self.vector_size:
@@ -81,7 +97,20 @@ def most_similar_cosmul(
     topn: int | None = 10,
     restrict_vocab: int | None = None,
 ) -> Any:
-    """gensim's `most_similar_cosmul`, Levy and Goldberg's 3CosMul. It honours `restrict_vocab` and integer keys."""
+    """Solve an analogy by Levy and Goldberg's 3CosMul.
+
+    Parameters
+    ----------
+    positive, negative, topn
+        As in gensim.
+    restrict_vocab : int, optional
+        Search only this many of the first keys.
+
+    Returns
+    -------
+    list of (key, float)
+        The nearest keys with their scores, the best first. With `topn=None`, an array of all scores.
+    """
     if topn is not None and topn < 1:
         return []
     positive, negative, searched = _as_terms(positive), _as_terms(negative), _slice_of(restrict_vocab)
@@ -116,6 +145,12 @@ def nearest(
     indices, cosines : numpy.ndarray of shape (n, topn)
         The neighbours' places in `index_to_key`, the nearest first, and their cosines. Where the candidates run
         out for only some queries, the rest are -1 and minus infinity.
+
+    Examples
+    --------
+    >>> indices, cosines = wv.nearest(["police", "fire"], topn=5)
+    >>> wv.index_to_key[indices[0, 0]] == wv.most_similar("police")[0][0]
+    True
     """
     check(topn=topn)
     terms: Any = _as_array(keys)
@@ -132,19 +167,54 @@ def nearest(
 
 
 def distances(self: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
-    """1 minus the cosine with each of `other_words`, or by default with every key."""
+    """The cosine distances from one key or vector to other keys.
+
+    Parameters
+    ----------
+    word_or_vector : key or vector
+        Where to measure from.
+    other_words : list of keys, optional
+        By default, every key.
+
+    Returns
+    -------
+    numpy.ndarray
+        1 minus each cosine.
+    """
     view, others = _searched(self, [word_or_vector]), list(() if other_words is None else other_words)
     query = normalized(_query(self, view, word_or_vector))
     return 1 - (vectors_of(self, view, others, unit=True) @ query if others else view.cosines(query))
 
 
 def similarity(self: SDKeyedVectors, w1: Any, w2: Any) -> Any:
-    """The cosine of two keys' vectors."""
+    """The cosine of two keys' vectors.
+
+    Parameters
+    ----------
+    w1, w2 : key
+        The two keys.
+
+    Returns
+    -------
+    float
+        From -1 to 1.
+    """
     return np.dot(*vectors_of(self, self.row_store.view, [w1, w2], unit=True))
 
 
 def n_similarity(self: SDKeyedVectors, ws1: Any, ws2: Any) -> Any:
-    """The cosine of the mean vectors of two lists of keys."""
+    """The cosine of the mean vectors of two lists of keys.
+
+    Parameters
+    ----------
+    ws1, ws2 : list of keys
+        The two lists.
+
+    Returns
+    -------
+    float
+        From -1 to 1.
+    """
     if not (len(ws1) and len(ws2)):
         raise ZeroDivisionError("At least one of the passed list is empty.")
     view = self.row_store.view
@@ -152,7 +222,20 @@ def n_similarity(self: SDKeyedVectors, ws1: Any, ws2: Any) -> Any:
 
 
 def rank_by_centrality(self: SDKeyedVectors, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
-    """The known ones of `words`, each after its cosine with their mean, the most central first."""
+    """Rank words by how near each is to their mean.
+
+    Parameters
+    ----------
+    words : list of keys
+        Unknown ones are left out.
+    use_norm : bool
+        Scale the vectors to a norm of 1 first.
+
+    Returns
+    -------
+    list of (float, key)
+        Each word after its score, the most central first.
+    """
     if unknown := {word for word in words if word not in self}:
         logger.warning("ignoring %s, which are not in the vocabulary", unknown)
     if not (known := [word for word in words if word not in unknown]):
@@ -163,7 +246,20 @@ def rank_by_centrality(self: SDKeyedVectors, words: Any, use_norm: bool = True) 
 
 
 def wmdistance(self: SDKeyedVectors, document1: Any, document2: Any, norm: bool = True) -> float:
-    """The Word Mover's Distance between two lists of tokens. gensim computes it, on a copy of their vectors."""
+    """The Word Mover's Distance between two lists of tokens. gensim computes it, on a copy of their vectors.
+
+    Parameters
+    ----------
+    document1, document2 : list of keys
+        The two texts.
+    norm : bool
+        Scale the vectors to a norm of 1 first.
+
+    Returns
+    -------
+    float
+        The distance.
+    """
     known = [token for token in dict.fromkeys([*document1, *document2]) if token in self]
     matrix, names = (
         vectors_of(self, self.row_store.view, known, unit=norm),

@@ -44,9 +44,17 @@ def save(
 ) -> None:
     """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
 
-    The arguments are gensim's. Unless `separately` lists others, the vectors go to a side file, which
-    `load(mmap="r")` can map, when their padded matrix would have `sep_limit` entries or more; `sep_limit=0`
-    always does that. Compressed files and open files hold everything themselves.
+    Parameters
+    ----------
+    fname_or_handle : str, os.PathLike or binary file
+        Where to save. Compressed files and open files hold everything themselves, with no side files.
+    separately : list of str, optional
+        The attributes that go to side files, which `load(mmap="r")` can map into memory.
+    sep_limit : int
+        Without that list, vectors go to a side file if their padded matrix has this many entries. 0 always sends them
+        there.
+    ignore, pickle_protocol
+        As in gensim.
     """
     if "vectors" in ignore:
         raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")

@@ -18,7 +18,7 @@ STRINGS = [" ".join(tokens).capitalize().replace(" the ", ", the ") + "." for to
 
 
 def reference_cosines(wv, token_lists):
-    """The formulas of docs/texts.md."""
+    """The formulas of docs/methods.md."""
     matrix, counts = wv[wv.index_to_key].astype(float), wv.expandos["count"]
     shares, matrix = counts / counts.sum(), matrix / np.linalg.norm(matrix, axis=1, keepdims=True) ** 0.5
     weights = np.log(1 + 1 / (100 * shares))
