@@ -1,6 +1,7 @@
-"""Builds the extension modules. Everything else is in pyproject.toml."""
+"""Builds the extension modules and the description for a package index. Everything else is in pyproject.toml."""
 
 import os
+import runpy
 import shutil
 import subprocess
 import sys
@@ -46,7 +47,11 @@ extensions = [
     for name, path in MODULES.items()
 ]
 
+describe = runpy.run_path("docs/package_index.py")["description"]
+
 setup(
+    long_description=describe(Path("README.md").read_text("utf-8"), os.environ),
+    long_description_content_type="text/markdown",
     options={"build_ext": {"parallel": True, "compiler": "mingw32" if os.name == "nt" else None}},
     ext_modules=cythonize(
         extensions,
