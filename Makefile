@@ -7,25 +7,24 @@ CYTHON := $(wildcard sdgensim/*/*.pyx sdgensim/*/*.pxd)
 NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
 FOR_TESTS := $(VENV)/.installed $(VENV)/.installed-test
 FOR_DEV := $(VENV)/.installed $(VENV)/.installed-dev
-SAMPLE = $$($(BIN)/python -c 'from gensim.test.utils import datapath; print(datapath("head500.noblanks.cor"))')
 
 .PHONY: demo test test-slow lint asan docs check-packages check-pythons check-arm64 wheels clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
-	@$(BIN)/sdgensim train --sg --epochs 10 --workers 1 -o build/demo.model "$(SAMPLE)"
+	@echo "The text is about a hundred Wikipedia articles that ship with gensim (by its contributors, CC BY-SA 3.0)."
+	@$(BIN)/python docs/wikipedia_sample.py build/demo.txt
+	@$(BIN)/sdgensim train build/demo.txt --raw --sg --epochs 10 --workers 1 -o build/demo.model
 	@echo
-	@$(BIN)/sdgensim evaluate build/demo.model
-	@echo
-	@$(BIN)/sdgensim export build/demo.model -o build/demo.kv
 	@$(BIN)/sdgensim export build/demo.model -o build/demo.safetensors --bits 4
 	@echo
-	@$(BIN)/sdgensim senses build/demo.model "$(SAMPLE)" -o build/demo-senses.safetensors
+	@$(BIN)/sdgensim senses build/demo.model build/demo.txt --raw -o build/demo-senses.safetensors
 	@echo
+	@for word in football einstein acid; do $(BIN)/sdgensim explain build/demo.model $$word --topn 5 || exit; done
 	@$(BIN)/sdgensim explain build/demo.model apollo --topn 5 --senses build/demo-senses.safetensors
 	@echo
-	@echo "That was gensim's sample of Wikipedia, with its words stemmed. To train on your own text:"
-	@echo "  $(VENV)/bin/sdgensim train --sg --raw your-text.txt -o your.model"
+	@echo "To train on your own text:"
+	@echo "  $(VENV)/bin/sdgensim train your-text.txt --raw --sg -o your.model"
 
 test: $(FOR_TESTS)
 	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 8 --dist worksteal -m "not slow"
