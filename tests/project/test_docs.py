@@ -3,6 +3,7 @@
 import doctest
 import inspect
 import re
+import runpy
 import shlex
 from ast import literal_eval
 from contextlib import ExitStack
@@ -22,6 +23,8 @@ from matplotlib import pyplot
 from scoring import PAIR_FILES
 
 import sdgensim
+import sdgensim.distributed
+from sdgensim import plots
 from sdgensim._cli import main
 from sdgensim._train.policy import Policy
 
@@ -31,6 +34,8 @@ PAGES = [
     for page in (ROOT / "README.md", ROOT / "benchmarks/README.md", *sorted(ROOT.glob("docs/*.md")))
     if re.search("```(python|sh)", page.read_text("utf-8"))
 ]
+EXAMPLE = re.compile(r"```(python|sh)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)  # and what it prints
+PUBLIC = [*sdgensim.__all__, "SDCategoricalEncoder", "SDTextVectorizer"]
 
 
 def run_command(words, cleanup):
@@ -54,21 +59,27 @@ def run_command(words, cleanup):
             assert words[:2] == ["pip", "install"]
 
 
+def words_of(output):
+    return set(re.findall("[a-z]+", output.lower()))
+
+
 @pytest.mark.slow
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.relative_to(ROOT).as_posix())
-def test_a_pages_examples_run_in_order(page, tmp_path, monkeypatch):
+def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pyplot.switch_backend("agg")
     save_as_line_sentence(LEE, "corpus.txt")
     Path("pairs").mkdir()
     names = {}
-    for language, code in re.findall("```(python|sh)\n(.*?)```", page.read_text("utf-8"), re.DOTALL):
+    for language, code, shown in EXAMPLE.findall(page.read_text("utf-8")):
         if language == "python":
             exec(code, names)
         else:
             with ExitStack() as cleanup:
                 for line in code.splitlines():
                     run_command(shlex.split(line, comments=True), cleanup)
+        # Another processor rounds otherwise, so some numbers and neighbours may differ.
+        assert len(words_of(shown) & words_of(capsys.readouterr().out)) >= len(words_of(shown)) / 2, code
     pyplot.close("all")
 
 
@@ -88,12 +99,49 @@ def test_the_table_of_constants_is_the_policy():
     assert listed == asdict(Policy())
 
 
-@pytest.mark.parametrize("name", [*sdgensim.__all__, "SDCategoricalEncoder", "SDTextVectorizer"])
+@pytest.mark.parametrize("name", PUBLIC)
 def test_the_docstrings_examples_run(name, model, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     public = getattr(sdgensim, name)
-    members = [member for member in vars(public).values() if inspect.isfunction(member)]
-    names = {**vars(sdgensim), name: public, "model": model, "wv": model.wv, "sentences": LEE}
+    members = [getattr(member, "__func__", member) for member in vars(public).values() if inspect.isroutine(member)]
     for owner in (public, *members):
+        names = {**vars(sdgensim), name: public, "model": model, "wv": model.wv, "sentences": LEE}
         example = doctest.DocTestParser().get_doctest(inspect.cleandoc(owner.__doc__ or ""), names, name, None, None)
         assert not doctest.DocTestRunner().run(example).failed
+
+
+def documented():
+    """Each public function, each class that users construct, and each method that the API reference lists."""
+    yield from (sdgensim.tokenize, sdgensim.distributed.train, *(getattr(plots, name) for name in plots.__all__))
+    text = (ROOT / "docs/api.md").read_text("utf-8")
+    for name, members in re.findall(r"autoclass:: sdgensim.(\w+)(?:\n +:members:(.*?)\n(?:\n|```))?", text, re.DOTALL):
+        public = getattr(sdgensim, name)
+        yield from [public] * name.startswith("SD")
+        yield from filter(callable, (getattr(public, member, None) for member in re.findall(r"\w+", members)))
+
+
+@pytest.mark.parametrize("public", documented(), ids=lambda public: public.__qualname__)
+def test_a_docstring_has_every_parameter_and_the_result(public):
+    signature, sections = inspect.signature(public), inspect.cleandoc(public.__doc__).partition("\nParameters\n")[2]
+    listed = re.findall(r"\w+", " ".join(re.findall(r"^\S[^:\n]*", sections, re.MULTILINE)))
+    assert set(signature.parameters) - {"self"} <= set(listed)
+    assert signature.return_annotation in (None, "None") or "Returns\n" in public.__doc__
+
+
+@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+def test_links_outside_the_site_lead_to_a_file_and_its_heading(page):
+    links = re.findall(r"\]\(([^)#:]+)#?([^)]*)\)", page.read_text("utf-8"))
+    assert links
+    for path, anchor in links:
+        assert (ROOT / path).exists()
+        headings = re.findall("^#+ (.*)", (ROOT / path).read_text("utf-8"), re.MULTILINE) if anchor else [""]
+        assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
+
+
+def test_the_description_for_a_package_index_has_no_relative_link():
+    describe, readme = runpy.run_path(ROOT / "docs/package_index.py")["description"], "![A chart](a.png) [b](b.md#c)"
+    workflow = {"GITHUB_SERVER_URL": "https://example.org", "GITHUB_REPOSITORY": "us/it", "GITHUB_SHA": "1f"}
+    base = "https://example.org/us/it"
+    assert describe(readme, workflow) == f"![A chart]({base}/raw/1f/a.png) [b]({base}/blob/1f/b.md#c)"
+    assert describe(readme, {}) == "A chart. b (`b.md`)"
+    assert "](" not in describe((ROOT / "README.md").read_text("utf-8"), {})
