@@ -38,6 +38,7 @@ class Plan(NamedTuple):
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
     margin: int  # how many words past each end of a tile its queries predict
     negative_reuse: int  # how many tiles have each set of negatives
+    is_large: bool  # the corpus, so that speed matters
 
     def initializer(self, role: str) -> tuple[int, float]:
         """The seed and the spread of the noise that a store's new dimensions start as."""
@@ -96,6 +97,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
         dimension_cost=math.log(settings.objective.dim_penalty),
         pooled=pooled,
+        is_large=bool(is_large),
         margin=tile_margin(settings, is_large),
         negative_reuse=policy.negative_reuse if is_large and not settings.sg else 1,
     )

@@ -110,7 +110,9 @@ def learner_for(plan: Plan) -> type[Learner]:
     """Tiles wherever they can serve. Their loss has no L2 term or sampled z, and a block must fill a register."""
     objective = plan.settings.objective
     general = objective.l2_penalty or objective.z_samples or objective.block_size % 8
-    return StepLearner if general else TileLearner
+    # On little text, CBOW with a tree fails gensim's own tests of quality when its updates are summed over tiles.
+    is_small_tree = plan.tree is not None and not plan.settings.sg and not plan.is_large
+    return StepLearner if general or is_small_tree else TileLearner
 
 
 def _train_job(

@@ -142,9 +142,10 @@ def test_pairs_inside_the_margin_make_up_for_those_outside(window, margin, hs):
     [(True, 16, 10**5, 16, 1), (True, 16, 10**7, 8, 1), (True, 5, 10**7, 0, 1), (False, 16, 10**7, 16, 4)],
 )
 def test_only_a_large_corpus_takes_the_short_cuts(sg, window, n_tokens, margin, reuse):
-    model = SDWord2Vec(sg=sg, window=window, sample=0)
+    model = SDWord2Vec(sg=sg, hs=1, window=window, sample=0)
     model.build_vocab_from_freq({"some": n_tokens // 2, "words": n_tokens // 2})
     assert (plan_of(model).margin, plan_of(model).negative_reuse) == (margin, reuse)
+    assert learner_for(plan_of(model)) is TileLearner
 
 
 def test_reused_negatives_come_back_after_a_batch_and_are_then_drawn_afresh():
@@ -206,8 +207,8 @@ def test_large_scores_stay_finite(variant, sg):
 
 @pytest.mark.parametrize(
     ("settings", "tiled"),
-    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True), ({"hs": 1}, True)]
-    + [({name: value}, False) for name, value in [("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
+    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True), ({"hs": 1, "sg": 1}, True)]
+    + [({name: value}, False) for name, value in [("hs", 1), ("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
     ids=str,
 )
 def test_the_settings_choose_the_kernel(settings, tiled):

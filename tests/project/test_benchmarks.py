@@ -4,6 +4,7 @@ import cache
 import graphs
 import numpy as np
 import paper
+import peers
 import pytest
 import run
 import threads
@@ -32,6 +33,7 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     monkeypatch.chdir(pairs)
     save_as_line_sentence(LEE, "lee.txt")
     command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--sections"]
+    monkeypatch.setattr(peers, "find_spec", lambda _: None)  # fastText can fail on so little text
     monkeypatch.setattr(threads, "n_processors", lambda: 2)
     run.main([*command, "peers", "writes", "curve"])
     monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
