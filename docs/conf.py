@@ -9,3 +9,5 @@ autodoc_typehints = "none"
 autodoc_inherit_docstrings = False
 default_role = "literal"
 napoleon_use_ivar = True
+napoleon_use_param = False  # keeps "alpha, window, ...: as in gensim" on one line
+html_static_path, html_css_files = ["static"], ["wrap.css"]

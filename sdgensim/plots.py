@@ -119,7 +119,7 @@ def plot_lengths(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
     points = np.unique([np.maximum(model.wv.expandos["count"], 1), model.wv.lengths], axis=1)
     ax.scatter(points[0], points[1], s=8, color=BLUE, alpha=0.35, linewidths=0, rasterized=True)
     ax.set_xscale("log")
-    ax.set_ylim(bottom=0)
+    ax.set_ylim(0, 1.1 * points[1].max(initial=1))
     return ax
 
 
