@@ -28,7 +28,7 @@ def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
     for sg, architecture in options.architectures.items():
         ours, gensim = typical(runs, "sdgensim", sg, options.seeds), runs.result("gensim", sg, vector_size=size)
         libraries = {"sdgensim": ours, f"gensim-{size}": gensim}
-        if sg and find_spec("fasttext"):
+        if not sg and find_spec("fasttext"):  # the chart has CBOW, which is the default
             libraries[f"fastText-{size}"] = runs.result("fasttext", sg, vector_size=size)
             report.picture("headline", headline(libraries, architecture))
         for name, result in libraries.items():
@@ -36,7 +36,8 @@ def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
             costs.append([architecture, name, *(f"{result[key]:.0f} MB" for key in ("peak_mb", "saved_mb"))])
         fastest, *slower = simd.available()
         timed = {f"sdgensim, {KERNELS[fastest]} kernels": ours}
-        timed |= {f"sdgensim, {KERNELS[name]} kernels": runs.result(f"sdgensim_on_{name}", sg) for name in slower}
+        for name in slower[:1] if sg else slower:  # CBOW alone shows what the portable kernels cost
+            timed[f"sdgensim, {KERNELS[name]} kernels"] = runs.result(f"sdgensim_on_{name}", sg)
         if options.baseline:
             name, checkout = options.baseline
             timed[f"sdgensim {name}"] = typical(runs, "sdgensim", sg, options.seeds, checkout=checkout)
@@ -69,6 +70,6 @@ def headline(libraries: dict[str, Result], architecture: str) -> Figure:
         ax.spines[["top", "right", "bottom"]].set_visible(False)
         ax.tick_params(length=0)
     tokens, size = libraries["sdgensim"]["tokens"], max(result["mean_length"] for result in libraries.values())
-    setting = f"{architecture.capitalize()} on {tokens / 1e6:.0f}M tokens with two threads."
+    setting = f"{architecture} on {tokens / 1e6:.0f}M tokens with two threads."
     figure.supxlabel(f"{setting} gensim and fastText have {size:.0f} dimensions.", fontsize="small", color="#555555")
     return figure
