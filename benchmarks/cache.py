@@ -13,13 +13,14 @@ from typing import Any
 
 import numpy as np
 from gensim.models.word2vec import LineSentence
+from twins import with_twins
 
 import sdgensim
 
 Result = dict[str, Any]
 
 PACKAGE = Path(sdgensim.__file__).parent
-SHARED_CODE = "measure", "models", "judges", "scoring", "serial_time"
+SHARED_CODE = "measure", "models", "judges", "scoring", "twins", "serial_time"
 ARCHITECTURES = {1: "skip-gram", 0: "CBOW"}
 # By name, then by `sg`.
 SETTINGS = {
@@ -95,6 +96,9 @@ class Runs:
             yield from np.split(words, np.cumsum([len(sentence) for sentence in sentences[:-1]]))
 
         return self._on_copy("shuffled", shuffled())
+
+    def on_twins(self) -> "Runs":
+        return self._on_copy("twins", with_twins(LineSentence(str(self.corpus))))
 
     def _on_copy(self, name: str, sentences: Iterable[list[str]]) -> "Runs":
         return replace(self, corpus=written_once(self.work_folder / f"{self.corpus.stem}-{name}.txt", sentences))

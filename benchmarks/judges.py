@@ -7,9 +7,11 @@ from pathlib import Path
 import numpy as np
 from gensim.utils import open as open_file
 from scoring import ANALOGY_VOCABULARY, analogy_accuracy, pair_correlation, score, unit_rows
+from twins import twins_found
 
 RECOMMENDED = 10
 NODE_LABELS = "facebook-pages-labels.tsv"
+NEWSGROUPS = "20-newsgroups.tsv.xz"
 
 
 def lines_of(path: Path) -> list[str]:
@@ -26,23 +28,33 @@ def words(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, f
     return figures
 
 
-def accuracy(features: np.ndarray, labels: Sequence[str], is_training: np.ndarray) -> dict[str, float]:
-    from sklearn.linear_model import LogisticRegression  # late, so that it adds nothing to a run's peak memory
+def accuracy(features: np.ndarray, labels: Sequence[str], is_training: np.ndarray, *, ridge: bool = False) -> float:
+    from sklearn import linear_model  # late, so that it adds nothing to a run's peak memory
     from sklearn.pipeline import make_pipeline
     from sklearn.preprocessing import StandardScaler
 
-    classifier, targets = make_pipeline(StandardScaler(), LogisticRegression(max_iter=300)), np.array(labels)
+    linear = linear_model.RidgeClassifier(10) if ridge else linear_model.LogisticRegression(max_iter=300)
+    classifier, targets = make_pipeline(StandardScaler(), linear), np.array(labels)
     classifier.fit(features[is_training], targets[is_training])
-    return {"accuracy": classifier.score(features[~is_training], targets[~is_training])}
+    return classifier.score(features[~is_training], targets[~is_training])
+
+
+def document_accuracy(index: dict[str, int], vectors: np.ndarray, path: Path, *, ridge: bool = False) -> float:
+    """A linear classifier on the mean of each document's vectors."""
+    splits, labels, texts = zip(*(line.split("\t") for line in lines_of(path)), strict=True)
+    known = ([index[word] for word in text.split() if word in index] for text in texts)
+    means = np.array([vectors[rows].sum(axis=0, dtype=np.float64) / max(len(rows), 1) for rows in known])
+    return accuracy(means, labels, np.array(splits) == "train", ridge=ridge)
 
 
 def documents(keys: Sequence[str], vectors: np.ndarray, folder: Path, name: str) -> dict[str, float]:
-    """A linear classifier on the mean of each document's vectors."""
-    index = {key: row for row, key in enumerate(keys)}
-    splits, labels, texts = zip(*(line.split("\t") for line in lines_of(folder / name)), strict=True)
-    known = ([index[word] for word in text.split() if word in index] for text in texts)
-    means = np.array([vectors[rows].sum(axis=0) / max(len(rows), 1) for rows in known])
-    return accuracy(means, labels, np.array(splits) == "train")
+    return {"accuracy": document_accuracy({key: row for row, key in enumerate(keys)}, vectors, folder / name)}
+
+
+def every_measure(keys: Sequence[str], vectors: np.ndarray, data: Path) -> dict[str, float]:
+    """The score, which sees common words; twins, which see rare ones; and features, which see every direction."""
+    features = document_accuracy(*unit_rows(keys, vectors), data / "labelled" / NEWSGROUPS, ridge=True)
+    return score(keys, vectors, data / "similarity") | twins_found(keys, vectors) | {"features": features}
 
 
 def purchases(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
@@ -59,13 +71,14 @@ def nodes(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, f
     """A linear classifier of a graph's nodes, trained on a random half of them."""
     kinds, (_, unit) = dict(line.split("\t") for line in lines_of(folder / NODE_LABELS)), unit_rows(keys, vectors)
     halves = np.random.default_rng(0).random(max(map(int, kinds)) + 1) < 0.5
-    return accuracy(unit, [kinds[key] for key in keys], halves[np.array(keys, int)])
+    return {"accuracy": accuracy(unit, [kinds[key] for key in keys], halves[np.array(keys, int)])}
 
 
 JUDGES: dict[str, Callable[..., dict[str, float]]] = {
     "english": score,
+    "every measure": every_measure,
     "words": words,
-    "newsgroups": partial(documents, name="20-newsgroups.tsv.xz"),
+    "newsgroups": partial(documents, name=NEWSGROUPS),
     "reviews": partial(documents, name="movie-reviews.tsv.xz"),
     "purchases": purchases,
     "nodes": nodes,

@@ -36,6 +36,7 @@ def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
     model.train(**source, total_examples=model.corpus_count, total_words=model.corpus_total_words, epochs=model.epochs)
     finished = time.perf_counter()
     times = {"count_s": counted - started, "train_s": finished - prepared, "total_s": finished - started}
+    times["processor_s"] = time.process_time() - all_threads
     times["serial_share"] = 1 - parallel.seconds / (time.process_time() - all_threads)
     times["serial_in_training"] = 1 - (parallel.seconds - before_training[1]) / (
         time.process_time() - before_training[0]
