@@ -2,45 +2,20 @@
 
 from argparse import Namespace
 
-import numpy as np
 from cache import Runs
 from gensim.models import KeyedVectors, Word2Vec
 from report import Report
-from scoring import HEADINGS, parts_of, score, spread_of
+from scoring import HEADINGS, parts_of, score
 
 CUTS = (16, 32, 64)
-MIN_GAINS = (0.1, 0.14, 0.2)  # tried for the run without z; the one nearest the defaults' mean length is kept
-
-
-def where_lengths_come_from(runs: Runs, report: Report, options: Namespace) -> None:
-    defaults = runs.result("sdgensim", 1)
-    mean, longest = round(defaults["mean_length"]), defaults["length_percentiles"][-1]
-    # With next to no `dim_penalty` nothing stops the most frequent rows, so they get a ceiling.
-    without_z = min(
-        ({"dim_penalty": 1.00001, "vector_size": longest, "min_gain": min_gain} for min_gain in MIN_GAINS),
-        key=lambda settings: abs(runs.result("sdgensim", 1, **settings)["mean_length"] - mean),
-    )
-    variants = {
-        "A fixed size": ("sdgensim", {"initial_size": mean, "vector_size": mean}),
-        "Lengths from frequency alone": ("by_frequency", {"mean_length": mean, "vector_size": longest}),
-        "Our rule, with no part for z": ("sdgensim", without_z),
-        "Our defaults": ("sdgensim", {}),
-    }
-    rows = []
-    for name, (library, settings) in variants.items():
-        results = [runs.result(library, 1, seed=seed + 1, **settings) for seed in range(options.seeds)]
-        rows.append([name, f"{np.mean([result['mean_length'] for result in results]):.1f}", *spread_of(results)])
-    report.table("ablations", ["Skip-gram", "Mean length", *HEADINGS, "Range over seeds"], rows)
 
 
 def what_z_buys(runs: Runs, report: Report, options: Namespace) -> None:
-    defaults = runs.result("sdgensim", 1)
-    width = defaults["length_percentiles"][-1]
     rows = []
     for name, result in [
-        ("No z, and no growth", runs.result("sdgensim", 1, dim_penalty=1.00001, vector_size=width, initial_size=width)),
-        ("No z, but rows that grow", runs.result("sdgensim", 1, dim_penalty=1.00001, vector_size=width)),
-        ("Our defaults", defaults),
+        ("No z", runs.result("sdgensim", 1, dim_penalty=1.00001)),
+        ("Our defaults", runs.result("sdgensim", 1)),
+        ("`dim_penalty=1.01`", runs.result("sdgensim", 1, dim_penalty=1.01)),
     ]:
         wv = KeyedVectors.load(str(result["folder"] / "vectors.kv"))
         cut = [score(wv.index_to_key, wv.vectors[:, :dims], runs.pairs_folder)["score"] for dims in CUTS]

@@ -31,7 +31,7 @@ def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
     counted = time.perf_counter()
     model.prepare_vocab()
     model.prepare_weights()
-    adjust_model(model, run["library"], run["settings"])
+    adjust_model(model, run["library"])
     prepared, before_training = time.perf_counter(), (time.process_time(), parallel.seconds)
     model.train(**source, total_examples=model.corpus_count, total_words=model.corpus_total_words, epochs=model.epochs)
     finished = time.perf_counter()

@@ -58,7 +58,7 @@ def build_model(library: str, settings: dict[str, Any]) -> Word2Vec:
         simd.select(instructions)
     if library == "from_paper":
         return SDWord2Vec.from_paper(**settings)
-    return SDWord2Vec(**{name: value for name, value in settings.items() if name not in ("mean_length", "checkout")})
+    return SDWord2Vec(**{name: value for name, value in settings.items() if name != "checkout"})
 
 
 def facebook_model(corpus: str, settings: dict[str, Any], **own_settings: Any) -> Any:
@@ -71,7 +71,7 @@ def facebook_model(corpus: str, settings: dict[str, Any], **own_settings: Any) -
     return fasttext.train_unsupervised(corpus, model=kind, verbose=0, **same, **own_settings)
 
 
-def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> None:
+def adjust_model(model: Word2Vec, library: str) -> None:
     """What some libraries change between the vocabulary scan and training."""
     if library.startswith("gensim_with_our_rates"):
         from sdgensim import SDWord2Vec
@@ -79,22 +79,3 @@ def adjust_model(model: Word2Vec, library: str, settings: dict[str, Any]) -> Non
         from sdgensim._train.policy import Policy
 
         model.wv.vectors_lockf = rate_factors(subsampled_counts(model), SDWord2Vec().alpha_exponent, Policy())
-    elif library == "by_frequency":
-        set_lengths_by_frequency(model, settings["mean_length"])
-
-
-def set_lengths_by_frequency(model: Any, mean_length: float) -> None:
-    """Lengths in proportion to the root of the count, from `initial_size` to `vector_size`, which then never change."""
-    from sdgensim._store.ragged import RaggedRows
-
-    roots, least = np.sqrt(model.wv.expandos["count"]), model.initial_size
-    candidates = (
-        np.clip(model.dim_step * np.rint(scale * roots), least, model.vector_size)
-        for scale in np.geomspace(0.005, 10, 1000)
-    )
-    lengths = min(candidates, key=lambda each: abs(each.mean() - mean_length)).astype(int)
-    noise = np.random.default_rng(model.seed).uniform(-1 / least, 1 / least, lengths.sum())
-    stored = np.arange(model.vector_size) < lengths[:, None]
-    model.wv.row_store.replace(RaggedRows.from_flat(noise.astype(np.float32), lengths))
-    model.syn1neg = stored * np.float32(1e-30)  # as good as zeros, which would not be stored
-    model.min_gain = 1e20  # no growth; and rows are never trimmed below what they held before training

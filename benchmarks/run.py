@@ -24,7 +24,6 @@ SECTIONS = {
     "sizes": sizes.score_against_bytes,
     "shipping": shipping.one_file,
     "lookups": lookups.against_gensim,
-    "ablations": ablations.where_lengths_come_from,
     "order": ablations.what_z_buys,
     "shared-steps": ablations.steps_that_help_gensim_too,
     "settling": scaling.settling,

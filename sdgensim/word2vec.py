@@ -15,7 +15,7 @@ from scipy.special import softmax
 
 from ._analysis import DimDistribution, DimMode
 from ._analysis.expectations import expected_dims
-from ._base.settings import INITIAL_SIZE, MODEL_RANGES, check
+from ._base.settings import DIM_PENALTY, INITIAL_SIZE, MIN_GAIN, MODEL_RANGES, check
 from ._base.threads import holding
 from ._base.types import FilePath, Sentences
 from ._formats.tensors import is_safetensors
@@ -53,8 +53,8 @@ class SDWord2Vec(Word2Vec):
     corpus_file : str or os.PathLike, optional
         In its place, a UTF-8 file with a sentence a line, compressed or not.
     vector_size : int, optional
-        The most dimensions that a word may have, and the exact width of the vectors that look-ups return. By default
-        there is no limit, and the width is that of the longest vector.
+        The width, as in gensim. Only rare words are then shorter, and no vector is trimmed. By default the width is
+        learned, and is that of the longest vector.
     alpha, window, min_count, max_vocab_size, sample, seed, workers, min_alpha, sg, hs, negative, ns_exponent
         As in gensim.
     cbow_mean, hashfxn, epochs, null_word, trim_rule, sorted_vocab, batch_words, compute_loss, callbacks, comment
@@ -62,9 +62,9 @@ class SDWord2Vec(Word2Vec):
     max_final_vocab, shrink_windows
         As in gensim.
     min_gain : float
-        Trades size for quality: double it for shorter vectors, and halve it for longer ones. It is the log-likelihood,
-        in nats an epoch, that a dimension must gain for its word in order to be stored. With 0, vectors grow whenever z
-        calls for it and are never trimmed, as in the paper.
+        Trades size for quality: double it for shorter vectors, and halve it for longer ones. A larger one narrows the
+        model and shortens rare words. Trimming leaves each vector a cosine of exp(-`min_gain` / 2) or more with what
+        it was. With 0, the model grows whenever z calls for it, up to `vector_size`, and nothing is trimmed.
     dim_penalty : float
         The paper's `a`, above 1: each further dimension makes z this many times less likely. A larger one puts more
         into the first dimensions, and shortens the longest vectors.
@@ -73,13 +73,12 @@ class SDWord2Vec(Word2Vec):
     initial_size : int
         The length at which vectors start, and below which none is trimmed. For walks over a graph, 32 becomes 64.
     dim_step : int
-        Vectors grow by this many dimensions, and z takes its multiples. Multiples of 16 are the fastest, then those of
-        8.
+        Lengths and z are multiples of this. Multiples of 16 are the fastest, then those of 8.
     z_samples : int
         0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
     alpha_exponent : float
         How much faster rare words learn. A word's rate is `alpha` times (30,000 / its subsampled count) to this power,
-        kept between 0.5 and 4. With 0 every word learns at `alpha`, as in gensim.
+        kept between 0.5 and 8. With 0 every word learns at `alpha`, as in gensim.
     regularization : float
         The strength of the weight decay, and of the penalty that ties a word's vector to its context vector. With 0
         there is none, as in gensim. It leaves alone the vectors that you stored.
@@ -141,8 +140,8 @@ class SDWord2Vec(Word2Vec):
         max_final_vocab: int | None = None,
         shrink_windows: bool = True,
         *,
-        min_gain: float = 0.07,
-        dim_penalty: float = 1.006,
+        min_gain: float = MIN_GAIN,
+        dim_penalty: float = DIM_PENALTY,
         l2_penalty: float = 0.0,
         initial_size: int = INITIAL_SIZE,
         dim_step: int = 16,
@@ -184,7 +183,7 @@ class SDWord2Vec(Word2Vec):
     ) -> SDWord2Vec:
         """A model with the settings of Nalisnick and Ravi's paper; any of them can be overridden.
 
-        Rows grow one dimension at a time from 10, ungated and untrimmed, with sampled z.
+        The model grows from 10 dimensions whenever a draw of z calls for one more, and is not trimmed.
         Training is one epoch with window 6 and 5 negatives, at a rate of 0.025 (`sg=1`) or 0.05 (CBOW).
         The paper leaves `dim_penalty` open. It is 1.05 or 1.01 here; a larger one gives shorter rows, and is faster.
 
@@ -390,12 +389,10 @@ class SDWord2Vec(Word2Vec):
             The peaks, from the fewest dimensions to the most.
         """
         check(topn=topn)
-        wv = self.wv
+        keys, index = self.wv.index_to_key, self.wv.get_index(word)
         return [
-            DimMode(
-                dims, probability, wv.most_similar([word], topn=topn, dims=dims), [wv.index_to_key[i] for i in rows]
-            )
-            for dims, probability, rows in inference.dimensions_of(self).modes(wv.get_index(word), topn)
+            DimMode(dims, probability, inference.neighbours_at(self.wv, index, dims, topn), [keys[i] for i in rows])
+            for dims, probability, rows in inference.dimensions_of(self).modes(index, topn)
         ]
 
     def dim_table(self) -> dict[str, Any]:

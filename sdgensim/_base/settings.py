@@ -8,7 +8,7 @@ import numpy as np
 
 from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_NGRAM, MAX_VECTOR_SIZE, MAX_VOCABULARY
 
-INITIAL_SIZE = 32  # by default
+INITIAL_SIZE, MIN_GAIN, DIM_PENALTY = 32, 0.06, 1.002  # by default
 
 
 class Objective(NamedTuple):

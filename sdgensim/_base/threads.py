@@ -61,6 +61,14 @@ class ThreadPool(Generic[Result]):
             raise
 
 
+def uninterrupted(work: Callable[[], None]) -> None:
+    """Do it where neither Ctrl-C nor a signal's handler can come in between, which is off the main thread."""
+    if threading.current_thread() is not threading.main_thread():
+        return work()
+    with ThreadPoolExecutor(1, thread_name_prefix="sdgensim") as pool:
+        return pool.submit(work).result()
+
+
 def n_processors() -> int:
     """That this process may use."""
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1

@@ -11,7 +11,6 @@ import numpy as np
 
 from .._text.jobs import BYTES_PER_TOKEN, job_tokens
 from .._train.backend import Backend
-from .._train.covariances import CovarianceStats, summed_moments
 from .._train.merging import rate_scale_for
 from .._train.plan import Plan
 from .._train.span import Pace, SpanSize, Totals
@@ -34,7 +33,6 @@ class EpochState:
     """How far an epoch has got."""
 
     done: np.ndarray  # for each chunk
-    moments: np.ndarray
     totals: Totals = field(default_factory=Totals)
 
 
@@ -55,8 +53,8 @@ class DaskBackend(Backend):
         share = self.scan.n_tokens / len(self.replicas.pool.members)
         size = BYTES_PER_TOKEN * job_tokens(plan.settings.batch_words, share, 1, plan.settings.workers)
         self.epoch, self.weights, self.pace = epoch, weights, pace
-        self.setup = Setup(plan, key_to_index, weights.max_length, size)
-        start = self.start or EpochState(np.zeros(len(self.scan.chunks), bool), weights.covariances.moments)
+        self.setup = Setup(plan, key_to_index, size)
+        start = self.start or EpochState(np.zeros(len(self.scan.chunks), bool))
         self._now = self._held = self._furthest = start  # the replicas', the client's, and the best so far
         self._left: deque[Round] | None = None
         self.start, self._next_save = None, 0.0
@@ -66,7 +64,7 @@ class DaskBackend(Backend):
 
     def _step(self) -> bool:
         """Whether there is more to do."""
-        if self.replicas.n_rounds is None or self.replicas.pool.has_changed():
+        if self.replicas.n_rounds is None or self.replicas.pool.has_changed() or self._is_growth_due():
             self._regroup()
         if self._left is None:
             plan, n_replicas = self.setup.plan, len(self.replicas.pool.members)
@@ -80,18 +78,28 @@ class DaskBackend(Backend):
         self._hold()
         return False
 
+    def _is_growth_due(self) -> bool:
+        share = self.size.share(self._now.totals)
+        return share < 1 and self.pace.observer.is_due(share)
+
     def _regroup(self) -> None:
-        """Give all the workers that there are the rows of one, or else the client's, and deal out the rest anew."""
+        """Give all the workers that there are the rows of one, or else the client's, and deal out the rest anew.
+
+        The model grows here, since it is in one place.
+        """
         if self._now is not self._held and not self._fetch():
             lost = self._now.totals.tokens - self._held.totals.tokens
             logger.warning("no worker has the weights any more, so the last %i tokens are trained again", lost)
             self._now = self._held
+        if self._is_growth_due():
+            self.replicas.n_rounds = None
+            self.pace.observer.apply()
         self._left = None
         self.replicas.send(self.weights, self.setup)
 
     def _fetch(self) -> bool:
         if fetched := self.replicas.fetch(self.weights):
-            self._held, self.weights.covariances.moments = self._now, self._now.moments.copy()
+            self._held = self._now
         return fetched
 
     def _hold(self) -> None:
@@ -112,13 +120,13 @@ class DaskBackend(Backend):
         seeds = self.pace.random.randint(2**32, size=len(chunks), dtype=np.uint32)
         rates = scale * first, scale * last
         spans = {
-            replica: Span(self.scan.ranges(each), int(tokens[each].sum()), rates, int(seed), now.moments, n_shards)
+            replica: Span(self.scan.ranges(each), int(tokens[each].sum()), rates, int(seed), n_shards)
             for (replica, each), seed in zip(chunks.items(), seeds, strict=True)
         }
         reports, self.lengths = self.replicas.train(spans, scale), self.replicas.lengths
-        covariances = CovarianceStats(now.moments.copy())
-        covariances.add(summed_moments([report.moments for report in reports]), policy)
-        self._now = EpochState(done, covariances.moments, sum((report.totals for report in reports), now.totals))
+        for report in reports:
+            self.pace.observer.observe(report.seen)
+        self._now = EpochState(done, sum((report.totals for report in reports), now.totals))
         if self._now.totals.tokens > self._furthest.totals.tokens:
             self._furthest = self._now
             self.replicas.pool.note_progress()

@@ -13,11 +13,10 @@ from .._store.store import Store
 from .._text.jobs import block_jobs
 from .._text.reader import WordTable
 from .._train import merging
-from .._train.covariances import CovarianceStats, summed_moments
+from .._train.growth import Observations, Observer
 from .._train.merging import Delta
 from .._train.plan import Plan
-from .._train.policy import Policy
-from .._train.span import SPARE_FLOATS, Pace, SpanSize, Totals, train_span
+from .._train.span import Pace, SpanSize, Totals, train_span
 from .._train.weights import Weights
 from .files import ByteRange, Reader
 
@@ -31,7 +30,6 @@ sizeof.register(RaggedRows)(lambda rows: int(rows.used[0]) * rows.values.itemsiz
 class Setup:
     plan: Plan
     key_to_index: dict[Any, int]
-    max_length: int | None
     job_bytes: int
 
 
@@ -43,14 +41,13 @@ class Span:
     n_tokens: int
     rates: tuple[float, float]  # at its start and its end, scaled as `merging` explains
     seed: int
-    moments: np.ndarray
     n_shards: int
 
 
 @dataclass(frozen=True)
 class Report:
     totals: Totals
-    moments: np.ndarray  # what this span alone has seen
+    seen: Observations
     n_bytes: int  # of its deltas
     seconds: float  # that it trained
 
@@ -69,14 +66,11 @@ class Replica:
     def train(self, round_number: int, span: Span, check_wanted: Callable[[], Any]) -> list[Any]:
         """The report, and then the shards."""
         self.after.pop(round_number - 1, None)
-        start, covariances, (first, last) = self.after[round_number], _RecordedStats(span.moments), span.rates
-        stores: dict[str, Any] = {
-            role: Store(rows.with_room(SPARE_FLOATS), rows.longest) for role, rows in start.items()
-        }
-        weights = Weights(**stores, covariances=covariances, max_length=self.setup.max_length)
-        pace = Pace(
-            lambda share: first + share * (last - first), np.random.RandomState(span.seed), lambda _: check_wanted()
-        )
+        start, recorder, (first, last) = self.after[round_number], _Recorder(), span.rates
+        size, random = self.plan.settings.objective.block_size, np.random.RandomState(span.seed)
+        stores: dict[str, Any] = {role: Store(rows.aligned(size), rows.longest) for role, rows in start.items()}
+        weights = Weights(**stores)
+        pace = Pace(lambda share: first + share * (last - first), random, lambda _: check_wanted(), recorder)
         blocks = (block for each in span.ranges for block in self.reader.blocks(each, self.setup.job_bytes))
         started = time.perf_counter()
         totals = train_span(weights, self.plan, block_jobs(blocks, self.table), SpanSize(None, span.n_tokens), pace)
@@ -84,19 +78,16 @@ class Replica:
         if totals.tokens != span.n_tokens:
             names = ", ".join(dict.fromkeys(byte_range.file.url for byte_range in span.ranges[:5]))
             raise OSError(f"the corpus has changed since it was first read, in or near {names}; train on a fixed copy")
-        dealt = [
-            merging.deltas_between(rows, stores[role].trainable(), self.plan.initializer(role), span.n_shards)
-            for role, rows in start.items()
-        ]
+        dealt = [merging.deltas_between(rows, stores[role].trainable(), span.n_shards) for role, rows in start.items()]
         n_bytes = sum(array.nbytes for deltas in dealt for delta in deltas for array in delta)
         shards = (dict(zip(start, deltas, strict=True)) for deltas in zip(*dealt, strict=True))
-        return [Report(totals, covariances.added, n_bytes, seconds), *shards]
+        return [Report(totals, recorder.seen, n_bytes, seconds), *shards]
 
     def advance(self, round_number: int, shards: Sequence[Shard]) -> Stores:
         """Apply the merged deltas of that round."""
         self.after.pop(round_number - 1, None)
         stores = self.after[round_number + 1] = {
-            role: merging.with_deltas(rows, [shard[role] for shard in shards], self.plan.initializer(role))
+            role: merging.with_deltas(rows, [shard[role] for shard in shards])
             for role, rows in self.after[round_number].items()
         }
         return stores
@@ -106,13 +97,10 @@ def merged(rate_scale: float, *shards: Shard) -> Shard:
     return {role: merging.merged([shard[role] for shard in shards], rate_scale) for role in shards[0]}
 
 
-class _RecordedStats(CovarianceStats):
-    """Keeps the plain sum of all that is added, beside the sums that fade."""
+class _Recorder(Observer):
+    """Adds up what a span has seen. The client decides on growth, between rounds."""
 
-    def __init__(self, moments: np.ndarray) -> None:
-        super().__init__(moments.copy())
-        self.added = np.zeros((4, 0))
+    seen = Observations()
 
-    def add(self, moments: np.ndarray, policy: Policy) -> None:
-        super().add(moments, policy)
-        self.added = summed_moments([self.added, moments])
+    def observe(self, seen: Observations) -> None:
+        self.seen = self.seen.plus(seen)

@@ -12,10 +12,12 @@ from .._train.backend import ThreadBackend
 from .._train.policy import FOR_TABLES
 from .._train.span import SpanSize
 from .._train.trainer import Trainer, linear_schedule
+from .._train.trimming import Trimmer
 from .._train.vocabulary import ALWAYS_KEPT, Vocabulary, cumulative_noise, noise_shares
 from .._train.weights import Weights
 
 WIDEST_WINDOW = 16  # cells
+WIDEST_START = 64  # dimensions
 ROWS_AT_ONCE = 256
 
 
@@ -23,22 +25,27 @@ def train_cells(tokens: np.ndarray, min_gain: float, epochs: int, workers: int, 
     """A row for each of the tokens, which are numbered from 0."""
     check(min_gain=min_gain, epochs=epochs, workers=workers)
     seed, windows, counts = random.randint(2**31), Windows(tokens, random), np.bincount(tokens.ravel())
+    # A cell rules out its own column, which takes a dimension for each column before weaker relations get any.
+    start = min(4 * -(-tokens.shape[1] // 4), WIDEST_START)
     # Columns tell far more about each other than words do, and would grow wide under a lower `dim_penalty`.
     # Regularization takes a value to be like its contexts, which here are other columns'.
     settings = Settings(
         Objective(dim_penalty=1.012, l2_penalty=0, block_size=4, z_samples=0), sg=False, cbow_mean=True,
         window=windows.width, shrink_windows=False, negative=5, min_gain=min_gain, alpha_exponent=0.3, regularization=0,
-        compute_loss=False, workers=int(workers), epochs=int(epochs), initial_size=4, seed=noise_seed(seed),
+        compute_loss=False, workers=int(workers), epochs=int(epochs), initial_size=start,
+        seed=noise_seed(seed),
     )  # fmt: skip
     order = np.argsort(counts, kind="stable")[::-1]  # the most frequent first, as the kernels expect
     rows, counts = {token: row for row, token in enumerate(order.tolist())}, counts[order]
     kept = np.full(len(rows), ALWAYS_KEPT)  # subsampling would throw away most of a small column
-    vocabulary = Vocabulary(rows, counts, kept, noise_shares(cumulative_noise(counts, 0.75)), np.ones(len(rows), bool))
+    noise = noise_shares(cumulative_noise(counts, 0.75))
+    vocabulary = Vocabulary(rows, counts, kept, noise, np.ones(len(rows), bool), untrained=counts)
     weights = Weights(Store(RaggedRows.zeros(0, 0), 0))
     weights.cover(len(rows), settings.initial_size, seed, negative=True, hs=False)
     trainer = Trainer(
         weights, vocabulary, FOR_TABLES, ThreadBackend(windows, SpanSize(len(windows), None), tokens.size)
     )
+    trainer.trimmer = Trimmer(weights, {})  # none: a weak column, such as the month, lies in the faint dimensions
     trainer.train(settings, linear_schedule(0.05, 0.0001, settings.epochs), np.random.RandomState(seed))
     return weights.inputs.rows.select(np.argsort(order))
 

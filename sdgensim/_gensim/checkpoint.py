@@ -12,7 +12,7 @@ import numpy as np
 from gensim.utils import PICKLE_PROTOCOL
 
 from .._base.files import local_file
-from .._base.settings import MODEL_RANGES
+from .._base.settings import DIM_PENALTY, MIN_GAIN, MODEL_RANGES
 from .._base.types import FilePath
 from .._cluster.backend import EpochState
 from .._cluster.files import File
@@ -32,7 +32,8 @@ RUN_SETTINGS = (
     *("sg", "hs", "cbow_mean", "shrink_windows", "seed", "min_n", "max_n", "bucket", "train_count"),
     *("null_word", "sorted_vocab", "compute_loss"),
 )
-TEXT, START = "checksums", "start"  # entries of a job that are no settings
+TEXT, START, DEFAULTS = NO_SETTINGS = "checksums", "start", "defaults"  # entries of a job
+FIRST_DEFAULTS = {"min_gain": 0.07, "dim_penalty": 1.006}  # of the checkpoints that record none
 
 # For a model whose call was cut short: what that call started from, and what it left.
 _INTERRUPTED: WeakKeyDictionary[Any, tuple[dict[str, str], dict[str, str]]] = WeakKeyDictionary()
@@ -48,6 +49,7 @@ class Checkpoint:
         self.path, self.target, self.model = path, target, model
         self.job: dict[str, Any] = {name: getattr(model, name, None) for name in RUN_SETTINGS}
         self.job |= {"class": type(model).__name__, "vector_size": model.weight_stores.max_length, "epochs": epochs}
+        self.job[DEFAULTS] = {"min_gain": MIN_GAIN, "dim_penalty": DIM_PENALTY}
 
     def owns(self, url: str) -> bool:
         """Whether that is this file or one of its side files, as when it lies in the corpus's folder."""
@@ -69,7 +71,7 @@ class Checkpoint:
                 f"the checkpoint {self.path} is of a run that differs in its {' and '.join(different)}. Repeat that "
                 "call to resume it, or delete the file to start afresh"
             )
-        self.job[START] = run.job.get(START, now)
+        self.job |= {DEFAULTS: FIRST_DEFAULTS, **run.job}
         saved.weight_stores.lock = model.weight_stores.lock
         vars(model.wv).update(vars(saved.wv))  # since the user may hold this object
         model.__dict__.update(vars(saved), workers=model.workers, wv=model.wv)
@@ -90,10 +92,13 @@ class Checkpoint:
         _INTERRUPTED[self.model] = self.job[START], fingerprints(self.model)
 
     def _differences(self, theirs: dict[str, Any], saved: SDWord2Vec) -> list[str]:
-        """Earlier releases recorded less, and what they left out is taken to be the same."""
+        """Earlier releases recorded less, and what they left out is taken to be the same. So are two defaults."""
         ours, wv = self.job, self.model.wv
-        theirs = {**ours, **theirs}
-        different = [name for name in ours if name not in (TEXT, START) and ours[name] != theirs[name]]
+        theirs = {**ours, DEFAULTS: FIRST_DEFAULTS, **theirs}
+        for name, default in theirs[DEFAULTS].items():
+            if (theirs[name], ours[name]) == (default, ours[DEFAULTS][name]):
+                theirs[name] = ours[name]
+        different = [name for name in ours if name not in NO_SETTINGS and ours[name] != theirs[name]]
         different += [f"text of {url}" for url, sums in ours[TEXT].items() if sums != theirs[TEXT].get(url, sums)][:3]
         if len(wv) and wv.key_to_index.keys() != saved.wv.key_to_index.keys():
             return [*different, "vocabulary"]

@@ -12,11 +12,12 @@ from .._cluster.counting import checksums_of, files_of, scan_corpus
 from .._cluster.files import File
 from .._cluster.pool import WorkerPool
 from .._cluster.scan import CorpusScan, CountLimits
+from .._train.policy import Policy
 from .._train.span import Totals
 from .._train.trainer import reserved
 from .._train.trimming import Trimmer
 from .adapter import adapt, check_settings
-from .checkpoint import Checkpoint
+from .checkpoint import START, Checkpoint
 from .hooks import refuse_overrides
 from .training import ModelRun
 
@@ -49,7 +50,9 @@ def train_on_cluster(
         if saved and saved.done is not None:
             trainer.epoch, trainer.totals = saved.epoch, Totals(**saved.total)
             trainer.trimmer = Trimmer(trainer.weights, saved.floors)
-            backend.start = EpochState(saved.done, trainer.weights.covariances.moments, Totals(**saved.tally))
+            done = saved.epoch + saved.tally["tokens"] / scan.n_tokens
+            trainer.is_new = saved.job.get(START, {}).get("vectors") == "" and done < Policy().rotate_at * epochs
+            backend.start = EpochState(saved.done, Totals(**saved.tally))
         if checkpoint:
             checkpoint.trainer = trainer
         try:

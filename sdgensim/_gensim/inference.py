@@ -11,6 +11,7 @@ from .._analysis.quantization import quantized
 from .._base.settings import check
 from .._base.types import KEY_TYPES, FilePath, Sentences
 from .._formats import recommenders
+from .._search.neighbours import nearest
 from .._store.rows import Rows
 from .._store.store import Store
 from .._train.plan import trained_objective
@@ -67,6 +68,13 @@ def dimensions_of(model: SDWord2Vec) -> Dimensions:
     check(repetition=model.repetition)
     objective = trained_objective(objective_of(model), model.min_gain, model.repetition, Policy())
     return Dimensions(inputs, contexts, noise_shares(model.cum_table), objective)
+
+
+def neighbours_at(wv: SDKeyedVectors, index: int, dims: int, topn: int) -> list[tuple[Any, float]]:
+    """With all vectors cut there, as z cuts them whatever their order."""
+    view, own = wv.row_store.consistent_view().cut(dims), np.array([index], np.int64)
+    [rows], [cosines] = nearest(view, lambda _: view.rows.select(own).padded(view.width), own, int(topn))
+    return [(wv.index_to_key[row], cosine) for row, cosine in zip(rows.tolist(), cosines.tolist(), strict=True)]
 
 
 def context_rows(wv: SDKeyedVectors, context: Any, word_index: int) -> np.ndarray:

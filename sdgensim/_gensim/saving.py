@@ -13,7 +13,6 @@ from .._formats.records import Record
 from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._store.view import checked_matrix
-from .._train.covariances import CovarianceStats
 from .._train.weights import Weights
 from .._vectors.saving import attributes_of, layout_of, vectors_from_gensim
 from ..keyedvectors import SDKeyedVectors
@@ -34,7 +33,6 @@ def record_of_model(model: SDWord2Vec) -> Record:
         attributes,
         {name: None if store is None else store.snapshot() for name, store in stores.items()},
         ceiling=weights.max_length,
-        evidence=weights.covariances.moments.copy(),
         random=records.plain_generator(random),
     )
 
@@ -43,7 +41,7 @@ def restore_model(model: SDWord2Vec, record: Record) -> None:
     """Put back the stores and the derived fields, and check that all parts agree."""
     wv = model.wv
     inputs = (wv if isinstance(wv, SDKeyedVectors) else SDKeyedVectors(0)).row_store
-    weights = Weights(inputs, covariances=CovarianceStats(np.array(record["evidence"])), max_length=record["ceiling"])
+    weights = Weights(inputs, max_length=record["ceiling"])
     for name, role in OUTPUTS.items():
         if (rows := records.saved_rows(record, name)) is not None:
             if rows.dtype != np.float32:

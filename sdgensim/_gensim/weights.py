@@ -51,16 +51,11 @@ def update_weights(self: SDWord2Vec) -> None:
     """Give rows to the words, and the n-grams, that have none yet."""
     wv, weights, policy, n_trained = self.wv, self.weight_stores, Policy(), len(self.wv.row_store)
     if isinstance(self, FastText):
-        length = weights.initial_length(min(policy.ngram_length, self.initial_size))
-        add_ngrams(wv, length, policy.ngram_min_words, policy.ngram_small_table)
-    is_walks = self.repetition >= policy.walk_repetition and self.min_gain and self.initial_size == INITIAL_SIZE
-    weights.cover(
-        len(wv),
-        policy.walk_length if is_walks else self.initial_size,
-        self.seed,
-        negative=bool(self.negative),
-        hs=bool(self.hs),
-    )
+        add_ngrams(wv, weights.initial_length(self.initial_size), policy.ngram_min_words, policy.small_table)
+    length = self.initial_size
+    if self.min_gain and length == INITIAL_SIZE:  # a node has few links, but must be told from all its neighbours
+        length = max(length, min(self.dim_step * int(self.repetition), policy.walk_length))
+    weights.cover(len(wv), length, self.seed, negative=bool(self.negative), hs=bool(self.hs))
     weights.keys = list(wv.index_to_key)
     wv.allocate_vecattrs()
     cover_locks(wv)

@@ -1,10 +1,9 @@
 """Arithmetic between stores, row by row, for the deltas that replicas exchange."""
 
-from libc.stdint cimport int32_t, uint8_t, uint64_t
+from libc.stdint cimport int32_t, uint8_t
 from libc.string cimport memcmp
 
 from .rows cimport SharedRows, arena_row
-from .initializer cimport Initializer, initial_value, initializer_for
 from .simd cimport Row
 
 import numpy as np
@@ -48,21 +47,8 @@ def add_rows(target, source, float sign):
                 a.values[j] += sign * b.values[j]
 
 
-def add_initial_values(target, const int32_t[:] rows, const int32_t[:] starts, uint64_t seed, float spread, float sign):
-    """From `starts[i]` on, add to row i `sign` times what growth gives the row `rows[i]`."""
-    cdef SharedRows into = _writable(target)
-    cdef Initializer initializer = initializer_for(seed, spread)
-    cdef Row row
-    cdef int32_t i, j, count = _common_count(target, rows, starts)
-    with nogil:
-        for i in range(count):
-            row = arena_row(&into.arena, i)
-            for j in range(max(starts[i], 0), row.length):
-                row.values[j] += sign * initial_value(initializer, rows[i], j)
-
-
-def _common_count(first, *others):
-    if any([len(other) != len(first) for other in others]):
+def _common_count(first, second):
+    if len(first) != len(second):
         raise ValueError("the stores differ in their numbers of rows")
     return len(first)
 

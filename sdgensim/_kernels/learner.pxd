@@ -2,18 +2,11 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .noise cimport Column
 from .rows cimport Arena
-from .initializer cimport Initializer
 from .simd cimport Pooling, Row, Status
 
 
 cdef extern from *:
     void prefetch "__builtin_prefetch"(const void *address) nogil
-
-
-cdef struct Layer:  # the input, context, tree-node or n-gram vectors
-    Arena *arena
-    const float *counts  # effective ones, which decide each row's length
-    Initializer initializer
 
 
 cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
@@ -26,7 +19,7 @@ cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
 cdef class SharedState:
     cdef Pooling pooling
     cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
-    cdef int32_t window, margin, negative, negative_reuse, block_size, z_samples, stopped
+    cdef int32_t window, margin, negative, negative_reuse, block_size, z_samples, width, stopped
     cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio, clip
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
@@ -39,11 +32,14 @@ cdef class SharedState:
     cdef const int64_t[::1] ngram_starts
     cdef const int32_t[::1] ngrams_of_words
     cdef const float[::1] ngram_rates
-    cdef Layer inputs, contexts, nodes, ngrams
+    cdef const Arena *inputs
+    cdef const Arena *contexts
+    cdef const Arena *nodes
+    cdef const Arena *ngrams
     cdef dict stores
     cdef object policy
 
-    cdef Layer share(self, plan, dict rows, str role) except *
+    cdef const Arena *share(self, plan, dict rows, str role) except NULL
 
 
 cdef class Learner:
@@ -54,9 +50,8 @@ cdef class Learner:
     cdef float alpha
     cdef readonly double loss
     cdef Status status
-    cdef const float[::1] thresholds
-    cdef int32_t max_length
     cdef float[:, ::1] moments
+    cdef int64_t n_beyond
     cdef list arrays
 
     cdef void *allocate(self, size_t count, size_t size) except NULL
@@ -65,8 +60,6 @@ cdef class Learner:
     cdef Py_ssize_t run(self, bint subsamples) except -1
     cdef bint is_running(self) noexcept nogil
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil
-    cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil
-    cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil
     cdef void observe_input(self, Row w, int32_t length) noexcept nogil
     cdef void prefetch_word(self, int32_t word) noexcept nogil

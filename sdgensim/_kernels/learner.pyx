@@ -1,11 +1,10 @@
-"""What both ways of training a job have in common: subsampling, negatives, growth and regularization."""
+"""What both ways of training a job have in common: subsampling, negatives, observations and regularization."""
 
 from libc.math cimport exp, expm1, log
 
 from .noise cimport draw_noise
 from .random cimport random_bits, random_uniform
-from .rows cimport SharedRows, arena_grow, arena_row
-from .initializer cimport initializer_for
+from .rows cimport SharedRows, arena_row
 from .simd cimport (
     SD_DIVERGED,
     SD_FLUSH_DENORMALS,
@@ -39,8 +38,9 @@ cdef class SharedState:
         self.negative, self.wants_loss = settings.negative if "contexts" in rows else 0, settings.compute_loss
         self.keep_chances, self.rates = plan.keep_chances, plan.rates["inputs"]
         self.negative_reuse = plan.negative_reuse
-        self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.policy.update_clip
+        self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.clip
         self.has_tree, self.has_ngrams, self.stores = "nodes" in rows, "ngrams" in rows, {}
+        self.width = max([each.longest for each in rows.values()])
         self.inputs = self.share(plan, rows, "inputs")
         if self.negative:
             self.noise, self.contexts = plan.noise, self.share(plan, rows, "contexts")
@@ -51,25 +51,15 @@ cdef class SharedState:
             self.ngram_starts, self.ngrams_of_words, _ = plan.ngram_index
             self.ngram_rates, self.ngrams = plan.rates["ngrams"], self.share(plan, rows, "ngrams")
 
-    cdef Layer share(self, plan, dict rows, str role) except *:
-        cdef SharedRows shared = SharedRows(rows[role])
-        cdef const float[::1] counts = plan.effective_counts[role]
-        if len(rows[role]) != counts.shape[0]:
+    cdef const Arena *share(self, plan, dict rows, str role) except NULL:
+        if len(rows[role]) != len(plan.effective_counts[role]):
             raise RuntimeError("the vocabulary has changed while training was about to start; call train() again")
-        self.stores[role] = shared, counts
-        seed, spread = plan.initializer(role)
-        return Layer(&shared.arena, &counts[0], initializer_for(seed, spread))
-
-    def full(self):
-        """The roles of the stores in which a row has found no room to grow."""
-        return {role for role, (rows, _) in self.stores.items() if (<SharedRows>rows).arena.full}
-
-    def longest(self):
-        """The greatest length that a row has grown to."""
-        return max([(<SharedRows>rows).arena.longest for rows, _ in self.stores.values()])
+        cdef SharedRows shared = SharedRows(rows[role])
+        self.stores[role] = shared
+        return &shared.arena
 
     def release(self):
-        """Stop for good and let go of the stores' arrays, so that a repack frees them. No job may be running."""
+        """Stop for good and let go of the stores' arrays, so that growth frees them. No job may be running."""
         self.stop()
         self.stores.clear()
 
@@ -85,15 +75,14 @@ cdef class Learner:
         self.shared, self.words, self.n_words, self.random = shared, words, words.shape[0], seed
         self.arrays = []
 
-    def train(self, thresholds, float alpha):
-        """Returns the count of words left by subsampling, the loss, and the sums for the growth thresholds."""
-        if not all([rows.writable for rows, _ in self.shared.stores.values()]):
+    def train(self, float alpha):
+        """Returns the words left by subsampling, the loss, and the arguments of `Observations.from_moments`."""
+        if not all([rows.writable for rows in self.shared.stores.values()]):
             raise ValueError("read-only rows cannot be trained")
-        moments = np.zeros((4, thresholds.width), np.float32)
+        moments = np.zeros((4, self.shared.width), np.float32)
         self.moments, self.alpha = moments, alpha
-        self.thresholds, self.max_length = thresholds.counts, thresholds.max_length
         cdef Py_ssize_t n_kept = self.run(True)
-        return n_kept, self.loss, moments
+        return n_kept, self.loss, moments, self.n_beyond
 
     cdef void *allocate(self, size_t count, size_t size) except NULL:
         """Zeros that live as long as this object."""
@@ -159,13 +148,6 @@ cdef class Learner:
             negatives[i] = draw_noise(columns, n_words, &random)
         self.random = random
 
-    cdef bint may_grow(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
-        return length < self.thresholds.shape[0] and layer.counts[index] >= self.thresholds[length]
-
-    cdef void lengthen(self, const Layer *layer, int32_t index, int32_t length) noexcept nogil:
-        cdef int32_t next_block = (length // self.shared.block_size + 1) * self.shared.block_size
-        arena_grow(layer.arena, index, min(next_block, self.max_length), layer.initializer)
-
     cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:
         """Add a true pair to the sums of c_j and w_j c_j for the covariances. Returns how many dimensions it has."""
         cdef float *sum_c = &self.moments[2, 0]
@@ -187,12 +169,11 @@ cdef class Learner:
 
     cdef void prefetch_word(self, int32_t word) noexcept nogil:
         """Fetch all that is kept about a word, but for its rows."""
-        prefetch(&self.shared.inputs.arena.slots[word])
-        prefetch(&self.shared.inputs.counts[word])
+        prefetch(&self.shared.inputs.slots[word])
         prefetch(&self.shared.rates[word])
         prefetch(&self.shared.penalties[word])
         if self.shared.negative:
-            prefetch(&self.shared.contexts.arena.slots[word])
+            prefetch(&self.shared.contexts.slots[word])
 
     cdef void regularize(self, int32_t word) noexcept nogil:
         cdef const Penalty *penalty = &self.shared.penalties[word]
@@ -200,8 +181,8 @@ cdef class Learner:
         cdef float ratio = self.shared.tie_ratio
         if penalty.chance and random_uniform(&self.random) < penalty.chance:
             if self.shared.negative:
-                context = arena_row(self.shared.contexts.arena, word)
-            apply_penalty(arena_row(self.shared.inputs.arena, word), context, penalty, ratio, self.alpha)
+                context = arena_row(self.shared.contexts, word)
+            apply_penalty(arena_row(self.shared.inputs, word), context, penalty, ratio, self.alpha)
 
 
 cdef inline bint all_within(const int32_t *numbers, Py_ssize_t count, int32_t least, int32_t end) noexcept nogil:

@@ -8,7 +8,7 @@ from .simd cimport TILE, Row
 
 
 cdef enum:
-    FETCHED_LINES = 8  # of one row, at most; the processor's own prefetcher finds the rest
+    FETCHED_LINES = 16  # of one row, at most; the processor's own prefetcher finds the rest
     CACHED_LEVELS = 6  # of the tree, which every tile passes through
     FETCHED_LEVELS = 16  # below those
     LINES_A_WORD = (2 + FETCHED_LEVELS) * (FETCHED_LINES + 1) + 8
@@ -37,14 +37,14 @@ cdef inline Line *list_negatives(Line *end, const Arena *arena, const int32_t *s
 
 cdef inline Line *list_words(Line *end, SharedState shared, const int32_t *words, int32_t count) noexcept nogil:
     """The rows of `count` words, and the earlier steps for those after them, of which there must be three tiles."""
-    cdef const Arena *inputs = shared.inputs.arena
-    cdef const Arena *contexts = shared.contexts.arena if shared.negative else inputs
+    cdef const Arena *inputs = shared.inputs
+    cdef const Arena *contexts = shared.contexts if shared.negative else inputs
     cdef int32_t i, word
     for i in range(count):
         word = words[i + TILE]
         end[0], end[1], end[2] = <Line>&inputs.slots[word], <Line>&contexts.slots[word], &shared.rates[word]
-        end[3], end[4] = &shared.inputs.counts[word], <Line>&shared.penalties[word]
-        end = list_row(end + 5, inputs, words[i])
+        end[3] = <Line>&shared.penalties[word]
+        end = list_row(end + 4, inputs, words[i])
         if shared.negative:
             end = list_row(end, contexts, words[i])
     return list_paths(end, shared, words, count) if shared.has_tree else end
@@ -53,7 +53,7 @@ cdef inline Line *list_words(Line *end, SharedState shared, const int32_t *words
 cdef inline Line *list_paths(Line *end, SharedState shared, const int32_t *words, int32_t count) noexcept nogil:
     cdef const int64_t *starts = &shared.path_starts[0]
     cdef const int32_t *nodes = &shared.path_nodes[0]
-    cdef const Arena *arena = shared.nodes.arena
+    cdef const Arena *arena = shared.nodes
     cdef int64_t at, first
     cdef int32_t i
     for i in range(count):

@@ -4,14 +4,12 @@ from libc.stdint cimport int64_t
 from libc.stdlib cimport free
 
 from .learner cimport prefetch
-from .random cimport random_below
 from .rows cimport LINE, Arena, SharedRows, arena_row
 from .scratch cimport reserve
 from .simd cimport active_tiles
 
 cdef enum:
     AT_ONCE = 64  # n-grams that are added up
-    GROW_EVERY = 8  # words that are updated, for each whose n-grams may grow
 
 
 cdef class NgramAverager:
@@ -28,7 +26,7 @@ cdef class NgramAverager:
         cdef const int64_t *starts = &learner.shared.ngram_starts[0]
         cdef const int32_t *ngrams = &learner.shared.ngrams_of_words[0]
         cdef const float *rates = &learner.shared.ngram_rates[0]
-        cdef const Arena *arena = learner.shared.ngrams.arena
+        cdef const Arena *arena = learner.shared.ngrams
         cdef size_t count = 0
         cdef int64_t at
         cdef int32_t i, n_ngrams
@@ -58,21 +56,14 @@ cdef class NgramAverager:
         return True
 
     cdef void apply_gradients(self, Learner learner, Panel *panel, int32_t *words, float limit) noexcept nogil:
-        """As in fastText, each n-gram takes its word's whole gradient. One that is shorter than its word may grow."""
+        """As in fastText, each n-gram takes its word's whole gradient."""
         cdef const int64_t *starts = &learner.shared.ngram_starts[0]
-        cdef const int32_t *ngrams
         cdef const Row *rows = self.rows
         cdef const float *rates = self.rates
-        cdef int32_t i, k, n_ngrams, length
+        cdef int32_t i, n_ngrams, length
         for i in range(panel.n_rows):
             n_ngrams, length = starts[words[i] + 1] - starts[words[i]], panel.rows[i].length
             self.kernels.add_to_each(rows, rates, n_ngrams, panel.gradients + <size_t>i * panel.stride, length, limit)
-            ngrams = &learner.shared.ngrams_of_words[0] + starts[words[i]]
-            # At random, or a word's turn might never come.
-            for k in range(0 if random_below(&learner.random, GROW_EVERY) else n_ngrams):
-                if rows[k].length < length and rates[k] != 0:
-                    if learner.may_grow(&learner.shared.ngrams, ngrams[k], rows[k].length):
-                        learner.lengthen(&learner.shared.ngrams, ngrams[k], rows[k].length)
             rows += n_ngrams
             rates += n_ngrams
 

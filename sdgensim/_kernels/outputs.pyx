@@ -1,8 +1,9 @@
 """One thread's way to the context vectors or the tree's nodes, which tiles read and update in place.
 
 Two kinds of row are trained as copies, whose changes are added to the store after each batch. One is a row that ends
-inside a block, since the kernels take whole blocks. The other is a row so common that the threads would spend their
-time passing its cache lines to each other.
+inside a block, since the kernels take whole blocks, unless it is as long as any query: their zeros then leave its
+padding as it is. The other is a row so common that the threads would spend their time passing its cache lines to each
+other.
 """
 
 cimport cython
@@ -47,7 +48,7 @@ cdef class OutputRows:
         number_rows(&self.chosen, indices, indices, count)
         tile.n_outputs = self.chosen.count
         for number in range(first, tile.n_outputs):
-            row = arena_row(self.layer.arena, self.chosen.indices[number])
+            row = arena_row(self.arena, self.chosen.indices[number])
             self.lengths[number] = row.length
             outputs[number] = Output(row.values, <uint32_t>row.length // <uint32_t>self.block_size, TILE, 0, 0)
         for i in range(count * for_all_lanes):
@@ -59,6 +60,7 @@ cdef class OutputRows:
         cdef int32_t *indices = self.chosen.indices
         cdef int32_t i, longest = 0, n_outputs = tile.n_outputs, size = self.block_size
         cdef Output *output
+        cdef bint is_ragged
         for i in range(n_outputs):
             longest = max(longest, lengths[i])
         cdef size_t floats = <size_t>n_outputs * 2 * padded(longest, size)
@@ -75,9 +77,11 @@ cdef class OutputRows:
             self.copied.indices = <int32_t *>(self.copies + self.most_copies)
         for i in range(n_outputs):
             output = &tile.outputs[i]
-            if (<uint32_t>(indices[i] - self.first_hot) < <uint32_t>self.n_hot) | (
-                max(output.n_blocks, 1) * size != lengths[i]
-            ):
+            is_ragged = max(output.n_blocks, 1) * size != lengths[i]
+            if is_ragged and lengths[i] == self.width:
+                is_ragged = self.arena.slots[indices[i]].capacity < (output.n_blocks + 1) * size
+                output.n_blocks += 1
+            if (<uint32_t>(indices[i] - self.first_hot) < <uint32_t>self.n_hot) | is_ragged:
                 row = self.copy_of(indices[i], Row(output.values, lengths[i]))
                 output.values, lengths[i] = row.values, row.length
                 output.n_blocks = max(<uint32_t>(row.length + size - 1) // <uint32_t>size, 1)
@@ -103,7 +107,7 @@ cdef class OutputRows:
         cdef float *values
         cdef const float *original
         for i in range(self.copied.count):
-            copy, values = self.copies[i], arena_row(self.layer.arena, self.copied.indices[i]).values
+            copy, values = self.copies[i], arena_row(self.arena, self.copied.indices[i]).values
             original = copy.values + padded(copy.length, self.block_size)
             for j in range(copy.length):
                 values[j] += copy.values[j] - original[j]

@@ -12,6 +12,21 @@ from .simd import SANITIZED
 HUGE_PAGE, LARGE = 2 << 20, 16 << 20
 
 
+class Pages(mmap.mmap):
+    """Of no file."""
+
+    def release(self, end: int) -> None:
+        """Give the system back the whole pages before that byte, whose contents are then lost."""
+        with suppress(AttributeError, OSError):  # Windows cannot
+            self.madvise(mmap.MADV_DONTNEED, 0, end // HUGE_PAGE * HUGE_PAGE)
+
+
+def pages_of(array: np.ndarray) -> Pages | None:
+    """Those that `paged_zeros` took for this very array."""
+    pages = getattr(array.base, "obj", array.base)
+    return pages if isinstance(pages, Pages) else None
+
+
 def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
     """Zeros that, unless they are few, lie on pages of their own.
 
@@ -23,7 +38,12 @@ def paged_zeros(count: int, dtype: DTypeLike) -> np.ndarray:
         return np.zeros(count, dtype)
     if size >= LARGE:  # the peak of memory is near, and counting a corpus leaves as much freed as this takes
         release_heap()
-    pages = mmap.mmap(-1, -(-size // HUGE_PAGE) * HUGE_PAGE, access=mmap.ACCESS_COPY)
+    try:
+        pages = Pages(-1, -(-size // HUGE_PAGE) * HUGE_PAGE, access=mmap.ACCESS_COPY)
+    except OSError:
+        raise MemoryError(
+            f"there is no memory for {size / 1e6:,.0f} MB more of vectors; lower `vector_size`, or raise `min_count`"
+        ) from None
     with suppress(AttributeError, OSError):  # only Linux has them, and not every kernel
         pages.madvise(mmap.MADV_HUGEPAGE)
     return np.frombuffer(pages, dtype, count)

@@ -1,13 +1,7 @@
-# A store as training threads see it.
-#
-# A row that outgrows its capacity moves to the free end of the flat array. Its new offset is
-# published before its new length, and readers take the length first, so any pair that they see
-# lies inside memory that the row has owned. A thread that still writes to the old place loses
-# an update, which Hogwild allows. Nothing is freed or reused until the threads are paused.
+# A store as training threads see it. No row moves while they run: the model grows while they are paused.
 from libc.stdint cimport int32_t, int64_t
 
-from .initializer cimport Initializer
-from .simd cimport Row, Slot, load_int32, load_int64
+from .simd cimport Row, Slot
 
 
 cdef enum:
@@ -17,22 +11,11 @@ cdef enum:
 
 cdef struct Arena:
     float *values
-    Slot *slots
-    int64_t size
-    int64_t *used
-    int32_t lock  # held while a row grows
-    int32_t longest  # that a row has grown to
-    bint full  # a row could not grow for want of room
+    const Slot *slots
 
 
 cdef inline Row arena_row(const Arena *arena, int32_t index) noexcept nogil:
-    cdef Row row
-    row.length = load_int32(&arena.slots[index].length)
-    row.values = arena.values + load_int64(&arena.slots[index].offset)
-    return row
-
-
-cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Initializer initializer) noexcept nogil
+    return Row(arena.values + arena.slots[index].offset, arena.slots[index].length)
 
 
 cdef class SharedRows:

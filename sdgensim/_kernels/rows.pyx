@@ -1,10 +1,9 @@
-"""Loops over a store's rows: growing them under threads, and copying."""
+"""Loops over a store's rows: lending them to threads, copying them, and filling their new entries."""
 
-from libc.stdint cimport uint8_t
+from libc.stdint cimport uint8_t, uint64_t
 from libc.string cimport memcpy
 
-from .initializer cimport initial_value
-from .simd cimport store_int32, store_int64, try_lock
+from .random cimport random_bits, random_uniform
 
 import numpy as np
 
@@ -21,38 +20,33 @@ def release_heap():
         sd_release_heap()
 
 
-cdef void arena_grow(Arena *arena, int32_t index, int32_t length, Initializer initializer) noexcept nogil:
-    """Lengthen a row with noise, unless another thread is busy growing one or there is no room."""
-    if not try_lock(&arena.lock):
-        return
-    cdef Slot *slot = &arena.slots[index]
-    cdef int64_t start = (arena.used[0] + LINE - 1) // LINE * LINE
-    cdef int32_t j, capacity = (length + length // 4 + LINE - 1) // LINE * LINE
-    if length > slot.capacity:
-        if start + capacity > arena.size:
-            arena.full = True
-        else:
-            memcpy(arena.values + start, arena.values + slot.offset, slot.length * sizeof(float))
-            arena.used[0] = start + capacity
-            slot.capacity = capacity
-            store_int64(&slot.offset, start)
-    if slot.length < length <= slot.capacity:
-        for j in range(slot.length, length):
-            arena.values[slot.offset + j] = initial_value(initializer, index, j)
-        store_int32(&slot.length, length)
-        arena.longest = max(arena.longest, length)
-    store_int32(&arena.lock, 0)
-
-
 cdef class SharedRows:
     """Lends the arrays of a float32 store to training threads. Those of a read-only one are for scoring alone."""
 
     def __init__(self, rows):
         cdef const float[::1] values = rows.values
-        cdef Slot[::1] slots = rows.slots
-        cdef int64_t[::1] used = rows.used
-        self.arrays, self.writable, self.n_rows = (values, slots, used), rows.values.flags.writeable, len(rows)
-        self.arena = Arena(<float *>&values[0], &slots[0], values.shape[0], &used[0], 0, 0, False)
+        cdef const Slot[::1] slots = rows.slots
+        self.arrays, self.writable, self.n_rows = (values, slots), rows.values.flags.writeable, len(rows)
+        self.arena = Arena(<float *>&values[0], &slots[0])
+
+
+def fill_with_noise(SharedRows rows, const int32_t[:] starts, const float[:] spreads, uint64_t seed):
+    """Row i from `starts[i]` on, within `spreads[i]` of zero. The seed, the row and the dimension fix an entry."""
+    if not rows.writable or not starts.shape[0] == spreads.shape[0] == rows.n_rows:
+        raise ValueError("the rows are read-only, or do not match their starts and spreads")
+    cdef uint64_t state, mixed_seed = random_bits(&seed)
+    cdef int32_t i, j
+    cdef Row row
+    with nogil:
+        for i in range(rows.n_rows):
+            row = arena_row(&rows.arena, i)
+            for j in range(max(starts[i], 0), row.length):
+                if not spreads[i]:
+                    row.values[j] = 0
+                    continue
+                state = mixed_seed + (<uint64_t>i << 32 | <uint64_t>j)
+                state = random_bits(&state)
+                row.values[j] = spreads[i] * (2 * random_uniform(&state) - 1)
 
 
 def copy_runs(source, const int64_t[:] starts, target, const int64_t[:] places, const int32_t[:] lengths):

@@ -180,10 +180,7 @@ cdef extern from "c/threads.h" nogil:
     uint64_t sd_float_mode()
     void sd_set_float_mode(uint64_t mode)
     int32_t load_int32 "sd_load"(const int32_t *place)
-    int64_t load_int64 "sd_load"(const int64_t *place)
     void store_int32 "sd_store"(int32_t *place, int32_t value)
-    void store_int64 "sd_store"(int64_t *place, int64_t value)
-    bint try_lock "sd_try_lock"(int32_t *place)
 
 
 cdef const StepKernels *active_step() noexcept nogil

@@ -6,10 +6,10 @@ from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
 from libc.string cimport memcpy
 
-from .learner cimport Layer, Learner, SharedState, prefetch
+from .learner cimport Learner, SharedState, prefetch
 from .ngrams cimport NgramAverager
 from .random cimport random_below, random_uniform
-from .rows cimport arena_row
+from .rows cimport Arena, arena_row
 from .scratch cimport Scratch, reserve
 from .simd cimport SD_NO_MEMORY, SD_OK, SD_SEPARATE, SD_SUM, Panel, Row, Step, StepKernels, active_step
 from .words cimport END_OF_SENTENCE
@@ -66,20 +66,19 @@ cdef class StepLearner(Learner):
         return -self.loss
 
     def single_step(self, int32_t n_inputs, int32_t n_outputs, const uint8_t[::1] codes=None, n_draws=0):
-        """Train the first inputs and contexts as one example, at a rate of 1 and without growth: the entry for tests.
+        """Train the first inputs and contexts as one example, at a rate of 1: the entry for tests.
 
         Returns the loss, and `n_draws` draws of z for the first query and output.
         """
         self.step.n_inputs, self.step.n_outputs, self.step.alpha = n_inputs, n_outputs, 1
-        self.thresholds = np.empty(0, np.float32)
         for i in range(n_inputs):
             self.inputs[i] = i
         for i in range(n_outputs):
             self.outputs[i] = i
-        if not self.evaluate(&self.shared.contexts, NULL if codes is None else <uint8_t *>&codes[0]):
+        if not self.evaluate(self.shared.contexts, NULL if codes is None else <uint8_t *>&codes[0]):
             raise FloatingPointError
         blocks = [self.kernels.draw_blocks(&self.step, 0, 0, random_uniform(&self.random)) for _ in range(n_draws)]
-        self.learn(&self.shared.contexts)
+        self.learn()
         return self.loss, np.array(blocks) * self.step.block_size
 
     cdef void train_job(self) noexcept nogil:
@@ -120,17 +119,17 @@ cdef class StepLearner(Learner):
             self.step.n_outputs = self.shared.path_starts[word + 1] - start
             for i in range(self.step.n_outputs):
                 self.outputs[i] = self.shared.path_nodes[start + i]
-            self.take_step(&self.shared.nodes, &self.shared.path_codes[start], not self.shared.negative)
+            self.take_step(self.shared.nodes, &self.shared.path_codes[start], not self.shared.negative)
         if self.shared.negative and not self.scoring:
             self.outputs[0] = word
             for _ in range(self.shared.negative):
                 negative = self.outputs[n_outputs] = self.next_negative()
                 n_outputs += negative != word
             self.step.n_outputs = n_outputs
-            self.take_step(&self.shared.contexts, NULL, True)
+            self.take_step(self.shared.contexts, NULL, True)
 
-    cdef void take_step(self, const Layer *layer, const uint8_t *codes, bint observes) noexcept nogil:
-        if not self.step.n_outputs or self.status != SD_OK or not self.evaluate(layer, codes):
+    cdef void take_step(self, const Arena *outputs, const uint8_t *codes, bint observes) noexcept nogil:
+        if not self.step.n_outputs or self.status != SD_OK or not self.evaluate(outputs, codes):
             return
         if self.scoring:
             self.loss -= self.example_log_likelihood()
@@ -138,15 +137,15 @@ cdef class StepLearner(Learner):
         # At random: every fourth example of a table with four columns would always be the same column's.
         if observes and random_below(&self.random, OBSERVE_EVERY) == 0:
             self.observe()  # before the update, which would flatter this very pair
-        self.learn(layer)
+        self.learn()
 
-    cdef bint evaluate(self, const Layer *layer, const uint8_t *codes) noexcept nogil:
+    cdef bint evaluate(self, const Arena *outputs, const uint8_t *codes) noexcept nogil:
         """Run the example forward. False if it failed, and then `status` says how."""
         cdef int i
         for i in range(self.step.n_inputs):
-            self.step.inputs[i] = arena_row(self.shared.inputs.arena, self.inputs[i])
+            self.step.inputs[i] = arena_row(self.shared.inputs, self.inputs[i])
         for i in range(self.step.n_outputs):
-            self.step.outputs[i] = arena_row(layer.arena, self.outputs[i])
+            self.step.outputs[i] = arena_row(outputs, self.outputs[i])
         self.step.codes = codes
         cdef bint ready = not self.shared.has_ngrams or self.add_ngrams()
         self.status = self.kernels.forward(&self.step) if ready else SD_NO_MEMORY
@@ -192,8 +191,8 @@ cdef class StepLearner(Learner):
                 total += self.kernels.log_probability(&self.step, query, output)
         return total
 
-    cdef void learn(self, const Layer *layer) noexcept nogil:
-        """Update and grow the rows of the example that was last evaluated."""
+    cdef void learn(self) noexcept nogil:
+        """Update the rows of the example that was last evaluated."""
         cdef Step *step = &self.step
         cdef int i, query, output, blocks
         # gensim's rule: a mean gives each word the whole gradient, and a sum shares it out.
@@ -210,54 +209,26 @@ cdef class StepLearner(Learner):
         self.kernels.backward(step)
         if self.shared.has_ngrams:
             self.apply_copies()
-        for query in range(step.n_queries):
-            for output in range(true_outputs(step)):
-                self.grow(layer, query, output)
-
-    cdef void grow(self, const Layer *layer, int query, int output) noexcept nogil:
-        """If a draw of z passes the end of a true pair's shorter side, that side may gain a block."""
-        cdef Step *step = &self.step
-        cdef const Layer *inputs = &self.shared.inputs
-        cdef int i, first = query, end = query + 1 if step.pooling == SD_SEPARATE else step.n_inputs
-        cdef int32_t shorter = 0
-        for i in range(first, end):
-            shorter = max(shorter, step.inputs[i].length)
-        shorter = min(shorter, step.outputs[output].length)
-
-        # The thresholds nearly always say no, and are cheaper to ask than z is to draw.
-        cdef bint output_may = (
-            step.outputs[output].length == shorter and self.may_grow(layer, self.outputs[output], shorter)
-        )
-        cdef bint any_may = output_may
-        for i in range(first, end):
-            any_may |= self.may_grow(inputs, self.inputs[i], step.inputs[i].length)
-        if not any_may:
-            return
-        if self.kernels.draw_blocks(step, query, output, random_uniform(&self.random)) * step.block_size <= shorter:
-            return
-        if output_may:
-            self.lengthen(layer, self.outputs[output], shorter)
-        for i in range(first, end):
-            if step.inputs[i].length <= shorter and step.input_rates[i] != 0:
-                if self.may_grow(inputs, self.inputs[i], step.inputs[i].length):
-                    self.lengthen(inputs, self.inputs[i], step.inputs[i].length)
 
     cdef void observe(self) noexcept nogil:
         """A path through the tree counts as one context: the sum of its nodes, each signed by its code."""
-        cdef Row w = self.step.inputs[random_below(&self.random, self.step.n_inputs)]
-        cdef int output, longest = 0
+        cdef int output, blocks, longest = 0, chosen = random_below(&self.random, self.step.n_inputs)
+        cdef int query = chosen if self.step.pooling == SD_SEPARATE else 0
+        cdef Row w = self.step.inputs[chosen]
         cdef float sign
         for output in range(true_outputs(&self.step)):
             sign = -1 if self.step.codes and self.step.codes[output] else 1
             longest = max(longest, self.observe_output(w, self.step.outputs[output], sign))
         self.observe_input(w, longest)
+        blocks = self.kernels.draw_blocks(&self.step, query, 0, random_uniform(&self.random))
+        self.n_beyond += longest == self.shared.width and blocks * self.step.block_size > longest
 
     cdef inline int32_t next_negative(self) noexcept nogil:
         cdef uint32_t at = self.n_negatives % RING
         if at % (RING // 2) == 0:
             self.draw_negatives(self.negatives + (at + RING // 2) % RING, RING // 2)
-        prefetch(&self.shared.contexts.arena.slots[self.negatives[(at + 2 * AHEAD) % RING]])
-        self.kernels.prefetch(arena_row(self.shared.contexts.arena, self.negatives[(at + AHEAD) % RING]))
+        prefetch(&self.shared.contexts.slots[self.negatives[(at + 2 * AHEAD) % RING]])
+        self.kernels.prefetch(arena_row(self.shared.contexts, self.negatives[(at + AHEAD) % RING]))
         self.n_negatives += 1
         return self.negatives[at]
 
@@ -268,9 +239,9 @@ cdef class StepLearner(Learner):
         cdef int32_t entering = self.words[min(centre + self.shared.window + 1, last)]
         self.prefetch_word(max(self.words[min(centre + self.shared.window + 2, last)], 0))
         if entering != END_OF_SENTENCE:
-            self.kernels.prefetch(arena_row(self.shared.inputs.arena, entering))
+            self.kernels.prefetch(arena_row(self.shared.inputs, entering))
         if self.shared.negative and next_centre != END_OF_SENTENCE:
-            self.kernels.prefetch(arena_row(self.shared.contexts.arena, next_centre))
+            self.kernels.prefetch(arena_row(self.shared.contexts, next_centre))
 
 
 cdef inline int true_outputs(const Step *step) noexcept nogil:

@@ -34,8 +34,6 @@ from .windows cimport draw_neighbour, find_windows, mean_neighbours, next_edge, 
 cdef enum:
     BATCH = 128  # CBOW pools this many windows at once, and deals them out to its tiles
     HOT_NODES = 63  # the top six levels of a tree, or so, which nearly every tile passes through
-
-    OBSERVE_EVERY = 2  # pairs that may grow, for each that the covariances see
     DRAWN = 64  # sets of negatives that are drawn in advance
     POOL = BATCH // TILE  # sets that tiles take in turn, `reuse` times over
 
@@ -51,9 +49,9 @@ cdef class TileLearner(Learner):
     cdef NgramAverager averager
     cdef OutputRows contexts, nodes
     cdef Scratch input_scratch, tile_scratch
-    cdef int32_t n_draws, draws_per_neighbour, max_draws, growth_trials, margin
+    cdef int32_t n_draws, draws_per_neighbour, max_draws, margin
     cdef readonly int32_t shift  # of the tiles' edges, which must fall at random if pairs across them are left out
-    cdef uint32_t n_tiles, n_pairs, reuse
+    cdef uint32_t n_tiles, reuse
     cdef int32_t *negatives  # a ring of DRAWN sets, refilled by halves
     cdef int32_t *tile_negatives
     cdef int32_t *starts
@@ -73,11 +71,12 @@ cdef class TileLearner(Learner):
         policy = shared.policy
         self.n_draws = policy.skip_gram_negatives if shared.pooling == SD_SEPARATE else policy.cbow_negatives
         self.n_draws, self.draws_per_neighbour = max(self.n_draws, shared.negative), policy.negatives_per_neighbour
-        self.max_draws, self.growth_trials = policy.max_negatives, policy.growth_trials
+        self.max_draws = policy.max_negatives
         self.tile.block_size, self.tile.block_penalty = shared.block_size, shared.block_penalty
         self.tile.tail_weight = shared.tail_weight
         self.averager, self.contexts, self.nodes = NgramAverager(), OutputRows(), OutputRows()
-        self.contexts.layer, self.nodes.layer, self.nodes.n_hot = &shared.contexts, &shared.nodes, HOT_NODES
+        self.contexts.arena, self.nodes.arena, self.nodes.n_hot = shared.contexts, shared.nodes, HOT_NODES
+        self.contexts.width = self.nodes.width = shared.width
         self.nodes.first_hot = shared.keep_chances.shape[0] - 1 - HOT_NODES  # the root is the last
 
         cdef size_t most_draws = max(self.n_draws, self.max_draws)
@@ -170,11 +169,10 @@ cdef class TileLearner(Learner):
         self.choose_negatives()
         if not self.forward(outputs):
             return 0
-        for _ in range(self.growth_trials):
-            lane = random_below(&self.random, last - first)
-            target = self.neighbour(first + lane)
-            if origin <= target < end:
-                self.maybe_grow(outputs, self.input_rows[lane], target - origin, lane)
+        lane = random_below(&self.random, last - first)
+        target = self.neighbour(first + lane)
+        if origin <= target < end:
+            self.observe(outputs, self.input_rows[lane], target - origin, lane)
         return self.learn(self.inputs.mean_square)
 
     cdef void cbow(self, int32_t first, int32_t last) noexcept nogil:
@@ -231,10 +229,9 @@ cdef class TileLearner(Learner):
                 column.yes.lanes[lane] = 1 - self.target_codes[at]
         if not self.forward(outputs):
             return 0
-        for _ in range(self.growth_trials):
-            lane = random_below(&self.random, count)
-            at = self.neighbour(first + lane * spacing) - self.starts[self.windows.first]
-            self.maybe_grow(outputs, self.input_rows[at], lane, lane)
+        lane = random_below(&self.random, count)
+        at = self.neighbour(first + lane * spacing) - self.starts[self.windows.first]
+        self.observe(outputs, self.input_rows[at], lane, lane)
         return self.learn(query_square)
 
     cdef int32_t list_targets(self, OutputRows outputs, int32_t first, int32_t count, int32_t spacing) noexcept nogil:
@@ -266,7 +263,7 @@ cdef class TileLearner(Learner):
         number_rows(&self.input_words, &self.words[first], self.input_rows, last - first)
         n_rows = panel.n_rows = self.input_words.count
         for i in range(n_rows):
-            panel.rows[i] = arena_row(self.shared.inputs.arena, self.input_words.indices[i])
+            panel.rows[i] = arena_row(self.shared.inputs, self.input_words.indices[i])
             longest = max(longest, panel.rows[i].length)
             self.input_rates[i] = self.shared.rates[self.input_words.indices[i]]
         panel.stride = self.tile.stride = (longest + block_size - 1) // block_size * block_size
@@ -312,7 +309,7 @@ cdef class TileLearner(Learner):
                 self.draw_negatives(self.negatives_of(self.n_tiles + 2), DRAWN // 2 * self.n_draws)
             soon, later = self.negatives_of(self.n_tiles + 1), self.negatives_of(self.n_tiles + 2)
             if (self.n_tiles + 2) % (POOL * self.reuse) <= POOL:  # or else they are still in the cache
-                end = list_negatives(end, self.shared.contexts.arena, soon, later, self.n_draws)
+                end = list_negatives(end, self.shared.contexts, soon, later, self.n_draws)
         cdef int32_t first = max(self.n_fetched, position - TILE)
         if first < position <= self.n_words - 3 * TILE:
             end, self.n_fetched = list_words(end, self.shared, &self.words[first], position - first), position
@@ -325,44 +322,23 @@ cdef class TileLearner(Learner):
     cdef inline int32_t neighbour(self, int32_t position) noexcept nogil:
         return draw_neighbour(&self.windows, position, self.shared.shrink_windows, &self.random)
 
-    cdef void maybe_grow(self, OutputRows outputs, int32_t input, int32_t word, int32_t lane) noexcept nogil:
-        """If a draw of z passes the end of a true pair's shorter side, that side may gain a block.
+    cdef void observe(self, OutputRows outputs, int32_t input, int32_t word, int32_t lane) noexcept nogil:
+        """The true pair of the panel's row `input` with a word, by its place in `target_starts`.
 
-        The pairs are those of the panel's row `input` with each target of a word, by its place in `target_starts`.
+        A path through the tree counts as one context: the sum of its nodes, each signed by its code.
         """
         cdef Row c, w = Row(self.inputs.values + <size_t>input * self.inputs.stride, self.inputs.rows[input].length)
-        cdef int32_t at, output, n_blocks, index = self.input_words.indices[input], first = self.target_starts[word]
-        cdef bint input_may = self.may_grow(&self.shared.inputs, index, w.length) and self.input_rates[input] != 0
-        cdef bint output_may
-        if outputs is self.contexts or not self.shared.negative:
-            self.n_pairs += 1
-            if self.n_pairs % OBSERVE_EVERY == 0:
-                self.observe(outputs, w, word)
+        cdef int32_t at, column, longest = 0, first = self.target_starts[word]
+        if outputs is self.nodes and self.shared.negative:
+            return
         for at in range(first, self.target_starts[word + 1]):
-            output = self.targets[at]
-            c = Row(NULL, outputs.lengths[output])
-            # The thresholds nearly always say no, so they are asked first.
-            output_may = c.length <= w.length and self.may_grow(outputs.layer, outputs.chosen.indices[output], c.length)
-            if not (output_may or (input_may and w.length <= c.length)):
-                continue
-            n_blocks = min(w.length, c.length) // self.tile.block_size
-            column = at - first if self.tile.n_own else output
-            if random_uniform(&self.random) >= self.kernels.survival(&self.tile, column, lane, n_blocks):
-                continue
-            if output_may:  # this tile's update may go to where the row was, and be lost
-                self.lengthen(outputs.layer, outputs.chosen.indices[output], c.length)
-            if input_may and w.length <= c.length:
-                self.lengthen(&self.shared.inputs, index, w.length)
-                self.inputs.rows[input].values = arena_row(self.shared.inputs.arena, index).values
-
-    cdef void observe(self, OutputRows outputs, Row w, int32_t word) noexcept nogil:
-        """A path through the tree counts as one context: the sum of its nodes, each signed by its code."""
-        cdef int32_t at, longest = 0
-        cdef Row c
-        for at in range(self.target_starts[word], self.target_starts[word + 1]):
             c = Row(self.tile.outputs[self.targets[at]].values, outputs.lengths[self.targets[at]])
             longest = max(longest, self.observe_output(w, c, 1 - 2 * (self.tile.is_tree & self.target_codes[at])))
         self.observe_input(w, longest)
+        if longest == self.shared.width:
+            column = 0 if self.tile.n_own else self.targets[first]
+            chance = self.kernels.survival(&self.tile, column, lane, longest // self.tile.block_size)
+            self.n_beyond += random_uniform(&self.random) < chance
 
     cdef float learn(self, float query_square) noexcept nogil:
         """Update the outputs, and add to the queries' gradients. Returns the mean square of the outputs' norms."""

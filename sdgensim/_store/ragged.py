@@ -15,15 +15,13 @@ from .._kernels.pages import paged_zeros
 from .rows import Rows, stored_mask
 
 KERNEL_DTYPES = np.dtype(np.float32), np.dtype(np.float16)
-# Threads must pause when a store has no room left to grow. But a system will not promise far more memory than it has.
-ROOM, MOST_ROOM = 6, 1 << 28  # times the store's size; floats
 SLOT = np.dtype([("offset", np.int64), ("length", np.int32), ("capacity", np.int32)])
 
 
 class RaggedRows(Rows):
     """Row i is `values[offset : offset + length]` of `slots[i]`, and may grow in place up to its capacity.
 
-    Everything from `used[0]` on is free; it is an array so that the kernels can move it. An object keeps its
+    Everything from `used[0]` on is free; it is an array so that selections share it. An object keeps its
     arrays for life, and a change that needs others returns a new one, so no reader pairs old slots with new values.
     """
 
@@ -68,18 +66,16 @@ class RaggedRows(Rows):
         return len(self.values) - int(self.used[0]) if self.values.flags.writeable else 0
 
     def row(self, index: int) -> np.ndarray:
-        length = self.lengths[index]  # before the offset: see rows.pxd
         offset = self.slots["offset"][index]
-        return self.values[offset : offset + length]
+        return self.values[offset : offset + self.lengths[index]]
 
     def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> RaggedRows:
         if limit is None:
             if isinstance(which, np.ndarray) and which.dtype.kind == "i":
                 return RaggedRows(self.values, self.slots.take(which), self.used)  # indexing copies field by field
             return RaggedRows(self.values, self.slots[which], self.used)
-        lengths = np.minimum(self.lengths[which], limit)  # before the offsets: see rows.pxd
         slots = self.slots[which].copy()
-        slots["length"] = lengths
+        slots["length"] = np.minimum(slots["length"], limit)
         return RaggedRows(self.values, slots, self.used)
 
     def padded(self, width: int) -> np.ndarray:
@@ -120,23 +116,35 @@ class RaggedRows(Rows):
 
     def moved(self, values: np.ndarray, capacities: np.ndarray) -> RaggedRows:
         """The same rows, copied into `values`."""
-        copy = self.from_flat(values, self.lengths, capacities)
-        kernels.copy_runs(self.values, self.slots["offset"], values, copy.slots["offset"], self.lengths)
-        return copy
+        return self.copy_into(self.from_flat(values, self.lengths, capacities))
 
-    def with_room(self, spare: int = 0, likely_lengths: np.ndarray | None = None) -> RaggedRows:
-        """A copy with much free space at its end, which takes no memory until it is written.
+    @classmethod
+    def with_capacities(cls, lengths: np.ndarray, capacities: np.ndarray, dtype: DTypeLike) -> RaggedRows:
+        """Zeros, which take no memory until they are written."""
+        rows = cls.from_flat(paged_zeros(int(capacities.sum(dtype=np.int64)), dtype), lengths, capacities)
+        (slots := paged_zeros(len(rows), SLOT))[:] = rows.slots
+        return cls(rows.values, slots, rows.used)
 
-        Rows get the capacity for their `likely_lengths`, since one that has to move leaves a hole. In a large copy,
-        each row starts on a cache line.
-        """
-        lengths = self.lengths if likely_lengths is None else likely_lengths
-        capacities = -(-lengths // kernels.CACHE_LINE) * kernels.CACHE_LINE
-        size = int(capacities.sum(dtype=np.int64))
-        room = max(min(ROOM * size, MOST_ROOM), size // 4) + spare
-        moved = self.moved(paged_zeros(size + room, self.dtype), capacities)
-        (slots := paged_zeros(len(self), SLOT))[:] = moved.slots
-        return RaggedRows(moved.values, slots, moved.used)
+    def copy_into(self, target: RaggedRows) -> RaggedRows:
+        kernels.copy_runs(self.values, self.slots["offset"], target.values, target.slots["offset"], self.lengths)
+        return target
+
+    def aligned(self, block_size: int) -> RaggedRows:
+        """A copy for training."""
+        capacities = training_capacities(self.lengths, block_size)
+        return self.copy_into(self.with_capacities(self.lengths, capacities, self.dtype))
+
+    def has_room_for(self, lengths: np.ndarray) -> bool:
+        return self.values.flags.writeable and bool((lengths <= self.slots["capacity"]).all())
+
+    def lengthened(self, lengths: np.ndarray, spreads: np.ndarray, seed: int) -> RaggedRows:
+        """In place. Row i's new entries are noise within `spreads[i]` of zero."""
+        assert self.has_room_for(lengths)
+        (slots := paged_zeros(len(self), SLOT))[:] = self.slots
+        slots["length"] = lengths
+        longer = RaggedRows(self.values, slots, self.used)
+        kernels.fill_with_noise(kernels.SharedRows(longer), self.lengths, spreads.astype(np.float32), seed)
+        return longer
 
     def extended(self, count: int) -> RaggedRows:
         """With empty rows added."""
@@ -180,6 +188,15 @@ def significant_lengths(matrix: np.ndarray) -> np.ndarray:
         return np.full(len(matrix), matrix.shape[1], np.int32)
     non_zero = matrix[:, ::-1] != 0
     return np.where(non_zero.any(axis=1), matrix.shape[1] - non_zero.argmax(axis=1), 0).astype(np.int32)
+
+
+def rounded_up(lengths: Any, size: int) -> Any:
+    return -(-lengths // size) * size
+
+
+def training_capacities(lengths: np.ndarray, block_size: int) -> np.ndarray:
+    """Whole blocks for the kernels, and whole cache lines for the threads."""
+    return rounded_up(rounded_up(lengths, block_size), kernels.CACHE_LINE)
 
 
 def _starts(sizes: np.ndarray) -> np.ndarray:

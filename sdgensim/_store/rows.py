@@ -104,6 +104,22 @@ class Rows(Protocol):
             blocks = whole.reshape(len(whole), whole.shape[1] // size, size)
             yield which, np.einsum("ijk,ijk->ij", blocks, blocks, dtype=np.float64)
 
+    def lengths_keeping(self, share: float, size: int) -> np.ndarray:
+        """For each row, the fewest blocks of `size` entries that hold that share of its squared norm, as a length."""
+        lengths = np.zeros(len(self), np.int32)
+        for which, squares in self.block_squared_norms(size):
+            tails = np.cumsum(squares[:, ::-1], axis=1)
+            lengths[which] = size * (tails > (1 - share) * tails[:, -1:]).sum(axis=1)
+        return np.minimum(lengths, self.lengths)
+
+    def principal_axes(self, width: int) -> np.ndarray:
+        """The directions of the rows' unit vectors as columns, the strongest first."""
+        moments = np.zeros((width, width))
+        for _, matrix in self.batches(width):
+            unit = matrix / divisors(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True))
+            moments += unit.T @ unit
+        return np.linalg.eigh(moments).eigenvectors[:, ::-1]
+
     def to_sparse(self, width: int) -> sparse.csr_matrix:
         """A copy that holds the stored entries alone. No row may be longer than `width`."""
         starts = np.concatenate([[0], np.cumsum(self.lengths, dtype=np.int64)])

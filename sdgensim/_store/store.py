@@ -1,17 +1,21 @@
 """One set of vectors through all its changes."""
 
-from collections.abc import Iterator
+import weakref
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._base.threads import Lock
+from .._base.threads import Lock, uninterrupted
+from .._kernels.pages import pages_of
 from .dense import DenseView
 from .ragged import RaggedRows, significant_lengths
 from .rows import Rows, read_only
 from .view import View, checked_matrix
+
+MOVED_PARTS = 32  # of a store, each of which is freed as soon as it has been moved
 
 
 class Store:
@@ -30,10 +34,17 @@ class Store:
         self.writes = 0  # counts what the user has stored, so that training can tell it from its own work
         self._from_noise = np.array(from_noise, bool)  # False past its end
         self.in_training, self.n_trainings = False, 0  # for others to read
-        self._lock = Lock()
+        self.lock = Lock()  # held by writers, and by whoever needs several stores to be on the same axes
 
     def __len__(self) -> int:
         return len(self.rows)
+
+    def __getattr__(self, name: str) -> View:
+        """There is no `view` during `repack`, so readers come here, and wait."""
+        if name != "view" or "lock" not in vars(self):
+            raise AttributeError(name)
+        with self.lock:
+            return vars(self)[name]
 
     def __getstate__(self) -> dict[str, Any]:
         rows, from_noise = self.snapshot(), self.from_noise
@@ -66,14 +77,14 @@ class Store:
 
     def view_for_search(self) -> View:
         if self.view.is_abandoned():
-            with self._lock, suppress(ValueError):  # with NaN in it, the matrix stays, to be mended
+            with self.lock, suppress(ValueError):  # with NaN in it, the matrix stays, to be mended
                 if self.view.is_abandoned():  # no other thread has asked for it meanwhile
                     self.replace(self._packed())
         return self.view
 
     def matrix(self) -> np.ndarray:
         """The padded rows, which are the truth from now on. In training, a read-only copy."""
-        with self._lock:
+        with self.lock:
             if self.in_training:
                 return read_only(self.rows.padded(self.width))
             self.view = view = self.view if isinstance(self.view, DenseView) else DenseView(self.view)
@@ -81,7 +92,7 @@ class Store:
 
     def trainable(self) -> RaggedRows:
         """The rows as the kernels take them. A dense matrix does not follow what is then done to them."""
-        with self._lock:
+        with self.lock:
             rows = self._floats()
             if rows.dtype != np.float32:
                 self.replace(rows := RaggedRows(rows.values.astype(np.float32), rows.slots, rows.used))
@@ -90,13 +101,13 @@ class Store:
     @contextmanager
     def training(self) -> Iterator[None]:
         try:
-            with self._lock:
+            with self.lock:
                 self.replace(self.trainable())
                 self.view.live = self.in_training = True
                 self.n_trainings += 1
             yield
         finally:
-            with self._lock:
+            with self.lock:
                 if self.in_training:
                     self.view, self.in_training = View(self.rows, max(self.width, self.rows.longest)), False
 
@@ -109,13 +120,38 @@ class Store:
 
     def replace(self, rows: Rows, width: int | None = None) -> None:
         """A change that is not the user's."""
-        with self._lock:
+        with self.lock:
             earlier, self.view = self.view, View(rows, self.width if width is None else width, live=self.in_training)
             earlier.retire()
 
+    def repack(self, capacities: np.ndarray, change: Callable[[RaggedRows], None] = lambda _: None) -> None:
+        """Move the rows to a new array, and `change` them there before anyone sees them. It is not the user's change.
+
+        Unless a reader still holds the old array, that is freed as it is read, so that the memory does not double.
+        """
+
+        def move() -> None:
+            with self.lock:
+                rows, width = self.trainable(), self.width
+                target = RaggedRows.with_capacities(rows.lengths, capacities, rows.dtype)
+                pages, held = pages_of(rows.values), weakref.ref(rows.values)
+                if pages is not None:  # through an array of our own, so that `held` shows who else has it
+                    rows = RaggedRows(np.frombuffer(pages, rows.dtype), rows.slots, rows.used)
+                vars(self).pop("view").retire()
+                try:
+                    for start in range(0, len(rows), size := len(rows) // MOVED_PARTS + 1):
+                        rows.select(part := slice(start, start + size)).copy_into(target.select(part))
+                        if pages is not None and held() is None:
+                            pages.release(rows.dtype.itemsize * int(rows.slots["offset"][start:].min()))
+                    change(target)
+                finally:
+                    self.view = View(target, width, live=self.in_training)
+
+        uninterrupted(move)
+
     def set_width(self, width: int) -> None:
         """A narrower width hides entries, which come back unless rows are changed first. In training it only grows."""
-        with self._lock:
+        with self.lock:
             if self.in_training:
                 self.replace(self.rows, max(width, self.width))
             elif width != self.width:
@@ -132,7 +168,7 @@ class Store:
 
     def write(self, indices: np.ndarray, matrix: np.ndarray) -> None:
         """Store rows up to their last non-zero entries. Indices past the end add rows."""
-        with self._lock:
+        with self.lock:
             if self.view.overwrite(indices, matrix):
                 return
             changed = ~self._holds(indices, matrix)
@@ -148,7 +184,7 @@ class Store:
             self._from_noise[indices[indices < len(self._from_noise)]] = False
 
     def write_all(self, matrix: np.ndarray) -> None:
-        with self._lock:
+        with self.lock:
             self.check_idle()
             if isinstance(view := self.view, DenseView):
                 if matrix.__array_interface__ == view.matrix.__array_interface__:  # as after `vectors -= mean`
@@ -164,7 +200,7 @@ class Store:
 
     def reorder(self, order: np.ndarray, length: int = 0) -> None:
         """Keep only these rows, in this order. A number that is no row stands for a new one of `length` zeros."""
-        with self._lock:
+        with self.lock:
             self.check_idle()
             if (new := (order < 0) | (order >= len(self))).any():
                 order = np.where(new, len(self) - 1 + np.cumsum(new), order)
@@ -172,7 +208,7 @@ class Store:
             self._stored(RaggedRows.copy_of(self.rows.select(order)), self.width, self.from_noise[order])
 
     def normalize(self) -> None:
-        with self._lock:
+        with self.lock:
             self.check_idle()
             rows = RaggedRows.copy_of(self.rows)
             rows.values /= np.repeat(View(rows, self.width).divisors(), rows.lengths)
@@ -180,7 +216,7 @@ class Store:
                 self._stored(rows, self.width)
 
     def append(self, rows: RaggedRows, *, is_noise: bool = False) -> None:
-        with self._lock:
+        with self.lock:
             self.check_idle()
             from_noise = np.append(self.from_noise, np.full(len(rows), is_noise))
             self._stored(self._floats().appended(rows), max(self.width, rows.longest), from_noise)
@@ -206,7 +242,7 @@ class Store:
 
     def _packed(self) -> Rows:
         """The rows, with whatever was written into a dense matrix. That stays the truth."""
-        with self._lock:
+        with self.lock:
             rows, written = self.view.packed()
             self._from_noise[written[written < len(self._from_noise)]] = False
             self.writes += len(written) > 0

@@ -12,7 +12,7 @@ from .reader import TokenIndex, WordTable
 
 BYTES_PER_TOKEN = 6  # about right for English; it only sizes jobs
 MOST_BATCHES = 8  # in a job of a large corpus, so that threads wait for the GIL less often
-FEWEST_JOBS = 1000  # in a run that has such jobs: the learning rate and the growth rule change between jobs
+FEWEST_JOBS = 1000  # in a run that has such jobs: the learning rate and the width change between jobs
 JOBS_A_WORKER = 50  # likewise for each worker, since jobs that run side by side cannot learn from each other
 FEWEST_IN_EPOCH = 16  # for each worker, so that the last jobs of an epoch leave few of them idle
 

@@ -1,79 +1,145 @@
-"""When a row may grow, and what is trimmed. docs/model.md derives both.
+"""When the model widens, and how far each row follows. docs/model.md has the rule."""
 
-A row stores a dimension if its effective count, times what that dimension gains a pair, comes to `min_gain`. A new
-dimension takes long to show its gain, so rows grow on a forecast, and are trimmed on the measurement.
-"""
-
-import threading
+import math
+import operator
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import entr
 
-from .._store.rows import Rows
+from .._base.limits import MAX_VECTOR_SIZE
+from .._store.ragged import rounded_up, training_capacities
 from .plan import Plan
-from .weights import Weights
+from .rotation import rotate_to_principal_axes
+from .weights import OUTPUTS, ROLES, Weights
 
-USUAL_INFORMATION = 0.6  # log(1 + all covariances) at the end of a run on text; it only sizes the room for rows
-
-
-class Thresholds(NamedTuple):
-    counts: np.ndarray  # the effective count that a row of each length needs in order to grow
-    width: int  # how many dimensions the kernels should observe
-    max_length: int
+LEAST_STEP = 1 / 16  # of the width; each step copies the model, so smaller ones wait
+MEMORY = 20_000  # pairs over which the covariance fades, since the vectors move on
 
 
-class GrowthRule:
-    def __init__(self, weights: Weights, plan: Plan) -> None:
-        settings, self.policy = plan.settings, plan.policy
-        self.stats, self.max_length = weights.covariances, weights.length_limit
-        self.min_gain, self.block_size = settings.min_gain, settings.objective.block_size
-        self.cost = self.policy.penalty_share * plan.dimension_cost
-        self.margin, self.scale = 1 if settings.sg else self.policy.cbow_margin, plan.pooled**-self.policy.cbow_exponent
-        self.scale *= self.policy.tree_scale if plan.noise is None else 1
-        self._lock = threading.Lock()
+class Observations(NamedTuple):
+    """Sums over some true pairs."""
 
-    def observe(self, moments: np.ndarray) -> None:
-        """Add a job's sums to the statistics. Any thread may call this and `thresholds`."""
-        with self._lock:
-            self.stats.add(moments, self.policy)
+    n_pairs: float = 0
+    covariance: float = 0  # of w and c, over all dimensions: what a pair's score has above an unrelated one's
+    n_whole: float = 0  # pairs that have the whole width
+    n_beyond: float = 0  # those whose draw of z passed it
 
-    def thresholds(self) -> Thresholds:
-        if not self.min_gain:
-            return Thresholds(np.zeros(self.max_length, np.float32), 1, self.max_length)
-        with self._lock:
-            width, total = self.stats.width, max(self._covariances().sum(), 0)
-        gains = self.policy.forecast * np.log1p(total) / np.arange(1, width + 1) - self.cost
-        counts = np.minimum(self.margin * self.min_gain / np.maximum(gains, 1e-30), 1e30).astype(np.float32)
-        return Thresholds(counts[: self.max_length], width, self.max_length)
+    @classmethod
+    def from_moments(cls, moments: np.ndarray, n_beyond: int) -> "Observations":
+        """From one job's sums of 1, w_j, c_j and w_j c_j. Over a longer time, the drift of the means would count."""
+        count, sum_w, sum_c, sum_wc = moments.astype(np.float64)
+        return cls(count[0], (sum_wc - sum_w * sum_c / np.maximum(count, 1)).sum(), count[-1], n_beyond)
 
-    def likely_lengths(self, rows: Rows, counts: np.ndarray) -> np.ndarray:
-        """Where growth would end on ordinary text, but within four times each row's length."""
-        if not self.min_gain:
-            return rows.lengths
-        gain = self.policy.forecast * max(np.log1p(max(self._covariances().sum(), 0)), USUAL_INFORMATION)
-        last_to_pay = gain * counts / (self.margin * self.min_gain + self.cost * counts)
-        lengths = -(-np.minimum(last_to_pay, 4 * rows.lengths).astype(np.int32) // self.block_size) * self.block_size
-        return np.maximum(np.minimum(lengths, self.max_length), rows.lengths)
+    def plus(self, other: "Observations") -> "Observations":
+        return Observations(*map(operator.add, self, other))
 
-    def trimmed_lengths(self, rows: Rows, counts: np.ndarray) -> np.ndarray:
-        """Each row's length up to its last block that gains `min_gain` a dimension."""
-        if not self.min_gain or not len(rows):
-            return rows.lengths
-        size = self.block_size
-        n_blocks = -(-rows.longest // size)
-        covariances = np.pad(self._covariances(), (0, n_blocks * size))[: n_blocks * size]
-        gains = covariances.reshape(n_blocks, size).mean(axis=1) - self.cost
-        sums, weights = np.zeros((2, n_blocks))
-        for which, squares in rows.block_squared_norms(size):
-            sums[: squares.shape[1]] += counts[which] @ squares
-            weights[: squares.shape[1]] += counts[which] @ (squares > 0)
-        # A block that is smaller in this row than in the usual one adds that much less to its log-odds.
-        gains_per_norm = gains * np.sqrt(weights / np.maximum(sums, 1e-30))
-        lengths = np.zeros_like(rows.lengths)
-        for which, squares in rows.block_squared_norms(size):
-            pays = counts[which, None] * np.sqrt(squares) * gains_per_norm[: squares.shape[1]] >= self.min_gain
-            lengths[which] = size * (pays * np.arange(1, squares.shape[1] + 1)).max(axis=1, initial=0)
-        return np.minimum(lengths, rows.lengths)
 
-    def _covariances(self) -> np.ndarray:
-        return self.scale * self.stats.estimate(self.policy)
+class Observer:
+    """Is told what the jobs have seen, and may have the threads pause so that it can change the rows."""
+
+    def observe(self, seen: Observations) -> None: ...
+    def apply(self) -> None: ...
+
+    def is_waiting(self) -> bool:
+        """Whether it needs the jobs so far before another starts. It is asked once after each."""
+        return False
+
+    def is_due(self, share: float) -> bool:
+        """Whether to `apply` it, with that share of the epoch done."""
+        return False
+
+
+class Growth(Observer):
+    """The model has one width, which grows in a run as far as z calls for and the text pays for."""
+
+    def __init__(self) -> None:
+        self.may_rotate = False
+        self._n_jobs, self._seen = 0, Observations()
+
+    def begin_epoch(self, weights: Weights, plan: Plan, epoch: int, is_new_text: bool) -> None:
+        """Rows that were trimmed, or whose words have become commoner, get the width again."""
+        self._weights, self._plan, self._is_new_text, self._rotates = weights, plan, is_new_text, False
+        self._rotate_at = plan.policy.rotate_at * plan.settings.epochs - epoch
+        counts = plan.effective_counts["inputs"].astype(np.float64)
+        self._n_tokens = counts.sum() / plan.repetition
+        self._perplexity = math.exp(entr(counts / max(counts.sum(), 1)).sum())  # as many words, were all as common
+        self._limits = {role: length_limits(plan, role) for role in plan.effective_counts}
+        self._width = weights.length_limit if is_fixed(weights, plan) else min(weights.longest, weights.length_limit)
+        self._lengthen()
+
+    def observe(self, seen: Observations) -> None:
+        earlier, kept = self._seen, math.exp(-seen.n_pairs / MEMORY)
+        self._seen = seen.plus(earlier._replace(n_pairs=kept * earlier.n_pairs, covariance=kept * earlier.covariance))
+
+    def is_waiting(self) -> bool:
+        """After a run's first job, its second, its fourth and so on, or a short one would end before it knew."""
+        self._n_jobs += 1
+        return self._n_jobs.bit_count() == 1 and self._width < self._weights.length_limit
+
+    def is_due(self, share: float) -> bool:
+        self._rotates = self.may_rotate and share >= self._rotate_at
+        return self._rotates or self._next_width() > self._width
+
+    def apply(self) -> None:
+        if self._rotates:
+            self.may_rotate = False
+            rotate_to_principal_axes(self._weights, self._plan)
+        if (width := self._next_width()) > self._width:
+            self._width, self._seen = width, self._seen._replace(n_whole=0, n_beyond=0)
+            self._lengthen()
+
+    def _next_width(self) -> int:
+        size, wanted = self._plan.settings.objective.block_size, min(self._called_for(), self._paid_for())
+        if wanted < self._width * (1 + LEAST_STEP):
+            return self._width
+        return min(round(wanted / size) * size, self._weights.length_limit)
+
+    def _called_for(self) -> float:
+        """Each draw past the end adds a block, until a share of only `min_gain` of the draws would pass it."""
+        settings, seen = self._plan.settings, self._seen
+        excess = (1 + seen.n_beyond) / (1 + settings.min_gain * seen.n_whole)
+        dimensions = math.log(excess, settings.objective.dim_penalty)  # each makes z that much less likely to go on
+        return self._width + min(dimensions, seen.n_beyond * settings.objective.block_size)
+
+    def _paid_for(self) -> float:
+        plan, policy = self._plan, self._plan.policy
+        if not plan.settings.min_gain:
+            return math.inf
+        # Pairs with none are added, so that a few real ones cannot start growth. Pooled rows are larger by a root.
+        covariance = self._seen.covariance / (self._seen.n_pairs + MEMORY / 100) / plan.pooled**0.5
+        # On text that was trained before, each float has fitted half a nat of noise, as in Akaike's criterion.
+        overfit = 0 if self._is_new_text else self._n_floats / 2 / max(self._n_tokens, 1)
+        information = math.log1p(max(covariance - policy.chance_covariance - overfit, 0))
+        gain = self._n_tokens / self._perplexity * information / plan.settings.min_gain
+        return min(policy.width_scale * gain**policy.width_exponent, len(self._weights.inputs))
+
+    def _lengthen(self) -> None:
+        """With both sides at zero a new dimension's gradient would be zero for ever, so outputs start as noise."""
+        settings, policy, size = self._plan.settings, self._plan.policy, self._plan.settings.objective.block_size
+        for role, counts in self._plan.effective_counts.items():
+            store, seed = self._weights.by_role[role], settings.seed * len(ROLES) + ROLES.index(role)
+            lengths = np.maximum(store.trainable().lengths, np.minimum(self._limits[role], self._width))
+            spread = policy.output_noise * self._plan.pooled**0.5 if role in OUTPUTS else 0
+            spreads = spread * np.minimum(counts * settings.epochs / policy.noisy_count, 1) ** 0.5
+            if not store.trainable().has_room_for(rounded_up(lengths, size)):
+                store.repack(training_capacities(lengths, size))
+            store.replace(store.trainable().lengthened(lengths, spreads, seed), max(store.width, self._width))
+        self._n_floats = int(self._weights.inputs.rows.lengths.sum(dtype=np.int64))
+
+
+def is_fixed(weights: Weights, plan: Plan) -> bool:
+    """Whether the user has chosen the width. With no `min_gain`, as in the paper, `vector_size` is only a ceiling."""
+    return bool(weights.max_length and plan.settings.min_gain)
+
+
+def length_limits(plan: Plan, role: str) -> np.ndarray:
+    """How many dimensions each row's uses can pay for, at about a nat a use. A locked row gains none."""
+    settings, counts, size = plan.settings, plan.effective_counts[role], plan.settings.objective.block_size
+    if settings.min_gain:
+        limits = (counts / plan.repetition - plan.policy.unpaid_uses) / settings.min_gain // size * size
+        commonest = np.argsort(-counts, kind="stable")[: plan.policy.small_table]
+        limits[commonest[counts[commonest] > 0]] = MAX_VECTOR_SIZE
+    else:  # a block a use
+        limits = rounded_up(settings.initial_size + counts * size, size)
+    return np.clip(limits, 0, MAX_VECTOR_SIZE).astype(np.int32) * (plan.rates.get(role, 1) != 0)

@@ -13,17 +13,14 @@ from typing import NamedTuple
 import numpy as np
 
 from .._kernels import deltas as kernels
-from .._kernels.pages import paged_zeros
 from .._store.ragged import RaggedRows
 from .policy import Policy
 
 ROWS_PER_RUN = 64  # neighbouring rows, so that a shard is read and written in runs
 
-Initializer = tuple[int, float]  # as `Plan.initializer` gives it
-
 
 class Delta(NamedTuple):
-    """What was added to some rows of a store. Past a row's earlier end, that is on top of the noise of growth."""
+    """What was added to some rows of a store."""
 
     numbers: np.ndarray  # of the rows, ascending
     lengths: np.ndarray
@@ -33,15 +30,13 @@ class Delta(NamedTuple):
         return RaggedRows.from_flat(self.values, self.lengths)
 
 
-def deltas_between(before: RaggedRows, after: RaggedRows, initializer: Initializer, n_shards: int) -> list[Delta]:
+def deltas_between(before: RaggedRows, after: RaggedRows, n_shards: int) -> list[Delta]:
     """The rows that differ, dealt out by their numbers, so that each shard has frequent and rare ones alike."""
     changed = np.flatnonzero(kernels.differing(before, after)).astype(np.int32)
     shards, owners = [], changed // ROWS_PER_RUN % n_shards
     for shard in range(n_shards):
         numbers = changed[owners == shard]
-        added, earlier = after.select(numbers).packed(), before.select(numbers)
-        kernels.add_rows(added, earlier, -1)
-        kernels.add_initial_values(added, numbers, earlier.lengths, *initializer, -1)
+        kernels.add_rows(added := after.select(numbers).packed(), before.select(numbers), -1)
         shards.append(Delta(numbers, added.lengths.copy(), added.values))
     return shards
 
@@ -53,7 +48,7 @@ def summed(deltas: Sequence[Delta]) -> tuple[Delta, list[np.ndarray]]:
     places = [ranks[delta.numbers] for delta in deltas]
     lengths = np.zeros(len(numbers), np.int32)
     for delta, at in zip(deltas, places, strict=True):
-        lengths[at] = np.maximum(lengths[at], delta.lengths)
+        lengths[at] = delta.lengths
     total = Delta(numbers, lengths, np.zeros(lengths.sum(dtype=np.int64), np.float32))
     rows = total.rows()
     for delta, at in zip(deltas, places, strict=True):
@@ -75,15 +70,9 @@ def merged(deltas: Sequence[Delta], rate_scale: float) -> Delta:
     return total
 
 
-def with_deltas(before: RaggedRows, deltas: Sequence[Delta], initializer: Initializer) -> RaggedRows:
+def with_deltas(before: RaggedRows, deltas: Sequence[Delta]) -> RaggedRows:
     """A copy with the deltas applied. No two of them may have the same row."""
-    lengths = before.lengths.copy()
+    after = before.packed()
     for delta in deltas:
-        lengths[delta.numbers] = np.maximum(lengths[delta.numbers], delta.lengths)
-    after = before.moved(paged_zeros(int(lengths.sum(dtype=np.int64)), np.float32), lengths)
-    after.lengths[:] = lengths
-    for delta in deltas:
-        rows = after.select(delta.numbers)
-        kernels.add_initial_values(rows, delta.numbers, before.lengths[delta.numbers], *initializer, 1)
-        kernels.add_rows(rows, delta.rows(), 1)
+        kernels.add_rows(after.select(delta.numbers), delta.rows(), 1)
     return after

@@ -13,12 +13,9 @@ from .policy import Policy
 from .regularization import decay_share, make_penalties
 from .updates import is_update
 from .vocabulary import Tree, Vocabulary
-from .weights import ROLES
 
 TILE = 16  # queries, as in the kernels
 MAX_WINDOW = 2**30  # wider than any piece of a sentence, and within the kernels' integers
-MAX_POOLED = 16  # a wider window is mostly cut short by its sentence
-MAX_SUMMED = 100  # likewise, but there it is safer to guess too many
 
 
 class Plan(NamedTuple):
@@ -28,22 +25,17 @@ class Plan(NamedTuple):
     policy: Policy
     keep_chances: np.ndarray
     effective_counts: dict[str, np.ndarray]  # for each store that is trained, by role: how much data each row has
+    repetition: float  # by which those counts overstate it
     rates: dict[str, np.ndarray]  # for inputs and n-grams, the factor on each row's learning rate
     noise: np.ndarray | None  # the alias table of negatives
     tree: Tree | None
     ngram_index: NgramIndex | None
     penalties: np.ndarray
     tie_ratio: float
-    dimension_cost: float  # log a, as the user set it
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
     margin: int  # how many words past each end of a tile its queries predict
     negative_reuse: int  # how many tiles have each set of negatives
-    is_large: bool  # the corpus, so that speed matters
-
-    def initializer(self, role: str) -> tuple[int, float]:
-        """The seed and the spread of the noise that a store's new dimensions start as."""
-        spreads = {"contexts": self.policy.output_noise, "nodes": self.policy.node_noise}
-        return self.settings.seed * len(ROLES) + ROLES.index(role), spreads.get(role, self.policy.input_noise)
+    clip: float  # how far one update may move a score
 
 
 def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_tokens: float = math.inf) -> Plan:
@@ -59,47 +51,45 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         evidence = np.minimum(words.counts, policy.update_reach * evidence)
     repetition = min(words.repetition, policy.max_repetition)
     objective = trained_objective(settings.objective, settings.min_gain, words.repetition, policy)
-    discount = np.float32(sample_size.discount(len(counts), policy) / repetition)
-    effective = {"inputs": subsampled(evidence, keep_chances) * discount}
+    uses = {"inputs": subsampled(evidence, keep_chances)}
     locks, factors = _checked_locks(words.locks, len(counts)), rate_factors(counts, settings.alpha_exponent, policy)
     if ngrams is not None and not locks.all():  # or else a locked word would still move with its n-grams
         ngrams = ngrams.without(np.broadcast_to(locks == 0, len(counts)))
     locks = locks * _checked_locks(words.own_locks, len(counts))
     rates = {"inputs": locks * factors * np.float32(policy.input_rate)}
     if words.noise is not None:
-        effective["contexts"] = effective["inputs"]
+        uses["contexts"] = uses["inputs"]
     if tree is not None:
-        effective["nodes"] = _summed_over_words(effective["inputs"], tree.starts, tree.nodes, len(counts))
-        effective["nodes"] *= policy.node_count_share
+        uses["nodes"] = _shared_out(uses["inputs"], tree.starts, tree.nodes, len(counts))
     if ngrams is not None:
-        size, ends = decay_share(counts, policy), (policy.ngram_rate, policy.ngram_count_share)
-        rate, share = (np.float32(np.interp(size, (1 / 3, 1), pair)) for pair in ends)
-        effective["ngrams"] = _summed_over_words(effective["inputs"], *ngrams) * share
+        least, most = policy.ngram_rate
+        rate = np.float32(max(most * decay_share(counts, policy), least))
+        uses["ngrams"] = _shared_out(uses["inputs"], *ngrams)
         ngram_counts = _summed_over_words(counts, *ngrams)
-        rates["ngrams"] = rate * rate_factors(ngram_counts, policy.ngram_rate_exponent, policy)
+        rates["ngrams"] = rate * rate_factors(ngram_counts, settings.alpha_exponent, policy)
         rates["ngrams"] *= _checked_locks(words.ngram_locks, ngrams.n_rows)
     # Weight decay would wear away what a pretrained vector knows of a word that is rare in this corpus.
     strengths = settings.regularization * repetition * locks.clip(0, 1) * words.regularized
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
-    pooled = 1 if settings.sg or not settings.cbow_mean else min(window, MAX_POOLED)
-    summed = 1 if settings.sg or settings.cbow_mean else min(window, MAX_SUMMED)
+    pooled = 1 if settings.sg or not settings.cbow_mean else min(window, policy.max_pooled)
+    summed = 1 if settings.sg or settings.cbow_mean else min(window, policy.max_summed)
     is_large = min(counts.sum(dtype=np.float64), epoch_tokens) >= policy.large_corpus
     return Plan(
         settings=settings._replace(window=min(settings.window, MAX_WINDOW), objective=objective),
         policy=policy,
         keep_chances=keep_chances,
-        effective_counts=effective,
+        effective_counts=uses,
+        repetition=repetition,
         rates=rates,
         noise=None if words.noise is None else alias_table(words.noise),
         tree=tree,
         ngram_index=ngrams,
         penalties=make_penalties(counts, strengths, factors, pooled, settings.epochs, policy),
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
-        dimension_cost=math.log(settings.objective.dim_penalty),
         pooled=pooled,
-        is_large=bool(is_large),
+        clip=policy.update_clip / (1 if tree is None else _mean_depth(tree, counts)),
         margin=tile_margin(settings, is_large),
-        negative_reuse=policy.negative_reuse if is_large and not settings.sg else 1,
+        negative_reuse=policy.negative_reuse if is_large else 1,
     )
 
 
@@ -126,9 +116,19 @@ def rate_factors(counts: np.ndarray, exponent: float, policy: Policy) -> np.ndar
     return np.clip((policy.count_at_alpha / np.maximum(counts, 1)) ** exponent, *policy.rate_range).astype(np.float32)
 
 
+def _mean_depth(tree: Tree, counts: np.ndarray) -> float:
+    """An update moves the scores of all the nodes on a path, so they share the clip."""
+    return max(float(np.diff(tree.starts) @ counts.astype(np.float64)) / max(float(counts.sum()), 1e-30), 1)
+
+
 def _summed_over_words(counts: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
     """The counts of tree nodes or n-grams, of which word i has `rows[starts[i] : starts[i + 1]]`."""
     return np.bincount(rows, np.repeat(counts, np.diff(starts)), n_rows).astype(np.float32)
+
+
+def _shared_out(counts: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
+    """Likewise, where a word's rows divide its count among them."""
+    return _summed_over_words(counts / np.maximum(np.diff(starts), 1), starts, rows, n_rows)
 
 
 def _checked_locks(locks: np.ndarray, n_words: int) -> np.ndarray:

@@ -9,8 +9,6 @@ import numpy as np
 from .._kernels.pages import paged_zeros
 from .policy import Policy
 
-MAX_STEPS = 64  # on one word's penalties in an epoch; a more frequent word gets as many, each that much larger
-
 PENALTY = np.dtype([(name, np.float32) for name in ("chance", "input_decay", "context_decay", "tie")])
 
 
@@ -26,15 +24,14 @@ def make_penalties(
 
     `rates` are the factors on the input rows' learning rate, and a query is the mean of `pooled` rows.
     """
-    # Each pooled row takes the whole gradient, which makes it this many times as large, and as noisy.
-    pooled_size = pooled**0.5
-    decay = policy.weight_decay / pooled_size * decay_share(counts, policy)
-    tie = policy.tie * pooled_size * epochs**-policy.tie_fading
+    # Each pooled row takes the whole gradient, which makes it larger by the root of their number.
+    decay = policy.weight_decay / pooled**0.5 * decay_share(counts, policy)
+    tie = policy.tie / epochs  # since more epochs average out noise too
     counts = np.maximum(counts, 1)
-    n_steps = np.minimum(counts, MAX_STEPS)
+    n_steps = np.minimum(counts, policy.penalty_steps)
     penalties = paged_zeros(len(counts), PENALTY)
     penalties["chance"] = n_steps / counts * (strengths > 0)
     penalties["context_decay"] = strengths * decay / n_steps
-    penalties["input_decay"] = penalties["context_decay"] * rates * policy.input_decay
-    penalties["tie"] = strengths * tie * (counts / 100) ** 0.25 / n_steps
+    penalties["input_decay"] = penalties["context_decay"] * rates / policy.input_rate
+    penalties["tie"] = strengths * tie * counts**policy.tie_exponent / n_steps
     return penalties

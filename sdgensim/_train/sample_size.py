@@ -1,8 +1,6 @@
-"""A word's subsampled count estimates how much data we have on it. Three cases need a correction."""
+"""A word's subsampled count estimates how much data we have on it. But a run may have only a part of the text."""
 
 import numpy as np
-
-from .policy import Policy
 
 
 def own_counts(counts: np.ndarray, untrained: np.ndarray | None, epoch_tokens: float) -> np.ndarray:
@@ -15,8 +13,3 @@ def still_untrained(untrained: np.ndarray, epoch_tokens: float) -> np.ndarray | 
     """What is left after a run, which may have covered only a part of the text that was counted."""
     left = 1 - epoch_tokens / max(untrained.sum(dtype=np.float64), 1)
     return untrained * np.float32(left) if left > 0.01 else None
-
-
-def discount(n_words: int, policy: Policy) -> float:
-    """By how much a dimension is cheaper in a model so small that its size hardly matters."""
-    return float(np.clip(policy.small_vocabulary / n_words, 1, policy.max_discount))

@@ -67,6 +67,7 @@ def in_training(weights: Weights, plan: Plan) -> Iterator[Weights]:
             own = Store(
                 with_means(inputs.rows, np.arange(len(inputs)), ngrams.trainable(), plan.ngram_index, -1), inputs.width
             )
+            own.lock = inputs.lock
             stack.callback(lambda: inputs.replace(inputs.rows.packed()))
             inputs.replace(ComposedRows(own, ngrams, plan.ngram_index))
         yield weights if plan.ngram_index is None else replace(weights, inputs=own)

@@ -12,8 +12,10 @@ from .._base.progress import Progress
 from .._base.settings import Settings
 from .._text.corpus import empty_corpus_error
 from .backend import Backend
+from .growth import Growth
 from .plan import make_plan
 from .policy import Policy
+from .rotation import is_untrained
 from .span import Pace, Totals
 from .subwords import in_training
 from .trimming import Trimmer
@@ -54,12 +56,13 @@ def reserved(weights: Weights) -> Iterator[None]:
 
 
 class Trainer:
-    """To resume a run, set `epoch`, `totals` and `trimmer` before `train`."""
+    """To resume a run, set `epoch`, `totals`, `trimmer` and `is_new` before `train`."""
 
     def __init__(self, weights: Weights, vocabulary: Vocabulary, policy: Policy, backend: Backend) -> None:
         self.weights, self.vocabulary, self.policy, self.backend = weights, vocabulary, policy, backend
         self.epoch, self.totals, self.trimmer = 0, Totals(), Trimmer(weights)
-        self._stopping = False
+        self.is_new = is_untrained(weights)
+        self._growth, self._stopping = Growth(), False
 
     def train(
         self, settings: Settings, schedule: Schedule, random: np.random.RandomState, listener: Listener | None = None
@@ -90,6 +93,7 @@ class Trainer:
     def _run(self, schedule: Schedule, random: np.random.RandomState, listener: Listener) -> None:
         listener.on_train_begin()
         settings, damper = self._plan.settings, self._damper()
+        self._growth.may_rotate = self.is_new
         with Progress(
             settings.report_delay, settings.progress, self._lengths, total=settings.epochs, **BAR
         ) as progress:
@@ -105,16 +109,17 @@ class Trainer:
                     stacklevel=6,
                 )
             if self.totals.tokens:
-                self._trim()
+                self.backend.epoch_tokens = min(self.backend.epoch_tokens, self.totals.tokens)
                 if damper:
                     damper.damp()
+                # Packing copies the whole model, which a small update to a large one should not pay for.
+                self.trimmer.trim(self._plan, pack=self.totals.tokens >= len(self.vocabulary.counts))
 
     def _damper(self) -> Damper | None:
         if not is_update(self.vocabulary, self.backend.epoch_tokens):
             return None
-        exponent = self.policy.skip_gram_damping if self._plan.settings.sg else self.policy.cbow_damping
         replayed = min(self.backend.replayed_tokens, self.backend.epoch_tokens)
-        return Damper(self.weights.inputs, self.vocabulary, replayed, exponent)
+        return Damper(self.weights.inputs, self.vocabulary, replayed, self.policy.damping)
 
     def _train_epoch(
         self, schedule: Schedule, random: np.random.RandomState, progress: Progress
@@ -129,8 +134,12 @@ class Trainer:
                 )
             return not self._stopping
 
+        self._growth.may_rotate &= self._owns_axes()
         with in_training(self.weights, self._plan) as weights:
-            pace = Pace(lambda share: schedule(share, epoch), random, proceed)
+            self._growth.begin_epoch(
+                weights, self._plan, epoch, is_new_text=not epoch and self.vocabulary.untrained is not None
+            )
+            pace = Pace(lambda share: schedule(share, epoch), random, proceed, self._growth)
             totals = backend.train_epoch(epoch, weights, self._plan, self.vocabulary.key_to_index, pace)
         if not self._stopping:
             self._check(totals)
@@ -155,14 +164,11 @@ class Trainer:
         if not totals.trained_words:
             logger.warning("EPOCH %i: no word was trained: all were unknown, or dropped by `sample`", self.epoch)
 
-    def _trim(self) -> None:
-        words, tokens = self.vocabulary, min(self.backend.epoch_tokens, self.totals.tokens)
-        self.backend.epoch_tokens = tokens
-        self.reconfigure(self._plan.settings, words)
-        repeated = words.untrained is None and words.was_trained and 2 * tokens > words.counts.sum()
-        update = is_update(words, tokens) and 2 * tokens < words.counts.sum()
-        # Packing copies the whole model, which a small update to a large one should not pay for.
-        self.trimmer.trim(self._plan, repeated=repeated, update=update, pack=self.totals.tokens >= len(words.counts))
+    def _owns_axes(self) -> bool:
+        """The user has stored or locked no row, and has not asked for the paper's model."""
+        is_unwritten = self.trimmer.min_lengths().keys() == self.weights.by_role.keys()
+        is_free = self.vocabulary.regularized.all() and all(rates.all() for rates in self._plan.rates.values())
+        return bool(is_unwritten and is_free and self._plan.settings.min_gain)
 
     def _lengths(self) -> str:
         return self.backend.lengths or self.weights.inputs.rows.describe_lengths()

@@ -1,11 +1,13 @@
-"""Cutting the rows, once a run has ended, to what it has shown them to need."""
+"""Cutting the rows, once a run has ended, to the blocks that hold nearly all of their own norms."""
+
+import math
 
 import numpy as np
 
 from .._store.ragged import RaggedRows
-from .growth import GrowthRule
+from .growth import is_fixed
 from .plan import Plan
-from .weights import Weights
+from .weights import OUTPUTS, Weights
 
 
 class Trimmer:
@@ -23,26 +25,22 @@ class Trimmer:
         now = {role: (store, store.writes) for role, store in self._weights.by_role.items()}
         return {role: self._before[state] for role, state in now.items() if state in self._before}
 
-    def trim(self, plan: Plan, *, repeated: bool, pack: bool, update: bool = False) -> None:
-        """Earlier runs had the same text if `repeated`, and more of other text if `update`. `pack` frees memory."""
-        # All lengths first, so that the peak of memory has one packed copy and nothing else.
-        by_role = {role: self._lengths(plan, role, repeated, update) for role in plan.effective_counts}
-        for role, lengths in by_role.items():
-            store = self._weights.by_role[role]
-            store.replace(store.trainable().select(limit=lengths))
-            if pack:
-                store.replace(RaggedRows.copy_of(store.rows))
+    def trim(self, plan: Plan, *, pack: bool) -> None:
+        """`pack` frees memory. Outputs only lose what no input reaches, so that training can go on where it ended."""
+        weights, longest = self._weights, 0
+        trimmed = self.min_lengths() if plan.settings.min_gain and not is_fixed(weights, plan) else {}
+        for role in sorted(plan.effective_counts, key=OUTPUTS.__contains__):
+            store = weights.by_role[role]
+            if role in trimmed:
+                needed = longest if role in OUTPUTS else _needed(store.trainable(), trimmed[role], plan)
+                store.replace(store.trainable().select(limit=np.maximum(trimmed[role], needed)))
+            if pack and len(store.trainable().values) > store.rows.lengths.sum(dtype=np.int64):
+                store.repack(store.rows.lengths)
+            longest = longest or store.rows.longest
 
-    def _lengths(self, plan: Plan, role: str, repeated: bool, update: bool) -> np.ndarray:
-        rule, rows = GrowthRule(self._weights, plan), self._weights.by_role[role].trainable()
-        lengths, counts = rows.lengths.copy(), plan.effective_counts[role]
-        if (least := self.min_lengths().get(role)) is not None:
-            grown = np.flatnonzero(lengths > least)
-            needed = rule.trimmed_lengths(rows.select(grown), counts[grown])
-            if repeated or update:  # a new block can need many epochs to show its gain, and would never get them
-                ample = rule.trimmed_lengths(rows.select(grown), counts[grown] / plan.policy.spare_block_margin)
-                needed = np.maximum(needed, ample + rule.block_size)
-            if update:  # too little text to measure on, so the forecast stands where other rows have led the way
-                needed = np.maximum(needed, least.max(initial=0))
-            lengths[grown] = np.maximum(least[grown], needed)
-        return lengths
+
+def _needed(rows: RaggedRows, least: np.ndarray, plan: Plan) -> np.ndarray:
+    """A row keeps exp(-`min_gain`) of its squared norm, and so a cosine of exp(-`min_gain` / 2) with what it was."""
+    lengths, grown, settings = np.zeros_like(least), np.flatnonzero(rows.lengths > least), plan.settings
+    lengths[grown] = rows.select(grown).lengths_keeping(math.exp(-settings.min_gain), settings.objective.block_size)
+    return lengths

@@ -7,7 +7,6 @@ vector keeps only a part of its move, which is smaller the more of its word's us
 import numpy as np
 
 from .._store.ragged import RaggedRows
-from .._store.rows import stored_mask
 from .._store.store import Store
 from .vocabulary import Vocabulary
 
@@ -30,14 +29,10 @@ class Damper:
         self._store, self._writes, self._before = store, store.writes, store.trainable().select(self._rows).packed()
 
     def damp(self) -> None:
-        """Dimensions that a row has gained keep all that they have learned."""
         rows = self._store.trainable()
         if self._store.writes != self._writes:  # a callback has written rows, which might be any of them
             return
-        for which, before in self._before.batches():
-            after = rows.select(self._rows[which])
-            matrix, width = after.padded(max(after.longest, before.shape[1])), before.shape[1]
-            was_stored = stored_mask(self._before.lengths[which], width)
-            matrix[:, :width] += was_stored * self._undone[which, None] * (before - matrix[:, :width])
-            rows = rows.assigned(self._rows[which], RaggedRows.from_matrix(matrix, after.lengths))
+        for which, matrix in (moved := rows.select(self._rows)).batches():
+            matrix += self._undone[which, None] * (self._before.select(which).padded(matrix.shape[1]) - matrix)
+            rows = rows.assigned(self._rows[which], RaggedRows.from_matrix(matrix, moved.lengths[which]))
         self._store.replace(rows)

@@ -7,9 +7,9 @@ from .._base.limits import MAX_LEARNED_LENGTH
 from .._base.threads import Lock
 from .._store.ragged import SLOT, RaggedRows
 from .._store.store import Store
-from .covariances import CovarianceStats
 
 ROLES = "inputs", "contexts", "nodes", "ngrams"
+OUTPUTS = "contexts", "nodes"
 
 
 @dataclass(eq=False)
@@ -20,7 +20,6 @@ class Weights:
     contexts: Store | None = None  # the output vectors of negative sampling
     nodes: Store | None = None  # those of the hierarchical softmax
     ngrams: Store | None = None
-    covariances: CovarianceStats = field(default_factory=CovarianceStats)
     max_length: int | None = None  # the user's `vector_size`
     keys: list[Any] = field(default_factory=list)  # whose rows the contexts are, in order
     lock: Lock = field(default_factory=Lock)  # held by the thread that trains
@@ -42,7 +41,7 @@ class Weights:
         return min(initial_size, self.max_length or initial_size)
 
     def forget_outputs(self) -> None:
-        self.contexts, self.nodes, self.covariances = None, None, CovarianceStats()
+        self.contexts = self.nodes = None
 
     def cover(self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool) -> None:
         """Give rows to the words that have none: noise as inputs, and zeros in each kind of output that is used."""

@@ -5,6 +5,7 @@ import numpy as np
 import pytest
 from clusters import N_TOKENS, times_read
 from corpora import FIXTURES, Hooks
+from scipy.linalg import orthogonal_procrustes
 
 from sdgensim import SDFastText, SDWord2Vec
 from sdgensim._cluster import backend
@@ -46,8 +47,9 @@ def test_a_resumed_run_ends_as_an_unbroken_one(client, corpus, rounds, interrupt
     counts = train(model, corpus, client, checkpoint=checkpoint)
     assert times_read([span for spans in rounds for span in spans], corpus) == {2}
     assert counts == train(unbroken, corpus, client)
-    # The rest of an epoch is dealt out anew, so the spans differ a little.
-    assert np.linalg.norm(model.wv.vectors - unbroken.wv.vectors) < 0.1 * np.linalg.norm(unbroken.wv.vectors)
+    # The rest of an epoch is dealt out anew, so the spans differ a little, and so may the axes of a later rotation.
+    aligned = model.wv.vectors @ orthogonal_procrustes(model.wv.vectors, unbroken.wv.vectors)[0]
+    assert np.linalg.norm(aligned - unbroken.wv.vectors) < 0.1 * np.linalg.norm(unbroken.wv.vectors)
     assert model.history == [pytest.approx(epoch, rel=0.02) for epoch in unbroken.history]
     assert vars(model).keys() == vars(unbroken).keys()
 
@@ -84,6 +86,7 @@ def test_another_runs_checkpoint_or_any_other_file_is_refused_and_kept(client, c
     shutil.copy(corpus, other := tmp_path / "other.txt")
     for model, files, cause in [
         (SDWord2Vec(window=2), corpus, "window"),
+        (SDWord2Vec(min_gain=0.07), corpus, "min_gain"),
         (SDWord2Vec(), other, "files"),
         (SDFastText(initial_size=32), corpus, "class"),
         (SDWord2Vec([["word"] * 9]), corpus, "vocabulary"),
@@ -103,7 +106,8 @@ def test_the_released_checkpoint_resumes(client, tmp_path, rounds):
     model = SDWord2Vec(epochs=2)
     assert train(model, "memory:///fixture.txt", client, checkpoint=tmp_path / "run")[1] == 320_000
     assert 0 < sum(span.n_tokens for spans in rounds for span in spans) < 160_000
-    assert (len(model.history), len(model.wv)) == (2, 8)
+    assert (len(model.history), len(model.wv), model.min_gain) == (2, 8, 0.07)
+    assert train(SDWord2Vec(epochs=2), "memory:///fixture.txt", client, checkpoint=tmp_path / "run")[1] == 320_000
 
 
 def test_text_that_changed_but_kept_its_size_is_refused(client, corpus, tmp_path, interrupted):

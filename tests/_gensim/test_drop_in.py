@@ -71,7 +71,7 @@ def test_a_model_that_does_more_than_ours_is_left_as_it_is(tmp_path, caplog):
 
 
 def test_models_of_different_widths_align_at_one_width(model):
-    other = SDWord2Vec(LEE, sg=1, epochs=30, seed=2, vector_size=300).wv
+    other = SDWord2Vec(LEE, sg=1, epochs=30, seed=2, vector_size=100).wv
     first, second = (wv.to_keyedvectors(width=200) for wv in (model.wv, other))
     assert first.vectors.shape == second.vectors.shape == (len(other), 200)
     assert np.array_equal(model.wv.to_keyedvectors(width=8).vectors, first.vectors[:, :8])
@@ -95,7 +95,7 @@ def test_a_library_builds_our_model_when_the_name_that_it_uses_is_patched(monkey
     exec(code, vars(library))
     with patch(name, SDWord2Vec):
         model = copy.deepcopy(library.fit(LEE))
-    assert model.wv.lengths.mean() < model.vector_size == 64
+    assert (type(model), model.vector_size) == (SDWord2Vec, 64)
 
 
 @pytest.mark.parametrize("kind", [float, np.float32, np.float64, np.int16, np.int64, np.uint32])

@@ -14,6 +14,7 @@ from sdgensim import SDKeyedVectors, SDWord2Vec
 
 LEFT_OUT = {
     "test_build_vocab_warning": "demands a mere warning for strings in place of token lists; we raise TypeError",
+    "test_evaluate_word_analogies": "demands that `similarity_function` change nothing, since gensim ignores it",
     "test_method_in_bulk": "gensim's opt-in repeater of another test",
 }
 # Also left out, since they never touch either class: TestWord2VecSentenceIterators, TestWord2VecScripts,
@@ -48,7 +49,7 @@ class TestWord2VecModel(test_word2vec.TestWord2VecModel):
     def test_parallel(self):
         with patch("sdgensim._base.threads.ThreadPoolExecutor", wraps=ThreadPoolExecutor) as pool:
             super().test_parallel()
-        assert {call.args[0] for call in pool.call_args_list} == {4}
+        assert {call.args[0] for call in pool.call_args_list} == {4, 1}  # one thread moves the rows
 
     def test_persistence_backwards_compatible(self):
         """It scores a string, which gensim takes for a list of letters and we refuse."""

@@ -45,7 +45,7 @@ def test_what_an_overridden_job_passes_on_is_what_is_trained():
         def _do_train_job(self, sentences, alpha, inits):
             return super()._do_train_job([["police", "fire"] * 5 for _ in sentences], alpha, inits)
 
-    (model := Replacing(sg=1, vector_size=32, sample=0)).build_vocab(LEE)
+    model = Replacing(LEE, sg=1, vector_size=32, sample=0, epochs=1)  # a first run rotates every row
     before = model.wv.vectors.copy()
     assert train_more(model)[0] == 10 * len(LEE)
     moved = np.flatnonzero((model.wv.vectors != before).any(axis=1))

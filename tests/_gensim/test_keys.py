@@ -32,6 +32,7 @@ def test_a_callback_may_sort(tmp_path, from_file, settings):
     text = topical(8, n_words=64, n_sentences=1500)
     model = SDWord2Vec(sg=1, sorted_vocab=0, sample=0, workers=1, **settings)
     model.build_vocab([["idle"] * 10**4, *text])
+    train_more(model, text[:50])  # a first run rotates every row
     model.build_vocab([["late"] * 10**5], update=True)
     idle, late = model.wv["idle"], model.wv["late"]
     save_as_line_sentence(text, str(tmp_path / "text"))

@@ -10,10 +10,8 @@ from sdgensim._kernels.learner import SharedState
 from sdgensim._kernels.step import StepLearner
 from sdgensim._kernels.tiles import TileLearner
 from sdgensim._text.ngrams import NgramIndex
-from sdgensim._train.growth import Thresholds
 from sdgensim._train.subwords import with_means
 
-SHUT = Thresholds(np.zeros(0, np.float32), 8, 64)
 LENGTHS = [0, 5, 16, 37, 48, 64]
 
 
@@ -51,7 +49,7 @@ def test_each_ngram_takes_its_words_gradients(variant, learner, sg):
     def trained(plan, *rows):
         stores = [as_store(each) for each in rows]
         shared = SharedState(plan, dict(zip(["inputs", "contexts", "ngrams"], stores, strict=False)))
-        learner(shared, np.array([*range(12), 3, -1], np.int32), seed=1).train(SHUT, alpha)
+        learner(shared, np.array([*range(12), 3, -1], np.int32), seed=1).train(alpha)
         return stores
 
     plan = plan_for(Objective(1.008, 0, 16, 0), 12, sg=sg, window=2)

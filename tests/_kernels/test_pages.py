@@ -9,7 +9,7 @@ OVERRUN = """
 import numpy as np
 from sdgensim._store.ragged import RaggedRows
 
-rows = RaggedRows.zeros({n_rows}, 24).with_room()
+rows = RaggedRows.zeros({n_rows}, 24).aligned(16)
 rows.slots["offset"][-1] = len(rows.values) - 23
 rows.dots(np.ones(24))
 """

@@ -12,13 +12,11 @@ from sdgensim._base.settings import Objective
 from sdgensim._kernels import simd
 from sdgensim._kernels.learner import SharedState
 from sdgensim._kernels.tiles import TileLearner
-from sdgensim._train.growth import Thresholds
 from sdgensim._train.huffman import huffman_paths
 from sdgensim._train.span import learner_for
 from sdgensim._train.vocabulary import Tree
 
 ALPHA, N_WORDS, TILE, BATCH = 0.05, 40, 16, 128
-SHUT = Thresholds(np.zeros(0, np.float32), 8, 64)
 
 
 def train(objective, inputs, contexts, sentences, alpha=ALPHA, nodes=None, **settings):
@@ -29,7 +27,7 @@ def train(objective, inputs, contexts, sentences, alpha=ALPHA, nodes=None, **set
     plan = plan_for(objective, len(inputs), **settings)._replace(**changed)
     plan.effective_counts["nodes"] = plan.effective_counts["inputs"]
     tiler = TileLearner(SharedState(plan, stores), words, seed=1)
-    count, loss, _ = tiler.train(SHUT, alpha)
+    count, loss, *_ = tiler.train(alpha)
     assert count == sum(map(len, sentences))
     return tiler, loss, list(stores.values())
 
@@ -139,7 +137,7 @@ def test_pairs_inside_the_margin_make_up_for_those_outside(window, margin, hs):
 
 @pytest.mark.parametrize(
     ("sg", "window", "n_tokens", "margin", "reuse"),
-    [(True, 16, 10**5, 16, 1), (True, 16, 10**7, 8, 1), (True, 5, 10**7, 0, 1), (False, 16, 10**7, 16, 4)],
+    [(True, 16, 10**5, 16, 1), (True, 16, 10**7, 8, 4), (True, 5, 10**7, 0, 4), (False, 16, 10**7, 16, 4)],
 )
 def test_only_a_large_corpus_takes_the_short_cuts(sg, window, n_tokens, margin, reuse):
     model = SDWord2Vec(sg=sg, hs=1, window=window, sample=0)
@@ -159,8 +157,8 @@ def test_reused_negatives_come_back_after_a_batch_and_are_then_drawn_afresh():
 @pytest.mark.parametrize(
     ("size", "settings", "expected"),
     [
-        (200, {"window": 6, "shrink_windows": True}, 16),
-        (5, {}, 16),
+        (200, {"window": 6, "shrink_windows": True}, 24),
+        (5, {}, 24),
         (31, {}, 60),
         (31, {"shrink_windows": True}, 30),
         (200, {}, 128),
@@ -173,6 +171,19 @@ def test_skip_gram_draws_more_negatives_for_more_neighbours(size, settings, expe
     settings = {"sg": True, "window": 500, "shrink_windows": False, "negative": 5} | settings
     tiler, _, _ = train(Objective(1.008, 0, 16, 0), rows, rows, [np.arange(size) % N_WORDS], 1e-6, **settings)
     assert len(tiler.drawn_negatives(0)) == expected
+
+
+@pytest.mark.parametrize("sg", [False, True])
+def test_rows_that_end_inside_a_block_learn_the_same_in_place_as_on_copies(variant, sg):
+    random, results = np.random.default_rng(0), []
+    rows = [as_store(random_rows(random, [20] * N_WORDS)) for _ in range(2)]
+    words, plan = np.append(random.integers(N_WORDS, size=99), -1), plan_for(Objective(1.008, 0, 16, 0), N_WORDS, sg=sg)
+    for stores in ([each.packed() for each in rows], [each.aligned(16) for each in rows]):
+        shared = SharedState(plan, {"inputs": stores[0], "contexts": stores[1]})
+        TileLearner(shared, words.astype(np.int32), seed=1).train(ALPHA)
+        results.append([each.padded(20) for each in stores])
+    np.testing.assert_allclose(*results, atol=1e-5)
+    assert not stores[1].values.reshape(N_WORDS, 32)[:, 20:].any()
 
 
 def test_the_references_gradient_is_that_of_its_loss():
@@ -207,8 +218,8 @@ def test_large_scores_stay_finite(variant, sg):
 
 @pytest.mark.parametrize(
     ("settings", "tiled"),
-    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True), ({"hs": 1, "sg": 1}, True)]
-    + [({name: value}, False) for name, value in [("hs", 1), ("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
+    [({}, True), ({"sg": 1, "dim_step": 8}, True), ({"cbow_mean": 0}, True), ({"hs": 1}, True)]
+    + [({name: value}, False) for name, value in [("l2_penalty", 0.1), ("z_samples", 1), ("dim_step", 12)]],
     ids=str,
 )
 def test_the_settings_choose_the_kernel(settings, tiled):

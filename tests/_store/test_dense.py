@@ -155,10 +155,10 @@ def test_seeded_rows_are_kept_whole_and_callbacks_may_write():
 
     model = SDWord2Vec(vector_size=80)
     model.build_vocab(LEE)
-    model.wv.vectors[-1] = 0.01
+    model.wv.vectors[-1] = 1
     train_more(model, epochs=2, callbacks=[Hooks(on_epoch_end=zero_the_first)])
     assert not model.wv[0].any()
-    assert model.wv.lengths[-2:].tolist() == [32, 80]
+    np.testing.assert_allclose(model.wv.vectors[-1], np.ones(80), atol=0.2)
 
 
 def test_nan_is_named_and_can_be_mended(model, tmp_path):
@@ -177,7 +177,7 @@ def test_nan_is_named_and_can_be_mended(model, tmp_path):
 def test_codes_stay_codes_until_they_are_written(model):
     coded = model.wv.quantize(4)
     assert coded.vectors.any()
-    assert copy.deepcopy(coded).row_store.rows.book.bits == 4
+    assert set(copy.deepcopy(coded).row_store.rows.bits) == {4}
     coded.vectors[0] = 0.123
     assert (copy.deepcopy(coded)[0] == np.float32(0.123)).all()
 

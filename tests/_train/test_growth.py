@@ -1,104 +1,208 @@
-"""The thresholds, the trim and the rates, on cases whose answers can be worked out by hand."""
+"""The width, each row's share of it, the rotation, the trim and the rates."""
+
+import io
+import math
+import subprocess
+import sys
+import threading
 
 import numpy as np
 import pytest
-from corpora import LEE, train_more
+from corpora import FIXTURES, LEE, Hooks, shuffled, train_more, wikipedia_sample
 from rigs import plan_of
 
-from sdgensim import SDWord2Vec
-from sdgensim._store.ragged import RaggedRows
-from sdgensim._train.covariances import CovarianceStats
-from sdgensim._train.growth import GrowthRule, Thresholds
+from sdgensim import SDFastText, SDWord2Vec
+from sdgensim._kernels.simd import SANITIZED
+from sdgensim._store.store import Store
+from sdgensim._train.growth import Growth, Observations, length_limits
 from sdgensim._train.plan import rate_factors
 from sdgensim._train.policy import Policy
-from sdgensim._train.trimming import Trimmer
-from sdgensim._train.weights import Weights
+from sdgensim._train.rotation import rotate_to_principal_axes
+
+MANY = 1e9  # pairs, so that the added null ones do not count
 
 
-def stats_of(covariances, mean_w=0.0, mean_c=0.0):
-    """Of so many pairs that the null ones do not count."""
-    ones = np.ones(len(covariances))
-    return CovarianceStats(1e9 * np.array([ones, mean_w * ones, mean_c * ones, np.add(covariances, mean_w * mean_c)]))
+def planned(counts, policy=None, **settings):
+    model = SDWord2Vec(**{"sg": 1, "sample": 0, "min_count": 1, **settings})
+    model.build_vocab_from_freq({f"w{word}": count for word, count in enumerate(counts)})
+    return model, plan_of(model)._replace(policy=policy or Policy())
 
 
-def planned(sentences=LEE, **settings):
-    model = SDWord2Vec(**{"sg": 1, "workers": 1, **settings})
-    model.build_vocab(sentences)
-    return model, plan_of(model)
+def width_after(seen, count=10_000, n_words=1000, is_new_text=True, **settings):
+    model, plan = planned([count] * n_words, **settings)
+    (growth := Growth()).begin_epoch(model.weight_stores, plan, 0, is_new_text)
+    growth.observe(seen)
+    if growth.is_due(0):
+        growth.apply()
+    assert len({*model.wv.lengths, *model.weight_stores.contexts.rows.lengths}) == 1
+    return model.wv.lengths[0]
 
 
-def rule_of(stats, *, pooled=1, ceiling=4096, **settings):
-    _, plan = planned(
-        [["word"] * 5], **{"dim_penalty": np.exp(0.01 / 0.28), "min_gain": 0.5, "dim_step": 2, **settings}
-    )
-    return GrowthRule(Weights(None, covariances=stats, max_length=ceiling), plan._replace(pooled=pooled))
+def with_information(information):
+    return Observations(MANY, MANY * (math.expm1(information) + Policy().chance_covariance), MANY, MANY)
 
 
-def test_the_estimate_is_a_covariance_that_fades_and_is_wary_of_few_pairs():
-    assert stats_of([0.3, -0.1], mean_w=2, mean_c=5).estimate(Policy()) == pytest.approx([0.3, -0.1], rel=1e-5)
-    stats = CovarianceStats(np.zeros((4, 1)))
-    stats.add(np.array([[200], [0], [0], [200.0]]), Policy())
-    assert stats.estimate(Policy())[0] == pytest.approx(0.5)
-    stats.add(np.array([[100_000], [0], [0], [0.0]]), Policy())
-    assert stats.moments[3, 0] == pytest.approx(200 / np.e)
+def test_observations_are_covariances_whatever_the_means():
+    w, c = np.random.default_rng(0).multivariate_normal([2, 5], [[1, 0.3], [0.3, 1]], 50).T
+    moments = np.array([[50, 20], [w.sum(), w[:20].sum()], [c.sum(), c[:20].sum()], [w @ c, w[:20] @ c[:20]]])
+    expected = 49 * np.cov(w, c)[0, 1] + 19 * np.cov(w[:20], c[:20])[0, 1]
+    assert Observations.from_moments(moments, 7) == pytest.approx((50, expected, 20, 7))
 
 
-def test_growth_needs_the_count_at_which_the_forecast_pays():
-    needed = rule_of(stats_of([(np.e - 1) / 40] * 40)).thresholds().counts  # log(1 + total) is 1
-    assert needed[[0, 11, 17]] == pytest.approx([0.5 / 0.35, 0.5 / 0.02, 0.5 / 0.01], rel=1e-4)  # 0.36 / j - 0.01
-    assert needed[36:].min() > 1e20
+def test_the_width_follows_a_typical_count_the_information_and_min_gain():
+    policy, seen = Policy(), with_information(0.5)
+    assert width_after(seen, dim_step=1) == round(policy.width_scale * (10_000 * 0.5 / 0.06) ** policy.width_exponent)
+    assert width_after(seen, count=100) < width_after(seen) == width_after(seen, n_words=5000)
+    assert width_after(seen, n_words=48) == 48  # they span no more
+    assert width_after(with_information(0.1)) < width_after(seen) > width_after(seen, min_gain=0.2)
+    assert width_after(with_information(0)) == 32
 
 
-def test_growth_is_closed_without_covariance_and_open_without_a_min_gain():
-    assert rule_of(stats_of([0] * 8)).thresholds().counts.min() > 1e20
-    assert rule_of(stats_of([0] * 8), min_gain=0, ceiling=50).thresholds().counts.tolist() == [0] * 50
+def test_on_text_that_was_trained_before_what_the_floats_can_overfit_does_not_count():
+    seen, sizes = with_information(0.4), {"count": 32}  # a float for each token
+    assert width_after(seen, is_new_text=False, **sizes) == 32 < width_after(seen, **sizes)
 
 
-def test_cbow_asks_for_half_as_much_again():
-    skip_gram, cbow = (rule_of(stats_of([0.1] * 8), sg=sg).thresholds().counts for sg in (1, 0))
-    assert cbow == pytest.approx(1.5 * skip_gram)
+def test_z_must_call_for_it():
+    rich = with_information(5)
+    assert width_after(rich._replace(n_beyond=0)) == width_after(rich._replace(n_beyond=0.05 * MANY)) == 32
+    assert width_after(rich._replace(n_beyond=0.06 * MANY * 1.05**16), dim_penalty=1.05) == 32 + 16
+    assert width_after(Observations(9, 0, 9, 3), min_gain=0, dim_step=1) == 32 + 3  # as in the paper
 
 
-def test_pooled_rows_count_for_less():
-    alone, pooled = (rule_of(stats_of([total / 8] * 8), pooled=n).thresholds() for total, n in [(1, 1), (128, 1024)])
-    assert pooled.counts == pytest.approx(alone.counts)  # 1024 ** 0.7 is 128
+def test_a_rare_row_is_as_long_as_its_uses_pay_for():
+    model, plan = planned([1000, 7, 7, 6, 4, 1], Policy(small_table=2), min_gain=0.05)
+    assert np.minimum(length_limits(plan, "inputs"), 99).tolist() == [99, 99, 48, 32, 0, 0]
+    model.wv.vectors_lockf = np.array([0, 1, 1, 1, 1, 1], np.float32)
+    assert (length_limits(plan_of(model), "inputs") > 0).tolist() == [False, *[True] * 5]
 
 
-def test_the_trim_keeps_each_row_to_its_last_block_that_pays():
-    rule = rule_of(stats_of([1.01, 1.01, 0, 0, 0.11, 0.11, 0.02, 0.02]))  # blocks gain 1, nothing, 0.1 and 0.01
-    rows = RaggedRows.from_matrix(np.ones((5, 8), np.float32))
-    assert rule.trimmed_lengths(rows, np.array([0.4, 0.6, 4.9, 5.1, 51])).tolist() == [0, 2, 2, 6, 8]
+def test_new_entries_are_zeros_in_inputs_and_in_contexts_noise_that_falls_with_the_count():
+    def new_entries(seed):
+        model, plan = planned([4000] * 100 + [10] * 100, vector_size=232, epochs=1, seed=seed)
+        before = model.wv.vectors.copy()
+        Growth().begin_epoch(model.weight_stores, plan, 0, True)
+        assert np.array_equal(model.wv.vectors, before)
+        return model.syn1neg[:, 32:]
+
+    noise, deviation = new_entries(1), Policy().output_noise / 3**0.5
+    assert [noise[:100].std(), noise[100:].std()] == pytest.approx([deviation, deviation / 10], rel=0.03)
+    for other in (new_entries(2), np.roll(noise, 1, axis=0), np.roll(noise, 1, axis=1)):
+        assert abs(np.corrcoef(noise.ravel(), other.ravel())[0, 1]) < 0.04
 
 
-def test_the_trim_weighs_a_block_by_its_size_in_that_row():
-    rows = RaggedRows.from_matrix(np.array([[1, 1], [0.04, 0.04], [0.06, 0.06]], np.float32))
-    assert rule_of(stats_of([1.01, 1.01])).trimmed_lengths(rows, np.array([1e6, 10, 10])).tolist() == [2, 0, 2]
+@pytest.mark.parametrize("kind", [SDWord2Vec, SDFastText])
+@pytest.mark.parametrize("min_gain", [0.06, 0.2])
+def test_trimming_keeps_the_promised_cosine_with_the_fewest_blocks(kind, min_gain):
+    whole = []
+    hooks = Hooks(on_epoch_end=lambda model: whole.append(model.wv.vectors.copy()))
+    wv = kind(LEE, sg=1, epochs=10, min_gain=min_gain, initial_size=8, dim_step=8, callbacks=[hooks]).wv
+    kept = np.cumsum(whole[-1].astype(float) ** 2, axis=1) / (whole[-1].astype(float) ** 2).sum(axis=1)[:, None]
+    rows, longer = np.arange(len(wv)), np.flatnonzero(wv.lengths > 8)
+    assert wv.lengths.mean() < whole[-1].shape[1]
+    assert np.array_equal(wv.vectors, whole[-1][:, : wv.vector_size] * (np.arange(wv.vector_size) < np.c_[wv.lengths]))
+    assert kept[rows, wv.lengths - 1].min() >= math.exp(-min_gain) - 1e-6
+    assert kept[longer, wv.lengths[longer] - 9].max() < math.exp(-min_gain)
+    assert wv.vectors.any(axis=0).all()
 
 
-@pytest.mark.parametrize(("repeated", "spare"), [(False, 0), (True, 16)])
-def test_a_run_trims_no_row_below_where_it_began(repeated, spare):
-    model, plan = planned(initial_size=4)
-    weights, trimmer = model.weight_stores, Trimmer(model.weight_stores)
-    weights.inputs.replace(RaggedRows.from_matrix(np.ones((len(model.wv), 40), np.float32)))
-    weights.covariances = stats_of([0] * 40)
-    trimmer.trim(plan, repeated=repeated, pack=True)
-    assert set(weights.inputs.rows.lengths) == {max(4, spare)}
+def test_a_run_trims_no_row_below_where_it_began(model):
+    lengths, model.min_gain = model.wv.lengths.copy(), 5
+    train_more(model)
+    assert np.array_equal(model.wv.lengths, lengths)
 
 
+@pytest.mark.parametrize("text", [LEE, [["one", "short", "text"]]], ids=["news", "tiny"])
+@pytest.mark.parametrize("settings", [{}, {"sg": 1}, {"hs": 1, "negative": 0}], ids=str)
+def test_a_vector_size_is_used_to_its_last_column(text, settings):
+    wv = SDWord2Vec(text, vector_size=300, min_count=1, sample=0, **settings).wv
+    assert set(wv.lengths) == {300}
+    assert wv.vectors.std(axis=0).min() > 0
+
+
+def test_a_model_of_an_earlier_release_trains_on_at_one_width():
+    model = SDWord2Vec.load(FIXTURES / "format-4.model")
+    lengths, text = model.wv.lengths.copy(), np.random.default_rng(0).choice(model.wv.index_to_key, (500, 10)).tolist()
+    train_more(model, text, callbacks=[Hooks(on_epoch_end=lambda model: lengths.fill(len(set(model.wv.lengths))))])
+    assert set(lengths) == {1}
+
+
+def test_the_rotation_keeps_the_products_of_whole_rows_and_sorts_the_dimensions():
+    model, plan = planned([50] * 200, vector_size=40)
+    model.wv.vectors, model.syn1neg = np.random.default_rng(0).normal(size=(2, 200, 40)).astype(np.float32)
+    products = model.wv.vectors @ model.syn1neg.T
+    rotate_to_principal_axes(model.weight_stores, plan)
+    np.testing.assert_allclose(model.wv.vectors @ model.syn1neg.T, products, atol=1e-4)
+    assert (np.diff((model.wv.get_normed_vectors() ** 2).sum(axis=0)) < 0).all()
+
+
+@pytest.mark.parametrize("given", ["nothing", "a vector", "contexts", "a lock", "contexts, in a callback", "a run"])
+def test_only_axes_that_nobody_has_seen_are_rotated(monkeypatch, given):
+    (model := SDWord2Vec(vector_size=40)).build_vocab(LEE)
+    contexts, callbacks, rotations = np.full((len(model.wv), 40), 0.01), [], []
+    if given == "a vector":
+        model.wv["police"] = contexts[0]
+    elif given == "contexts":
+        model.syn1neg = contexts
+    elif given == "a lock":
+        model.wv.vectors_lockf = (np.arange(len(model.wv)) > 0).astype(np.float32)
+    elif given == "a run":
+        train_more(model)
+    elif given != "nothing":
+        callbacks.append(Hooks(on_train_begin=lambda model: setattr(model, "syn1neg", contexts)))
+    monkeypatch.setattr("sdgensim._train.growth.rotate_to_principal_axes", lambda *_: rotations.append(1))
+    train_more(model, epochs=3, callbacks=callbacks)
+    assert len(rotations) == (given == "nothing")
+
+
+@pytest.mark.threads
+def test_a_save_during_the_rotation_has_all_stores_on_the_same_axes(monkeypatch):
+    model, plan = planned([50] * 20, vector_size=8)
+    model.wv.vectors, model.syn1neg = np.random.default_rng(0).normal(size=(2, 20, 8)).astype(np.float32)
+    products, file, repack = model.wv.vectors @ model.syn1neg.T, io.BytesIO(), Store.repack
+    saver = threading.Thread(target=model.save, args=[file])
+
+    def save_between_two_stores(store, *arguments):
+        repack(store, *arguments)
+        if store is model.wv.row_store and not saver.ident:
+            saver.start()
+            saver.join(0.2)
+
+    monkeypatch.setattr(Store, "repack", save_between_two_stores)
+    rotate_to_principal_axes(model.weight_stores, plan)
+    saver.join()
+    saved = SDWord2Vec.load(io.BytesIO(file.getvalue()))
+    np.testing.assert_allclose(saved.wv.vectors @ saved.syn1neg.T, products, atol=1e-4)
+
+
+@pytest.mark.slow
 @pytest.mark.parametrize("sg", [0, 1])
-@pytest.mark.parametrize("dim_step", [4, 16], ids=["general", "tiles"])
-def test_only_rows_with_a_high_enough_count_grow(monkeypatch, sg, dim_step):
-    model, plan = planned(sg=sg, sample=0, initial_size=16, dim_step=dim_step)
-    counts = plan.effective_counts["inputs"]
-    needed = np.array([150] * 32 + [1500] * 16, np.float32)
-    monkeypatch.setattr(GrowthRule, "thresholds", lambda _: Thresholds(needed, 48, 48))
-    monkeypatch.setattr(Trimmer, "trim", lambda *_, **__: None)
-    train_more(model, epochs=20)
-    assert model.wv.lengths.tolist() == np.select([counts >= 1500, counts >= 150], [48, 32], 16).tolist()
+def test_real_text_grows_wide_and_the_same_words_shuffled_do_not(sg):
+    real, noise = (SDWord2Vec(text, sg=sg, epochs=10) for text in (wikipedia_sample(), shuffled(wikipedia_sample())))
+    assert noise.vector_size == noise.initial_size <= real.vector_size / 2
+
+
+UNDER_A_LIMIT = """
+import re, resource, sys
+from sdgensim import SDWord2Vec
+
+model = SDWord2Vec(vector_size=int(sys.argv[1]), workers=1)
+model.build_vocab_from_freq(dict.fromkeys(range(20_000), 100))
+in_use = 1024 * int(re.findall(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[0])
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 400_000_000,) * 2)
+model.train([list(range(20_000))], total_examples=1, epochs=1)
+"""
+
+
+@pytest.mark.skipif(sys.platform != "linux" or SANITIZED, reason="it limits the address space, as `ulimit -v` does")
+@pytest.mark.parametrize(("vector_size", "error"), [(800, ""), (8000, "MemoryError: there is no memory for 640 MB")])
+def test_training_takes_the_address_space_that_it_uses_or_names_the_lack(vector_size, error):
+    run = subprocess.run([sys.executable, "-c", UNDER_A_LIMIT, str(vector_size)], capture_output=True, text=True)
+    assert (run.returncode, error in run.stderr) == (bool(error), True)
 
 
 def test_rates_follow_a_power_of_the_count_within_bounds():
-    assert rate_factors(np.array([1, 7500, 30_000, 67_500, 1e9]), 0.5, Policy()) == pytest.approx([4, 2, 1, 2 / 3, 0.5])
+    assert rate_factors(np.array([1, 7500, 30_000, 67_500, 1e9]), 0.5, Policy()) == pytest.approx([8, 2, 1, 2 / 3, 0.5])
     assert rate_factors(np.array([1, 1e9]), 0, Policy()).tolist() == [1, 1]
 
 

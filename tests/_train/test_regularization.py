@@ -35,7 +35,7 @@ def test_a_pass_decays_every_word_alike_whatever_its_count():
 @pytest.mark.parametrize("sg", [0, 1])
 def test_it_aligns_and_shrinks_the_vectors(sg):
     def alignment_and_size(regularization):
-        model = SDWord2Vec(LEE, sg=sg, epochs=20, workers=1, regularization=regularization)
+        model = SDWord2Vec(LEE, sg=sg, workers=1, regularization=regularization)
         sizes = np.linalg.norm(model.wv.vectors, axis=1)
         products = (model.wv.vectors * model.syn1neg).sum(axis=1)
         return np.mean(products / sizes / np.linalg.norm(model.syn1neg, axis=1)), sizes.mean()

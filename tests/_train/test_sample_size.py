@@ -11,7 +11,6 @@ from sklearn.metrics import roc_auc_score
 
 from sdgensim import SDWord2Vec
 from sdgensim._train import sample_size
-from sdgensim._train.policy import Policy
 
 
 def repetition_of(**corpus):
@@ -45,15 +44,11 @@ def test_walks_get_longer_rows_that_predict_held_out_links():
     walks = [[node] for node in random.permutation(np.tile(np.arange(300), 10)).tolist()]
     for walk in walks * 19:
         walk.append(int(neighbours[walk[-1]][random.integers(len(neighbours[walk[-1]]))]))
-    wv = SDWord2Vec(walks, sg=1, vector_size=128, min_count=1).wv
+    wv = SDWord2Vec(walks, sg=1, min_count=1).wv
     unit = np.array([wv.get_vector(node, norm=True) for node in range(300)])
     asked = held_out | np.triu(~links, 1)
     assert roc_auc_score(held_out[asked], (unit @ unit.T)[asked]) > 0.9
     assert 64 <= wv.lengths.mean() < 66
-
-
-def test_only_a_small_vocabulary_gets_a_discount():
-    assert [sample_size.discount(n_words, Policy()) for n_words in (10, 5000, 10**6)] == [5, 2, 1]
 
 
 def test_a_runs_own_counts():
@@ -92,4 +87,4 @@ def test_an_update_with_much_to_teach_lengthens_its_own_words():
 def test_a_corpus_that_repeats_itself_gets_rows_that_are_no_longer_and_not_much_shorter():
     text, settings = topical(128, n_sentences=1500), {"sg": 1, "sample": 0, "initial_size": 8, "dim_step": 8}
     once, often = (SDWord2Vec(text * times, epochs=20 // times, **settings).wv.lengths.mean() for times in (1, 20))
-    assert 4 * settings["initial_size"] < 0.6 * once < often < 1.05 * once
+    assert 4 * settings["initial_size"] < often == pytest.approx(once, rel=0.05)

@@ -1,4 +1,4 @@
-"""Rows that grow while other threads train them. `make asan` runs this under AddressSanitizer."""
+"""Many threads, which pause for the model to grow. `make asan` runs this under AddressSanitizer."""
 
 import copy
 import multiprocessing
@@ -12,8 +12,6 @@ import pytest
 from corpora import LEE, Hooks, topical, train_more
 
 from sdgensim import SDFastText, SDWord2Vec
-from sdgensim._store.ragged import RaggedRows
-from sdgensim._train import span
 
 pytestmark = pytest.mark.threads
 
@@ -21,14 +19,14 @@ pytestmark = pytest.mark.threads
 @pytest.mark.parametrize(
     "settings", [{"sg": 1}, {"sg": 0}, {"sg": 0, "hs": 1}, {"sg": 1, "dim_step": 3, "l2_penalty": 0.01}]
 )
-def test_many_threads_grow_rows_at_once(variant, settings):
+def test_many_threads_train_a_model_that_grows(variant, settings):
     model = SDWord2Vec(LEE, vector_size=203, workers=16, batch_words=200, min_gain=0, epochs=2, **settings)
     assert model.wv.lengths.max() == 203
     assert np.isfinite(model.wv.vectors).all()
 
 
 @pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 0}, {"sg": 1, "hs": 1}])
-def test_many_threads_grow_ngrams_at_once(variant, settings):
+def test_many_threads_train_ngrams_that_grow(variant, settings):
     wv = SDFastText(LEE[:100], vector_size=91, workers=16, batch_words=200, min_gain=0, epochs=2, **settings).wv
     assert wv.ngrams.lengths.max() == 91
     assert np.isfinite(wv.vectors).all()
@@ -69,7 +67,7 @@ def test_a_store_that_one_thread_holds_blocks_neither_a_forked_child_nor_another
     holding, done, other = threading.Event(), threading.Event(), copy.deepcopy(trained_once.wv)
 
     def hold():
-        with model.wv.row_store._lock:
+        with model.wv.row_store.lock:
             holding.set()
             done.wait()
 
@@ -88,12 +86,3 @@ def test_a_store_that_one_thread_holds_blocks_neither_a_forked_child_nor_another
         finally:
             done.set()
     assert child.exitcode == 0
-
-
-def test_rows_that_grow_as_forecast_never_make_the_threads_pause(monkeypatch):
-    copies, with_room = [], RaggedRows.with_room
-    monkeypatch.setattr(span, "SPARE_FLOATS", 64)
-    monkeypatch.setattr(RaggedRows, "with_room", lambda *arguments: copies.append(1) or with_room(*arguments))
-    model = SDWord2Vec(LEE * 10, sg=1, epochs=1, initial_size=16, min_gain=0.001, workers=2)
-    assert model.history[0]["mean_length"] > 24
-    assert len(copies) == 2  # the inputs and the contexts, before the epoch

@@ -18,7 +18,7 @@ from sdgensim._train.vocabulary import ALWAYS_KEPT, Vocabulary
 from sdgensim._train.weights import Weights
 
 TEXT = topical(128, n_sentences=8000)
-SETTINGS = Settings(Objective(1.006, 0, 16, 0), True, True, 5, True, 5, 0.07, 0.3, 1, False, 1, 4, 16, seed=0)
+SETTINGS = Settings(Objective(1.002, 0, 16, 0), True, True, 5, True, 5, 0.06, 0.3, 1, False, 1, 4, 16, seed=0)
 
 
 def new_trainer(**policy):
@@ -47,7 +47,7 @@ def test_it_learns_topics_and_lengths():
 
 
 def test_the_policy_decides_by_its_values():
-    assert run(new_trainer(forecast=0))[1].longest == SETTINGS.initial_size
+    assert run(new_trainer(width_scale=0))[1].longest == SETTINGS.initial_size
 
 
 def test_pickled_weights_train_as_the_originals_do():

@@ -1,4 +1,6 @@
 import shutil
+from collections import Counter
+from itertools import chain
 
 import cache
 import graphs
@@ -8,6 +10,7 @@ import peers
 import pytest
 import run
 import threads
+import twins
 from corpora import LEE, WORDSIM
 from gensim.test.utils import datapath
 from gensim.utils import save_as_line_sentence
@@ -40,6 +43,18 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     run.main([*command, "peers", "sizes", "--sizes", "20"])
     assert (pairs / "page.md").read_text("utf-8").count("| CBOW | gensim-20 |") >= 3  # its scores, speeds and costs
     assert {"sizes", "curve"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
+
+
+def test_twins_are_a_few_renamed_uses_and_count_as_found_among_the_ten_nearest():
+    text = [["one", "two", "three", "common", "common"]] * 20_000 + [["rare"]]
+    renamed = list(twins.with_twins(text))
+    assert [[word.partition("#")[0] for word in sentence] for sentence in renamed] == text
+    counts = {word: count for word, count in Counter(chain(*renamed)).items() if "#" in word}
+    assert sorted(counts.values()) == sorted(int(word.partition("#")[2]) for word in counts) == [20, 50, 150]
+
+    angles = np.array([0, 1, *np.linspace(0.01, 0.1, 10) * -1])  # ten others are nearer to the common word alone
+    found = twins.twins_found(["a", "a#50", *"bcdefghijk"], np.column_stack([np.cos(angles), np.sin(angles)]))
+    assert found == {"rare 50": 1, "common 50": 0}
 
 
 def test_holding_frequency_fixed_removes_its_effect_and_no_other():

@@ -4,7 +4,6 @@
 
 #define sd_load(place) __atomic_load_n(place, __ATOMIC_ACQUIRE)
 #define sd_store(place, value) __atomic_store_n(place, value, __ATOMIC_RELEASE)
-#define sd_try_lock(place) (!__atomic_exchange_n(place, 1, __ATOMIC_ACQUIRE))
 
 /* Denormals, which the far end of p(z|w,c) produces, are many times slower than zeros. */
 #if defined(__x86_64__)
