@@ -27,7 +27,7 @@ from ._store.store import Store
 from ._store.view import checked_matrix, resized
 from ._text.corpus import check_corpus
 from ._vectors import editing, evaluation, exchange, hashed, lookup, queries, saving, shrinking, subwords, texts
-from ._vectors.copies import assemble, check_order, note_dtype, plain_copy, rows_of, with_rows
+from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
 from ._vectors.corpora import source_of
 from ._vectors.exchange import contents_of, from_contents
 from ._vectors.keys import check_keys
@@ -180,8 +180,7 @@ class SDKeyedVectors(KeyedVectors):
         """Whether the first dimensions matter most, as they do in vectors that sdgensim has trained or rotated."""
         if self.known_in_order or 2 * self.row_store.from_noise.sum() > len(self):
             return True
-        lengths = self.row_store.rows.lengths  # no other program leaves most rows short
-        return bool(2 * np.count_nonzero((lengths > 0) & (lengths < lengths.max(initial=0))) > len(self))
+        return compression.is_in_order(self.row_store.rows)
 
     def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
         """A read-only copy of a key's vector.
@@ -307,7 +306,7 @@ class SDKeyedVectors(KeyedVectors):
     def shrink(self, megabytes: float | None = None, *, words: int | None = None) -> SDKeyedVectors:
         """A copy whose safetensors file has at most this size, and that keeps as many neighbours as it can.
 
-        It chooses a rotation, each row's length, and the bits of the codes. The rarest n-grams may go.
+        It chooses a rotation, and each row's length and bits. The rarest n-grams may go.
 
         Parameters
         ----------
@@ -391,8 +390,8 @@ class SDKeyedVectors(KeyedVectors):
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.
 
-        Dimensions are learned in order of importance, so rows are only cut short: the entries that
-        matter least to their word go first. It favours frequent words, and warns unless `dims_in_order`; see `shrink`.
+        Rows are cut short, those of rare words first. Unless `dims_in_order`, they are first rotated onto their
+        principal axes. For a small file, `shrink` loses less, since it takes bits before it takes dimensions.
 
         Parameters
         ----------
@@ -411,8 +410,9 @@ class SDKeyedVectors(KeyedVectors):
         """
         check(mean_length=mean_length)
         check_keys(self)
-        if mean_length < (rows := self.row_store.snapshot()).longest:
-            check_order(self, "compress()")
+        rows = self.row_store.snapshot()
+        if mean_length * len(rows) < rows.lengths.sum() and not self.dims_in_order:
+            return type(self).from_keyedvectors(self, pca=True).compress(mean_length)
         rows = rows.select(limit=compression.lengths_within(rows, self.expandos.get("count"), mean_length)).packed()
         return assemble(
             type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos, in_order=self.dims_in_order
@@ -548,7 +548,7 @@ class SDKeyedVectors(KeyedVectors):
             The copy.
         """
         rows = rows_of(vectors)
-        axes = compression.principal_axes(rows, vectors.vector_size) if pca else None
+        axes = rows.principal_axes(vectors.vector_size) if pca else None
 
         def copied(kind: Any, original: KeyedVectors, rows: Rows) -> Any:
             result = with_rows(
@@ -772,8 +772,10 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         SDFastTextKeyedVectors
             The smaller copy.
         """
-        self.ngrams.known_in_order = self.dims_in_order  # they share the words' axes
-        return with_ngrams(super().compress(mean_length), self, self.ngrams.compress(mean_length))
+        words = self if self.dims_in_order else type(self).from_keyedvectors(self, pca=True)
+        assert isinstance(words, SDFastTextKeyedVectors)
+        words.ngrams.known_in_order = True  # they share the words' axes
+        return with_ngrams(SDKeyedVectors.compress(words, mean_length), self, words.ngrams.compress(mean_length))
 
 
 def _with_subwords(cls: type[SDKeyedVectors]) -> Any:

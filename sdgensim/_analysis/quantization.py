@@ -1,12 +1,13 @@
 """Turning rows of floats into codes."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from .._store.coded import CODE_BITS, Codebook, CodedRows, packed_codes
+from .._kernels.rows import copy_runs
+from .._store.coded import CODE_BITS, Codebook, CodedRows, byte_counts, packed_codes
 from .._store.ragged import RaggedRows
-from .._store.rows import Rows, stored_mask
+from .._store.rows import Rows, divisors, stored_mask
 
 # For each number of bits, the step and the curve whose levels leave the least squared error on a standard Gaussian.
 GAUSSIAN_LEVELS = {2: (0.8929, 0.05678), 3: (0.4715, 0.02457), 4: (0.2405, 0.008721), 8: (0.01586, 6.634e-05)}
@@ -17,21 +18,29 @@ def quantized(rows: Rows, bits: int) -> Rows:
         return _halved(rows)
     if bits not in CODE_BITS:
         raise ValueError(f"`bits` must be 2, 3, 4, 8 or 16, not {bits!r}")
-    return encoded(rows, codebook(rows, int(bits)))
+    return encoded(rows, np.full(len(rows), bits, np.uint8), [codebook(rows, int(bits))])
 
 
-def encoded(rows: Rows, book: Codebook) -> CodedRows:
-    """Each row keeps its norm."""
+def encoded(rows: Rows, bits: np.ndarray, books: Sequence[Codebook]) -> CodedRows:
+    """Each row with its own number of `bits`. It keeps its norm."""
+    lengths, sizes = rows.lengths.copy(), byte_counts(rows.lengths, bits)
+    data, starts = np.empty(sizes.sum(), np.uint8), np.cumsum(sizes) - sizes
+    for book in books:
+        which = np.flatnonzero(bits == book.bits)
+        own = sizes[which].astype(np.int32)
+        copy_runs(_codes(rows.select(which), book), np.cumsum(own, dtype=np.int64) - own, data, starts[which], own)
+    unscaled = CodedRows.from_flat(data, lengths, bits, np.ones(len(rows), np.float32), books).norms()
+    return CodedRows.from_flat(data, lengths, bits, (rows.norms() / divisors(unscaled)).astype(np.float32), books)
+
+
+def _codes(rows: Rows, book: Codebook) -> np.ndarray:
     borders = (book.levels[1:] + book.levels[:-1]) / 2
     parts = [np.zeros(0, np.uint8)]
     for lengths, matrix in _levelled(rows):
         centres, steps = book.centres[: matrix.shape[1]], book.steps[: matrix.shape[1]]
         codes = _borders_below((matrix - centres) / np.where(steps > 0, steps, 1), borders)
         parts.append(packed_codes(codes, lengths, book.bits))
-    data, lengths = np.concatenate(parts), rows.lengths.copy()
-    unscaled = CodedRows.from_flat(data, lengths, np.ones(len(rows), np.float32), book).norms()
-    scales = rows.norms() / np.where(unscaled > 0, unscaled, 1)
-    return CodedRows.from_flat(data, lengths, scales.astype(np.float32), book)
+    return np.concatenate(parts)
 
 
 def _borders_below(entries: np.ndarray, borders: np.ndarray) -> np.ndarray:

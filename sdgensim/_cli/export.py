@@ -60,7 +60,5 @@ def _smaller(wv: SDKeyedVectors, arguments: Namespace) -> SDKeyedVectors:
     if arguments.size is not None or arguments.words is not None:
         wv = wv.shrink(arguments.size, words=arguments.words)
     if arguments.mean_length is not None:
-        wv = (wv if wv.dims_in_order else SDKeyedVectors.from_keyedvectors(wv, pca=True)).compress(
-            arguments.mean_length
-        )
+        wv = wv.compress(arguments.mean_length)
     return wv if arguments.bits is None else wv.quantize(arguments.bits)

@@ -15,7 +15,7 @@ from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 
-FORMAT_VERSION = 4
+FORMAT_VERSION = 5
 
 Record = dict[str, Any]
 
@@ -83,7 +83,7 @@ MODEL = Layout(
         *("repetition", "raw_repetition", "rare_counts"),
     ),
     stores=("syn1neg", "syn1"),
-    derived=("ceiling", "evidence", "random"),
+    derived=("ceiling", "random"),
 )
 SUBWORD_VECTORS = replace(VECTORS, plain=(*VECTORS.plain, "ngrams", "min_n", "max_n", "bucket", "vectors_vocab_lockf"))
 SUBWORD_MODEL = replace(MODEL, plain=(*MODEL.plain, "min_n", "max_n", "bucket", "word_ngrams"))
@@ -105,9 +105,9 @@ def saved_rows(record: Record, name: str) -> Rows | None:
     if values is None:
         return None
     if coding := record.get("coding"):
-        book = Codebook(*(coding[field] for field in Codebook._fields))
+        books = [Codebook(**book) for book in coding["books"]]
         try:
-            return CodedRows.from_flat(np.ascontiguousarray(values), lengths, coding["scales"], book)
+            return CodedRows.from_flat(np.ascontiguousarray(values), lengths, coding["bits"], coding["scales"], books)
         except ValueError as error:
             raise ValueError(f"the saved file is inconsistent: {error}") from None
     if not (
@@ -125,7 +125,9 @@ def saved_rows(record: Record, name: str) -> Rows | None:
 
 def coding_of(rows: Rows) -> dict[str, Any] | None:
     """What codes need beside their bytes and lengths, or None for floats."""
-    return {**rows.book._asdict(), "scales": rows.scales} if isinstance(rows, CodedRows) else None
+    if not isinstance(rows, CodedRows):
+        return None
+    return {"books": [book._asdict() for book in rows.books], "bits": rows.bits, "scales": rows.scales}
 
 
 def plain_generator(random: Any) -> Any:
@@ -149,11 +151,12 @@ def _from_format_1(layout: Layout, state: Record) -> Record:
     del state["format_version"]
     side_files = state.pop("side_files", {})
     state |= dict.fromkeys(side_files)
-    private = {"_ceiling": "ceiling", "_moments": "evidence", "_from_noise": "from_noise"}
+    private = {"_ceiling": "ceiling", "_from_noise": "from_noise"}
     private |= {"_learned_width": "learned_width", "_integer_keys": "integer_keys"}
     record = {new: state.pop(old) for old, new in private.items() if new in layout.derived}
     if layout is MODEL:
         state.pop("load", None)  # gensim's guard against calling it on an instance
+        del state["_moments"]  # the later `evidence`
     if layout is ENCODER:
         numbers, rare, vectors, groups = (
             state.pop(name, None) for name in ("_numbers", "_rare", "_vectors", "_groups")
@@ -176,5 +179,16 @@ def _from_format_3(layout: Layout, record: Record) -> Record:
     return record
 
 
+def _from_format_4(layout: Layout, record: Record) -> Record:
+    """In format 4 all rows had the same bits, and a model kept the `evidence` for growth that a run now measures."""
+    record.pop("evidence", None)
+    if coding := record.get("coding"):
+        book, scales = {field: coding[field] for field in Codebook._fields}, coding["scales"]
+        record["coding"] = {"books": [book], "bits": np.full(len(scales), book["bits"]), "scales": scales}
+    return record
+
+
 # For each earlier version, the step to the next.
-MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = {1: _from_format_1, 2: _from_format_2, 3: _from_format_3}
+MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = dict(
+    enumerate([_from_format_1, _from_format_2, _from_format_3, _from_format_4], start=1)
+)

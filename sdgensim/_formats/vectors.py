@@ -10,14 +10,14 @@ import numpy as np
 from .._base.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from .._base.settings import check
 from .._base.types import INTEGERS, FilePath
-from .._store.coded import Codebook, CodedRows
+from .._store.coded import CODE_BITS, Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
 from .._text.reader import decode_runs
 from . import tensors
 from .tensors import Format, Parts, narrowest
 
-FORMAT = Format("sdgensim-vectors", 2, "save_safetensors()")
+FORMAT = Format("sdgensim-vectors", 3, "save_safetensors()")
 END_OF_KEY, INTEGER_MARK = b"\xff", b"\xfe"  # UTF-8 has neither
 FEW_SCALES = 256  # so many distinct ones take a byte a row
 NGRAMS = "ngram_"  # before the names of their tensors and metadata, which are otherwise like the words'
@@ -88,9 +88,12 @@ def key_bytes(keys: Sequence[Any], counts: np.ndarray | None) -> int:
     return sum(array.nbytes for array in parts.tensors.values())
 
 
-def length_bytes(lengths: np.ndarray) -> int:
+def layout_bytes(lengths: np.ndarray, bits: np.ndarray | None = None) -> int:
+    """What the rows' lengths and numbers of bits take in a file."""
     _add_lengths(parts := Parts({}, {}), lengths)
-    return len(parts.tensors["lengths_zlib"])
+    if bits is not None:
+        parts.add_deflated("bits", bits.astype(np.uint8))
+    return sum(array.nbytes for array in parts.tensors.values())
 
 
 def _add_keys(parts: Parts, keys: Sequence[Any]) -> None:
@@ -174,27 +177,41 @@ def _counts(parts: Parts, n_keys: int) -> np.ndarray | None:
 def add_rows(parts: Parts, rows: Rows) -> None:
     _add_lengths(parts, rows.lengths)
     if isinstance(rows, CodedRows):
-        book = rows.book
-        parts.tensors.update(codes=rows.flat_codes(), scales=rows.scales, centres=book.centres, steps=book.steps)
+        parts.tensors.update(codes=rows.flat_codes(), scales=rows.scales)
+        parts.add_deflated("bits", rows.bits)
+        for bits, curve, centres, steps in rows.books:
+            parts.tensors.update({f"centres_{bits}": centres, f"steps_{bits}": steps})
+            parts.metadata[f"curve_{bits}"] = repr(curve)
         distinct, codes = np.unique(rows.scales, return_inverse=True)
         if 0 < len(distinct) <= min(FEW_SCALES, len(rows) * 3 // 4):
             parts.tensors.update(scales=distinct, scale_codes=codes.astype(np.uint8))
-        parts.metadata.update(bits=str(book.bits), curve=repr(book.curve))
     else:
         parts.tensors["values"] = rows.flat()
 
 
 def rows_in(parts: Parts, width: int) -> Rows:
-    (tensors, metadata), lengths = parts, _lengths(parts, width)
+    tensors, lengths = parts.tensors, _lengths(parts, width)
     if "codes" in tensors:
-        centres, steps = np.array(tensors["centres"]), np.array(tensors["steps"])
-        book = Codebook(int(metadata["bits"]), float(metadata["curve"]), centres, steps)
+        bits, books = _codebooks(parts, len(lengths))
         scales = tensors["scales"]
         scales = scales[parts.whole_numbers("scale_codes", len(scales) - 1)] if "scale_codes" in tensors else scales
-        return CodedRows.from_flat(tensors["codes"], lengths, scales, book)
+        return CodedRows.from_flat(tensors["codes"], lengths, bits, scales, books)
     values = tensors["values"]
     if values.dtype.kind != "f" or len(values) != lengths.sum():
         raise ValueError("`values` are not the floats that `lengths` promises")
     if not all(np.isfinite(values[at : at + BATCH_FLOATS]).all() for at in range(0, len(values), BATCH_FLOATS)):
         raise ValueError("the vectors hold NaN or infinity")
     return RaggedRows.from_flat(values, lengths)
+
+
+def _codebooks(parts: Parts, n_rows: int) -> tuple[np.ndarray, list[Codebook]]:
+    """And each row's number of bits."""
+
+    def book(bits: int, suffix: str) -> Codebook:
+        centres, steps = (np.array(parts.tensors[name + suffix]) for name in ("centres", "steps"))
+        return Codebook(bits, float(parts.metadata["curve" + suffix]), centres, steps)
+
+    if "bits_zlib" not in parts.tensors:  # up to version 2, all rows had the same
+        return np.full(n_rows, bits := int(parts.metadata["bits"])), [book(bits, "")]
+    books = [book(bits, f"_{bits}") for bits in CODE_BITS if f"curve_{bits}" in parts.metadata]
+    return np.frombuffer(parts.inflated("bits"), np.uint8), books

@@ -10,8 +10,10 @@ cdef class RowReader:
     cdef const Slot[::1] slots
     cdef const int64_t[::1] offsets
     cdef const int32_t[::1] lengths
-    cdef const float[::1] scales, centres, steps, levels
-    cdef int bits
+    cdef const uint8_t[::1] bits
+    cdef const float[::1] scales
+    cdef float[:, ::1] centres, steps, levels  # by the number of bits
+    cdef int float_bytes  # 0 for codes
     cdef int64_t n_rows
 
     cdef bint check(self, int64_t index) except False nogil

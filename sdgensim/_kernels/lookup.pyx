@@ -6,7 +6,7 @@ from libc.math cimport sqrt
 from libc.stdint cimport int64_t, uint8_t, uint16_t
 from libc.string cimport memcpy
 
-from .simd cimport from_half, load_int32, load_int64
+from .simd cimport from_half
 
 import numpy as np
 
@@ -19,13 +19,17 @@ cdef class RowReader:
 
     def __init__(self, rows):
         self.n_rows = len(rows)
-        if hasattr(rows, "book"):
+        if hasattr(rows, "books"):
             self.data, self.offsets, self.lengths, self.scales = rows.data, rows.offsets, rows.lengths, rows.scales
-            self.bits, _, self.centres, self.steps = rows.book
-            self.levels = rows.book.levels
+            self.bits, width = rows.bits, max([len(book.steps) for book in rows.books])
+            centres, steps, levels = (zeros((9, size), float32) for size in (width, width, 256))
+            for book in rows.books:
+                centres[book.bits, : len(book.steps)], steps[book.bits, : len(book.steps)] = book.centres, book.steps
+                levels[book.bits, : 1 << book.bits] = book.levels
+            self.centres, self.steps, self.levels = centres, steps, levels
         else:
             self.data, self.slots = rows.values.view(np.uint8), np.ascontiguousarray(rows.slots)
-            self.bits = 8 * rows.values.itemsize
+            self.float_bytes = rows.values.itemsize
 
     def vector(self, int64_t index, int width, bint unit):
         """A read-only copy of a row as float32, filled with zeros or cut to `width`, and of norm 1 if `unit`."""
@@ -58,22 +62,22 @@ cdef class RowReader:
     cdef int read(self, int64_t index, float *out, int width, bint unit) noexcept nogil:
         """Write a row's stored entries, and return their number."""
         cdef const uint8_t *row
-        cdef int j, length, at, pair
+        cdef int j, length, bits, at, pair
         cdef double square = 0
-        if self.bits > 8:
-            length = min(load_int32(&self.slots[index].length), width)  # before the offset: see rows.pxd
-            row = &self.data[0] + load_int64(&self.slots[index].offset) * (self.bits // 8)
-            if self.bits == 32:
+        if self.float_bytes:
+            length = min(self.slots[index].length, width)
+            row = &self.data[0] + self.slots[index].offset * self.float_bytes
+            if self.float_bytes == 4:
                 memcpy(out, row, length * sizeof(float))
-            for j in range(length if self.bits == 16 else 0):
+            for j in range(length if self.float_bytes == 2 else 0):
                 out[j] = from_half((<const uint16_t *>row)[j])
         else:
-            length, row = min(self.lengths[index], width), &self.data[0] + self.offsets[index]
+            length, bits, row = min(self.lengths[index], width), self.bits[index], &self.data[0] + self.offsets[index]
             for j in range(length):
-                at = j * self.bits
-                pair = row[at // 8] | (row[at // 8 + 1] << 8 if at % 8 + self.bits > 8 else 0)
-                out[j] = self.levels[pair >> at % 8 & (1 << self.bits) - 1] * self.steps[j] + self.centres[j]
-                out[j] *= self.scales[index]
+                at = j * bits
+                pair = row[at // 8] | (row[at // 8 + 1] << 8 if at % 8 + bits > 8 else 0)
+                level = self.levels[bits, pair >> at % 8 & (1 << bits) - 1]
+                out[j] = (level * self.steps[bits, j] + self.centres[bits, j]) * self.scales[index]
         for j in range(length if unit else 0):
             square += <double>out[j] * out[j]
         cdef float norm = sqrt(square)

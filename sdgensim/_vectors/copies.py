@@ -1,7 +1,6 @@
 """New vectors from keys and rows, or from other vectors."""
 
 import copy
-import warnings
 from collections.abc import Callable, Sequence
 from typing import Any, TypeVar
 
@@ -68,15 +67,6 @@ def plain_copy(vectors: KeyedVectors, width: int | None) -> KeyedVectors:
     plain.vectors = view.rows.padded(plain.vector_size)
     _set_vocabulary(plain, vectors.index_to_key, vectors.expandos)
     return plain
-
-
-def check_order(vectors: KeyedVectors, use: str) -> None:
-    if not vectors.dims_in_order:
-        warnings.warn(
-            f"{use} keeps the first dimensions, but these are in no order of importance. Use shrink(), or first "
-            "SDKeyedVectors.from_keyedvectors(vectors, pca=True)",
-            stacklevel=3,
-        )
 
 
 def falling_counts(n_keys: int) -> np.ndarray:

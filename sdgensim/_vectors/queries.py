@@ -15,7 +15,6 @@ from .._base.types import KEY_TYPES
 from .._search import neighbours
 from .._store.view import View, checked_matrix
 from .candidates import candidate_rows, check_any_known, cosines_of, listed_candidates, name_of
-from .copies import check_order
 from .keys import check_keys
 from .lookup import checked_query, mean_vector, normalized, vectors_of
 from .subwords import known_ngrams, no_vector
@@ -48,7 +47,7 @@ def most_similar(
     topn, clip_start, clip_end, restrict_vocab, indexer
         As in gensim.
     dims : int, optional
-        First cut every vector to this many dimensions.
+        First cut every vector to this many dimensions. It is refused unless `dims_in_order`.
     candidates : list of keys, optional
         Search only among these, at a cost that follows their number. Those with no vector are passed over; with
         `topn=None`, which gives a cosine for each candidate, they get minus infinity.
@@ -66,8 +65,11 @@ def most_similar(
     'officers'
     """
     check(dims=dims)
-    if dims is not None and dims < self.vector_size:
-        check_order(self, "`dims`")
+    if dims is not None and dims < self.vector_size and not self.dims_in_order:
+        raise ValueError(
+            "`dims` keeps the first dimensions, but these are in no order of importance; search "
+            "SDKeyedVectors.from_keyedvectors(vectors, pca=True), which has the same cosines"
+        )
     searched = _slice_of(restrict_vocab)
     searched = searched if searched.stop else slice(clip_start, clip_end or None)
     if indexer is not None and (dims is not None or candidates is not None):

@@ -62,7 +62,10 @@ def save(
     self.add_lifecycle_event(
         "saving", fname_or_handle=target, separately=str(separately), sep_limit=sep_limit, ignore=ignore
     )
-    pickles.write(fname_or_handle, list(parts_of(self, separately, sep_limit, ignore)), pickle_protocol)
+    store = self.weight_stores.inputs if hasattr(self, "weight_stores") else self.row_store
+    with store.lock:  # or else training might rotate the stores between two copies
+        parts = list(parts_of(self, separately, sep_limit, ignore))
+    pickles.write(fname_or_handle, parts, pickle_protocol)
 
 
 def parts_of(

@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import math
 import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from .._analysis.allocation import Allocation, allocate, word_weights
 from .._analysis.pooling import word_shares
-from .._analysis.shrinking import ERRORS, N_SCALES, Shrinker, Table
+from .._analysis.shrinking import N_SCALES, Table, axes_of
 from .._base.settings import check
 from .._formats import vectors as vector_files
 from .._formats.vectors import Contents
@@ -20,10 +21,8 @@ from .copies import falling_counts
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
 
-# Tuned on gensim's CBOW, our skip-gram and Facebook's fastText, for the score and for neighbours.
-WORD_POWER = 0.65  # a word weighs its count to this power if there is no room, and all weigh alike if 4 bits fit whole
-NGRAM_SHARE = 0.3  # all n-grams together weigh this much beside all words
-HEADER_BYTES = 900  # for each table, at most
+NGRAM_SHARE = 0.3  # all n-grams together weigh this much beside all words; tuned on Facebook's fastText
+HEADER_BYTES, BOOK_BYTES = 900, 250  # for each table and for each of its codebooks, at most
 
 
 def most_frequent(contents: Contents, n_words: int) -> Contents:
@@ -40,43 +39,38 @@ def shrunk(contents: Contents, budget: float) -> Contents:
     if not contents.rows.longest:
         raise ValueError("these vectors have no entries, so nothing can make their file smaller")
     parts = [part for part in parts if part.rows.longest]
-    # Rows of many lengths are in order already, and a rotation would lengthen the short ones.
-    rotate = not contents.in_order or np.ptp(contents.rows.lengths) == 0
-    shrinker = Shrinker(_tables(parts, budget), contents.width, rotate)
+    tables = _tables(parts, budget)
+    allocators = [table.allocator for table in tables]
 
-    def size_of(lengths: list[np.ndarray], bits: int) -> int:
-        """But for the lengths themselves. A part of the n-grams' keys is taken to compress as all do."""
-        n_rows = [len(lengths[0]), *(int(np.count_nonzero(each)) for each in lengths[1:])]
-        shares = (size * count / len(part.keys) for size, count, part in zip(key_bytes, n_rows, parts, strict=False))
-        return round(sum(shares)) + sum(map(_coded_bytes, lengths, n_rows, [bits] * len(parts)))
+    def size_of(plan: Sequence[Allocation]) -> float:
+        """But for the lengths and bits themselves. A part of the n-grams' keys is taken to compress as all do."""
+        n_rows = [len(table.kept(each.lengths)) for table, each in zip(tables, plan, strict=True)]
+        keys = sum(size * count / len(part.keys) for size, count, part in zip(key_bytes, n_rows, parts, strict=False))
+        return keys + sum(map(_coded_bytes, plan, n_rows))
 
-    def chosen(lengths: list[np.ndarray]) -> list[Contents]:
-        return [
-            contents,
-            *(_selected(part, np.flatnonzero(each)) for part, each in zip(parts[1:], lengths[1:], strict=True)),
-        ]
+    def chosen(plan: Sequence[Allocation]) -> list[Contents]:
+        ngrams = zip(parts[1:], plan[1:], strict=True)
+        return [contents, *(_selected(part, np.flatnonzero(each.lengths)) for part, each in ngrams)]
 
-    def exact_size(lengths: list[np.ndarray], bits: int) -> int:
-        stored = [lengths[0], *(each[each > 0] for each in lengths[1:])]
-        keys = key_bytes[0] + sum(vector_files.key_bytes(part.keys, part.counts) for part in chosen(lengths)[1:])
-        return keys + sum(_coded_bytes(each, len(each), bits) + vector_files.length_bytes(each) for each in stored)
+    def exact_size(plan: Sequence[Allocation]) -> int:
+        size = key_bytes[0] + sum(vector_files.key_bytes(part.keys, part.counts) for part in chosen(plan)[1:])
+        for table, each in zip(tables, plan, strict=True):
+            kept = table.kept(each.lengths)
+            size += _coded_bytes(each, len(kept)) + vector_files.layout_bytes(each.lengths[kept], each.bits[kept])
+        return size
 
-    shortest = min(ERRORS), shrinker.lengths(min(ERRORS), price=1e9)
-    if (least := exact_size(shortest[1], shortest[0])) > budget:
+    if (least := exact_size([each.at(price=1e9) for each in allocators])) > budget:
         raise ValueError(
             f"{len(contents.keys):,} words need at least {math.ceil(least / 1e3) / 1e3:g} MB, and would be poor at "
             "that size; allow more, or keep only the most frequent with `words`"
         )
     allowed = 0.998 * budget
-    while True:
-        bits, lengths = shrinker.best_within(allowed, size_of) or shortest
-        if (excess := exact_size(lengths, bits) - budget) <= 0:
-            break
+    while (excess := exact_size(plan := allocate(allocators, allowed, size_of)) - budget) > 0:
         allowed -= excess + 0.002 * budget
-    width = max(int(each.max()) for each in lengths)
+    width = max(int(each.lengths.max()) for each in plan)
     words, *ngrams = (
-        part._replace(rows=shrinker.coded(number, lengths[number], bits), width=width, in_order=True)
-        for number, part in enumerate(chosen(lengths))
+        part._replace(rows=table.coded(each), width=width, in_order=True)
+        for part, table, each in zip(chosen(plan), tables, plan, strict=True)
     )
     if ngrams and not ngrams[0].keys:
         warnings.warn("at this size there is no room for n-grams, so unknown words get no vectors", stacklevel=3)
@@ -86,14 +80,15 @@ def shrunk(contents: Contents, budget: float) -> Contents:
 
 
 def _tables(parts: list[Contents], budget: float) -> list[Table]:
-    room = min(budget / (len(parts[0].keys) * parts[0].width / 2), 1)
-    words = word_shares(parts[0].counts, len(parts[0].keys)) ** (WORD_POWER * (1 - room))
-    tables = [Table(parts[0].rows, words / words.sum())]
+    words, width = parts[0], parts[0].width
+    weights = word_weights(words.counts, len(words.keys), room=budget / (len(words.keys) * width / 2))  # at 4 bits
+    # Rows of many lengths are in order already, and a rotation would lengthen the short ones.
+    axes = None if words.in_order and np.ptp(words.rows.lengths) else axes_of(words.rows, weights, width)
+    tables = [Table(words.rows, weights, width, axes, optional=False)]
     for part in parts[1:]:  # an n-gram adds to a mean, so its norm counts
         weights = word_shares(part.counts, len(part.keys)) * (part.rows.squares() + 1e-30)
-        tables.append(
-            Table(part.rows.select(limit=parts[0].width), NGRAM_SHARE * weights / weights.sum(), optional=True)
-        )
+        weights *= NGRAM_SHARE / weights.sum()
+        tables.append(Table(part.rows.select(limit=width), weights, width, axes, optional=True))
     return tables
 
 
@@ -104,17 +99,22 @@ def _selected(contents: Contents, rows: np.ndarray) -> Contents:
     return contents._replace(keys=keys, rows=contents.rows.select(rows), counts=counts)
 
 
-def _coded_bytes(lengths: np.ndarray, n_rows: int, bits: int) -> int:
+def _coded_bytes(allocation: Allocation, n_rows: int) -> int:
     scales = min(4 * n_rows, n_rows + 4 * N_SCALES) + 4 * min(n_rows, N_SCALES // 3)
-    return HEADER_BYTES + int(byte_counts(lengths, bits).sum()) + scales + 8 * int(lengths.max(initial=0))
+    lengths, bits = allocation
+    books = sum(BOOK_BYTES + 8 * int(lengths[bits == each].max()) for each in np.flatnonzero(np.bincount(bits)))
+    return HEADER_BYTES + int(allocation.sizes.sum()) + scales + books
 
 
 def _bytes_as_stored(contents: Contents) -> int:
     rows = contents.rows
-    size = HEADER_BYTES + vector_files.length_bytes(rows.lengths)
-    if isinstance(rows, CodedRows):
-        return size + int(byte_counts(rows.lengths, rows.book.bits).sum()) + 4 * len(rows) + 8 * len(rows.book.steps)
-    return size + rows.dtype.itemsize * int(rows.lengths.sum(dtype=np.int64))
+    if not isinstance(rows, CodedRows):
+        floats = rows.dtype.itemsize * int(rows.lengths.sum(dtype=np.int64))
+        return HEADER_BYTES + vector_files.layout_bytes(rows.lengths) + floats
+    codes = int(byte_counts(rows.lengths, rows.bits).sum()) + sum(
+        BOOK_BYTES + 8 * len(each.steps) for each in rows.books
+    )
+    return HEADER_BYTES + vector_files.layout_bytes(rows.lengths, rows.bits) + codes + 4 * len(rows)
 
 
 def neighbour_overlap(

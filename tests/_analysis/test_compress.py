@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
-from corpora import topical
-from gensim.models import KeyedVectors
+from corpora import LEE, topical
+from gensim.models import FastText, KeyedVectors
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -40,13 +40,22 @@ def test_a_compressed_model_keeps_its_neighbours():
     assert np.mean([int(small.most_similar(f"w{word}")[0][0][1:]) % 128 == word for word in range(128)]) > 0.95
 
 
-def test_pca_puts_foreign_vectors_in_order():
+@pytest.mark.parametrize("pca", [True, False])
+def test_foreign_vectors_are_put_in_order_before_they_are_cut(pca):
     plain = KeyedVectors(16)
     plain.add_vectors(
         list("abcdefghijklmnopqrstuvwxyz"), np.random.default_rng(0).normal(size=(26, 16)) * ([0.01] * 12 + [1] * 4)
     )
-    small = SDKeyedVectors.from_keyedvectors(plain, pca=True).compress(4)
+    small = SDKeyedVectors.from_keyedvectors(plain, pca=pca).compress(4)
     assert small.similarity("a", "b") == pytest.approx(plain.similarity("a", "b"), abs=0.01)
+
+
+def test_foreign_ngrams_are_rotated_with_their_words():
+    theirs = FastText(LEE[:40], vector_size=32, bucket=20_000, sg=1, epochs=10, workers=1).wv
+    whole = SDKeyedVectors.from_keyedvectors(theirs)
+    small, asked = whole.compress(16), ["the", "police", "fire"]
+    assert not whole.dims_in_order
+    assert 1 - small.distances("goverment", asked) == pytest.approx(1 - whole.distances("goverment", asked), abs=0.01)
 
 
 @pytest.mark.parametrize("budget", [0, -1, float("nan"), "8"])

@@ -2,7 +2,6 @@
 
 import pickle
 import re
-import warnings
 
 import numpy as np
 import pytest
@@ -87,10 +86,27 @@ def test_vectors_know_whether_their_dimensions_are_in_order(model, tmp_path):
         size_of(wv, tmp_path)
         copies = [wv.quantize(4), pickle.loads(pickle.dumps(wv)), SDKeyedVectors.load(tmp_path / "v.safetensors")]
         for copy in (wv, wv.vectors_for_all(wv.index_to_key[:9]), *copies):
-            with warnings.catch_warnings(record=True) as caught:
-                warnings.simplefilter("always")
-                copy.compress(4), copy.most_similar(wv.index_to_key[0], dims=4)
-            assert (copy.dims_in_order, len(caught)) == (expected, 0 if expected else 2)
+            assert copy.dims_in_order == expected
+    with pytest.raises(ValueError, match="no order of importance"):
+        theirs.most_similar("k0", dims=4)
+    model.wv.vectors -= model.wv.vectors.mean(axis=0)  # the rows are now the user's, and show their order themselves
+    assert SDKeyedVectors.from_keyedvectors(model.wv.to_keyedvectors()).most_similar("fire", dims=4)
+
+
+def test_rare_words_lose_bits_before_they_lose_dimensions(tmp_path):
+    (wv := SDKeyedVectors(64)).add_vectors(list(range(4000)), np.random.default_rng(0).normal(size=(4000, 64)))
+    wv.expandos["count"] = 10**6 // np.arange(1, len(wv) + 1)
+    small = wv.shrink(0.85 * size_of(wv.quantize(3), tmp_path) / 1e6)
+    rows = small.row_store.rows
+    assert (np.diff(rows.bits.astype(int)) <= 0).mean() > 0.99
+    assert rows.bits[0] > rows.bits[-1] == 2
+    assert set(rows.lengths[rows.bits > 2]) == {64}
+    assert np.mean(rows.lengths[rows.bits == 2] == 64) > 0.9
+    size_of(small, tmp_path)
+    for copy in (small, pickle.loads(pickle.dumps(small)), SDKeyedVectors.load(tmp_path / "v.safetensors")):
+        padded = copy.to_keyedvectors()
+        assert np.array_equal(padded.vectors, small[small.index_to_key])
+        np.testing.assert_allclose(copy.most_similar(0, topn=None), padded.most_similar(0, topn=None), atol=1e-5)
 
 
 def test_neighbour_overlap_is_that_of_most_similar_among_shared_keys():

@@ -18,6 +18,7 @@ from safetensors.numpy import load_file, save_file
 from sdgensim import SDKeyedVectors, SDWord2Vec
 
 KEYS = ["plain", "new york", "", "line\nbreak", "東京\udc80", 7, "7", -(10**30)]
+FUZZED = [None, 3, 8, "1", "3"]  # bits, and the versions of fixtures
 
 
 def sample(bits):
@@ -75,6 +76,13 @@ def test_the_first_file_of_version_2_still_opens():
     assert np.allclose(loaded[[*expected["keys"], "walker"]], expected["vectors"], atol=1e-6)
 
 
+@pytest.mark.parametrize("name", ["vectors-3.safetensors", "format-5.codes"])
+def test_the_first_files_whose_rows_differ_in_bits_still_open(name):
+    loaded, expected = SDKeyedVectors.load(FIXTURES / name), json.loads((FIXTURES / "vectors-3.json").read_text())
+    assert (loaded.index_to_key, loaded.row_store.rows.bits.tolist()) == (expected["keys"], expected["bits"])
+    assert np.allclose(loaded.vectors, expected["vectors"], atol=1e-5)
+
+
 def test_empty_vectors_and_reserved_rows(tmp_path):
     vectors = SDKeyedVectors(3, count=2)
     for n_keys in (0, 1):
@@ -107,13 +115,14 @@ def test_other_files_are_told_apart(tmp_path):
 @pytest.mark.parametrize(
     ("bits", "name", "value", "cause"),
     [
-        (4, "version", "3", "Upgrade"),
+        (4, "version", "4", "Upgrade"),
         (4, "vector_size", "39", "`lengths` must hold"),
         (4, "vector_size", str(10**12), "at most"),
-        (4, "bits", "5", "bits"),
-        (4, "curve", "nan", "NaN"),
+        (4, "bits_zlib", deflated(bytes([5] * 8)), "codebook for each number of bits"),
+        (4, "bits_zlib", deflated(bytes([4] * 7)), "bits or scales do not match"),
+        (4, "curve_4", "nan", "NaN"),
         (4, "lengths_zlib", deflated(bytes([40] * 8)), "do not match their lengths"),
-        (4, "steps", np.ones(39, np.float32), "no step"),
+        (4, "steps_4", np.ones(39, np.float32), "no step"),
         (4, "scales", np.full(8, 1e30, np.float32), "beyond"),
         (4, "count_runs", np.full(5, 2**60, np.uint64), "count_runs"),
         (4, "keys_zlib", deflated(b"a\xff" * 7), "do not match"),
@@ -150,13 +159,15 @@ def refused_or_usable(path):
 @pytest.fixture(scope="module")
 def originals(tmp_path_factory):
     path = tmp_path_factory.mktemp("fuzz") / "v"
-    with safe_open(first := FIXTURES / "vectors-1.safetensors", "numpy") as file:
-        version_1 = load_file(first), file.metadata(), first.read_bytes()
-    return path, {"version 1": version_1} | {bits: (*parts_of(bits, path), path.read_bytes()) for bits in (None, 3, 8)}
+    files = {}
+    for name in FUZZED[3:]:
+        with safe_open(saved := FIXTURES / f"vectors-{name}.safetensors", "numpy") as file:
+            files[name] = load_file(saved), file.metadata(), saved.read_bytes()
+    return path, files | {bits: (*parts_of(bits, path), path.read_bytes()) for bits in FUZZED[:3]}
 
 
 @settings(max_examples=300)
-@given(st.sampled_from([None, 3, 8, "version 1"]), st.data())
+@given(st.sampled_from(FUZZED), st.data())
 def test_fuzz_the_tensors(originals, bits, data):
     path, (tensors, metadata, _) = originals[0], originals[1][bits]
     name = data.draw(st.sampled_from(sorted(tensors)))
@@ -166,7 +177,8 @@ def test_fuzz_the_tensors(originals, bits, data):
         array[data.draw(st.integers(0, 99)) % len(array)] = np.array(
             data.draw(st.sampled_from([0, 1, 41, 255, 2**63]))
         ).astype(array.dtype)
-    changed = data.draw(st.sampled_from([{}, {}, {"bits": "2"}, {"bits": "8"}, {"vector_size": "0"}, {"curve": "x"}]))
+    changes = [{"bits": "2"}, {"bits": "8"}, {"vector_size": "0"}, {"curve": "x"}, {"curve_3": "x"}, {"curve_4": "0"}]
+    changed = data.draw(st.sampled_from([{}, {}, {}, *changes]))
     save_file(
         tensors | {name: data.draw(st.permutations(array).map(np.array) | st.just(array))}, path, metadata | changed
     )
@@ -174,9 +186,7 @@ def test_fuzz_the_tensors(originals, bits, data):
 
 
 @settings(max_examples=300)
-@given(
-    st.sampled_from([None, 3, 8, "version 1"]), st.dictionaries(st.integers(0, 2000), st.integers(0, 255), max_size=3)
-)
+@given(st.sampled_from(FUZZED), st.dictionaries(st.integers(0, 2000), st.integers(0, 255), max_size=3))
 def test_fuzz_the_bytes(originals, bits, changes):
     path, content = originals[0], bytearray(originals[1][bits][2])
     for place, byte in changes.items():

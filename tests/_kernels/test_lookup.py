@@ -9,7 +9,7 @@ LENGTHS = [0, 1, 7, 8, 16, 33, 70]
 
 def decoded(rows, index):
     """The formula of docs/files.md."""
-    book, length = rows.book, rows.lengths[index]
+    [book], length = [book for book in rows.books if book.bits == rows.bits[index]], rows.lengths[index]
     bits = np.unpackbits(rows.data[rows.offsets[index] :], count=length * book.bits, bitorder="little")
     t = bits.reshape(length, book.bits) @ 2 ** np.arange(book.bits) - (2**book.bits - 1) / 2
     return rows.scales[index] * (book.centres[:length] + book.steps[:length] * t * (1 + book.curve * t**2))

@@ -5,7 +5,6 @@ import inspect
 import re
 import runpy
 import shlex
-from ast import literal_eval
 from contextlib import ExitStack
 from dataclasses import asdict
 from importlib import import_module
@@ -91,12 +90,10 @@ def test_a_notebook_runs_and_draws(path, tmp_path, monkeypatch):
     assert any("image/png" in output.get("data", {}) for cell in notebook.cells for output in cell.get("outputs", []))
 
 
-def test_the_table_of_constants_is_the_policy():
-    section = (ROOT / "docs/model.md").read_text("utf-8").partition("## Constants")[2].partition("\n## ")[0]
-    listed = {
-        name: literal_eval(value) for name, value in re.findall(r"^\| `(\w+)` \| (.*?) \|", section, re.MULTILINE)
-    }
-    assert listed == asdict(Policy())
+def test_the_names_in_the_models_formulas_are_constants_or_arguments():
+    formulas = "".join(re.findall(r"```text\n(.*?)```", (ROOT / "docs/model.md").read_text("utf-8"), re.DOTALL))
+    names = set(re.findall(r"\b[a-z]{3,}_[a-z_]{3,}\b", formulas))
+    assert "width_scale" in names <= {*asdict(Policy()), *inspect.signature(sdgensim.SDWord2Vec).parameters}
 
 
 @pytest.mark.parametrize("name", PUBLIC)
@@ -128,7 +125,9 @@ def test_a_docstring_has_every_parameter_and_the_result(public):
     assert signature.return_annotation in (None, "None") or "Returns\n" in public.__doc__
 
 
-@pytest.mark.parametrize("page", [ROOT / "README.md", ROOT / "CONTRIBUTING.md"], ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page", [ROOT / f"{name}.md" for name in ("README", "CHANGELOG", "CONTRIBUTING")], ids=lambda page: page.name
+)
 def test_links_outside_the_site_lead_to_a_file_and_its_heading(page):
     links = re.findall(r"\]\(([^)#:]+)#?([^)]*)\)", page.read_text("utf-8"))
     assert links

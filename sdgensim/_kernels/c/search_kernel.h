@@ -1,7 +1,6 @@
 /* Inner products with floats and with codes, and the nearest rows of many queries. */
 #include "code_tables.h"
 #include "search_interface.h"
-#include "threads.h"
 #include "vector.h"
 
 typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_alias));
@@ -9,8 +8,8 @@ typedef uint16_t halves __attribute__((vector_size(2 * LANES), aligned(2), may_a
 static inline __attribute__((always_inline)) void float_dots(sd_floats rows, int is_half, sd_row query, float *out,
                                                              float *squares) {
     for (int64_t i = 0; i < rows.n_rows; i++) {
-        const int length = smaller(sd_load(&rows.slots[i].length), query.length); /* first: see rows.pxd */
-        const int64_t offset = sd_load(&rows.slots[i].offset);
+        const int length = smaller(rows.slots[i].length, query.length);
+        const int64_t offset = rows.slots[i].offset;
         const float *row = (const float *)rows.values + (is_half ? 0 : offset);
         const uint16_t *half_row = (const uint16_t *)rows.values + offset;
         vec sums = ZERO, own = ZERO;
