@@ -18,7 +18,7 @@ demo: $(VENV)/.installed
 	@echo
 	@$(BIN)/sdgensim export build/demo.model -o build/demo.safetensors --bits 4
 	@echo
-	@$(BIN)/sdgensim senses build/demo.model build/demo.txt --raw -o build/demo-senses.safetensors
+	@$(BIN)/sdgensim senses build/demo.model build/demo.txt --raw --examples -o build/demo-senses.safetensors
 	@echo
 	@for word in football einstein acid; do $(BIN)/sdgensim explain build/demo.model $$word --topn 5 || exit; done
 	@$(BIN)/sdgensim explain build/demo.model apollo --topn 5 --senses build/demo-senses.safetensors

@@ -29,6 +29,7 @@ def train(
     checkpoint: FilePath | None = None,
     progress: bool = False,
     storage_options: dict[str, Any] | None = None,
+    trusted: bool = False,
 ) -> tuple[int, int]:
     """Train a model in place, with a replica of it on each worker of a cluster.
 
@@ -54,6 +55,8 @@ def train(
         Draw progress bars.
     storage_options : dict, optional
         For fsspec, such as the keys and the endpoint of an `s3://` URL. They go to the workers, and are never saved.
+    trusted : bool
+        Open the checkpoint as `SDWord2Vec.load` does with this argument.
 
     Returns
     -------
@@ -65,7 +68,8 @@ def train(
     check(epochs=(epochs := model.epochs if epochs is None else epochs))
     names = _names_of(files)
     with worker_pool(client, int(model.workers)) as pool:
-        return train_on_cluster(model, pool, names, storage_options or {}, int(epochs), callbacks, checkpoint, progress)
+        options = storage_options or {}
+        return train_on_cluster(model, pool, names, options, int(epochs), callbacks, checkpoint, progress, trusted)
 
 
 def _names_of(files: Any) -> list[str]:

@@ -13,6 +13,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from ._analysis import compression, grouping, quantization
+from ._base.files import is_mapped
 from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
 from ._base.threads import n_processors
@@ -25,12 +26,12 @@ from ._store.ragged import RaggedRows
 from ._store.rows import Rows, read_only
 from ._store.store import Store
 from ._store.view import checked_matrix, resized
-from ._text.corpus import check_corpus
+from ._text.corpus import KeyTypeError, check_corpus, check_key_types
 from ._vectors import editing, evaluation, exchange, hashed, lookup, queries, saving, shrinking, subwords, texts
 from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
 from ._vectors.corpora import source_of
 from ._vectors.exchange import contents_of, from_contents
-from ._vectors.keys import check_keys
+from ._vectors.keys import KeyList, check_keys, has_digit_keys
 from ._vectors.subwords import start_ngrams, warn_of_lost_ngrams, with_ngrams
 from .senses import WordSenses
 
@@ -56,7 +57,7 @@ class SDKeyedVectors(KeyedVectors):
     ([2, 4], [1.0, 2.0, 0.0, 0.0])
     """
 
-    index_to_key: list[Any]
+    index_to_key: list[Any] = KeyList()  # type: ignore[assignment]
     key_to_index: dict[Any, int]
     expandos: dict[str, np.ndarray]
     vectors_lockf: np.ndarray
@@ -82,6 +83,7 @@ class SDKeyedVectors(KeyedVectors):
     set_vecattr = editing.set_vecattr
     sort_by_descending_frequency = editing.sort_by_descending_frequency
     vectors_for_all = lookup.vectors_for_all
+    closer_than = queries.closer_than
     distances = queries.distances
     most_similar = queries.most_similar
     most_similar_cosmul = queries.most_similar_cosmul
@@ -140,7 +142,7 @@ class SDKeyedVectors(KeyedVectors):
             view.norms = view.rows.norms()
 
     def get_index(self, key: Any, default: int | None = None) -> int:
-        """The key's row. An integer stands for a row only if no key is an integer.
+        """The key's row. An integer stands for a row only if the keys are neither integers nor ids such as "11".
 
         Parameters
         ----------
@@ -157,7 +159,10 @@ class SDKeyedVectors(KeyedVectors):
         index = self.key_to_index.get(key)
         if index is not None:
             return index
-        is_row = isinstance(key, INTEGERS) and 0 <= key < len(self)
+        is_integer = isinstance(key, INTEGERS)
+        if is_integer and not self.has_integer_keys and has_digit_keys(self):
+            raise KeyTypeError(key, str(key))
+        is_row = is_integer and 0 <= key < len(self)
         if is_row and not self.has_integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
             if self.key_to_index.get(str(key), key) != key:
                 warnings.warn(
@@ -165,6 +170,8 @@ class SDKeyedVectors(KeyedVectors):
                     stacklevel=3,
                 )
             return int(key)
+        if self.has_integer_keys:
+            check_key_types([key], self.key_to_index)
         if default is None:
             raise KeyError(f"Key '{key}' not present")
         return default
@@ -348,23 +355,23 @@ class SDKeyedVectors(KeyedVectors):
         vector_files.write(path, contents_of(self))
 
     @classmethod
-    def load_safetensors(cls, path: FilePath, *, mmap: bool = True) -> SDKeyedVectors:
+    def load_safetensors(cls, path: FilePath, *, mmap: Any = None) -> SDKeyedVectors:
         """Open what `save_safetensors` wrote. It runs no code and checks all sizes, so the file may be a stranger's.
 
         Parameters
         ----------
         path : str or os.PathLike
             A local file.
-        mmap : bool
-            Leave the vectors in the file, so that processes share them. Writing into a mapped file, as `cp` does,
-            changes the vectors or kills the process: replace it by a rename, as our saves do, or pass False.
+        mmap : {None, "r"}
+            With "r" or True, the vectors stay in the file, so that processes share them. Replace such a file only by
+            a rename, as our saves do: writing into it, as `cp` does, changes the vectors or kills the process.
 
         Returns
         -------
         SDKeyedVectors
             The vectors, as an `SDFastTextKeyedVectors` if the file has n-grams.
         """
-        return _from_all_contents(cls, vector_files.read(path, bool(mmap)), path)
+        return _from_all_contents(cls, vector_files.read(path, is_mapped(mmap)), path)
 
     @classmethod
     def load_facebook_format(cls, path: Any, encoding: str = "utf8", *, on_disk: bool = False) -> SDKeyedVectors:
@@ -572,8 +579,8 @@ class SDKeyedVectors(KeyedVectors):
     save = saving.save
 
     @classmethod
-    def load(cls, fname: Any, mmap: str | None = None) -> Any:
-        """Load what `save` or `save_safetensors` wrote. The first is a pickle: load only files that you trust.
+    def load(cls, fname: Any, mmap: Any = None, *, trusted: bool = False) -> Any:
+        """Load what `save` or `save_safetensors` wrote. A pickle that could run code is refused.
 
         Parameters
         ----------
@@ -581,6 +588,8 @@ class SDKeyedVectors(KeyedVectors):
             Our file, or gensim's.
         mmap : {None, "r"}
             With "r", the vectors are mapped into memory and not read, where the file allows it.
+        trusted : bool
+            Open a pickle that holds more than models, arrays and plain containers. It can then run any code.
 
         Returns
         -------
@@ -588,8 +597,8 @@ class SDKeyedVectors(KeyedVectors):
             The vectors.
         """
         if tensors.is_safetensors(fname):
-            return cls.load_safetensors(fname, mmap=bool(mmap))
-        return saving.load(cls, fname, mmap)
+            return cls.load_safetensors(fname, mmap=mmap)
+        return saving.load(cls, fname, mmap, trusted)
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         saving.set_state(self, state, saving.restore_vectors)
@@ -723,14 +732,14 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         return self.get_mean_vector(sentence.split() if isinstance(sentence, str) else sentence)
 
     @classmethod
-    def load(cls, fname: Any = None, mmap: str | None = None, *, fname_or_handle: Any = None) -> Any:
+    def load(cls, fname: Any = None, mmap: Any = None, *, fname_or_handle: Any = None, trusted: bool = False) -> Any:
         """Load saved vectors, as `SDKeyedVectors.load` does.
 
         Parameters
         ----------
         fname, fname_or_handle
             The file, under either name.
-        mmap : {None, "r"}
+        mmap, trusted
             As for `SDKeyedVectors`.
 
         Returns
@@ -738,7 +747,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         SDFastTextKeyedVectors
             The vectors.
         """
-        return super().load(fname if fname_or_handle is None else fname_or_handle, mmap)
+        return super().load(fname if fname_or_handle is None else fname_or_handle, mmap, trusted=trusted)
 
     def __getstate__(self) -> dict[str, Any]:
         self.adjust_vectors()

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+from ._base.files import is_mapped
 from ._base.settings import check
 from ._base.types import FilePath, Sentences
 from ._formats import recommenders
@@ -38,22 +39,22 @@ class Recommender:
         self._wv, self._outputs, self.index_to_key = wv, outputs, wv.index_to_key
 
     @classmethod
-    def load(cls, path: FilePath, *, mmap: bool = True) -> Recommender:
+    def load(cls, path: FilePath, *, mmap: Any = None) -> Recommender:
         """Open a file. It runs no code and checks all sizes.
 
         Parameters
         ----------
         path : str or os.PathLike
             A local file.
-        mmap : bool
-            Leave the vectors in the file, as `SDKeyedVectors.load_safetensors` does.
+        mmap : {None, "r"}
+            As for `SDKeyedVectors.load_safetensors`.
 
         Returns
         -------
         Recommender
             Ready to serve.
         """
-        words, outputs = recommenders.read(path, bool(mmap))
+        words, outputs = recommenders.read(path, is_mapped(mmap))
         return cls(from_contents(SDKeyedVectors, words, path), outputs)
 
     def recommend(
@@ -69,7 +70,7 @@ class Recommender:
         Returns
         -------
         indices, scores : numpy.ndarray of shape (n, topn)
-            Places in `index_to_key`, the likeliest first, and their scores.
+            Places in `index_to_key`, the likeliest first, and their scores, as from `SDWord2Vec.recommend`.
         """
         check(topn=topn, popularity=popularity)
         rows = np.arange(len(self._wv)) if candidates is None else candidate_rows(self._wv, candidates)

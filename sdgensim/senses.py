@@ -10,11 +10,13 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from ._base.files import is_mapped
 from ._base.printing import printable
 from ._base.types import FilePath
 from ._formats import senses as sense_files
 from ._senses.inventory import ContextSpace, Inventory
 from ._store.ragged import RaggedRows
+from ._text.corpus import check_key_types
 from ._vectors.copies import assemble
 from ._vectors.exchange import contents_of, from_contents
 
@@ -42,7 +44,8 @@ class Sense:
     contexts : list of key
         The words that stand near this sense far more often than chance would have it.
     example : list of key
-        A typical use from the corpus, with up to ten words on each side. It is empty if the corpus had none.
+        A typical use from the corpus, with up to ten words on each side. It is empty if the corpus had none, or if
+        the senses were saved without their examples.
     """
 
     key: str
@@ -62,8 +65,8 @@ class SenseList(list[Sense]):
             yield tuple(map(printable, (*cells, " ".join(map(str, sense.example)))))
 
     def __repr__(self) -> str:
-        layout = "{} ({})\n  neighbours: {}\n  contexts:   {}\n  example:    {}"
-        return "\n".join(layout.format(*cells) for cells in self._cells())
+        layout = "{} ({})\n  neighbours: {}\n  contexts:   {}"
+        return "\n".join(layout.format(*cells) + (use and f"\n  example:    {use}") for *cells, use in self._cells())
 
     def _repr_html_(self) -> str:
         header = "".join(f"<th>{name}</th>" for name in ("Sense", "Share", "Neighbours", "Contexts", "Example"))
@@ -108,6 +111,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
 
     def __getitem__(self, word: Any) -> list[Sense]:
         if word not in self:
+            check_key_types([word], self._words.key_to_index)
             raise KeyError(f"Key '{word}' not present")
         inventory, keys, row = self._inventory, self._words.index_to_key, np.array([self._words.key_to_index[word]])
         vectors, found = inventory.sense_rows(self._view, row).padded(self._view.width), SenseList()
@@ -169,26 +173,28 @@ class WordSenses(Mapping[Any, list[Sense]]):
         """
         return self._inventory.in_context(self._view, self._rows_of(tokens))
 
-    def save(self, path: FilePath) -> None:
+    def save(self, path: FilePath, *, examples: bool = False) -> None:
         """Write the senses and the word vectors to one safetensors file, which holds no pickle.
 
         Parameters
         ----------
         path : str or os.PathLike
             Whatever happens, it holds the earlier file or this one, whole.
+        examples : bool
+            Store each sense's example too. Those are passages of the corpus, and a pickle never has them.
         """
-        sense_files.write(path, contents_of(self._words), self._arrays())
+        sense_files.write(path, contents_of(self._words), self._arrays(examples))
 
     @classmethod
-    def load(cls, path: FilePath, *, mmap: bool = False) -> WordSenses:
+    def load(cls, path: FilePath, *, mmap: Any = None) -> WordSenses:
         """Open what `save` wrote. It runs no code and checks all sizes.
 
         Parameters
         ----------
         path : str or os.PathLike
             A local file.
-        mmap : bool
-            Leave the vectors in the file, as `SDKeyedVectors.load_safetensors` does.
+        mmap : {None, "r"}
+            As for `SDKeyedVectors.load_safetensors`.
 
         Returns
         -------
@@ -197,19 +203,25 @@ class WordSenses(Mapping[Any, list[Sense]]):
         """
         from .keyedvectors import SDKeyedVectors  # which imports this module
 
-        words, arrays = sense_files.read(path, bool(mmap))
+        words, arrays = sense_files.read(path, is_mapped(mmap))
         return cls(from_contents(SDKeyedVectors, words, path), _inventory_of(arrays))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self._words, "arrays": self._arrays(), "format_version": sense_files.FORMAT.version}
+        return {"words": self._words, "arrays": self._arrays(False), "format_version": sense_files.FORMAT.version}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         if state["format_version"] > sense_files.FORMAT.version:
             raise ValueError("these senses are from a newer sdgensim; upgrade it")
         WordSenses.__init__(self, state["words"], _inventory_of(state["arrays"]))
 
-    def _arrays(self) -> dict[str, np.ndarray]:
+    def __deepcopy__(self, _: Any = None) -> WordSenses:
+        return self  # it is read-only
+
+    __copy__ = __deepcopy__
+
+    def _arrays(self, examples: bool) -> dict[str, np.ndarray]:
         arrays = self._inventory._asdict()
+        arrays["examples"] = arrays["examples"][:, : None if examples else 0].copy()
         return arrays.pop("space")._asdict() | arrays
 
     def _key(self, word: Any, number: int) -> str:
@@ -219,6 +231,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
     def _rows_of(self, tokens: Iterable[Any]) -> np.ndarray:
         if isinstance(tokens, str | bytes):
             raise TypeError("pass a list of tokens, not a string; sdgensim.tokenize(text) makes one")
+        check_key_types(tokens := list(tokens), self._words.key_to_index)
         return np.array([self._words.key_to_index.get(token, -1) for token in tokens], np.intp)
 
 

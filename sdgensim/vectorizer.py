@@ -117,8 +117,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """
         if not hasattr(self, "vectors_"):
             raise NotFittedError("this SDTextVectorizer is not fitted yet; call fit() first")
-        texts = checked_texts(X)
-        return self.vectors_.encode(texts if self.tokenizer is None else map(self._tokens, texts))
+        return self._encode(checked_texts(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Learn the word vectors, and give the texts theirs.
@@ -136,7 +135,11 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
             As from `transform`.
         """
         texts = list(checked_texts(X))
-        return self.fit(texts).transform(texts)
+        self.fit(texts)
+        return self._encode(texts)  # scikit-learn would give the result of `transform` a new index
+
+    def _encode(self, texts: Iterable[Any]) -> np.ndarray:
+        return self.vectors_.encode(texts if self.tokenizer is None else map(self._tokens, texts))
 
     @property
     def _n_features_out(self) -> int:

@@ -23,9 +23,9 @@ from ._gensim import adapter, hooks, inference, updating, vocabulary, weights
 from ._gensim.saving import model_from_gensim, record_of_model, restore_model
 from ._gensim.training import ModelRun, thread_backend
 from ._store.ragged import RaggedRows
-from ._text.corpus import check_corpus, checked_sentences
+from ._text.corpus import check_corpus, with_checked_keys
 from ._text.reader import TokenIndex
-from ._train.huffman import huffman_paths
+from ._train.huffman import extended_paths
 from ._train.plan import make_plan
 from ._train.policy import Policy
 from ._train.scoring import score_sentences
@@ -310,7 +310,8 @@ class SDWord2Vec(Word2Vec):
         -------
         indices, scores : numpy.ndarray of shape (n, topn)
             Places in `wv.index_to_key`, the likeliest first, and their log-probabilities up to a constant for
-            each basket. If the keys run out, the rest are -1 and minus infinity.
+            each basket. If the keys run out, there are only as many columns as some basket fills. A shorter row
+            ends in minus infinity, and in the index `len(wv)`, which is no key's.
 
         Examples
         --------
@@ -439,7 +440,7 @@ class SDWord2Vec(Word2Vec):
         if not self.hs or not self.wv.key_to_index:
             raise RuntimeError("score() needs a model trained with hs=1")
         stores, settings, words = adapter.adapt(self, queue_factor=int(queue_factor), report_delay=report_delay)
-        scored = checked_sentences(islice(sentences, int(total_sentences)))
+        scored = with_checked_keys(islice(sentences, int(total_sentences)), words.key_to_index)
         encoded = map(TokenIndex(words.key_to_index).encode, ([sentence] for sentence in scored))
         return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
 
@@ -509,8 +510,10 @@ class SDWord2Vec(Word2Vec):
     save = saving.save
 
     @classmethod
-    def load(cls, fname: FilePath | IO[bytes], mmap: str | None = None, rethrow: bool = False) -> Any:
-        """Load a saved model, ours or gensim's. It is a pickle, which can run code: load only files that you trust.
+    def load(
+        cls, fname: FilePath | IO[bytes], mmap: Any = None, rethrow: bool = False, *, trusted: bool = False
+    ) -> Any:
+        """Load a saved model, ours or gensim's. A pickle that could run code is refused.
 
         Parameters
         ----------
@@ -520,6 +523,8 @@ class SDWord2Vec(Word2Vec):
             With "r", vectors in side files are mapped into memory and not read.
         rethrow : bool
             Accepted for gensim's sake. Errors are always raised.
+        trusted : bool
+            Open a pickle that holds more than models, arrays and plain containers. It can then run any code.
 
         Returns
         -------
@@ -534,7 +539,7 @@ class SDWord2Vec(Word2Vec):
         """
         if is_safetensors(fname):
             raise ValueError(f"{fname} holds vectors and no model; open it with SDKeyedVectors.load")
-        loaded = saving.load(cls, fname, mmap)
+        loaded = saving.load(cls, fname, mmap, trusted)
         if not isinstance(loaded, Word2Vec):  # gensim's kind of error for this
             raise AttributeError(f"{fname} holds a {type(loaded).__name__}, not a model; use that class's load()")
         return loaded
@@ -570,7 +575,9 @@ class SDWord2Vec(Word2Vec):
         self.cum_table: Any = cumulative_noise(self.wv.expandos.get("count", np.zeros(0)), self.ns_exponent, domain)
 
     def create_binary_tree(self) -> None:
-        self.wv.expandos["point"], self.wv.expandos["code"] = huffman_paths(self.wv.expandos.get("count", np.zeros(0)))
+        expandos, nodes = self.wv.expandos, self.weight_stores.nodes
+        counts, earlier = expandos.get("count", np.zeros(0)), (expandos.get("point", ()), expandos.get("code", ()))
+        expandos["point"], expandos["code"] = extended_paths(counts, *earlier, n_earlier=len(nodes or ()))
 
     def _check_corpus_sanity(self, corpus_iterable: Any = None, corpus_file: Any = None, passes: int = 1) -> None:
         check_corpus(corpus_iterable, corpus_file, passes)

@@ -1,4 +1,5 @@
 import pickle
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -101,10 +102,14 @@ def test_a_bad_corpus_is_refused(wv):
             wv.induce_senses(corpus)
 
 
-def test_saving_and_pickling_keep_all(senses, tmp_path):
+def test_saving_and_pickling_keep_all_but_the_passages_unless_asked(senses, tmp_path):
+    senses.save(tmp_path / "senses", examples=True)
+    assert WordSenses.load(tmp_path / "senses")[AMBIGUOUS] == senses[AMBIGUOUS]
     senses.save(tmp_path / "senses")
     for copy in (WordSenses.load(tmp_path / "senses", mmap=True), pickle.loads(pickle.dumps(senses))):
-        assert all(copy[word] == senses[word] for word in (AMBIGUOUS, "w5"))
+        for word in (AMBIGUOUS, "w5"):
+            assert copy[word] == [replace(sense, example=[]) for sense in senses[word]]
+            assert "example" not in repr(copy[word])
         assert np.allclose(copy.vectors.vectors, senses.vectors.vectors, atol=1e-6)
     with pytest.raises(ValueError, match="sdgensim-senses"):
         SDKeyedVectors.load(tmp_path / "senses")
@@ -112,7 +117,7 @@ def test_saving_and_pickling_keep_all(senses, tmp_path):
 
 @pytest.mark.parametrize("name", ["n_senses", "shares", "centres", "examples", "typical", "factors", "regression"])
 def test_a_damaged_file_is_refused(senses, tmp_path, name):
-    senses.save(path := tmp_path / "senses")
+    senses.save(path := tmp_path / "senses", examples=True)
     with safe_open(path, "numpy") as file:
         tensors, metadata = load_file(path), file.metadata()
     for damaged in (tensors[name][:-1], np.full(len(tensors[name]), np.inf, np.float32)):

@@ -66,3 +66,12 @@ def test_bad_input_is_refused():
 def test_the_first_saved_vectorizer_still_opens():
     vectorizer, texts, features = pickle.loads((FIXTURES / "format-3.vectorizer").read_bytes())
     assert np.allclose(vectorizer.transform(texts), features, atol=1e-5)
+
+
+@pytest.mark.parametrize("column", ["text", ["text"]])
+def test_features_keep_the_index_of_a_reordered_frame(column):
+    frame = pd.DataFrame({"text": [" ".join(words) for words in LEE[:30]], "number": range(30)})[::-1]
+    features = make_column_transformer((SDTextVectorizer(epochs=1, vector_size=8), column), remainder="passthrough")
+    features.set_output(transform="pandas")
+    assert features.fit_transform(frame).equals(features.transform(frame))
+    assert features.transform(frame).index.equals(frame.index)

@@ -62,6 +62,13 @@ def compressing(file: IO[bytes], name: str) -> Any:
         ) from error
 
 
+def is_mapped(mmap: Any) -> bool:
+    """What `mmap` asks of any loader. No file is ever written through a mapping."""
+    if mmap not in (None, False, True, "r", "c"):
+        raise ValueError(f"`mmap` must be None or 'r', not {mmap!r}; mapped vectors can be changed, but only in memory")
+    return bool(mmap)
+
+
 def is_compressed(path: FilePath) -> bool:
     return os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES)
 

@@ -58,7 +58,9 @@ def _with_flags(error: Exception | str, arguments: Namespace) -> str:
 
     def flag(match: re.Match[str]) -> str:
         name, value = match.groups()
-        return " ".join(filter(None, [flag_of(name), value])) if name in arguments else match[0]
+        return (
+            " ".join(filter(None, [flag_of(name), "" if value == "True" else value])) if name in arguments else match[0]
+        )
 
     message = error.reason if isinstance(error, UnicodeDecodeError) else str(error) or type(error).__name__
     return re.sub(r"`(\w+)(?:='?(\w+)'?)?`", flag, " ".join(message.split()))

@@ -58,7 +58,6 @@ def build_parser() -> Parser:
     parser = Parser(
         prog="sdgensim",
         description="A faster word2vec with smaller vectors: each word learns how many dimensions it needs.",
-        epilog="Models are pickles, which can run code: open only files that you trust.",
     )
     parser.add_argument("--version", action="version", version=f"sdgensim {__version__}")
     subparsers = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
@@ -67,6 +66,7 @@ def build_parser() -> Parser:
         name = run.__name__
         sub = subparsers.add_parser(name, help=summary, description=summary, epilog=f"example: sdgensim {example}")
         sub.add_argument("--json", action="store_true", help="print the result as JSON")
+        sub.add_argument("--trusted", action="store_true", help="open a saved model even if it could run code")
         sub.set_defaults(run=run, describe=getattr(reports, name))
         return sub
 
@@ -155,6 +155,7 @@ def build_parser() -> Parser:
         metavar="N",
         help=f"lower it for coarser senses, raise it for finer (default: {threshold})",
     )
+    senses.add_argument("--examples", action="store_true", help="store a passage of the corpus for each sense")
     senses.add_argument("--workers", type=positive, metavar="N", help="threads (default: one for each processor)")
     senses.add_argument("--seed", type=int, metavar="N", help="the seed for sampling each word's uses (default: 1)")
 
@@ -183,11 +184,13 @@ def build_parser() -> Parser:
     embed.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
     add_columns(embed)
     embed.add_argument("--id", metavar="NAME", help="the column of ids (default: the texts' numbers, from 1)")
+    embed.add_argument("--previews", action="store_true", help="store the start of each text, for search to show")
 
     search = command(texts.search, "find the texts nearest to a query", 'search corpus.model news.safetensors "a fire"')
     add_model(search)
     search.add_argument("documents", type=path, help="the file that embed wrote with this model")
     search.add_argument("query")
+    search.add_argument("--texts", type=location, metavar="FILE", help="show the texts, from the file that embed read")
     search.add_argument("--topn", type=positive, default=10, metavar="N", help="texts to show (default: 10)")
 
     export = command(

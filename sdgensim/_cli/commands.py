@@ -1,5 +1,6 @@
 """What each command does. Each returns its result as plain data."""
 
+import glob
 import time
 from argparse import Namespace
 from functools import partial
@@ -9,6 +10,7 @@ from typing import Any
 import gensim
 
 from .. import SDFastText, SDWord2Vec
+from .._base.files import local_file
 from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
 from .._text.listing import files_at
@@ -26,8 +28,11 @@ def train(arguments: Namespace) -> Result:
         return update(arguments)
     if arguments.replay:
         raise ValueError("--replay is earlier text for an update; pass --update too")
-    paths = [arguments.corpus] if arguments.scheduler else files_at(arguments.corpus)
+    is_elsewhere = arguments.scheduler and not glob.glob(arguments.corpus)  # only the workers may reach it
+    paths = [arguments.corpus] if is_elsewhere else files_at(arguments.corpus)
     check_output(arguments.output, inputs=paths)
+    if arguments.checkpoint and local_file(arguments.checkpoint) == local_file(arguments.output):
+        raise ValueError("the model would replace the checkpoint; give --checkpoint and --output different names")
     settings = given(arguments, arguments.settings)
     if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
@@ -48,8 +53,9 @@ def train(arguments: Namespace) -> Result:
 
         model = build()
         distributed.train(
-            model, arguments.corpus, arguments.scheduler, checkpoint=arguments.checkpoint, progress=progress
-        )
+            model, arguments.corpus, arguments.scheduler, checkpoint=arguments.checkpoint, progress=progress,
+            trusted=arguments.trusted,
+        )  # fmt: skip
     else:
         model = build(corpus, progress=progress)
     seconds = time.perf_counter() - started

@@ -5,8 +5,10 @@ from pathlib import Path
 
 from .. import SDKeyedVectors
 from .._base.files import is_compressed, local_file
+from .._base.reading import reading
+from .._formats import model2vec
 from .._formats.atomic import writing
-from .inputs import Result, check_output, load
+from .inputs import LABELS_SUFFIX, Result, check_output, load_any
 from .summaries import neighbours_kept, sizes_of
 
 FORMATS = {".safetensors": "safetensors", ".bin": "binary", ".kv": "keyedvectors", ".tsv": "projector"}
@@ -15,14 +17,14 @@ FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
 
 def export(arguments: Namespace) -> Result:
     kind, output = _format_of(arguments), arguments.output
-    labels = (
-        output.with_name(f"{output.name.partition('.')[0] or output.name}_metadata.tsv")
-        if kind == "projector"
-        else None
-    )
-    for path in [] if kind == "model2vec" else filter(None, [output, labels]):
-        check_output(path, inputs=[arguments.model])
-    original, _ = load(arguments, on_disk=arguments.size is not None or arguments.words is not None)
+    labels = _labels_beside(output) if kind == "projector" else None
+    if kind == "model2vec":
+        model2vec.check_folder(output.expanduser())
+    elif labels and local_file(labels) == local_file(arguments.model):
+        raise ValueError(f"cannot write {labels}: it is also an input; choose another name")
+    else:
+        check_output(output, inputs=[arguments.model], tensors=kind == "safetensors")
+    original, model = load_any(arguments, on_disk=arguments.size is not None or arguments.words is not None)
     wv = _smaller(original, arguments)
     if kind == "safetensors":
         wv.save_safetensors(output)
@@ -39,7 +41,20 @@ def export(arguments: Namespace) -> Result:
     written = local_file(output / "model.safetensors" if kind == "model2vec" else output)
     result = {"output": str(output), "format": kind, "bytes": written and written.stat().st_size, **sizes_of(wv)}
     result |= {"labels": str(labels)} if labels else {}
+    result |= {"documents_left_out": len(model.dv)} if hasattr(model, "dv") else {}
     return result if wv is original else result | {"neighbours_kept": neighbours_kept(wv, original)}
+
+
+def _labels_beside(output: Path) -> Path:
+    labels = output.with_name(output.name.removesuffix(".tsv") + LABELS_SUFFIX)
+    if labels.exists() and not (output.exists() and _n_lines(output) == _n_lines(labels)):
+        raise FileExistsError(f"the keys would replace {labels}, which is another file; choose another name")
+    return labels
+
+
+def _n_lines(path: Path) -> int:
+    with reading(path) as file:
+        return sum(1 for _ in file)
 
 
 def _format_of(arguments: Namespace) -> str:

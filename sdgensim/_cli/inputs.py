@@ -1,6 +1,7 @@
 """What the commands read: corpora, and models or vectors in any format."""
 
 import difflib
+import re
 from argparse import Namespace
 from collections.abc import Iterable
 from pathlib import Path
@@ -11,12 +12,14 @@ from gensim.models import KeyedVectors, Word2Vec
 from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
 from .._base.reading import reading
-from .._formats import facebook
-from .._formats.atomic import check_writable
-from .._formats.tensors import is_safetensors
+from .._formats import facebook, model2vec
+from .._formats.atomic import check_name, check_writable
+from .._formats.tensors import check_uncompressed, is_safetensors
 from .._text.documents import Documents, refuse_tables
 from .._text.files import TextFiles
 from .._text.raw import RawText, normalised
+
+LABELS_SUFFIX = "_metadata.tsv"  # of the Embedding Projector's second file
 
 Result = dict[str, Any]  # of a command
 
@@ -30,9 +33,19 @@ def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
-def check_output(path: Path, inputs: list[Any]) -> None:
-    if (target := local_file(path)) and target in map(local_file, inputs):
-        raise ValueError(f"cannot write {path}: it is also an input; choose another name")
+def check_output(path: Path, inputs: list[Any], *, tensors: bool = False) -> None:
+    """Before any work. `tensors` says that it will be a safetensors file."""
+    check_uncompressed(path) if tensors else check_name(path)
+    if (target := local_file(path)) and target.exists():
+        for source in filter(None, map(local_file, inputs)):
+            is_side_file = re.fullmatch(re.escape(str(source)) + r"\..+\.np[yz]", str(target))
+            if is_side_file or (source.exists() and source.samefile(target)):
+                raise ValueError(f"cannot write {path}: it is also an input; choose another name")
+        vectors = target.with_name(target.name.removesuffix(LABELS_SUFFIX) + ".tsv")
+        if (target.name in model2vec.FILES and model2vec.is_export(target.parent)) or (
+            target.name.endswith(LABELS_SUFFIX) and vectors.exists()
+        ):
+            raise ValueError(f"cannot write {path}: it is a part of another export; choose another name")
     check_writable(path)
 
 
@@ -43,9 +56,13 @@ def corpus_of(paths: list[str], arguments: Namespace) -> Documents | RawText | T
     return RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
 
 
-def load(
-    arguments: Namespace, path: Path | None = None, *, on_disk: bool = False
-) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
+def load(arguments: Namespace, path: Path | None = None) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
+    wv, model = load_any(arguments, path)
+    return wv, model if isinstance(model, SDWord2Vec) else None
+
+
+def load_any(arguments: Namespace, path: Path | None = None, *, on_disk: bool = False) -> tuple[SDKeyedVectors, Any]:
+    """The word vectors, and the model that holds them, if there is one."""
     path = path or arguments.model
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
@@ -57,15 +74,13 @@ def load(
         options = {"encoding": arguments.encoding, "unicode_errors": arguments.unicode_errors, "on_disk": on_disk}
         return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, **options), None
     try:
-        loaded = SDKeyedVectors.load(path, mmap="r" if on_disk and not is_compressed(path) else None)
+        loaded = SDKeyedVectors.load(path, mmap=on_disk and not is_compressed(path), trusted=arguments.trusted)
     except AttributeError as error:
         raise ValueError(f"{path} is a pickle, but not of a model or of vectors") from error
-    if isinstance(loaded, SDWord2Vec):
-        return loaded.wv, loaded
     vectors = loaded.wv if isinstance(loaded, Word2Vec) else loaded
     if not isinstance(vectors, KeyedVectors):
         raise ValueError(f"{path} holds a {type(loaded).__name__}, not a model or vectors")
-    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), None
+    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), loaded
 
 
 def find_key(word: str, wv: SDKeyedVectors) -> Any:

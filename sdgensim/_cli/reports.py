@@ -55,7 +55,8 @@ def explain(result: Result) -> Iterator[str]:
         yield f"  sense {sense['key']}, {sense['share']:.0%} of its uses"
         yield f"    neighbours: {_listed(key for key, _ in sense['neighbours'])}"
         yield f"    contexts:   {_listed(sense['contexts'])}"
-        yield f"    example:    {' '.join(map(str, sense['example']))}"
+        if sense["example"]:
+            yield f"    example:    {' '.join(map(str, sense['example']))}"
     if "modes" in result:
         yield f"  E[z] = {result['expected_dims']:.1f}, with {result['tail']:.0%} of p(z|w) past the stored length"
         for mode in result["modes"]:
@@ -71,7 +72,7 @@ def embed(result: Result) -> Iterator[str]:
 def search(result: Result) -> Iterator[str]:
     width = max(len(str(match["id"])) for match in result["results"])
     for match in result["results"]:
-        yield f"{match['score']:.3f}  {match['id']!s:<{width}}  {match['text']}"
+        yield f"{match['score']:.3f}  {match['id']!s:<{width}}  {match['text']}".rstrip()
 
 
 def export(result: Result) -> Iterator[str]:
@@ -82,6 +83,11 @@ def export(result: Result) -> Iterator[str]:
         yield f"Their keys are in {result['labels']}"
     if result["format"] == "safetensors" and "ngrams" in result:
         yield f"Beside them, {result['ngrams']:,} n-grams serve unknown words."
+    if "documents_left_out" in result:
+        yield (
+            f"Left out the model's {result['documents_left_out']:,} document vectors. To export those, save them with "
+            "model.dv.save(FILE), and give that file."
+        )
     if kept := result.get("neighbours_kept"):
         yield _kept(kept)
 

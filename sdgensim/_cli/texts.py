@@ -1,5 +1,7 @@
 """The commands that embed texts and search them."""
 
+import hashlib
+import warnings
 from argparse import Namespace
 from collections.abc import Iterator
 from typing import Any
@@ -14,12 +16,12 @@ from .._text.listing import files_at
 from .inputs import Result, check_output, load
 
 PREVIEW_CHARACTERS = 120
-SAME_MODEL = 0.9  # the least cosine between fingerprints; a quantised copy of the model passes
+SAME, QUANTISED = 0.99999, 0.9  # the least cosines between two vectors of one text, if only rounding or codes differ
 
 
 def embed(arguments: Namespace) -> Result:
     paths = files_at(arguments.texts)
-    check_output(arguments.output, inputs=[arguments.model, *paths])
+    check_output(arguments.output, inputs=[arguments.model, *paths], tensors=True)
     if not arguments.column:
         refuse_tables(paths)
         if arguments.id is not None:
@@ -32,8 +34,7 @@ def embed(arguments: Namespace) -> Result:
             if key in previews:
                 first = list(previews).index(key) + 1
                 raise ValueError(f"texts {first} and {number} both have the id {key!r}; give each its own, or no `id`")
-            start = text if isinstance(text, str) else " ".join(map(str, text[:PREVIEW_CHARACTERS]))
-            previews[number if key is None else key] = " ".join(start[:PREVIEW_CHARACTERS].split())
+            previews[number if key is None else key] = _preview(text) if arguments.previews else ""
             progress.advance(number)
             yield text
 
@@ -41,30 +42,55 @@ def embed(arguments: Namespace) -> Result:
         matrix = wv.encode(texts(progress))
     if not len(matrix):
         raise ValueError(f"{arguments.texts} has no texts")
-    documents.write(
-        arguments.output, list(previews), matrix, documents.Extras(list(previews.values()), _fingerprint(wv))
-    )
+    stored = list(previews.values()) if arguments.previews else None
+    columns = {"columns": arguments.column or [], "id_column": arguments.id}
+    documents.write(arguments.output, list(previews), matrix, documents.Extras(stored, *_fingerprints(wv), columns))
     n_empty = len(matrix) - int(np.count_nonzero(np.einsum("ij,ij->i", matrix, matrix)))
     return {"output": str(arguments.output), "texts": len(matrix), "empty": n_empty, "vector_size": matrix.shape[1]}
 
 
 def search(arguments: Namespace) -> Result:
-    previews, fingerprint = documents.read_extras(arguments.documents)
-    wv, _ = load(arguments)
-    if len(own := _fingerprint(wv)) != len(fingerprint) or (own.any() and own @ fingerprint < SAME_MODEL):
+    extras, (wv, _) = documents.read_extras(arguments.documents), load(arguments)
+    own, vocabulary = _fingerprints(wv)
+    least = QUANTISED if wv.row_store.rows.is_quantized else SAME
+    if extras.vocabulary not in (None, vocabulary) or not _agree(own, extras.fingerprint, least):
         raise ValueError(
-            f"{arguments.documents} was not embedded with {arguments.model}; use that model, or embed again"
+            f"{arguments.documents} was not embedded with {arguments.model} as it is now; use the model of that time, "
+            "or embed again"
         )
     if not (query := wv.encode([arguments.query])[0]).any():
         raise ValueError(f"no word of the query {arguments.query!r} is in the vocabulary of {arguments.model}")
     texts = SDKeyedVectors.load_safetensors(arguments.documents)
-    if len(previews) != len(texts):
-        raise ValueError(f"{arguments.documents} is damaged: it does not have a preview for each text")
-    found = texts.most_similar([query], topn=arguments.topn)
-    matches = [{"id": key, "score": score, "text": previews[texts.key_to_index[key]]} for key, score in found]
+    found = dict(texts.most_similar([query], topn=arguments.topn))
+    shown: dict[Any, str] = {}
+    if arguments.texts:
+        source = Documents(files_at(arguments.texts), **extras.columns)
+        by_id = ((number if key is None else key, text) for number, (key, text) in enumerate(source.texts(), 1))
+        whole = {key: text for key, text in by_id if key in found}
+        with warnings.catch_warnings(record=True):  # of texts with no known word
+            now = dict(zip(whole, wv.encode(list(whole.values())), strict=True))
+        if odd := [key for key in found if key not in now or not _agree(now[key], texts[key], least**4)]:
+            raise ValueError(f"text {odd[0]!r} of {arguments.texts} is gone or has changed; embed the texts again")
+        shown = {key: _preview(text) for key, text in whole.items()}
+    elif extras.previews is not None:
+        if len(extras.previews) != len(texts):
+            raise ValueError(f"{arguments.documents} is damaged: it does not have a preview for each text")
+        shown = {key: extras.previews[texts.key_to_index[key]] for key in found}
+    matches = [{"id": key, "score": score, "text": shown.get(key, "")} for key, score in found.items()]
     return {"query": arguments.query, "results": matches}
 
 
-def _fingerprint(wv: SDKeyedVectors) -> np.ndarray:
-    """The vector of a text made of every other one of the first keys."""
-    return wv.encode([wv.index_to_key[:200:2]])[0]
+def _preview(text: str | list[Any]) -> str:
+    start = text if isinstance(text, str) else " ".join(map(str, text[:PREVIEW_CHARACTERS]))
+    return " ".join(start[:PREVIEW_CHARACTERS].split())
+
+
+def _fingerprints(wv: SDKeyedVectors) -> tuple[np.ndarray, str]:
+    """The vector of a text made of every other one of the first keys, and a digest that any update changes."""
+    digest = hashlib.sha256("\n".join(map(str, wv.index_to_key)).encode("utf-8", "surrogatepass"))
+    digest.update(np.rint(wv.expandos.get("count", [])).astype("<i8").data)
+    return wv.encode([wv.index_to_key[:200:2]])[0], digest.hexdigest()
+
+
+def _agree(first: np.ndarray, second: np.ndarray, least_cosine: float) -> bool:
+    return len(first) == len(second) and (first @ second >= least_cosine or not (first.any() or second.any()))

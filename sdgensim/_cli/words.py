@@ -15,11 +15,11 @@ from .inputs import Result, check_output, corpus_of, find_key, given, load
 
 def senses(arguments: Namespace) -> Result:
     paths = files_at(arguments.corpus)
-    check_output(arguments.output, inputs=[arguments.model, *paths])
+    check_output(arguments.output, inputs=[arguments.model, *paths], tensors=True)
     corpus, (wv, _), started = corpus_of(paths, arguments), load(arguments), time.perf_counter()
     settings = given(arguments, ("threshold", "workers", "seed"))
     found = wv.induce_senses(corpus, **settings, progress=is_terminal())
-    found.save(arguments.output)
+    found.save(arguments.output, examples=arguments.examples)
     sizes, counts = np.unique(found.n_senses, return_counts=True)
     by_size = dict(zip(map(str, sizes), counts.tolist(), strict=True))
     return {"output": str(arguments.output), "seconds": time.perf_counter() - started, "words_by_senses": by_size}
@@ -35,7 +35,7 @@ def explain(arguments: Namespace) -> Result:
         "length": len(wv.get_vector(word, padded=False)),
         "neighbours": wv.most_similar([word], topn=arguments.topn),
     }
-    found = WordSenses.load(arguments.senses, mmap=True) if arguments.senses else None
+    found = WordSenses.load(arguments.senses) if arguments.senses else None
     if found is not None:
         if word not in found:
             raise ValueError(f"{word!r} has no senses in {arguments.senses}; run `sdgensim senses` on this model")

@@ -42,6 +42,15 @@ def check_writable(path: FilePath) -> None:
             pass
 
 
+def check_name(target: Any) -> None:
+    """For all formats but safetensors. Our loaders take that suffix as a promise."""
+    if (name := name_of(target)).lower().endswith(".safetensors"):
+        raise ValueError(
+            f"cannot write {name}: that suffix is for the file of save_safetensors(), which `sdgensim export MODEL -o "
+            f"{name}` writes too. Give this one another name, such as {name.rpartition('.')[0]}.model for a model"
+        )
+
+
 def _check_target(path: FilePath) -> None:
     if os.path.isdir(path):
         raise IsADirectoryError(f"cannot write {path}: it is a folder; name a file in it")
@@ -60,8 +69,13 @@ def _check_target(path: FilePath) -> None:
 
 
 @contextmanager
-def writing(*targets: FilePath | IO[bytes], append: bool = False) -> Iterator[list[IO[bytes]]]:
+def writing(*targets: FilePath | IO[bytes], append: bool = False, tensors: bool = False) -> Iterator[list[IO[bytes]]]:
     """A binary file for each target, compressed as its name says. None takes effect until all are complete."""
+    for target in () if tensors else targets:
+        check_name(target)
+    paths = [path for each in targets if isinstance(each, str | os.PathLike) and (path := local_file(each))]
+    if len(set(paths)) < len(paths):
+        raise ValueError(f"cannot write two files to {paths[0]}; give each its own name")
     with ExitStack() as finished, ExitStack() as opened:
         files = []
         for target in targets:

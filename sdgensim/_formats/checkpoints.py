@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 from dataclasses import dataclass
 from typing import Any
 
@@ -10,7 +11,7 @@ import numpy as np
 from .._base.types import FilePath
 
 ATTRIBUTE = "cluster_run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 
 @dataclass(frozen=True)
@@ -33,6 +34,19 @@ class Run:
     def from_record(cls, record: dict[str, Any] | None, path: FilePath) -> Run:
         if record is None:
             raise ValueError(f"{path} is a model, but no checkpoint of a cluster; give `checkpoint` another path")
-        if (version := record["format_version"]) != FORMAT_VERSION:
+        if (version := record["format_version"]) > FORMAT_VERSION:
             raise ValueError(f"the checkpoint {path} has format version {version}, from a newer sdgensim; upgrade it")
+        record = record if version > 1 else {**record, "job": without_urls(record["job"])}
         return cls(**{name: value for name, value in record.items() if name != "format_version"})
+
+
+def digest(url: str) -> str:
+    return hashlib.sha256(url.encode("utf-8", "surrogatepass")).hexdigest()
+
+
+def without_urls(job: dict[str, Any]) -> dict[str, Any]:
+    """With their digests, which is all that a comparison needs. Version 1 had the URLs themselves."""
+    job = {**job, "files": [(digest(url), *rest) for url, *rest in job["files"]]}
+    if "checksums" in job:
+        job["checksums"] = {digest(url): sums for url, sums in job["checksums"].items()}
+    return job

@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+from safetensors import SafetensorError, safe_open
 
 from .._base.types import FilePath
 from .._text.lexicon import Lexicon
@@ -12,6 +13,7 @@ from .._text.raw import INNER_MARKS, RESPELT, WORD
 from .atomic import writing
 from .tensors import Parts, dump
 
+FILES = "model.safetensors", "config.json", "tokenizer.json", "modules.json"
 UNKNOWN_TOKEN = "[UNK]"
 MODULES = [
     {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
@@ -21,22 +23,41 @@ MODULES = [
 
 def write(folder: FilePath, lexicon: Lexicon, table: np.ndarray) -> None:
     """`table` has a row for each key, and a text's vector is the direction of its rows' sum."""
+    check_folder(folder := Path(folder).expanduser())
     rows = _rows_by_token(lexicon)
     if not rows:
         raise ValueError("model2vec finds words in text, and none of these keys is a word")
     embeddings = np.zeros((len(rows) + 1, table.shape[1]), np.float32)
     np.take(table, list(rows.values()), axis=0, out=embeddings[1:])
-    config = {"model_type": "model2vec", "architectures": ["StaticModel"], "hidden_dim": table.shape[1]}
-    documents = {
-        "tokenizer.json": _tokenizer([UNKNOWN_TOKEN, *rows], cased=lexicon.has_capitals),
-        "config.json": config | {"normalize": True, "max_length": None},
-        "modules.json": MODULES,
-    }
-    (folder := Path(folder).expanduser()).mkdir(parents=True, exist_ok=True)
-    with writing(folder / "model.safetensors", *(folder / name for name in documents)) as [weights, *files]:
+    documents = _config(table.shape[1]), _tokenizer([UNKNOWN_TOKEN, *rows], cased=lexicon.has_capitals), MODULES
+    folder.mkdir(parents=True, exist_ok=True)
+    with writing(*(folder / name for name in FILES), tensors=True) as [weights, *files]:
         dump(Parts({"embeddings": embeddings}, {}), weights)
-        for file, document in zip(files, documents.values(), strict=True):
+        for file, document in zip(files, documents, strict=True):
             file.write(json.dumps(document).encode())
+
+
+def is_export(folder: Path) -> bool:
+    """Whether the folder's files are those that `write` left there."""
+    try:
+        with safe_open(folder / FILES[0], "numpy") as weights:
+            return json.loads((folder / FILES[1]).read_bytes()) == _config(
+                weights.get_slice("embeddings").get_shape()[1]
+            )
+    except (OSError, ValueError, LookupError, SafetensorError):
+        return False
+
+
+def check_folder(folder: Path) -> None:
+    if (taken := [name for name in FILES if (folder / name).exists()]) and not is_export(folder):
+        raise FileExistsError(
+            f"cannot write to {folder}: its {taken[0]} is not from an earlier export for model2vec; choose a new folder"
+        )
+
+
+def _config(width: int) -> dict[str, Any]:
+    kind = {"model_type": "model2vec", "architectures": ["StaticModel"]}
+    return kind | {"hidden_dim": width, "normalize": True, "max_length": None}
 
 
 def _rows_by_token(lexicon: Lexicon) -> dict[str, int]:

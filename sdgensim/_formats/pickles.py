@@ -9,10 +9,10 @@ from typing import IO, Any, NamedTuple
 import numpy as np
 
 from .._base.files import is_compressed, local_file
-from .._base.reading import reading
+from .._base.reading import name_of, reading
 from .._base.types import FilePath
-from . import facebook, side_files
-from .atomic import AtomicSave, writing
+from . import facebook, side_files, unpickling
+from .atomic import AtomicSave, check_name, writing
 from .records import Record
 
 
@@ -26,6 +26,7 @@ class Part(NamedTuple):
 
 def write(target: FilePath | IO[bytes], parts: Sequence[Part], protocol: int) -> None:
     """Save the first part's owner, which holds the others."""
+    check_name(target)
     if not isinstance(target, str | os.PathLike):
         _Pickler(target, protocol, parts).dump(parts[0].owner)
         return
@@ -40,15 +41,21 @@ def write(target: FilePath | IO[bytes], parts: Sequence[Part], protocol: int) ->
         _Pickler(file, protocol, parts).dump(parts[0].owner)
 
 
-def read(source: FilePath | IO[bytes]) -> Any:
-    """The pickled object, without its side files."""
+def read(source: FilePath | IO[bytes], trusted: bool = False) -> Any:
+    """The pickled object, without its side files. Only a `trusted` file can run code."""
+    load = _load_trusted if trusted else unpickling.load
     try:
         if not isinstance(source, str | os.PathLike):
-            return _Unpickler(source).load()
+            return load(source)
         with reading(source) as file:
             if file.peek(len(facebook.MAGIC)).startswith(facebook.MAGIC):
                 raise facebook.wrong_reader(source)
-            return _Unpickler(file, encoding="latin1").load()  # as gensim reads its own files from Python 2
+            return load(file)
+    except unpickling.UntrustedError as error:
+        raise unpickling.UntrustedError(
+            f"{name_of(source)} was not opened, since {error}, and a pickle can run code that way. If you trust "
+            "whoever made the file, pass `trusted=True`. For word2vec's format, use load_word2vec_format"
+        ) from None
     except (EOFError, pickle.UnpicklingError) as error:
         raise ValueError(
             f"{source} is cut off, damaged or not written by save() ({error}). Restore it from a copy; "
@@ -93,6 +100,10 @@ class _Pickler(pickle.Pickler):
         if isinstance(obj, np.generic) and obj.dtype.kind in "biufU" and obj.dtype != np.longdouble:
             return type(obj), (obj.item(),)
         return NotImplemented
+
+
+def _load_trusted(file: IO[bytes]) -> Any:
+    return _Unpickler(file, encoding="latin1").load()
 
 
 class _Unpickler(pickle.Unpickler):

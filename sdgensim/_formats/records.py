@@ -14,8 +14,12 @@ import numpy as np
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
+from .._text import rare_words
 
-FORMAT_VERSION = 5
+FORMAT_VERSION = 6
+
+ABOUT_THE_MACHINE = "platform", "fname", "fname_or_handle"  # in gensim's lifecycle events
+NAMING_A_FILE = "load_word2vec_format", "intersect_word2vec_format", "load_fasttext_format"  # in their `msg`
 
 Record = dict[str, Any]
 
@@ -35,6 +39,8 @@ class Layout:
     def record(self, attributes: dict[str, Any], stores: dict[str, Rows | None], **derived: Any) -> Record:
         """`attributes` are the object's, less those that `stores` and `derived` stand for."""
         record = {name: attributes[name] for name in self.plain if name in attributes}
+        if record.get("lifecycle_events"):
+            record["lifecycle_events"] = without_paths(record["lifecycle_events"])
         for name in self.stores:
             rows = stores[name]
             record[name] = None if rows is None else rows.packed().data if isinstance(rows, CodedRows) else rows.flat()
@@ -100,6 +106,16 @@ VECTORIZER = Layout(
 )
 
 
+def without_paths(events: list[dict[str, Any]]) -> list[dict[str, Any]]:
+    """Lifecycle events as they are saved. The times of saving and loading would make every file differ."""
+    kept = []
+    for event in events:
+        if event.get("event") not in ("saving", "loaded"):
+            private = *ABOUT_THE_MACHINE, *["msg"] * (event.get("event") in NAMING_A_FILE)
+            kept.append({name: value for name, value in event.items() if name not in private})
+    return kept
+
+
 def saved_rows(record: Record, name: str) -> Rows | None:
     values, lengths = record[name], record[f"{name}_lengths"]
     if values is None:
@@ -141,9 +157,18 @@ def restored_generator(saved: Any) -> Any:
     if not isinstance(saved, dict):
         return saved
     state = saved["RandomState"]
-    random = np.random.RandomState(getattr(np.random, state["bit_generator"])())
+    random = np.random.RandomState(bit_generator(state))
     random.set_state(state)
     return random
+
+
+def bit_generator(state: dict[str, Any]) -> np.random.BitGenerator:
+    """NumPy would take the positions in a state on trust, and read memory there."""
+    kinds = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}
+    (generator := kinds[state["bit_generator"]]()).state = state
+    if not (0 <= generator.state["state"].get("pos", 0) <= 624 and 0 <= generator.state.get("buffer_pos", 0) <= 4):
+        raise ValueError("the saved file is inconsistent: its random generator is past the end of its state")
+    return generator
 
 
 def _from_format_1(layout: Layout, state: Record) -> Record:
@@ -188,7 +213,14 @@ def _from_format_4(layout: Layout, record: Record) -> Record:
     return record
 
 
+def _from_format_5(layout: Layout, record: Record) -> Record:
+    """In format 5, `rare_counts` were two rows, of the words' CRC-32 and their counts."""
+    if (table := record.get("rare_counts")) is not None:
+        record["rare_counts"] = rare_words.added(None, *table)
+    return record
+
+
 # For each earlier version, the step to the next.
 MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = dict(
-    enumerate([_from_format_1, _from_format_2, _from_format_3, _from_format_4], start=1)
+    enumerate([_from_format_1, _from_format_2, _from_format_3, _from_format_4, _from_format_5], start=1)
 )

@@ -13,10 +13,11 @@ import numpy as np
 from .._base.files import is_compressed, link_chain, local_file, with_retries
 from .._base.types import FilePath
 
+SUFFIX = r"\.\w+\.([0-9a-f]{8})-\d+\.npy"  # with the save's token
 MAPPED_PAST_THE_END = 8  # Windows calls it "not enough memory"
 
 
-class SupersededError(Exception):
+class SupersededError(FileNotFoundError):
     """The main file has been saved again since it was read, and that save has removed its side files."""
 
 
@@ -27,7 +28,7 @@ def suffix_for(name: str, token: str, number: int) -> str:
 
 def beside(main: Path) -> dict[Path, str]:
     """The side files of all saves to `main`, each with its save's token."""
-    pattern = re.compile(re.escape(main.name) + r"\.\w+\.([0-9a-f]{8})-\d+\.npy")
+    pattern = re.compile(re.escape(main.name) + SUFFIX)
     return {path: match[1] for path in main.parent.glob("*.npy") if (match := pattern.fullmatch(path.name))}
 
 
@@ -42,6 +43,8 @@ def names(main: Path, token: str) -> bool:
 
 def read(main: FilePath, suffix: str, mmap_mode: Any) -> np.ndarray:
     """In a download cache every file is a link of its own, so it is looked for beside each link and their target."""
+    if not re.fullmatch(SUFFIX, suffix):
+        raise ValueError(f"{main} is damaged: {suffix!r:.60} is not the name of a side file")
     places = [f"{hop}{suffix}" for hop in link_chain(main)] or [f"{main}{suffix}"]
     for place in places:
         try:
@@ -55,5 +58,5 @@ def read(main: FilePath, suffix: str, mmap_mode: Any) -> np.ndarray:
                 f"the side file {place} is cut off or damaged ({error}); restore it from a copy"
             ) from error
     if (target := local_file(main)) and not is_compressed(main) and not names(target, suffix.split(".")[-2]):
-        raise SupersededError
+        raise SupersededError(f"the side file {places[0]} is missing")
     raise FileNotFoundError(f"the side file {places[0]} is missing; copy it along with the main file")

@@ -90,10 +90,14 @@ def narrowest(numbers: Any) -> np.ndarray:
     return array.astype(np.min_scalar_type(array.max(initial=0)))
 
 
-def write(path: FilePath, kind: Format, parts: Parts) -> None:
+def check_uncompressed(path: FilePath) -> None:
     if is_compressed(path):
-        raise ValueError(f"cannot write {path}: a safetensors file is mapped, so it cannot be compressed")
-    with writing(path) as [file]:
+        raise ValueError(f"cannot write {path}: a safetensors file may be mapped, so it cannot be compressed")
+
+
+def write(path: FilePath, kind: Format, parts: Parts) -> None:
+    check_uncompressed(path)
+    with writing(path, tensors=True) as [file]:
         dump(Parts(parts.tensors, {"format": kind.name, "version": str(kind.version), **parts.metadata}), file)
 
 
@@ -141,7 +145,7 @@ def opened(path: FilePath, kind: Format, mapped: bool) -> Iterator[Parts]:
 def _parts(path: FilePath, kind: Format, mapped: bool) -> Parts:
     local = local_file(path)
     if local is None:
-        raise ValueError("only a local file can be mapped; copy it here first")
+        raise ValueError("only a local file can be opened; copy it here first")
     with with_retries(lambda: local.open("rb")) as file:
         header_size = int.from_bytes(file.read(8), "little")
         if not 0 < header_size <= LARGEST_HEADER:

@@ -71,9 +71,8 @@ class VectorReader:
         return list(keys), rows
 
     def batches(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[tuple[list[str], np.ndarray]]:
-        wanted = min((n for n in (self.count, limit or None) if n is not None), default=None)
-        all_rows = self._binary_rows() if self.binary else self._text_rows()
-        rows, seen = islice(all_rows, wanted), 0
+        """A header that counts too few, as after rows were appended, loses none."""
+        rows, seen = islice(self._binary_rows() if self.binary else self._text_rows(), limit or None), 0
         while batch := list(islice(rows, BATCH_FLOATS // self.width)):
             keys = [
                 _decoded(key, f"vector {number} of {self.name}", self.encoding, self.unicode_errors)
@@ -88,14 +87,8 @@ class VectorReader:
                 )
             seen += len(batch)
             yield keys, matrix
-        if self.count is not None and seen != wanted:
+        if self.count is not None and seen < min(self.count, limit or self.count):
             raise EOFError(f"{self.name} is cut off: its header promises {self.count} vectors, but it holds {seen}")
-        if seen == self.count and _goes_on(all_rows):
-            logger.warning(
-                "%s goes on after the %i vector(s) that its header promises. The rest is left out; to read it, "
-                "correct the header",
-                *(self.name, self.count),
-            )
 
     def _read_header(self) -> bytes:
         """Set the width and the count, and return what was read past the header."""
@@ -183,15 +176,6 @@ def _text_row(line: bytes, width: int) -> Row | None:
 def _looks_binary(rows: bytes, width: int) -> bool:
     numbers = rows.partition(b" ")[2]
     return not numbers[: 4 * width].isascii() or bool(re.search(rb"[\0-\x08\x0e-\x1f]", numbers[:1024]))
-
-
-def _goes_on(rows: Iterator[Row]) -> bool:
-    try:
-        return next(rows, None) is not None
-    except EOFError:  # the file is damaged
-        raise
-    except ValueError:
-        return True
 
 
 def _decoded(key: bytes, place: str, encoding: str, unicode_errors: str) -> str:

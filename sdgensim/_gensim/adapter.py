@@ -104,7 +104,7 @@ def follow_keys(model: SDWord2Vec, *, contexts_done: bool = False) -> None:
     wv, weights = model.wv, model.weight_stores
     known = weights.keys
     if not contexts_done:
-        if wv.index_to_key[: len(known)] == known:
+        if list(wv.index_to_key[: len(known)]) == known:
             return
         check_keys(wv)
     rows = earlier_rows(known, wv.index_to_key, may_be_renamed=getattr(wv, "row_store", None) is weights.inputs)

@@ -17,8 +17,8 @@ from .._base.types import FilePath
 from .._cluster.backend import EpochState
 from .._cluster.files import File
 from .._cluster.scan import CorpusScan
-from .._formats import checkpoints, pickles
-from .._formats.atomic import check_writable
+from .._formats import checkpoints, pickles, side_files
+from .._formats.atomic import check_name, check_writable
 from .._formats.checkpoints import Run
 from .._train.span import Totals
 from .._vectors.saving import parts_of
@@ -43,6 +43,7 @@ class Checkpoint:
     trainer: Any
 
     def __init__(self, path: FilePath, model: SDWord2Vec, epochs: int) -> None:
+        check_name(path)
         check_writable(path)
         if (target := local_file(path)) is None:
             raise ValueError(f"`checkpoint` must be a file of this machine, not {path}")
@@ -53,16 +54,17 @@ class Checkpoint:
 
     def owns(self, url: str) -> bool:
         """Whether that is this file or one of its side files, as when it lies in the corpus's folder."""
-        path, pattern = local_file(url), re.escape(self.target.name) + r"(\.\w+\.[0-9a-f]{8}-\d+\.npy)?"
+        path, pattern = local_file(url), re.escape(self.target.name) + f"({side_files.SUFFIX})?"
         return path is not None and path.parent == self.target.parent and bool(re.fullmatch(pattern, path.name))
 
-    def resume(self, files: list[File], checksums: dict[str, list[int]]) -> Run | None:
+    def resume(self, files: list[File], checksums: dict[str, list[int]], trusted: bool) -> Run | None:
         """If the file holds this run, make the model what it was then."""
         model, now = self.model, fingerprints(self.model)
         self.job |= {"files": [(file.url, file.size, file.whole) for file in files], TEXT: checksums, START: now}
+        self.job, self.urls = checkpoints.without_urls(self.job), {checkpoints.digest(url): url for url in checksums}
         if not self.target.exists():
             return None
-        saved = type(model).load(self.path)
+        saved = type(model).load(self.path, trusted=trusted)
         run = Run.from_record(vars(saved).pop(checkpoints.ATTRIBUTE, None), self.path)
         if run.done is None and model.train_count >= saved.train_count:
             return None  # this call goes on from that finished one
@@ -99,7 +101,8 @@ class Checkpoint:
             if (theirs[name], ours[name]) == (default, ours[DEFAULTS][name]):
                 theirs[name] = ours[name]
         different = [name for name in ours if name not in NO_SETTINGS and ours[name] != theirs[name]]
-        different += [f"text of {url}" for url, sums in ours[TEXT].items() if sums != theirs[TEXT].get(url, sums)][:3]
+        changed = [self.urls[url] for url, sums in ours[TEXT].items() if sums != theirs[TEXT].get(url, sums)]
+        different += [f"text of {url}" for url in changed[:3]]
         if len(wv) and wv.key_to_index.keys() != saved.wv.key_to_index.keys():
             return [*different, "vocabulary"]
         now, start = ours[START], theirs[START]

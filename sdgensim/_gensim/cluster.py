@@ -34,13 +34,14 @@ def train_on_cluster(
     callbacks: Sequence[Any],
     path: FilePath | None,
     progress: bool,
+    trusted: bool,
 ) -> tuple[int, int]:
     with reserved(model.weight_stores):
         check_settings(model)
         refuse_overrides(model, ("_do_train_job",), "a cluster")
         checkpoint = None if path is None else Checkpoint(path, model, epochs)
         files = files_of(pool, names, storage_options, checkpoint.owns if checkpoint else lambda _: False)
-        saved = checkpoint.resume(files, checksums_of(pool, files)) if checkpoint else None
+        saved = checkpoint.resume(files, checksums_of(pool, files), trusted) if checkpoint else None
         if saved and saved.done is None:
             return int(saved.total["trained_words"]), int(saved.total["tokens"])
         scan = CorpusScan(files, saved.pieces, saved.n_sentences) if saved else _scan(model, pool, files, progress)

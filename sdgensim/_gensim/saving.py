@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import copy
 from typing import TYPE_CHECKING
 
 import numpy as np
@@ -27,6 +28,9 @@ def record_of_model(model: SDWord2Vec) -> Record:
     attributes = {name: value for name, value in vars(model).items() if name not in ("cum_table", "load")}
     if isinstance(model, FastText):
         attributes.pop("callbacks", None)  # they may not pickle, and have had their turn
+    if not isinstance(wv := attributes["wv"], SDKeyedVectors) and getattr(wv, "lifecycle_events", None):
+        attributes["wv"] = copy.copy(wv)
+        attributes["wv"].lifecycle_events = records.without_paths(wv.lifecycle_events)
     weights, random = attributes.pop("weight_stores"), attributes.pop("random")
     stores = {name: getattr(weights, role) for name, role in OUTPUTS.items()}
     return layout_of(model).record(

@@ -18,11 +18,11 @@ from .._base.settings import Range, check
 from .._base.types import INTEGERS, FilePath
 from .._store.ragged import RaggedRows
 from .._text import rare_words
-from .._text.corpus import empty_corpus_error
+from .._text.corpus import check_key_types, empty_corpus_error
 from .._text.counting import Pruner, count_corpus, counting_progress
 from .._train.vocabulary import ALWAYS_KEPT
 from .._vectors.corpora import source_of
-from .._vectors.keys import check_keys, note_keys
+from .._vectors.keys import check_keys, has_digit_keys, note_keys
 from . import fresh_vocabulary
 from .adapter import UNTRAINED, weights_of
 from .weights import forget_training
@@ -81,6 +81,8 @@ def prepare_vocab(
     if update:
         check(repetition=self.repetition)
         check_keys(self.wv)
+        if getattr(self.wv, "has_integer_keys", False) or has_digit_keys(self.wv):
+            check_key_types(self.raw_vocab, self.wv.key_to_index)
     weights, wv = weights_of(self, follow=update), self.wv
     weights.inputs.check_idle()
     if update and not len(weights.inputs):

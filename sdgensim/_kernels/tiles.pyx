@@ -77,7 +77,8 @@ cdef class TileLearner(Learner):
         self.averager, self.contexts, self.nodes = NgramAverager(), OutputRows(), OutputRows()
         self.contexts.arena, self.nodes.arena, self.nodes.n_hot = shared.contexts, shared.nodes, HOT_NODES
         self.contexts.width = self.nodes.width = shared.width
-        self.nodes.first_hot = shared.keep_chances.shape[0] - 1 - HOT_NODES  # the root is the last
+        if shared.has_tree and shared.path_nodes.shape[0]:  # they were numbered last, and the root last of all
+            self.nodes.first_hot = shared.path_nodes[0] + 1 - HOT_NODES
 
         cdef size_t most_draws = max(self.n_draws, self.max_draws)
         cdef int32_t reach = min(shared.window, self.n_words) + TILE

@@ -31,7 +31,7 @@ def nearest(
     if among is not None:
         places = np.where(np.isin(own_rows, among), np.searchsorted(among, own_rows), -1)
         found, cosines = nearest(View(view.rows.select(among, view.width).packed(), view.width), queries, places, topn)
-        return np.append(among, -1)[found], cosines
+        return np.append(among, len(view.rows))[found], cosines
     count = max(min(topn, len(view.rows) - int(len(own_rows) and (own_rows >= 0).all())), 0)
     divisors, width = view.divisors(), max(view.rows.longest, 1)
 
@@ -45,7 +45,7 @@ def nearest(
         )
         return _ranked(unit, own_rows[which], blocks, count)
 
-    return _in_threads(search, len(own_rows), count, view.width)
+    return _marked(*_in_threads(search, len(own_rows), count, view.width), len(view.rows))
 
 
 def recommendations(
@@ -79,7 +79,14 @@ def recommendations(
         return _taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)
 
     rows, scores = _in_threads(search, len(baskets), count, width + sizes.max(initial=0))
-    return rows[back := np.argsort(order)], scores[back]
+    return _marked(rows[back := np.argsort(order)], scores[back], len(inputs.rows))
+
+
+def _marked(rows: np.ndarray, scores: np.ndarray, n_rows: int) -> Best:
+    """Where a query's rows run out it gets `n_rows`, as from SciPy's `KDTree`, since -1 would index the last."""
+    width = int((rows >= 0).any(axis=0).sum()) if len(rows) else rows.shape[1]
+    rows[rows < 0] = n_rows
+    return rows[:, :width], scores[:, :width]
 
 
 def likeliest(inputs: Rows, contexts: Rows, offsets: np.ndarray, topn: int) -> np.ndarray:

@@ -90,6 +90,10 @@ class CodedRows(Rows):
     def dtype(self) -> np.dtype:
         return np.dtype(np.float32)
 
+    @property
+    def is_quantized(self) -> bool:
+        return True
+
     def select(self, which: slice | np.ndarray = slice(None), limit: ArrayLike | None = None) -> CodedRows:
         lengths = self.lengths[which] if limit is None else np.minimum(self.lengths[which], limit)
         return CodedRows(self.data, self.offsets[which], lengths, self.bits[which], self.scales[which], self.books)

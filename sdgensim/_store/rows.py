@@ -41,6 +41,10 @@ class Rows(Protocol):
         return int(self.lengths.max(initial=0))
 
     @property
+    def is_quantized(self) -> bool:
+        return self.dtype == np.float16
+
+    @property
     def product_dtype(self) -> np.dtype:
         return np.result_type(self.dtype, np.float32)
 

@@ -1,10 +1,48 @@
 """The checks on what a user gives as a corpus."""
 
 import os
-from collections.abc import Iterable, Iterator, Mapping, Sized
+from collections.abc import Container, Iterable, Iterator, Mapping, Sized
+from itertools import filterfalse
+from numbers import Real
 from typing import Any
 
 import numpy as np
+
+CHECKED_TOKENS = 10_000
+
+
+class KeyTypeError(KeyError, TypeError):
+    """An id is a number where the keys are text, or the reverse."""
+
+    def __init__(self, given: Any, key: Any) -> None:
+        kind = "str" if isinstance(key, str) else "int"
+        super().__init__(f"{given!r} is no key, since these keys are of type {kind}; write {key!r}, or use {kind}()")
+
+    __str__ = TypeError.__str__  # a KeyError would put it in quotes
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return TypeError, self.args
+
+
+def check_key_types(keys: Iterable[Any], numbers: Container[Any]) -> None:
+    """Such a key would otherwise be passed over as unknown."""
+    for key in filterfalse(numbers.__contains__, keys):
+        if isinstance(key, str):
+            other: Any = int(key) if key.isdecimal() and len(key) < 40 else key
+        else:
+            other = str(int(key)) if isinstance(key, Real) and key % 1 == 0 else key  # type: ignore[call-overload]
+        if other in numbers:
+            raise KeyTypeError(key, other)
+
+
+def with_checked_keys(sentences: Iterable[Any], numbers: Container[Any]) -> Iterator[list[Any]]:
+    """The first tokens stand for a corpus, at no cost for the rest."""
+    n_checked = 0
+    for sentence in checked_sentences(sentences):
+        if n_checked < CHECKED_TOKENS:
+            check_key_types(sentence, numbers)
+            n_checked += len(sentence)
+        yield sentence
 
 
 def check_corpus(iterable: Any, path: Any, passes: int) -> None:

@@ -1,9 +1,11 @@
-"""The counts of words outside the vocabulary, kept from one update to the next.
+"""The counts of words outside the vocabulary, kept from one update to the next in a count-min sketch of one row.
 
-They are two rows: the words' CRC-32 in rising order, and their counts. So they hold no text, and take 8 bytes a word.
-In a full table, one word in 4,000 shares its checksum with another, which only lets it in early.
+A word's cell is its CRC-32 modulo the size. Cells start with geometric noise, so any value is at most 1 / `NOISE`
+times as likely if a word was seen once as if it was not, and the sketch can confirm no such word. The price is that
+some words are counted a little too high, and enter the vocabulary early.
 """
 
+import hashlib
 import zlib
 from collections.abc import Collection, Container, Mapping
 from itertools import filterfalse, repeat
@@ -11,28 +13,49 @@ from typing import Any
 
 import numpy as np
 
-MOST_WORDS = 1 << 20  # past this the lowest counts go, and of equal ones the earliest
+NOISE = 0.2  # the chance that a cell starts above 0, and then that it starts above each further count
+CELLS_A_WORD, FEWEST_CELLS, MOST_CELLS = 8, 1 << 12, 1 << 23
+FULL = 0.4  # the share of cells in use from which too many words would enter early
 
 
-def remembered(earlier: np.ndarray | None, counts: Mapping[Any, float], known: Container[Any]) -> np.ndarray:
+def remembered(earlier: np.ndarray | None, counts: Mapping[Any, float], known: Container[Any]) -> np.ndarray | None:
     """With those of `counts` that are not `known` added."""
     words = list(filterfalse(known.__contains__, counts))
-    new = [_checksums(words), np.fromiter(map(counts.__getitem__, words), np.float64, len(words)).clip(0, 2**31)]
-    checksums, tallies = new if earlier is None else np.hstack([earlier, new])
-    distinct, places = np.unique(checksums, return_inverse=True)
-    totals = np.bincount(places, tallies).clip(0, 2**31)
-    if len(distinct) > MOST_WORDS:
-        kept = np.sort(np.lexsort((np.isin(distinct, new[0]), totals))[-MOST_WORDS:])
-        distinct, totals = distinct[kept], totals[kept]
-    return np.array([distinct, totals], np.uint32)
+    return added(earlier, _checksums(words), np.fromiter(map(counts.__getitem__, words), np.float64, len(words)))
 
 
-def recalled(table: np.ndarray | None, words: Collection[Any]) -> list[int]:
-    """Each word's count so far."""
-    if table is None or not table.size:
-        return [0] * len(words)
-    places = np.searchsorted(table[0], checksums := _checksums(words)).clip(0, table.shape[1] - 1)
-    return np.where(table[0, places] == checksums, table[1, places], 0).tolist()
+def added(earlier: np.ndarray | None, checksums: np.ndarray, counts: np.ndarray) -> np.ndarray | None:
+    if not len(counts):
+        return earlier
+    if len(counts) > (most := MOST_CELLS // CELLS_A_WORD):
+        highest = np.argpartition(counts, -most)[-most:]
+        checksums, counts = checksums[highest], counts[highest]
+    size = max(1 << (2 * CELLS_A_WORD * len(counts) - 1).bit_length(), FEWEST_CELLS)
+    if earlier is None:
+        sketch = _noise(min(size, MOST_CELLS), checksums)
+    elif len(earlier) < CELLS_A_WORD * len(counts) or np.count_nonzero(earlier) > FULL * len(earlier):
+        # Copies of the sketch keep each word in its cell. Every count falls by one, which makes room for new noise.
+        size = min(max(size, 4 * len(earlier)), MOST_CELLS)
+        sketch = np.resize(np.maximum(earlier, 1) - 1, size).astype(np.uint32) + _noise(size, checksums)
+    else:
+        sketch = earlier
+    cells, totals = checksums % len(sketch), counts.clip(0, 2**31).astype(np.uint32)
+    totals = np.minimum(totals + sketch[cells].astype(np.uint64), 2**31)
+    sketch = sketch.astype(np.min_scalar_type(max(totals.max(), sketch.max())))
+    np.maximum.at(sketch, cells, totals.astype(sketch.dtype))  # words that share a cell need only the higher count
+    return sketch
+
+
+def recalled(sketch: np.ndarray | None, words: Collection[Any]) -> list[int]:
+    """Each word's count so far, or somewhat more."""
+    return [0] * len(words) if sketch is None else sketch[_checksums(words) % len(sketch)].tolist()
+
+
+def _noise(size: int, checksums: np.ndarray) -> np.ndarray:
+    """Seeded by the cells of all the words, so that a run repeats, but a reader cannot take the noise away."""
+    seed = hashlib.sha256(np.sort(checksums % size).tobytes()).digest()
+    draws = np.frombuffer(np.random.default_rng(list(seed)).bytes(size), np.uint8)
+    return np.floor(np.log((np.arange(256) + 0.5) / 256) / np.log(NOISE)).astype(np.uint8)[draws]
 
 
 def _checksums(words: Collection[Any]) -> np.ndarray:

@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from .._base.settings import Settings
 from .._base.types import Sentences
+from .._text.corpus import with_checked_keys
 from .._text.files import SENTENCE_PIECE, TextFiles
 from .._text.jobs import BYTES_PER_TOKEN, Job, block_jobs, job_tokens, sentence_jobs
 from .._text.lists import blocks_and_rest
@@ -57,7 +58,7 @@ class ThreadBackend(Backend):
         for block in blocks:
             self._table = self._table or WordTable(key_to_index)
             yield from block_jobs([block], self._table)
-        yield from sentence_jobs(rest, TokenIndex(key_to_index), settings.batch_words)
+        yield from sentence_jobs(with_checked_keys(rest, key_to_index), TokenIndex(key_to_index), settings.batch_words)
         self._is_checked = True
 
     def reset(self) -> None:

@@ -1,8 +1,12 @@
 """The tree of the hierarchical softmax."""
 
 import heapq
+import math
+from typing import Any
 
 import numpy as np
+
+SPLIT_SHARE = 0.01  # of the earlier words, at most, share their leaves with new ones
 
 
 class _Node(float):
@@ -41,6 +45,26 @@ def huffman_paths(counts: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
     for height, (words, at) in enumerate(steps, 1):
         flat[ends[words] - height] = at
     return _cut(flat // 2, ends), _cut((flat % 2).astype(np.uint8), ends)
+
+
+def extended_paths(counts: np.ndarray, points: Any, codes: Any, n_earlier: int) -> tuple[np.ndarray, np.ndarray]:
+    """A tree that keeps the trained one of the first `n_earlier` words, if their paths still fit it.
+
+    A full tree has no free leaf, so a few rare words' leaves each become the root of a small Huffman tree.
+    """
+    paths = [path for path in points[:n_earlier] if isinstance(path, np.ndarray) and len(path)]
+    if not 0 < len(paths) == n_earlier <= len(counts) or np.concatenate(paths).max() >= n_earlier - 1:
+        return huffman_paths(counts)
+    points, codes, new = np.resize(points, len(counts)), np.resize(codes, len(counts)), range(n_earlier, len(counts))
+    rare = np.argsort(counts[:n_earlier], kind="stable")[: n_earlier // 2]
+    shallowest = rare[np.argsort([len(paths[word]) for word in rare], kind="stable")]  # so that updates add no depth
+    split, first_node = shallowest[: min(math.ceil(SPLIT_SHARE * n_earlier), len(new))], n_earlier - 1
+    for number, word in enumerate(split):
+        members, above = [word, *new[number :: len(split)]], (points[word], codes[word])
+        for member, nodes, turns in zip(members, *huffman_paths(counts[members]), strict=True):
+            points[member], codes[member] = np.append(above[0], nodes + first_node), np.append(above[1], turns)
+        first_node += len(members) - 1
+    return points, codes
 
 
 def _cut(flat: np.ndarray, ends: np.ndarray) -> np.ndarray:

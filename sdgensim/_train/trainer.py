@@ -62,7 +62,7 @@ class Trainer:
         self.weights, self.vocabulary, self.policy, self.backend = weights, vocabulary, policy, backend
         self.epoch, self.totals, self.trimmer = 0, Totals(), Trimmer(weights)
         self.is_new = is_untrained(weights)
-        self._growth, self._stopping = Growth(), False
+        self._growth, self._stopping, self._padded_width = Growth(), False, weights.padded_width
 
     def train(
         self, settings: Settings, schedule: Schedule, random: np.random.RandomState, listener: Listener | None = None
@@ -75,7 +75,7 @@ class Trainer:
                 self._run(schedule, random, listener or Listener())
             finally:
                 self.weights.trainer = None
-                self.weights.fit_width(self._plan.settings.initial_size)
+                self.weights.fit_width(max(self._plan.settings.initial_size, self._padded_width))
         return self.totals
 
     def stop(self) -> None:
@@ -146,7 +146,7 @@ class Trainer:
             backend.epoch_tokens = totals.tokens
             progress.advance(epoch + 1)
         self.totals += totals
-        self.weights.fit_width(self._plan.settings.initial_size)
+        self.weights.fit_width(max(self._plan.settings.initial_size, self._padded_width))
         seconds = max(progress.elapsed - started, 1e-6)
         logger.info(
             "EPOCH %i: training on %i raw words (%i effective words) took %.1fs, %.0f effective words/s, %s",

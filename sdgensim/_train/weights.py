@@ -37,6 +37,11 @@ class Weights:
     def longest(self) -> int:
         return max(store.rows.longest for store in self.by_role.values())
 
+    @property
+    def padded_width(self) -> int:
+        """That of vectors which the user has made wider than their rows, or else 0."""
+        return self.inputs.width if len(self.inputs) and self.inputs.width > self.longest else 0
+
     def initial_length(self, initial_size: int) -> int:
         return min(initial_size, self.max_length or initial_size)
 
@@ -45,16 +50,16 @@ class Weights:
 
     def cover(self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool) -> None:
         """Give rows to the words that have none: noise as inputs, and zeros in each kind of output that is used."""
-        length = self.initial_length(initial_size)
+        length, padded_to = self.initial_length(initial_size), self.padded_width
         self.inputs.resize(n_words, length, seed)
         self.contexts = _covering(self.contexts, n_words, length, negative)
         self.nodes = _covering(self.nodes, n_words, length, hs)
-        self.fit_width(initial_size)
+        self.fit_width(max(initial_size, padded_to))
 
-    def fit_width(self, initial_size: int) -> None:
+    def fit_width(self, least: int) -> None:
         """Make the width of all stores `max_length` or, without that, the longest row."""
         self.inputs.learned_width = self.max_length is None
-        self.set_width(max(self.max_length or initial_size, self.longest))
+        self.set_width(max(self.max_length or least, self.longest))
 
     def set_width(self, width: int) -> None:
         for store in self.by_role.values():

@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from .._base.types import KEY_TYPES
-from .keys import check_keys, note_keys, reorder_locks
+from .._text.corpus import check_key_types
+from .keys import check_keys, has_digit_keys, note_keys, reorder_locks
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -45,6 +46,8 @@ def add_vectors(
         return
     if len(self.row_store) > len(self):
         check_keys(self)
+    if not self.has_integer_keys and has_digit_keys(self):
+        check_key_types(keys, self.key_to_index)
     matrix = self.row_store.fitted(weights)
     extras = {name: np.asarray(values) for name, values in (extras or {}).items()}
     if any(len(values) != len(keys) for values in (matrix, *extras.values())):

@@ -147,7 +147,8 @@ def save_projector(self: SDKeyedVectors, vectors_path: FilePath, labels_path: Fi
     Parameters
     ----------
     vectors_path, labels_path : str or os.PathLike
-        For the padded rows, and for the keys, which it calls metadata. Tabs and line breaks in a key become escapes.
+        For the padded rows, and for the keys, which it calls metadata. Tabs and line breaks in a key become escapes,
+        and one that a spreadsheet would take for a formula gets an apostrophe in front.
     """
     warn_of_lost_ngrams(self, "the Embedding Projector")
     contents = contents_of(self)

@@ -11,6 +11,29 @@ from gensim.models import KeyedVectors
 from .._base.types import INTEGERS
 
 UNKNOWN = -1
+SAMPLED_KEYS = 16
+
+
+class KeyList:
+    """An attribute that is a list whatever was assigned, such as the result of `np.delete`. Reading it runs no code."""
+
+    def __set__(self, vectors: KeyedVectors, keys: Any) -> None:
+        as_list = keys if isinstance(keys, list) else keys.tolist() if hasattr(keys, "tolist") else list(keys)
+        vars(vectors)["index_to_key"] = as_list
+
+
+def has_digit_keys(vectors: KeyedVectors) -> bool:
+    """Whether most keys are ids such as "11", where an integer is far likelier to mean one of them than a row."""
+    keys = vectors.index_to_key
+    sample = [key for key in keys[:: len(keys) // SAMPLED_KEYS + 1] if key is not None]
+    return 2 * sum(isinstance(key, str) and key.isdecimal() for key in sample) > len(sample)
+
+
+def empty_rows(vectors: KeyedVectors) -> list[int]:
+    """Those that were set aside, and have no key yet."""
+    keys = vectors.index_to_key
+    may_have_any = len(vectors.key_to_index) != len(keys) or None in keys[-1:]
+    return [row for row, key in enumerate(keys) if key is None] if may_have_any else []
 
 
 def miscount(vectors: KeyedVectors, complete: bool = False) -> str | None:
@@ -28,7 +51,7 @@ def check_keys(vectors: KeyedVectors, complete: bool = False) -> None:
     """Raise if keys no longer lead to their own rows. A key may be hidden, or have another name too."""
     keys, numbers = vectors.index_to_key, vectors.key_to_index
     problem = miscount(vectors, complete)
-    if not problem and (list(numbers) != keys or not all(map(eq, numbers.values(), count()))):  # which is seldom
+    if not problem and (list(numbers) != list(keys) or not all(map(eq, numbers.values(), count()))):  # which is seldom
         strays = (key for index, key in enumerate(keys) if keys[numbers.get(key, index)] != key)
         problem = next((f"`key_to_index` gives {key!r} the row of another key" for key in strays), None)
     if problem:

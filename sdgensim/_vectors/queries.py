@@ -15,7 +15,7 @@ from .._base.types import KEY_TYPES
 from .._search import neighbours
 from .._store.view import View, checked_matrix
 from .candidates import candidate_rows, check_any_known, cosines_of, listed_candidates, name_of
-from .keys import check_keys
+from .keys import check_keys, empty_rows
 from .lookup import checked_query, mean_vector, normalized, vectors_of
 from .subwords import known_ngrams, no_vector
 
@@ -86,7 +86,7 @@ def most_similar(
         view = view.cut(int(dims)) if candidates is None else View(view.rows, min(int(dims), view.width))
         query = normalized(mean_vector(self, view, terms, weights, unit=True, ignore_missing=False))
     if indexer is not None and topn is not None:
-        return indexer.most_similar(query, topn)
+        return [pair for pair in indexer.most_similar(query, topn) if pair[0] is not None]
     if candidates is not None:
         return _best_among(self, view, query, listed_candidates(candidates), searched, terms, topn)
     return _best(self, view.cosines(query, searched), searched, terms, topn)
@@ -146,7 +146,7 @@ def nearest(
     -------
     indices, cosines : numpy.ndarray of shape (n, topn)
         The neighbours' places in `index_to_key`, the nearest first, and their cosines. Where the candidates run
-        out for only some queries, the rest are -1 and minus infinity.
+        out for only some queries, their rows end in minus infinity, and in the index `len(self)`, which is no key's.
 
     Examples
     --------
@@ -159,6 +159,8 @@ def nearest(
     terms = [terms] if isinstance(terms, KEY_TYPES) else terms if isinstance(terms, np.ndarray) else list(terms)
     view = _searched(self, terms)
     among = None if candidates is None else candidate_rows(self, candidates)
+    if empty := empty_rows(self):
+        among = np.setdiff1d(np.arange(len(self)) if among is None else among, empty)
     view = self.row_store.consistent_view() if among is None else view
     if len(terms) and not isinstance(terms[0], KEY_TYPES):
         matrix = checked_matrix(np.atleast_2d(terms))
@@ -186,6 +188,22 @@ def distances(self: SDKeyedVectors, word_or_vector: Any, other_words: Iterable[A
     view, others = _searched(self, [word_or_vector]), list(() if other_words is None else other_words)
     query = normalized(_query(self, view, word_or_vector))
     return 1 - (vectors_of(self, view, others, unit=True) @ query if others else view.cosines(query))
+
+
+def closer_than(self: SDKeyedVectors, key1: Any, key2: Any) -> list[Any]:
+    """The keys that are nearer to one key than another is.
+
+    Parameters
+    ----------
+    key1, key2 : key
+        Where to measure from, and how far.
+
+    Returns
+    -------
+    list of keys
+        In index order.
+    """
+    return [key for key in KeyedVectors.closer_than(self, key1, key2) if key is not None]
 
 
 def similarity(self: SDKeyedVectors, w1: Any, w2: Any) -> Any:
@@ -304,6 +322,7 @@ def _best(wv: SDKeyedVectors, scores: np.ndarray, searched: slice, terms: list[A
     if topn is None:
         return scores
     rows, given = range(len(wv))[searched], {wv.get_index(term, -1) for term in terms if isinstance(term, KEY_TYPES)}
+    given.update(empty_rows(wv))
     best = (place for place in neighbours.highest(scores, int(topn) + len(given)).tolist() if rows[place] not in given)
     return [(wv.index_to_key[rows[place]], float(scores[place])) for place in best][: int(topn)]
 

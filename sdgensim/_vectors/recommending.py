@@ -9,7 +9,7 @@ import numpy as np
 from .._base.types import Sentences
 from .._formats.recommenders import Outputs
 from .._search.neighbours import recommendations
-from .._text.corpus import checked_sentences
+from .._text.corpus import check_key_types, checked_sentences
 
 if TYPE_CHECKING:
     from ..keyedvectors import SDKeyedVectors
@@ -20,7 +20,10 @@ def recommend(
 ) -> tuple[np.ndarray, np.ndarray]:
     """`outputs` are those of `rows`."""
     numbers, offsets = wv.key_to_index, popularity * outputs.log_noise
-    known = [[numbers[key] for key in basket if key in numbers] for basket in checked_sentences(baskets)]
+    known = []
+    for basket in checked_sentences(baskets):
+        check_key_types(basket, numbers)
+        known.append([numbers[key] for key in basket if key in numbers])
     return recommendations(
         wv.row_store.view_for_search(), outputs.contexts, offsets, rows, known, outputs.overlap, topn
     )

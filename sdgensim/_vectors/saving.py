@@ -5,6 +5,7 @@ from __future__ import annotations
 import logging
 import os
 from collections.abc import Callable, Collection, Iterator
+from contextvars import ContextVar
 from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
@@ -12,6 +13,8 @@ from gensim import utils
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastText, FastTextKeyedVectors
 
+from .._base.files import is_mapped
+from .._base.threads import holding
 from .._base.types import FilePath
 from .._formats import pickles, records
 from .._formats.records import Layout, Record
@@ -29,6 +32,8 @@ logger = logging.getLogger("sdgensim")
 UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
 NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
 CACHES = "ngram_cache", "ngrams_before_writes", "text_cache"  # the attributes of vectors that are not saved
+
+TRUSTED = ContextVar("trusted", default=False)  # gensim's hook for side files cannot pass it on
 
 # For each class of gensim's, the one that its files are loaded as, and the function that converts them.
 REPLACEMENTS: dict[type, tuple[type, Callable[[Any, Any], Any]]] = {}
@@ -73,8 +78,6 @@ def parts_of(
 ) -> Iterator[pickles.Part]:
     """An object's record with the arrays that go to side files, and then those of our objects inside it."""
     record = owner.__getstate__()
-    if events := record.get("lifecycle_events"):  # their times would make every file differ
-        record["lifecycle_events"] = [event for event in events if event.get("event") not in ("saving", "loaded")]
     for section in (record, record["attributes"]):
         section.update({name: None for name in ignore if name in section})
     large = _large_arrays(record, layout_of(owner), owner.vector_size, sep_limit)
@@ -84,13 +87,15 @@ def parts_of(
             yield part._replace(separately={*part.separately, *(separately or ())})
 
 
-def load(cls: Any, source: FilePath | IO[bytes], mmap: str | None) -> Any:
+def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> Any:
     """Whatever the file holds. One of gensim's own becomes ours, or `cls` if that is a user's subclass of it."""
     logger.info("loading %s object from %s", cls.__name__, source)
-    loaded = pickles.read(source)
+    mmap = "r" if is_mapped(mmap) and mmap != "c" else mmap or None
+    loaded = pickles.read(source, trusted)
     if isinstance(source, str | os.PathLike):
         path = os.fspath(source)
-        loaded._load_specials(path, mmap, *cls._adapt_by_suffix(path))  # noqa: SLF001 - the object may be gensim's
+        with holding(TRUSTED, trusted):
+            loaded._load_specials(path, mmap, *cls._adapt_by_suffix(path))  # noqa: SLF001 - the object may be gensim's
         loaded.add_lifecycle_event("loaded", fname=path)
     elif _is_unfinished(loaded):
         raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
@@ -100,7 +105,7 @@ def load(cls: Any, source: FilePath | IO[bytes], mmap: str | None) -> Any:
         if issubclass(cls, ours) and not issubclass(cls, FastText | FastTextKeyedVectors):
             loaded.__class__ = cls
     elif any(isinstance(loaded, theirs) and not isinstance(loaded, ours) for theirs, (ours, _) in REPLACEMENTS.items()):
-        logger.warning("%s holds a %s, which does more than ours and is left as it is", source, type(loaded).__name__)
+        logger.info("%s holds a %s, which does more than ours, so it stays gensim's", source, type(loaded).__name__)
     return loaded
 
 
@@ -110,7 +115,8 @@ def set_state(owner: Any, state: Record, restore: Callable[[Any, Record], None])
     if record["side_files"] or any(_is_unfinished(record.get(name)) for name in NESTED):
         vars(owner)[UNFINISHED] = record
     else:
-        vars(owner).update(layout.attributes(record))
+        attributes = layout.attributes(record).items()
+        vars(owner).update({name: value for name, value in attributes if name not in (UNFINISHED, *CACHES)})
         restore(owner, record)
 
 
@@ -123,11 +129,14 @@ def load_specials(owner: Any, path: str, mmap: Any, *_: Any) -> None:
     """Read the side files."""
     if mmap and not _is_unfinished(owner):
         logger.info("%s holds its own vectors, so they are read, not mapped; save it with sep_limit=0", path)
+    missing = None
     while _is_unfinished(owner):
         try:
             _finish(owner, path, mmap)
-        except SupersededError:
-            newer = pickles.read(path)
+        except SupersededError as error:
+            if missing == (missing := str(error)):  # no new save has come
+                raise
+            newer = pickles.read(path, TRUSTED.get())
             owner.__class__, owner.__dict__ = type(newer), vars(newer)
 
 

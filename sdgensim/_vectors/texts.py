@@ -16,7 +16,7 @@ from .._formats import model2vec
 from .._kernels.pooling import add_terms, rows_of_tokens
 from .._store.ragged import RaggedRows, kernel_rows
 from .._store.view import View, resized
-from .._text.corpus import checked_texts
+from .._text.corpus import check_key_types, checked_texts
 from .._text.lexicon import Lexicon, Memo
 from .._text.raw import normalised
 from .keys import check_keys
@@ -48,8 +48,14 @@ class TextEncoder:
 
     def encode(self, wv: Any, texts: list[Any]) -> np.ndarray:
         unknown: dict[str, int] = {}  # the words that have only their n-grams; their rows follow the real ones
-        for_token = Memo(partial(self._rows_of, wv, unknown))
-        for_piece = Memo(lambda piece: tuple(chain(*map(for_token.__getitem__, self.lexicon.words_in(piece)))))
+        for_word = Memo(partial(self._rows_of, wv, unknown))
+        for_piece = Memo(lambda piece: tuple(chain(*map(for_word.__getitem__, self.lexicon.words_in(piece)))))
+
+        @Memo
+        def for_token(token: Any) -> tuple[int, ...]:
+            check_key_types([token], wv.key_to_index)
+            return for_word[token]
+
         # Without phrases, most of what stands between two spaces is a key as it is.
         split = self.lexicon.tokenizer() if self.lexicon.phrase_sizes else str.split
         token_lists = [split(text) if isinstance(text, str) else text for text in texts]

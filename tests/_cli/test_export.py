@@ -1,6 +1,8 @@
 import numpy as np
 import pytest
-from gensim.models import KeyedVectors
+from corpora import LEE
+from gensim.models import Doc2Vec, KeyedVectors
+from gensim.models.doc2vec import TaggedDocument
 
 from sdgensim import SDKeyedVectors
 from sdgensim._cli.arguments import size
@@ -44,8 +46,53 @@ def test_sizes_and_their_mistakes(run):
 
 
 def test_the_projector_gets_a_line_for_each_key(run, tmp_path):
-    (vectors := SDKeyedVectors(2)).add_vectors(["a\tb\n", " ", 7], [[1, 0], [0.5, 2], [3, 4]])
+    (vectors := SDKeyedVectors(2)).add_vectors(
+        ["a\tb\n", " ", 7, "=1+1", " @a", '"b', "a-b"], np.arange(14).reshape(7, 2) / 2
+    )
     vectors.save("odd.kv")
     assert "v_metadata.tsv" in run("export odd.kv -o v.tsv")
     assert np.array_equal(np.loadtxt("v.tsv", delimiter="\t"), vectors.vectors)
-    assert (tmp_path / "v_metadata.tsv").read_text() == "a\\tb\\n\n' '\n7\n"
+    assert (tmp_path / "v_metadata.tsv").read_text() == "a\\tb\\n\n' '\n7\n'=1+1\n' @a\n'\"b\na-b\n"
+
+
+def test_no_output_replaces_an_input_or_a_part_of_another_export(run, theirs, tmp_path):
+    for folder in ("own", "other"):
+        (tmp_path / folder).mkdir()
+    run("export lee.model -o own/model.safetensors")
+    (tmp_path / "other/config.json").write_text("{}")
+    for _ in range(2):  # the same export may be repeated
+        run("export lee.model -o static --format model2vec")
+        run("export lee.model -o v.1.tsv")
+    run("export theirs.kv -o v.2.tsv")
+    run("export theirs.kv -o w_metadata.tsv --format text")
+    files = {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    for command, cause in [
+        ("export own/model.safetensors -o own --format model2vec", "its model.safetensors"),
+        ("export lee.model -o other --format model2vec", "its config.json"),
+        ("export lee.model -o static/model.safetensors", "another export"),
+        ("export lee.model -o v.1_metadata.tsv", "another export"),
+        ("export lee.model -o w.tsv", "w_metadata.tsv"),
+        ("export w_metadata.tsv -o w.tsv", "w_metadata.tsv"),
+        ("export theirs.kv -o theirs.kv.vectors.npy --format text", "also an input"),
+        ("train lee.txt -o out --scheduler nowhere --checkpoint out", "replace the checkpoint"),
+        ("train 'lee.t*' -o lee.txt --scheduler nowhere", "also an input"),
+    ]:
+        assert cause in run(command, 1)
+    assert files == {path: path.read_bytes() for path in tmp_path.rglob("*") if path.is_file()}
+    assert len((tmp_path / "v.1_metadata.tsv").read_text().splitlines()) == 1750
+    with pytest.raises(ValueError, match="two files"):
+        SDKeyedVectors.load("lee.model").wv.save_word2vec_format("same", fvocab="./same")
+
+
+def test_only_a_safetensors_file_gets_that_name(run, model, tmp_path):
+    for command in ("train lee.txt", "train lee.txt --update lee.model", "export lee.model --format text"):
+        assert "sdgensim export MODEL -o out.safetensors" in run(f"{command} -o out.safetensors", 1)
+    for write in (model.save, model.wv.save, model.wv.save_word2vec_format):
+        with pytest.raises(ValueError, match="save_safetensors"):
+            write("out.SafeTensors")
+    assert not list(tmp_path.glob("*out*"))
+
+
+def test_it_says_that_documents_are_left_out(run):
+    Doc2Vec([TaggedDocument(words, [n]) for n, words in enumerate(LEE[:20])], vector_size=4, epochs=1).save("d2v")
+    assert "Left out the model's 20 document vectors" in run("export d2v -o words.txt")

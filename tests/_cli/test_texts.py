@@ -1,7 +1,9 @@
+from pathlib import Path
+
 import numpy as np
 import pandas as pd
 import pytest
-from corpora import FIXTURES, LEE
+from corpora import FIXTURES, LEE, train_more
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
 from sdgensim._cli import main
@@ -20,16 +22,29 @@ def test_from_a_table_to_search(run):
     assert (wv := SDWord2Vec.load("m").wv).key_to_index.keys() == {word for words in LEE[:60] for word in words}
     assert "Wrote 60 vectors" in run("embed m news.jsonl --column text --id id -o news.safetensors")
     assert np.array_equal(SDKeyedVectors.load("news.safetensors")[list(TABLE.id)], wv.encode(TABLE.text))
-    found = run(f"search m news.safetensors '{TABLE.text[17][:300]}' --topn 3 --json")["results"]
+    assert TABLE.text[17][:30].encode() not in Path("news.safetensors").read_bytes()
+    search = f"search m news.safetensors '{TABLE.text[17][:300]}' --topn 3"
+    assert run(search).splitlines()[0].endswith("  n17")
+    found = run(f"{search} --texts news.jsonl --json")["results"]
     assert (len(found), found[0]["id"], found[0]["text"]) == (3, "n17", TABLE.text[17][:120].strip())
     assert "was not embedded with lee.model" in run("search lee.model news.safetensors fire", 1)
     run("export m -o small.safetensors --bits 4")
     assert "n17" in run(f"search small.safetensors news.safetensors '{TABLE.text[17][:300]}' --topn 1")
+    TABLE.assign(text=list(TABLE.text[::-1])).to_json("news.jsonl", orient="records", lines=True)
+    assert "text 'n17' of news.jsonl is gone or has changed" in run(f"{search} --texts news.jsonl", 1)
+
+
+@pytest.mark.parametrize("change", [lambda model: model.update([["fire", "police"]]), train_more])
+def test_a_model_that_has_learned_since_is_refused(run, model, change):
+    run("embed lee.model lee.txt -o lee.safetensors")
+    change(model)
+    model.save("lee.model")
+    assert "embed again" in run("search lee.model lee.safetensors fire", 1)
 
 
 def test_lines_are_numbered_and_printed_as_text(run, tmp_path, capsys):
     (tmp_path / "lines.txt").write_text("cricket test\n\nfire \x1b[2J police\n")
-    assert main(["embed", "lee.model", "lines.txt", "-o", "lines.safetensors"]) == 0
+    assert main(["embed", "lee.model", "lines.txt", "-o", "lines.safetensors", "--previews"]) == 0
     assert capsys.readouterr().err.startswith("sdgensim: warning: 1 of 3 texts have no known word")
     assert run("search lee.model lines.safetensors 'police fire' --topn 1") == "1.000  3  fire \\x1b[2J police\n"
     assert "no word of the query 'qqq'" in run("search lee.model lines.safetensors qqq", 1)
@@ -60,3 +75,10 @@ def test_the_first_file_of_documents_still_opens(run):
     found = run(f"search {files} 'grün walker' --json")["results"]
     assert [(match["id"], match["text"]) for match in found] == [("b", "Grün, walker."), ("a", "Jumping jumps")]
     assert found[0]["score"] == pytest.approx(1, abs=1e-4)
+
+
+def test_the_second_file_of_documents_still_opens(run):
+    files = f"'{FIXTURES / 'vectors-1.fasttext.safetensors'}' '{FIXTURES / 'documents-2.safetensors'}'"
+    Path("two.csv").write_text("id,text\na,Jumping jumps\nb,Grün walker\n", "utf-8")
+    found = run(f"search {files} 'grün walker' --texts two.csv --json")["results"]
+    assert [(match["id"], match["text"]) for match in found] == [("b", "Grün walker"), ("a", "Jumping jumps")]

@@ -100,13 +100,15 @@ def test_another_runs_checkpoint_or_any_other_file_is_refused_and_kept(client, c
     assert (checkpoint.read_bytes(), other.read_bytes()) == (saved, corpus.read_bytes())
 
 
-def test_the_released_checkpoint_resumes(client, tmp_path, rounds):
+@pytest.mark.parametrize(("version", "min_gain"), [(1, 0.07), (2, 0.06)])
+def test_every_version_of_checkpoint_resumes(client, tmp_path, rounds, version, min_gain):
     fsspec.filesystem("memory").pipe("/fixture.txt", b"one two three four five six seven eight\n" * 20_000)
-    shutil.copy(FIXTURES / "checkpoint-1.model", tmp_path / "run")
+    shutil.copy(FIXTURES / f"checkpoint-{version}.model", tmp_path / "run")
     model = SDWord2Vec(epochs=2)
     assert train(model, "memory:///fixture.txt", client, checkpoint=tmp_path / "run")[1] == 320_000
     assert 0 < sum(span.n_tokens for spans in rounds for span in spans) < 160_000
-    assert (len(model.history), len(model.wv), model.min_gain) == (2, 8, 0.07)
+    assert (len(model.history), len(model.wv), model.min_gain) == (2, 8, min_gain)
+    assert b"fixture.txt" not in (tmp_path / "run").read_bytes()
     assert train(SDWord2Vec(epochs=2), "memory:///fixture.txt", client, checkpoint=tmp_path / "run")[1] == 320_000
 
 

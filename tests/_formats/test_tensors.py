@@ -8,14 +8,14 @@ from functools import partial
 
 import numpy as np
 import pytest
-from corpora import FIXTURES
+from corpora import FIXTURES, LEE
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from rigs import twins
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 
-from sdgensim import SDKeyedVectors, SDWord2Vec
+from sdgensim import Recommender, SDKeyedVectors, SDWord2Vec, WordSenses
 
 KEYS = ["plain", "new york", "", "line\nbreak", "東京\udc80", 7, "7", -(10**30)]
 FUZZED = [None, 3, 8, "1", "3"]  # bits, and the versions of fixtures
@@ -38,7 +38,9 @@ def parts_of(bits, path):
 
 
 @pytest.mark.parametrize("bits", [None, 2, 3, 4, 8, 16])
-@pytest.mark.parametrize("load", [SDKeyedVectors.load_safetensors, partial(SDKeyedVectors.load, mmap="r")])
+@pytest.mark.parametrize(
+    "load", [partial(load, mmap="r") for load in (SDKeyedVectors.load_safetensors, SDKeyedVectors.load)]
+)
 def test_a_round_trip_keeps_all_and_maps_the_rows(tmp_path, bits, load):
     (saved := sample(bits)).save_safetensors(tmp_path / "unnamed")
     loaded = load(tmp_path / "unnamed")
@@ -193,3 +195,23 @@ def test_fuzz_the_bytes(originals, bits, changes):
         content[place % len(content)] = byte
     path.write_bytes(content)
     assert refused_or_usable(path)
+
+
+@pytest.mark.parametrize("mmap", [{}, {"mmap": None}, {"mmap": False}, {"mmap": True}, {"mmap": "r"}])
+def test_a_loader_maps_only_when_it_is_asked(model, tmp_path, mmap):
+    model.save(tmp_path / "model", sep_limit=0)
+    model.save_recommender(tmp_path / "shop")
+    model.wv.induce_senses(LEE[:9]).save(tmp_path / "senses")
+    for load, name, vectors_of in [
+        (SDWord2Vec.load, "model", lambda model: model.wv),
+        (SDKeyedVectors.load, "shop", lambda wv: wv),
+        (SDKeyedVectors.load_safetensors, "shop", lambda wv: wv),
+        (Recommender.load, "shop", lambda recommender: recommender._wv),
+        (WordSenses.load, "senses", lambda senses: senses._words),
+    ]:
+        memory = vectors_of(load(tmp_path / name, **mmap)).row_store.rows.values
+        while (owner := getattr(memory, "base", getattr(memory, "obj", None))) is not None:
+            memory = owner
+        assert (type(memory).__name__ == "mmap") == bool(mmap.get("mmap"))
+        with pytest.raises(ValueError, match="`mmap` must be"):
+            load(tmp_path / name, mmap="w+")

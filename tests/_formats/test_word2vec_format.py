@@ -89,13 +89,11 @@ def test_the_content_decides_the_layout(content):
 
 
 @pytest.mark.parametrize("binary", [False, True])
-def test_rows_past_the_header_are_reported(caplog, binary):
+def test_rows_past_the_header_are_read(binary):
     content = binary_rows(b"a", b"b") if binary else b"2 2\na 1 2\nb 1 2\n\n"
     assert len(loaded(content, binary=binary)) == 2
     assert len(loaded(content, binary=binary, limit=1)) == 1
-    assert not caplog.text
-    assert len(loaded(b"1" + content[1:], binary=binary)) == 1
-    assert "goes on after the 1 vector" in caplog.text
+    assert len(loaded(b"1" + content[1:], binary=binary)) == 2
 
 
 @pytest.mark.parametrize("binary", [False, True])

@@ -64,10 +64,9 @@ def test_a_file_of_gensim_3_trains_on():
     assert train_more(model, [model.wv.index_to_key] * 500)[0]
 
 
-def test_a_model_that_does_more_than_ours_is_left_as_it_is(tmp_path, caplog):
+def test_a_model_that_does_more_than_ours_is_left_as_it_is(tmp_path):
     FastText(LEE[:20], vector_size=4, bucket=50, epochs=1).save(str(tmp_path / "model"))
     assert SDWord2Vec.load(tmp_path / "model").wv["unseenword"].any()
-    assert "holds a FastText" in caplog.text
 
 
 def test_models_of_different_widths_align_at_one_width(model):

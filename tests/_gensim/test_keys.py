@@ -105,7 +105,7 @@ def test_a_renamed_key_keeps_its_context_vector(model):
 
 
 def test_a_number_that_is_not_the_row_of_its_spelling_warns(recwarn):
-    (wv := SDKeyedVectors(3)).add_vectors(["2", "1", "0"], np.eye(3))
+    (wv := SDKeyedVectors(4)).add_vectors(["2", "1", "one", "two"], np.eye(4))
     assert wv[1][1] == 1
     assert not recwarn
     with pytest.warns(UserWarning, match="for the key, write '2'"):

@@ -1,5 +1,6 @@
 import copy
 import pickle
+import zlib
 from collections import Counter
 from itertools import chain
 
@@ -8,7 +9,7 @@ import pytest
 from corpora import LEE, Hooks
 from gensim.utils import save_as_line_sentence
 
-from sdgensim import SDFastText, SDWord2Vec
+from sdgensim import SDFastText, SDKeyedVectors, SDWord2Vec
 from sdgensim._text import rare_words
 from sdgensim._text.jobs import Job
 from sdgensim._text.replay import Replay
@@ -17,21 +18,72 @@ OLD, NEW = LEE[:260], LEE[260:]
 
 
 @pytest.mark.parametrize("kind", [SDWord2Vec, SDFastText])
-def test_instalments_give_the_words_and_counts_of_all_the_text(kind):
+def test_instalments_give_the_words_of_all_the_text_and_few_more(kind):
     model = kind(epochs=1)
     for start in range(0, 300, 50):
         model.update(LEE[start : start + 50])
         model = pickle.loads(pickle.dumps(model))
     counts = {word: model.wv.get_vecattr(word, "count") for word in model.wv.index_to_key}
-    assert counts == {word: count for word, count in Counter(chain(*LEE)).items() if count >= 5}
+    real = Counter(chain(*LEE))
+    assert {word for word, count in real.items() if count >= 5} <= counts.keys()
+    assert all(count >= real[word] for word, count in counts.items())
+    assert np.mean([word in counts for word, count in real.items() if count == 1]) < 0.03
     assert np.isfinite(model.wv.vectors).all()
 
 
-def test_the_counts_of_rare_words_are_bounded(monkeypatch):
-    monkeypatch.setattr(rare_words, "MOST_WORDS", 3)
-    table = rare_words.remembered(None, {"known": 9, "twice": 2, "early": 1, 7: 3}, {"known"})
-    table = rare_words.remembered(table, {"late": 1, 7: 1}, ())
-    assert rare_words.recalled(table, ["known", "twice", "early", "late", 7]) == [0, 2, 0, 1, 4]
+@pytest.mark.parametrize("n_words", [1, 100, 50_000])
+def test_the_sketch_confirms_no_word_that_was_seen_once(n_words):
+    sketch = rare_words.remembered(None, {f"secret{n}": 1 for n in range(n_words)} | {"known": 9}, {"known"})
+    seen = rare_words.recalled(sketch, [f"secret{n}" for n in range(n_words)])
+    guesses = np.array(rare_words.recalled(sketch, range(100_000)))
+    assert min(seen) == 1
+    assert np.mean(guesses >= 1) > 0.18
+    assert np.mean(guesses >= 2) > 0.03
+
+
+def test_the_sketch_stays_bounded_and_useful_for_years(monkeypatch):
+    monkeypatch.setattr(rare_words, "MOST_CELLS", 1 << 15)
+    sketch = None
+    for week in range(200):
+        sketch = rare_words.remembered(sketch, {f"{week}-{n}": 1 for n in range(1000)} | {"weekly": 1}, ())
+        assert np.mean(np.array(rare_words.recalled(sketch, range(5000))) >= 4) < 0.05
+    assert len(sketch) == 1 << 15
+    assert rare_words.recalled(sketch, ["weekly"])[0] > 150
+    assert (
+        rare_words.recalled(rare_words.remembered(None, dict.fromkeys(range(10**5), 1) | {"a": 300}, ()), "a")[0] >= 300
+    )
+
+
+def test_the_checksums_of_an_earlier_format_become_a_sketch(model):
+    state = model.__getstate__() | {"format_version": 4, "rare_counts": np.array([[zlib.crc32(b"zebra")], [4]], "u4")}
+    (loaded := SDWord2Vec.__new__(SDWord2Vec)).__setstate__(state)
+    assert loaded.rare_counts.ndim == 1
+    loaded.update([["zebra", "war"]])
+    assert "zebra" in loaded.wv
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_an_update_keeps_the_tree_and_its_score(sg):
+    model, held_out = SDWord2Vec(LEE[:200], sg=sg, hs=1, negative=0), LEE[280:]
+    held_out = [[word for word in sentence if word in model.wv] for sentence in held_out]
+    paths, score = list(model.wv.expandos["point"]), model.score(held_out).sum()
+    model.update(LEE[200:280])
+    assert model.score(held_out).sum() > 1.01 * score
+    model.update(LEE[280:])
+    points, codes = model.wv.expandos["point"], model.wv.expandos["code"]
+    assert all(np.array_equal(now[: len(before)], before) for before, now in zip(paths, points, strict=False))
+    assert np.mean([len(before) == len(now) for before, now in zip(paths, points, strict=False)]) > 0.95
+    assert len({code.tobytes() for code in codes}) == len(model.wv) > len(paths) + 300
+    assert sum(0.5 ** len(code) for code in codes) == 1
+    assert len(np.unique(np.concatenate(points))) == len(model.wv) - 1
+
+
+def test_padded_vectors_keep_their_width(tmp_path):
+    SDWord2Vec(OLD, epochs=1).wv.to_keyedvectors(width=48).save_word2vec_format(tmp_path / "padded")
+    (model := SDWord2Vec(epochs=1)).wv = SDKeyedVectors.load_word2vec_format(tmp_path / "padded")
+    for _ in range(2):
+        (model := pickle.loads(pickle.dumps(model))).update(NEW)
+        assert model.wv.lengths.max() < model.wv["police"].size == 48
 
 
 def test_max_final_vocab_holds_over_updates():

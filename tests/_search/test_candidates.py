@@ -34,15 +34,17 @@ def test_nearest_agrees_and_fills_up(trained_once, bits):
     wv = trained_once.wv.quantize(bits) if bits else trained_once.wv
     rows, cosines = wv.nearest(["police", "australia"], candidates=STOCK)
     for key, found in zip(["police", "australia"], rows, strict=True):
-        assert [wv.index_to_key[row] for row in found if row >= 0] == list(dict(wv.most_similar(key, candidates=STOCK)))
-    assert (rows.shape, rows[0, -1], cosines[0, -1]) == ((2, 6), -1, -np.inf)
+        assert [wv.index_to_key[row] for row in found if row < len(wv)] == list(
+            dict(wv.most_similar(key, candidates=STOCK))
+        )
+    assert (rows.shape, rows[0, -1], cosines[0, -1]) == ((2, 6), len(wv), -np.inf)
 
 
 def test_recommend_is_the_whole_ranking_filtered(trained_once):
     wv, baskets = trained_once.wv, [["police", "said"], []]
     every, found = trained_once.recommend(baskets, len(wv))[0], trained_once.recommend(baskets, 4, candidates=STOCK)[0]
     for all_rows, rows in zip(every, found, strict=True):
-        assert rows.tolist() == [row for row in all_rows if row >= 0 and wv.index_to_key[row] in KNOWN][:4]
+        assert rows.tolist() == [row for row in all_rows if row < len(wv) and wv.index_to_key[row] in KNOWN][:4]
 
 
 def test_no_other_row_is_read(model, monkeypatch):
