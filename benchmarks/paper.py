@@ -1,125 +1,62 @@
-"""Nalisnick and Ravi's table, their claims about word senses, and their pictures."""
+"""Nalisnick and Ravi's table and Figure 1, and a test of their claims about words' dimensions."""
 
-from argparse import Namespace
+import argparse
+from collections.abc import Iterator
+from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
-from cache import Runs
-from gensim import utils
-from matplotlib.figure import Figure
-from report import Report
+from cache import ARCHITECTURES, Runs
+from judges import lines_of
+from report import Report, add_page_option
 from scipy.stats import rankdata, spearmanr
-from scoring import PAIR_FILES, known_pairs
+from scoring import HEADINGS, PAIR_FILES
 
-from sdgensim import SDKeyedVectors, SDWord2Vec, plots
-from sdgensim._analysis.distributions import Dimensions
-from sdgensim._gensim.inference import dimensions_of
+from sdgensim import SDWord2Vec, plots
 
 # WordSim-353 and MEN in their Figure 1a, by `sg` and size.
 PUBLISHED = {
-    1: {50: (0.607, 0.650), 200: (0.696, 0.736), None: (0.620, 0.674)},
-    0: {50: (0.609, 0.659), 200: (0.643, 0.712), None: (0.614, 0.660)},
+    1: {50: (0.607, 0.650), None: (0.620, 0.674), 200: (0.696, 0.736)},
+    0: {50: (0.609, 0.659), None: (0.614, 0.660), 200: (0.643, 0.712)},
 }
-THEIR_WORDS = ("race", "player", "photon", "william")
-LIBRARIES = {"from_paper": "`from_paper`", "sdgensim": "our defaults"}
-SWEEP = (1.1, 1e-4), (1.05, 1e-4), (1.02, 1e-4), (1.02, 1e-2), (1.02, 1e-1), (1.01, 1e-4)  # a and lam
-PENALTIES = {1: (1.05, 1.07), 0: (1.01, 1.06)}
-MEASURES = "By cosine ↑", "By the product up to the likeliest z ↑", "By the product weighed by p(z) ↑"
+THEIR_WORDS = "race", "william", "photon", "regatta"
 BANDS = 50  # of frequency
-CHECKED_WORDS = 100  # whose sampled E[z] is compared with the exact one, spread by rank and as many by its logarithm
 
 
-def load(runs: Runs, library: str, sg: int) -> SDWord2Vec:
-    return SDWord2Vec.load(runs.result(library, sg)["folder"] / "model")
+def model_of(result: dict[str, Any]) -> SDWord2Vec:
+    return SDWord2Vec.load(result["folder"] / "model")
 
 
-def table(runs: Runs, report: Report, options: Namespace) -> None:
-    rows = []
-    for sg in options.architectures:
-        name = "SG" if sg else "CBOW"
-        results = [(f"{name}-{size}", size, runs.result("gensim", sg, vector_size=size)) for size in (50, 200)]
-        results += [(f"SD-{name}, {label}", None, runs.result(library, sg)) for library, label in LIBRARIES.items()]
-        for label, size, result in results:
-            rows.append([label, f"{result['mean_length']:.0f}", result["ws353"], result["men"], *PUBLISHED[sg][size]])
-    report.table(
-        "paper",
-        ["Model", "Floats a word", "WordSim-353 ↑", "MEN ↑", "WordSim-353 in the paper ↑", "MEN in the paper ↑"],
-        rows,
-    )
+def by_their_measure(result: dict[str, Any], pairs: Path) -> dict[str, float]:
+    model = model_of(result)
+    return result | {name: model.evaluate_as_paper(pairs / file)[1].statistic for name, file in PAIR_FILES.items()}
 
 
-def similarities(wv: SDKeyedVectors, dimensions: Dimensions, first: str, second: str) -> list[float]:
-    """By each of `MEASURES`. The last two are the authors' program's, which takes z from p(z | w1, c2)."""
-    z = dimensions.of_pairs(wv.get_index(first), np.array([wv.get_index(second)]))
-    products = np.cumsum(np.pad(wv[first] * wv[second], (0, z.dims[-1])))
-    up_to_z, chances = np.append(products[z.dims - 1], products[-1]), np.append(z.probabilities, z.tail)
-    return [wv.similarity(first, second), up_to_z[chances.argmax()], up_to_z @ chances]
+def table(runs: Runs, sg: int, n_seeds: int) -> Iterator[list[Any]]:
+    def row(label: str, results: list[dict[str, Any]], size: int | None, is_theirs: bool = True) -> list[Any]:
+        scores = [float(np.mean([result[part] for result in results])) for part in PAIR_FILES]
+        means = [(result["ws353"] + result["men"]) / 2 for result in results]
+        spread = f" ± {np.ptp(means) / 2:.3f}" if len(means) > 1 else ""
+        published = float(np.mean(PUBLISHED[sg][size])) if is_theirs else None
+        seconds = np.median([result["processor_s"] for result in results])
+        return [label, published, f"{np.mean(means):.3f}{spread}", *scores, f"{seconds:.0f} s"]
+
+    name, seeds = "SG" if sg else "CBOW", range(1, n_seeds + 1)
+    ours = [runs.result("from_paper", sg, seed=seed) for seed in seeds]
+    fixed = [runs.result("gensim", sg, seed=seed, vector_size=50) for seed in (seeds[:1] if sg else seeds)]
+    yield row(f"{name}-50", fixed, 50)
+    yield row(f"**SD-{name}**", [by_their_measure(result, runs.pairs_folder) for result in ours], None)
+    yield row(f"SD-{name}, by the cosine of `wv`", ours, None, is_theirs=False)
+    yield row(f"{name}-200", [runs.result("gensim", sg, vector_size=200)], 200)
 
 
-def by_each_measure(model: SDWord2Vec, pairs: Path) -> list[float]:
-    """The mean of the correlations on WordSim-353 and MEN."""
-    correlations, dimensions = [], dimensions_of(model)
-    for name in ("ws353", "men"):
-        known = known_pairs(model.wv.key_to_index, pairs / PAIR_FILES[name])
-        rows = [[rating, *similarities(model.wv, dimensions, *pair)] for *pair, rating in known]
-        correlations.append(spearmanr(rows).statistic[0, 1:])
-    return np.mean(correlations, axis=0).tolist()
-
-
-def measures(runs: Runs, report: Report, options: Namespace) -> None:
-    """With our value of a, and with that of the authors' logs."""
-    rows = []
-    for sg, name in options.architectures.items():
-        for a in PENALTIES[sg]:
-            model = SDWord2Vec.load(runs.result("from_paper", sg, workers=1, dim_penalty=a)["folder"] / "model")
-            rows.append([name, str(a), f"{model.wv.lengths.mean():.0f}", *by_each_measure(model, runs.pairs_folder)])
-    report.table("measures", ["`from_paper`", "a", "Floats a word", *MEASURES], rows)
-
-
-def sweep(runs: Runs, report: Report, options: Namespace) -> None:
-    """The two values that the paper leaves open."""
-    rows = []
-    for sg, name in options.architectures.items():
-        results = {"gensim, a fixed 50": runs.result("gensim", sg, workers=1, vector_size=50)}
-        for a, lam in SWEEP[:-1] if sg else SWEEP:  # skip-gram's rows are far past 50 before the last
-            results[f"a = {a}, lam = {lam}"] = runs.result("from_paper", sg, workers=1, dim_penalty=a, l2_penalty=lam)
-        for setting, result in results.items():
-            rows.append([name, setting, f"{result['mean_length']:.0f}", (result["ws353"] + result["men"]) / 2])
-    report.table("sweep", ["Model", "Setting", "Floats a word", "Mean of WordSim-353 and MEN ↑"], rows)
-
-
-def senses(runs: Runs, report: Report, options: Namespace) -> None:
-    if options.senses is None:
-        print("skipping the section `senses`, which needs --senses")
-        return
-    with utils.open(str(options.senses), encoding="utf-8") as file:
-        n_senses = {word: int(count) for word, count in (line.rsplit("\t", 1) for line in file)}
-    claims, words, modes = [], [], []
-    for sg, architecture in options.architectures.items():
-        for library, label in LIBRARIES.items():
-            model, name = load(runs, library, sg), f"{architecture}, {label}"
-            wv = model.wv
-            expected = model.expected_dims()
-            rows = np.array([row for row, word in enumerate(wv.index_to_key) if word in n_senses])
-            counts, meanings = wv.expandos["count"][rows], np.array([n_senses[wv.index_to_key[row]] for row in rows])
-            correlations = [
-                correlation
-                for values in (wv.lengths[rows], expected[rows])
-                for correlation in (spearmanr(values, counts).statistic, within_bands(values, meanings, counts))
-            ]
-            claims.append([name, *correlations, *sampling_errors(model, expected)])
-            known = {word: wv.get_index(word) for word in THEIR_WORDS if word in wv}
-            for quantity, values in [("E[z]", expected), ("Stored length", wv.lengths)]:
-                cells = {word: f"{values[row]:.0f}" for word, row in known.items()}
-                words.append([name, quantity, *map(cells.get, THEIR_WORDS)])
-            for word in (word for word in THEIR_WORDS[:2] if sg and word in wv):
-                for mode in sorted(model.dim_modes(word, topn=4), key=lambda mode: -mode.probability)[:3]:
-                    neighbours = ", ".join(key for key, _ in mode.neighbours)
-                    modes.append([label, word, mode.dims, mode.probability, neighbours, ", ".join(mode.contexts)])
-    header = [f"Spearman, {what} with {against}" for what in ("length", "E[z]") for against in ("frequency", "senses")]
-    report.table("senses", ["Model", *header, "Median error of E[z] ↓", "Largest error ↓"], claims)
-    report.table("their-words", ["Model", "Dimensions", *THEIR_WORDS], words)
-    report.table("modes", ["Skip-gram", "Word", "z", "Probability", "Neighbours at z", "Contexts"], modes)
+def dimensions(label: str, model: SDWord2Vec, values: np.ndarray, n_senses: dict[str, int]) -> list[Any]:
+    wv = model.wv
+    rows = np.array([row for row, word in enumerate(wv.index_to_key) if word in n_senses])
+    counts, senses = wv.expandos["count"][rows], np.array([n_senses[wv.index_to_key[row]] for row in rows])
+    examples = [f"{values[wv.get_index(word)]:.0f}" if word in wv else "" for word in THEIR_WORDS]
+    return [label, *examples, spearmanr(values[rows], counts).statistic, within_bands(values[rows], senses, counts)]
 
 
 def within_bands(first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> float:
@@ -131,21 +68,34 @@ def within_bands(first: np.ndarray, second: np.ndarray, counts: np.ndarray) -> f
     return float(np.corrcoef(ranks.T)[0, 1])
 
 
-def sampling_errors(model: SDWord2Vec, sampled: np.ndarray) -> tuple[str, str]:
-    ranks = [spread(1, len(sampled), CHECKED_WORDS).astype(int) for spread in (np.linspace, np.geomspace)]
-    rows = np.union1d(*ranks) - 1
-    errors = np.abs(sampled[rows] / [model.expected_dims(model.wv.index_to_key[row]) for row in rows] - 1)
-    return f"{np.median(errors):.1%}", f"{errors.max():.1%}"
+def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("corpus", type=Path, help="as for run.py")
+    parser.add_argument("--pairs", type=Path, required=True, help="as for run.py")
+    parser.add_argument("--senses", type=Path, help="a word and its number of senses a line, to test the claims")
+    parser.add_argument("--seeds", type=int, default=1, help="runs of our models and of CBOW-50; the rest are slow")
+    parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where models and results stay")
+    add_page_option(parser)
+    return parser.parse_args(argv)
 
 
-def pictures(runs: Runs, report: Report, options: Namespace) -> None:
-    for library in LIBRARIES:
-        model = load(runs, library, 1)
-        words = [word for word in THEIR_WORDS if word in model.wv]
-        figure = Figure(figsize=(11, 7.5), layout="constrained")
-        axes = figure.subplots(2, 2).ravel()
-        plots.plot_expected_dims(model, words, ax=axes[0])
-        plots.plot_lengths(model, ax=axes[1])
-        for word, ax in zip(words, axes[2:], strict=False):
-            plots.plot_dim_distribution(model, word, ax=ax)
-        report.picture(f"dimensions-{library}", figure)
+def main(options: argparse.Namespace) -> None:
+    runs = Runs(options.corpus.resolve(), "paper", options.work.resolve(), options.pairs)
+    report = Report(options.page, options.corpus.stem)
+    header = ["Model", "The paper's mean ↑", "Our mean of the next two ↑", *HEADINGS[:4], "Processor time ↓"]
+    report.table("paper", header, [row for sg in ARCHITECTURES for row in table(runs, sg, options.seeds)])
+    cbow, skip_gram = (model_of(runs.result("from_paper", sg)) for sg in (0, 1))
+    cbow.expected_dims = cache(cbow.expected_dims)  # it takes minutes, and both the figure and the table need it
+    report.picture("paper", plots.plot_paper_figure(cbow, skip_gram))
+    if options.senses:
+        n_senses = {word: int(count) for word, count in (line.rsplit("\t", 1) for line in lines_of(options.senses))}
+        rows = [dimensions("SD-CBOW, E[z]", cbow, cbow.expected_dims(), n_senses)]
+        for sg, name in ARCHITECTURES.items():
+            model = model_of(runs.result("sdgensim", sg))
+            rows.append(dimensions(f"Our default {name}, length", model, model.wv.lengths, n_senses))
+        header = ["Model", *THEIR_WORDS, "Spearman with frequency", "Spearman with senses, at equal frequency"]
+        report.table("dimensions", header, rows)
+
+
+if __name__ == "__main__":
+    main(parse_arguments(None))

@@ -9,7 +9,6 @@ from pathlib import Path
 
 import ablations
 import lookups
-import paper
 import peers
 import scaling
 import shipping
@@ -33,11 +32,6 @@ SECTIONS = {
     "curve": threads.curve,
     "scaling": scaling.more_work,
     "small": scaling.small_corpora,
-    "paper": paper.table,
-    "measures": paper.measures,
-    "sweep": paper.sweep,
-    "senses": paper.senses,
-    "pictures": paper.pictures,
 }
 QUICK_TOKENS = 300_000
 
@@ -46,7 +40,6 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.ArgumentDefaultsHelpFormatter)
     parser.add_argument("corpus", type=Path, help="lower-case text, split by spaces, a sentence or paragraph a line")
     parser.add_argument("--pairs", type=Path, required=True, help=f"a folder with {', '.join(PAIR_FILES.values())}")
-    parser.add_argument("--senses", type=Path, help="a word and its number of senses a line, for the section `senses`")
     parser.add_argument("--settings", choices=SETTINGS, default="gensim", help="window, epochs and learning rate")
     parser.add_argument("--sections", choices=SECTIONS, nargs="+", default=list(SECTIONS), help="what to measure")
     parser.add_argument("--sg", type=int, choices=ARCHITECTURES, help="run only skip-gram (1) or only CBOW (0)")

@@ -13,11 +13,19 @@ from .word2vec import SDWord2Vec
 try:
     from matplotlib import pyplot
     from matplotlib.axes import Axes
+    from matplotlib.figure import Figure
     from matplotlib.ticker import MaxNLocator
 except ImportError as error:
     raise ImportError("plots need matplotlib: install it, or the extra sdgensim[plot]") from error
 
-__all__ = ["plot_dim_distribution", "plot_expected_dims", "plot_growth", "plot_lengths", "plot_senses"]
+__all__ = [
+    "plot_dim_distribution",
+    "plot_expected_dims",
+    "plot_growth",
+    "plot_lengths",
+    "plot_paper_figure",
+    "plot_senses",
+]
 
 BLUE, ORANGE, GREY = "#3b6ea5", "#d9730d", "#666666"
 AS_TEXT: dict[str, Any] = {"parse_math": False, "usetex": False}  # "$5" is a word, not a formula
@@ -98,6 +106,29 @@ def plot_dim_distribution(
         ]
         _label_from_above(ax, labels)
     return ax
+
+
+def plot_paper_figure(cbow: SDWord2Vec, skip_gram: SDWord2Vec) -> Figure:
+    """The pictures of the paper's Figure 1, for those of its words that the models know.
+
+    Parameters
+    ----------
+    cbow : SDWord2Vec
+        For the histogram of E[z].
+    skip_gram : SDWord2Vec
+        For p(z|w) of "race" and "player".
+
+    Returns
+    -------
+    matplotlib.figure.Figure
+        The three plots, side by side.
+    """
+    figure, (histogram, *others) = pyplot.subplots(1, 3, figsize=(14, 4), layout="constrained")
+    plot_expected_dims(cbow, [word for word in ("race", "william", "photon") if word in cbow.wv], histogram)
+    for word, ax in zip(("race", "player"), others, strict=True):
+        if word in skip_gram.wv:
+            plot_dim_distribution(skip_gram, word, ax=ax)
+    return figure
 
 
 def plot_lengths(model: SDWord2Vec, ax: Axes | None = None) -> Axes:

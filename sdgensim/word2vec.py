@@ -33,7 +33,7 @@ from ._train.span import SpanSize
 from ._train.trainer import reserved
 from ._train.vocabulary import cumulative_noise
 from ._train.weights import Weights
-from ._vectors import saving
+from ._vectors import evaluation, saving
 from ._vectors.copies import assemble
 
 logger = logging.getLogger(__name__)
@@ -181,11 +181,11 @@ class SDWord2Vec(Word2Vec):
     def from_paper(
         cls, sentences: Sentences | None = None, corpus_file: FilePath | None = None, **overrides: Any
     ) -> SDWord2Vec:
-        """A model with the settings of Nalisnick and Ravi's paper; any of them can be overridden.
+        """A model as in Nalisnick and Ravi's paper; any of its settings can be overridden.
 
-        The model grows from 10 dimensions whenever a draw of z calls for one more, and is not trimmed.
-        Training is one epoch with window 6 and 5 negatives, at a rate of 0.025 (`sg=1`) or 0.05 (CBOW).
-        The paper leaves `dim_penalty` open. It is 1.05 or 1.01 here; a larger one gives shorter rows, and is faster.
+        It has one width, which grows from 8 dimensions whenever a draw of z calls for more, up to 256, and it is not
+        trimmed. Training is one epoch with window 6 and 5 negatives, at a rate of 0.025 (`sg=1`) or 0.05 (CBOW).
+        For Eq. 5's estimator, single dimensions and lambda, pass `z_samples`, `dim_step=1` and `l2_penalty`.
 
         Parameters
         ----------
@@ -205,11 +205,10 @@ class SDWord2Vec(Word2Vec):
             "negative": 5,
             "epochs": 1,
             "min_gain": 0,
-            "dim_penalty": 1.05 if overrides.get("sg") else 1.01,
-            "l2_penalty": 1e-4,
-            "initial_size": 10,
-            "dim_step": 1,
-            "z_samples": 1,
+            "dim_penalty": 1.02 if overrides.get("sg") else 1.005,
+            "vector_size": 256,
+            "initial_size": 8,
+            "dim_step": 8,
             "alpha_exponent": 0,
             "regularization": 0,
         }
@@ -395,6 +394,40 @@ class SDWord2Vec(Word2Vec):
             DimMode(dims, probability, inference.neighbours_at(self.wv, index, dims, topn), [keys[i] for i in rows])
             for dims, probability, rows in inference.dimensions_of(self).modes(index, topn)
         ]
+
+    def evaluate_as_paper(
+        self,
+        pairs: Any,
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        restrict_vocab: int = 300000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """`wv.evaluate_word_pairs`, but with words compared as the paper's authors compared them.
+
+        For skip-gram that is the inner product of the two vectors up to z, averaged over p(z | first word, second
+        word as its context). For CBOW it is the cosine of their rows of `syn1neg`, which are the centre word's.
+
+        Parameters
+        ----------
+        pairs, delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
+            As for `evaluate_word_pairs`.
+
+        Returns
+        -------
+        (pearson, spearman, float)
+            The two correlations, each with its p-value, and the percentage of pairs with an unknown word.
+
+        Examples
+        --------
+        >>> from gensim.test.utils import datapath
+        >>> pearson, spearman, unknown = model.evaluate_as_paper(datapath("wordsim353.tsv"))
+        """
+        dimensions, rows = inference.dimensions_of(self), self.wv.key_to_index
+        measure = dimensions.expected_product if self.sg else dimensions.context_cosine
+        options = delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
+        return evaluation.correlations(self.wv, lambda *keys: measure(*map(rows.get, keys)), pairs, *options)
 
     def dim_table(self) -> dict[str, Any]:
         """Every word's count and dimensions.

@@ -56,6 +56,6 @@ def test_a_heavy_tail_does_not_flatten_the_rest(model, ax):
 def test_lengths_and_growth(paper, ax):
     assert plots.plot_lengths(paper, ax=ax).collections[0].get_offsets()[:, 1].max() == paper.wv.lengths.max()
     longest, mean = plots.plot_growth(paper, ax=ax).lines
-    assert (longest.get_ydata()[-1], mean.get_ydata()[0]) == (paper.wv.lengths.max(), 10)
+    assert (longest.get_ydata()[-1], mean.get_ydata()[0]) == (paper.wv.lengths.max(), 8)
     with pytest.raises(ValueError, match="not been trained"):
         plots.plot_growth(SDWord2Vec())

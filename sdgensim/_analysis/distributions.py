@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import softmax
 
 from .._base.settings import Objective
-from .._store.rows import Rows
+from .._store.rows import Rows, divisors
 from . import DimDistribution
 from .energies import blocks_in, log_weights
 
@@ -36,6 +36,17 @@ class Dimensions(NamedTuple):
         rows = self.inputs.select(window)
         matrix, pool = rows.padded(rows.longest), np.mean if mean else np.sum
         return self._posterior(pool(matrix, axis=0), pool(matrix**2, axis=0), np.array([centre]))
+
+    def expected_product(self, word: int, other: int) -> float:
+        """The sum over j of P(z >= j | word, other as its context) times the product of their inputs' entries."""
+        z = self.of_pairs(word, np.array([other]))
+        rows = self.inputs.select(np.array([word, other])).padded(z.dims[-1])
+        products = np.cumsum(rows[0] * rows[1], dtype=float)
+        return float(products[z.dims - 1] @ z.probabilities + products[-1] * z.tail)
+
+    def context_cosine(self, word: int, other: int) -> float:
+        rows = self.contexts.select(np.array([word, other]))
+        return float(np.dot(*rows.padded(rows.longest) / divisors(rows.norms())[:, None]))
 
     def modes(self, word: int, topn: int) -> Iterator[tuple[int, float, np.ndarray]]:
         """For each peak of p(z|w): its z, its probability and its leading contexts."""

@@ -12,7 +12,7 @@ from .._search.neighbours import likeliest
 from .._store.rows import BATCH_FLOATS, Rows
 from .energies import block_sums, blocks_in, log_tails
 
-CONTEXT_DRAWS, LEADERS = 2048, 32  # docs/paper.md gives the error that these leave
+CONTEXT_DRAWS, LEADERS = 2048, 32  # which leave an error of a few percent at most
 FEWEST_SEARCHED, SEARCHED_SHARE = 1 << 15, 1 / 8  # the commonest contexts, among which leaders are looked for
 LEAST_CUT = 16  # dimensions
 

@@ -69,11 +69,13 @@ def train(arguments: Namespace) -> Result:
 
 
 def evaluate(arguments: Namespace) -> Result:
-    wv, _ = load(arguments)
+    wv, model = load(arguments)
     result: Result = {"pairs": []}
     for path in arguments.pairs or DEFAULT_PAIRS:
         pearson, spearman, unknown = wv.evaluate_word_pairs(path)
         scores = {"spearman": float(spearman[0]), "pearson": float(pearson[0]), "unknown_percent": unknown}
+        if model is not None and model.negative and not model.min_gain:  # as `from_paper` leaves it
+            scores["paper_spearman"] = float(model.evaluate_as_paper(path)[1][0])
         result["pairs"].append({"file": path.name, **scores})
     if arguments.analogies:
         accuracy, sections = wv.evaluate_word_analogies(arguments.analogies, restrict_vocab=30_000)

@@ -31,8 +31,9 @@ def train(result: Result) -> Iterator[str]:
 
 def evaluate(result: Result) -> Iterator[str]:
     for row in result["pairs"]:
+        theirs = f" by cosine, {row['paper_spearman']:.3f} by the paper's measure" if "paper_spearman" in row else ""
         yield (
-            f"{row['file']:<24} Spearman {row['spearman']:.3f}  Pearson {row['pearson']:.3f}  "
+            f"{row['file']:<24} Spearman {row['spearman']:.3f}{theirs}  Pearson {row['pearson']:.3f}  "
             f"{row['unknown_percent']:.0f}% of pairs unknown"
         )
     if row := result.get("analogies"):

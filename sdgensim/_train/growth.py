@@ -136,10 +136,9 @@ def is_fixed(weights: Weights, plan: Plan) -> bool:
 def length_limits(plan: Plan, role: str) -> np.ndarray:
     """How many dimensions each row's uses can pay for, at about a nat a use. A locked row gains none."""
     settings, counts, size = plan.settings, plan.effective_counts[role], plan.settings.objective.block_size
+    limits = np.full(len(counts), MAX_VECTOR_SIZE)
     if settings.min_gain:
         limits = (counts / plan.repetition - plan.policy.unpaid_uses) / settings.min_gain // size * size
         commonest = np.argsort(-counts, kind="stable")[: plan.policy.small_table]
         limits[commonest[counts[commonest] > 0]] = MAX_VECTOR_SIZE
-    else:  # a block a use
-        limits = rounded_up(settings.initial_size + counts * size, size)
     return np.clip(limits, 0, MAX_VECTOR_SIZE).astype(np.int32) * (plan.rates.get(role, 1) != 0)

@@ -39,6 +39,15 @@ def evaluate_word_pairs(
     (pearson, spearman, float)
         The two correlations, each with its p-value, and the percentage of pairs with an unknown word.
     """
+    return correlations(
+        self, self.similarity, pairs, delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
+    )
+
+
+def correlations(
+    self: SDKeyedVectors, similarity: Callable[[Any, Any], float], pairs: Any, delimiter: str, encoding: str,
+    restrict_vocab: int, case_insensitive: bool, dummy4unknown: bool,
+) -> tuple[Any, Any, float]:  # fmt: skip
     fold, keys = _spellings(self, restrict_vocab, case_insensitive)
     expected, found, n_unknown = [], [], 0
     rated = read_word_pairs(pairs, delimiter, encoding, lambda word: fold(word) in keys)
@@ -47,7 +56,7 @@ def evaluate_word_pairs(
         n_unknown += not known
         if known or dummy4unknown:
             expected.append(score)
-            found.append(self.similarity(keys[fold(first)], keys[fold(second)]) if known else 0.0)
+            found.append(similarity(keys[fold(first)], keys[fold(second)]) if known else 0.0)
     if len(set(expected)) < 2 or len(set(found)) < 2:
         raise ValueError(
             f"{pairs} has no usable pairs: a correlation needs two that differ, and {n_unknown} of its "

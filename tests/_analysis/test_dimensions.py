@@ -20,6 +20,8 @@ def small(request):
     settings = {"dim_penalty": 1.05, "min_gain": 0, "initial_size": 5, "sample": 0, "workers": 1, "min_count": 1}
     text = [*topical(4, n_words=24, n_sentences=60), ["rare", "w1"]]
     model = SDWord2Vec(text, sg=sg, dim_step=dim_step, l2_penalty=l2_penalty, **settings)
+    model.wv["rare"] = model.wv["rare"] * (np.arange(model.vector_size) < 18)
+    model.syn1neg[model.wv.get_index("w3"), 30:] = 0
     assert len(set(model.wv.lengths)) > 1
     return model
 

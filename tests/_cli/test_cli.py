@@ -36,8 +36,10 @@ def test_train_reads_files_compressed_files_folders_and_raw_text(run, tmp_path):
 
 def test_train_passes_settings_on_and_reports(run):
     assert "This corpus is tiny" in run("train lee.txt -o out.model --sg --paper --window 2")
+    assert "by the paper's measure" in run("evaluate out.model")
+    assert "paper" not in run("evaluate lee.model")
     model = SDWord2Vec.load("out.model")
-    assert (model.sg, model.window, model.dim_penalty) == (1, 2, 1.05)
+    assert (model.sg, model.window, model.dim_penalty) == (1, 2, 1.02)
 
 
 def test_train_offers_every_setting_that_is_a_number(run):

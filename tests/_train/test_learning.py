@@ -1,13 +1,18 @@
 """What training learns: quality, lengths, and repeatability."""
 
+import io
 from itertools import pairwise
 
 import numpy as np
 import pytest
 from corpora import LEE, WORDSIM, shuffled, topical, train_more, wikipedia_sample
 from gensim.utils import save_as_line_sentence
+from rigs import plan_of
+from scipy.spatial.distance import cosine
 
 from sdgensim import SDWord2Vec
+from sdgensim._kernels.tiles import TileLearner
+from sdgensim._train.span import learner_for
 
 
 def mean_length(sentences, **settings):
@@ -85,13 +90,38 @@ def test_one_worker_repeats_bit_for_bit(tmp_path, settings, from_file):
     assert not np.array_equal(first.wv["w0"], other.wv["w0"])
 
 
-@pytest.mark.parametrize(("sg", "alpha", "a"), [(1, 0.025, 1.05), (0, 0.05, 1.01)])
+@pytest.mark.parametrize(("sg", "alpha", "a"), [(1, 0.025, 1.02), (0, 0.05, 1.005)])
 def test_the_papers_settings(sg, alpha, a):
     model = SDWord2Vec.from_paper(LEE, sg=sg)
     assert (model.alpha, model.window, model.negative, model.epochs) == (alpha, 6, 5, 1)
-    assert (model.dim_penalty, model.dim_step, model.initial_size, model.z_samples) == (a, 1, 10, 1)
-    assert model.history[-1]["mean_length"] == model.wv.lengths.mean() > 10  # grown, and not trimmed
-    assert len(set(model.wv.lengths % 8)) == 8
+    assert (model.dim_penalty, model.initial_size) == (a, 8)
+    assert model.history[-1]["mean_length"] == model.wv.lengths.min() > 8  # one width, grown and not trimmed
+    assert learner_for(plan_of(model)) is TileLearner
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_the_papers_estimator_single_dimensions_and_lambda_learn_too(sg):
+    literal = {"z_samples": 5, "dim_step": 1, "initial_size": 10, "l2_penalty": 1e-4, "dim_penalty": 1.1}
+    wv = SDWord2Vec.from_paper(topical(4, 64, 3000), sg=sg, sample=0, **literal).wv
+    assert 10 < wv.lengths.min() == wv.lengths.max() < 256
+    assert {int(key[1:]) % 4 for key, _ in wv.most_similar("w1", topn=5)} == {1}
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_the_authors_measure_is_their_formula(sg):
+    model = SDWord2Vec.from_paper(LEE, sg=sg, epochs=5, vector_size=40)
+    words, inputs, contexts = model.wv.index_to_key[:30], model.wv.vectors.astype(float), model.syn1neg.astype(float)
+
+    def theirs(first, second):
+        if not sg:
+            return 1 - cosine(contexts[first], contexts[second])
+        weights = np.exp(np.cumsum(inputs[first] * contexts[second] - np.log(model.dim_penalty))[7::8])
+        weights[-1] /= 1 - model.dim_penalty**-8  # with the tail
+        return (np.cumsum(weights[::-1])[::-1] / weights.sum()).repeat(8) @ (inputs[first] * inputs[second])
+
+    lines = [f"{words[row].upper()}\t{words[row + 1]}\t{theirs(row, row + 1)}" for row in range(29)]
+    pearson, spearman, unknown = model.evaluate_as_paper(io.StringIO("\n".join([*lines, "no\tsuchword\t1"])))
+    assert (pearson.statistic, spearman.statistic, unknown) == pytest.approx((1, 1, 100 / 30), abs=1e-3)
 
 
 @pytest.mark.parametrize("vector_size", [5, 45])

@@ -45,6 +45,16 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     assert {"sizes", "curve"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
 
 
+@pytest.mark.slow
+def test_one_command_writes_the_papers_tables_and_figure(pairs, monkeypatch):
+    monkeypatch.chdir(pairs)
+    save_as_line_sentence(LEE, "lee.txt")
+    (pairs / "senses").write_text("".join(f"{word}\t{len(word)}\n" for word in set(chain(*LEE))))
+    paper.main(paper.parse_arguments(["lee.txt", "--pairs", ".", "--senses", "senses", "--page", "page.md"]))
+    assert all(label in (pairs / "page.md").read_text("utf-8") for label in ("SD-SG", "CBOW-200", "default CBOW"))
+    assert (pairs / "figures/lee-paper.png").exists()
+
+
 def test_twins_are_a_few_renamed_uses_and_count_as_found_among_the_ten_nearest():
     text = [["one", "two", "three", "common", "common"]] * 20_000 + [["rare"]]
     renamed = list(twins.with_twins(text))
