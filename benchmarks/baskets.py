@@ -55,7 +55,7 @@ def recommendations(ours: SDWord2Vec, theirs: Word2Vec, training: Baskets, held_
     seen, asked = counter.transform(training), counter.transform(baskets)
     counts, sizes = seen.sum(axis=0).A1, np.maximum(seen.sum(axis=1).A1, 1)
     together = (sparse.diags(1 / (counts + DAMPING)) @ seen.T @ sparse.diags(1 / sizes) @ seen).tocsr()
-    n_floats = int(wv.lengths.sum() + ours.weight_stores.contexts.rows.lengths.sum())
+    n_floats = int(wv.lengths.sum() + ours._weights.contexts.rows.lengths.sum())
     (als := AlternatingLeastSquares(round(n_floats / len(wv)), **ALS)).fit(seen, show_progress=False)
     inputs, contexts = (
         theirs.wv[wv.index_to_key],

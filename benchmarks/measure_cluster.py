@@ -99,7 +99,7 @@ def measure(run: dict[str, Any], folder: Path) -> dict[str, Any]:
         started = time.perf_counter()
         model = SDWord2Vec(corpus_file=run["corpus"], **run["settings"])
         figures = {"total_s": time.perf_counter() - started, "tokens_read": model.corpus_total_words * model.epochs}
-    wv, contexts = model.wv, model.weight_stores.contexts.rows
+    wv, contexts = model.wv, model._weights.contexts.rows
     return {
         **figures,
         **JUDGES[run["judge"]](wv.index_to_key, wv.vectors, Path(run["tests"])),

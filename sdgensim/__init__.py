@@ -1,10 +1,12 @@
 """word2vec that learns how many dimensions each word needs."""
 
+import sys
 from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
-from ._analysis import DimDistribution, DimMode
+from . import _dimensions
+from ._dimensions import DimDistribution, DimMode
 from ._text.raw import tokenize
 from .fasttext import SDFastText
 from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
@@ -29,6 +31,7 @@ __all__ = [
     "tokenize",
 ]
 __version__ = version("sdgensim")
+sys.modules[f"{__name__}._analysis"] = _dimensions  # where earlier pickles look for its two records
 
 # These are imported on first use, and left out of `__all__`, so that all else works without scikit-learn.
 _TRANSFORMERS = {"SDCategoricalEncoder": ".categorical", "SDTextVectorizer": ".vectorizer"}

@@ -16,13 +16,13 @@ except ImportError as error:
         "SDCategoricalEncoder needs scikit-learn and narwhals: install them, or sdgensim's `sklearn` extra"
     ) from error
 
-from ._analysis.grouping import grouped
 from ._base.settings import check
-from ._encoder import columns
-from ._encoder.tables import Categories, Table
-from ._encoder.training import train_cells
+from ._categories import columns
+from ._categories.tables import Categories, Table
+from ._categories.training import train_cells
 from ._formats import records
-from ._vectors.copies import assemble
+from ._search.grouping import grouped
+from ._store.contents import Contents
 from .keyedvectors import SDKeyedVectors
 
 __all__ = ["SDCategoricalEncoder"]
@@ -187,7 +187,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         saved = [
             {
                 **vars(categories),
-                "vectors": assemble(SDKeyedVectors, range(len(rows)), rows, rows.longest, {}),
+                "vectors": SDKeyedVectors._from_contents(Contents(range(len(rows)), rows, rows.longest, {})),
                 "groups": groups,
             }
             for categories, rows, groups in attributes.pop("_columns", [])
@@ -201,8 +201,6 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         self.random_state = records.restored_generator(record["random_state"])
         if saved := record["columns"]:
             self._columns = [
-                columns.Column(
-                    Categories(each["numbers"], each["rare"]), each["vectors"].row_store.rows, each["groups"]
-                )
+                columns.Column(Categories(each["numbers"], each["rare"]), each["vectors"]._store.rows, each["groups"])
                 for each in saved
             ]

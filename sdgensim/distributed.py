@@ -11,8 +11,8 @@ from .word2vec import SDWord2Vec
 try:
     from distributed import Client
 
+    from ._adapter.cluster import train_on_cluster
     from ._cluster.pool import worker_pool
-    from ._gensim.cluster import train_on_cluster
 except ModuleNotFoundError as error:
     raise ImportError(f"training on a cluster needs {error.name}: pip install 'sdgensim[distributed]'") from error
 

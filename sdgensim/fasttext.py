@@ -3,11 +3,16 @@
 from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
 from gensim.models import FastText
 
+from ._adapter.facebook import take_over_facebook_writer
 from ._base.types import FilePath, Sentences
-from ._gensim.facebook import take_over_facebook_writer
-from .keyedvectors import SDFastTextKeyedVectors
+from ._formats import records
+from ._store.ngrams import with_means
+from ._store.ragged import RaggedRows
+from ._train.policy import Policy
+from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 from .word2vec import SDWord2Vec
 
 __all__ = ["SDFastText"]
@@ -53,6 +58,7 @@ class SDFastText(SDWord2Vec, FastText):
 
     wv: SDFastTextKeyedVectors
     callbacks: Sequence[Any] = ()
+    _layout, _vectors_type = records.SUBWORD_MODEL, SDFastTextKeyedVectors
 
     def __init__(
         self,
@@ -101,16 +107,52 @@ class SDFastText(SDWord2Vec, FastText):
         )  # fmt: skip
 
     def load_binary_data(self, encoding: str = "utf8") -> None:
-        """Always raises `NotImplementedError`: it would put Facebook's hashed table in the place of our n-grams.
-
-        Parameters
-        ----------
-        encoding : str
-            Not used.
-        """
+        """Always raises `NotImplementedError`: it would put Facebook's hashed table in the place of our n-grams."""
         raise NotImplementedError(
             "a model cannot take a file in Facebook's format in place; use gensim's load_facebook_model"
         )
+
+    def update_weights(self) -> None:
+        """Give rows to the words and the n-grams that have none. A new word starts from what its n-grams say."""
+        wv, policy, n_trained = self.wv, Policy(), len(self.wv._store)
+        wv._add_ngrams(self._weights.initial_length(self.initial_size), policy.ngram_min_words, policy.small_table)
+        super().update_weights()
+        if 0 < n_trained < len(wv):
+            rows, new = wv._store.trainable(), np.arange(n_trained, len(wv))
+            zeros = RaggedRows.from_flat(np.zeros(rows.lengths[new].sum(), np.float32), rows.lengths[new])
+            started = with_means(zeros, new, wv.ngrams._store.trainable(), wv._ngram_index(), 1)
+            known = np.flatnonzero(started.squares())  # the others keep their noise
+            wv._store.replace(rows.assigned(new[known], started.select(known)))
+
+    def estimate_memory(self, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
+        """As for `SDWord2Vec`, with the n-grams."""
+        ngrams = self._weights.estimated_bytes(self.wv.ngrams._store, len(self.wv.ngrams), 0)
+        return super().estimate_memory(vocab_size, dict(report or {}, vectors_ngrams=ngrams))
+
+    def __getstate__(self) -> dict[str, Any]:
+        record = super().__getstate__()
+        record["attributes"].pop("callbacks", None)  # they may not pickle, and have had their turn
+        return record
+
+    def _new_vectors(self, width: int) -> SDFastTextKeyedVectors:
+        return SDFastTextKeyedVectors(width, self.min_n, self.max_n, self.bucket)
+
+    def _adopt_vectors(self) -> None:
+        super()._adopt_vectors()
+        self.wv.ngrams._check_keys(complete=True)
+        self.wv.adjust_vectors()
+        self._weights.ngrams = self.wv.ngrams._store
+
+    def _forget_training(self) -> None:
+        super()._forget_training()
+        self.wv._start_ngrams(SDKeyedVectors(self.wv.vector_size), self.wv.min_n, self.wv.max_n, self.wv.bucket)
+        self._weights.ngrams = self.wv.ngrams._store
+
+    def _ngram_fields(self) -> dict[str, Any]:
+        ngrams = (
+            {"ngrams": self.wv._ngram_index(), "ngram_locks": self.wv.ngrams.vectors_lockf} if self.wv.ngrams else {}
+        )
+        return {"own_locks": self.wv.vectors_vocab_lockf, **ngrams}
 
 
 take_over_facebook_writer(SDFastText)

@@ -2,38 +2,48 @@
 
 from __future__ import annotations
 
+import logging
 import warnings
-from collections.abc import Sequence
-from typing import Any
+from collections.abc import Callable, Collection, Iterable, Sequence
+from functools import cached_property
+from typing import IO, Any
 
 import numpy as np
+from gensim import utils
 from gensim.models import KeyedVectors
 from gensim.models.fasttext import FastTextKeyedVectors
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
-from ._analysis import compression, grouping, quantization
+from ._adapter import saving
+from ._adapter.corpora import source_of
+from ._adapter.vectors import contents_of_gensims, reorder_locks, to_gensims
 from ._base.files import is_mapped
 from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
 from ._base.threads import n_processors
 from ._base.types import INTEGERS, KEY_TYPES, FilePath, Sentences
-from ._formats import facebook, tensors
+from ._encode import model2vec
+from ._encode.encoder import TextEncoder
+from ._evaluate import scores
+from ._formats import facebook, hashed, projector, records, tensors, word2vec
 from ._formats import vectors as vector_files
-from ._search.neighbours import weighted_sums
+from ._search import grouping, neighbours, queries
+from ._search.lookup import Lookup, normalized
 from ._senses.induction import induce
-from ._store.ragged import RaggedRows
-from ._store.rows import Rows, read_only
+from ._shrink import compression, quantization, shrinking
+from ._store.contents import Contents, Subwords, falling_counts
+from ._store.keys import KeyList, check_keys, has_digit_keys, has_integers
+from ._store.ngrams import NgramState, mean_of, plus_means
+from ._store.ragged import RaggedRows, significant_lengths
+from ._store.rows import read_only
 from ._store.store import Store
-from ._store.view import checked_matrix, resized
+from ._store.view import View, checked_matrix, resized
 from ._text.corpus import KeyTypeError, check_corpus, check_key_types
-from ._vectors import editing, evaluation, exchange, hashed, lookup, queries, saving, shrinking, subwords, texts
-from ._vectors.copies import assemble, note_dtype, plain_copy, rows_of, with_rows
-from ._vectors.corpora import source_of
-from ._vectors.exchange import contents_of, from_contents
-from ._vectors.keys import KeyList, check_keys, has_digit_keys
-from ._vectors.subwords import start_ngrams, warn_of_lost_ngrams, with_ngrams
+from ._text.ngrams import NgramIndex, ngrams_of, worth_adding
 from .senses import WordSenses
+
+logger = logging.getLogger(__name__)
 
 
 class SDKeyedVectors(KeyedVectors):
@@ -61,85 +71,84 @@ class SDKeyedVectors(KeyedVectors):
     key_to_index: dict[Any, int]
     expandos: dict[str, np.ndarray]
     vectors_lockf: np.ndarray
-    row_store: Store  # how the package reaches the rows; like `has_integer_keys`, it is no part of the public surface
-    gives_halves = False  # nor is this: the user asked for float16, which `quantize(16)` only stores
-    text_cache: texts.TextEncoder | None = None  # nor this
-    known_in_order = False  # nor this: what `dims_in_order` could not tell from the rows
+    _layout = records.VECTORS
+    _returns_float16 = False  # the user asked for that type, which `quantize(16)` only stores
+    _known_in_order = False  # what `dims_in_order` could not tell from the rows
+    _encoder: TextEncoder | None = None
 
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None
     ) -> None:
         if np.dtype(dtype).kind != "f":
             raise ValueError(f"`dtype` must be a floating-point type, not {np.dtype(dtype)}")
-        self.row_store = Store(RaggedRows.zeros(0, 0), 0)
-        self.has_integer_keys = False
+        self._store, self._has_integer_keys = Store(RaggedRows.zeros(0, 0), 0), False
         KeyedVectors.__init__(self, vector_size, 0, dtype, mapfile_path)
-        self.index_to_key = [None] * count
-        self.row_store.replace(RaggedRows.zeros(count, 0, dtype))
-        note_dtype(self)
+        self.index_to_key, self._returns_float16 = [None] * count, np.dtype(dtype) == np.float16
+        self._store.replace(RaggedRows.zeros(count, 0, dtype))
 
-    add_vector = editing.add_vector
-    add_vectors = editing.add_vectors
-    set_vecattr = editing.set_vecattr
-    sort_by_descending_frequency = editing.sort_by_descending_frequency
-    vectors_for_all = lookup.vectors_for_all
-    closer_than = queries.closer_than
-    distances = queries.distances
-    most_similar = queries.most_similar
-    most_similar_cosmul = queries.most_similar_cosmul
-    n_similarity = queries.n_similarity
-    nearest = queries.nearest
-    rank_by_centrality = queries.rank_by_centrality
-    similarity = queries.similarity
-    wmdistance = queries.wmdistance
-    evaluate_word_analogies = evaluation.evaluate_word_analogies
-    evaluate_word_pairs = evaluation.evaluate_word_pairs
-    intersect_word2vec_format = exchange.intersect_word2vec_format
-    load_word2vec_format: Any = classmethod(exchange.load_word2vec_format)
-    save_word2vec_format = exchange.save_word2vec_format
-    save_projector = exchange.save_projector
-    neighbour_overlap = shrinking.neighbour_overlap
-    encode = texts.encode
-    save_model2vec = texts.save_model2vec
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}<{self._summary()}>"
+
+    __str__ = __repr__
+
+    def _summary(self) -> str:
+        lengths, megabytes = self.lengths, sum(table._store.rows.n_bytes for table in self._tables()) / 1e6
+        mean = lengths.sum(dtype=np.int64) / max(len(lengths), 1)
+        return f"{len(self):,} words, width {self.vector_size}, mean length {mean:.1f}, {megabytes:.2f} MB"
+
+    # The rows.
 
     @property
     def vector_size(self) -> int:
-        return self.row_store.width
+        return self._store.width
 
     @vector_size.setter
     def vector_size(self, size: int) -> None:
-        self.row_store.set_width(int(Range(0, MAX_VECTOR_SIZE, whole=True).checked("vector_size", size)))
+        self._store.set_width(int(Range(0, MAX_VECTOR_SIZE, whole=True).checked("vector_size", size)))
 
     @property
     def vectors(self) -> np.ndarray:
         """The padded matrix, built on demand. What is written into it counts, until training makes it read-only."""
-        return self.row_store.matrix()
+        return self._store.matrix()
 
     @vectors.setter
     def vectors(self, matrix: ArrayLike) -> None:
-        self.row_store.write_all(checked_matrix(matrix))
+        self._store.write_all(checked_matrix(matrix))
 
     @property
     def norms(self) -> Any:
-        return self.row_store.view.norms
+        return self._store.view.norms
 
     @norms.setter
     def norms(self, norms: np.ndarray | None) -> None:
-        if norms is not None and (np.shape(norms) != (len(self.row_store),) or not np.isfinite(norms).all()):
+        if norms is not None and (np.shape(norms) != (len(self._store),) or not np.isfinite(norms).all()):
             raise ValueError("`norms` must be None or a finite number for each vector; fill_norms() computes them")
-        self.row_store.view.norms = None if norms is None else np.asarray(norms)
+        self._store.view.norms = None if norms is None else np.asarray(norms)
 
     def fill_norms(self, force: bool = False) -> None:
-        """Work out `norms`, the Euclidean norm of each vector. Searches do so themselves.
-
-        Parameters
-        ----------
-        force : bool
-            Do so even if they are known.
-        """
-        view = self.row_store.view
+        """Work out `norms`, the Euclidean norm of each vector. Searches do so themselves."""
+        view = self._store.view
         if force or view.norms is None:
             view.norms = view.rows.norms()
+
+    @property
+    def lengths(self) -> np.ndarray:
+        """The stored length of every row, in index order."""
+        view = self._store.view
+        return read_only(view.rows.select(limit=view.width).lengths)
+
+    @property
+    def dims_in_order(self) -> bool:
+        """Whether the first dimensions matter most, as they do in vectors that sdgensim has trained or rotated."""
+        is_known = self._known_in_order or 2 * self._store.from_noise.sum() > len(self)
+        return bool(is_known) or compression.is_in_order(self._store.rows)
+
+    @property
+    def is_quantized(self) -> bool:
+        """Whether the entries are codes or float16, as after `quantize` or `shrink`."""
+        return self._store.rows.is_quantized
+
+    # Look-ups.
 
     def get_index(self, key: Any, default: int | None = None) -> int:
         """The key's row. An integer stands for a row only if the keys are neither integers nor ids such as "11".
@@ -156,38 +165,20 @@ class SDKeyedVectors(KeyedVectors):
         int
             Its place in `index_to_key`.
         """
-        index = self.key_to_index.get(key)
-        if index is not None:
+        if (index := self.key_to_index.get(key)) is not None:
             return index
-        is_integer = isinstance(key, INTEGERS)
-        if is_integer and not self.has_integer_keys and has_digit_keys(self):
-            raise KeyTypeError(key, str(key))
-        is_row = is_integer and 0 <= key < len(self)
-        if is_row and not self.has_integer_keys and not isinstance(self.index_to_key[key], INTEGERS):
-            if self.key_to_index.get(str(key), key) != key:
-                warnings.warn(
-                    f"{key} stands for row {key}, which is {self.index_to_key[key]!r}; for the key, write {str(key)!r}",
-                    stacklevel=3,
-                )
-            return int(key)
-        if self.has_integer_keys:
+        if self._has_integer_keys:
             check_key_types([key], self.key_to_index)
+        elif isinstance(key, INTEGERS) and has_digit_keys(self.index_to_key):
+            raise KeyTypeError(key, str(key))
+        elif isinstance(key, INTEGERS) and 0 <= key < len(self) and not isinstance(self.index_to_key[key], INTEGERS):
+            if self.key_to_index.get(str(key), key) != key:
+                message = f"{key} stands for row {key}, which is {self.index_to_key[key]!r}; for the key, write '{key}'"
+                warnings.warn(message, stacklevel=3)
+            return int(key)
         if default is None:
             raise KeyError(f"Key '{key}' not present")
         return default
-
-    @property
-    def lengths(self) -> np.ndarray:
-        """The stored length of every row, in index order."""
-        view = self.row_store.view
-        return read_only(view.rows.select(limit=view.width).lengths)
-
-    @property
-    def dims_in_order(self) -> bool:
-        """Whether the first dimensions matter most, as they do in vectors that sdgensim has trained or rotated."""
-        if self.known_in_order or 2 * self.row_store.from_noise.sum() > len(self):
-            return True
-        return compression.is_in_order(self.row_store.rows)
 
     def get_vector(self, key: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
         """A read-only copy of a key's vector.
@@ -206,56 +197,121 @@ class SDKeyedVectors(KeyedVectors):
         numpy.ndarray
             The vector.
         """
-        view, index = self.row_store.view, self.get_index(key)
+        view, index = self._store.view, self.get_index(key)
         vector = view.reader.vector(index, view.width, norm)
-        if self.gives_halves:
+        if self._returns_float16:
             vector = read_only(vector.astype(view.rows.dtype))
         return vector if padded else vector[: len(view.rows.row(index))]
 
     def __getitem__(self, keys: Any) -> np.ndarray:
-        view = self.row_store.view
+        view = self._store.view
         if not isinstance(keys, KEY_TYPES):
-            matrix = lookup.vectors_of(self, view, list(keys))
-            return matrix.astype(view.rows.dtype) if self.gives_halves else matrix
-        if (index := self.key_to_index.get(keys)) is None or self.__module__ != __name__ or self.gives_halves:
+            matrix = self._lookup(view).matrix(list(keys))
+            return matrix.astype(view.rows.dtype) if self._returns_float16 else matrix
+        if (index := self.key_to_index.get(keys)) is None or self.__module__ != __name__ or self._returns_float16:
             return self.get_vector(keys)  # which a subclass may have changed
         return view.reader.vector(index, view.width, False)
 
     def get_mean_vector(
-        self,
-        keys: Any,
-        weights: Any = None,
-        pre_normalize: bool = True,
-        post_normalize: bool = False,
+        self, keys: Any, weights: Any = None, pre_normalize: bool = True, post_normalize: bool = False,
         ignore_missing: bool = True,
-    ) -> np.ndarray:
-        """The weighted mean of some keys' vectors. For whole texts, `encode` does much better.
+    ) -> np.ndarray:  # fmt: skip
+        """The weighted mean of some keys' vectors, as in gensim. For whole texts, `encode` does much better."""
+        mean = self._lookup().mean(keys, weights, pre_normalize, ignore_missing)
+        return normalized(mean).astype(np.float32, copy=False) if post_normalize else mean
+
+    def get_normed_vectors(self) -> np.ndarray:
+        """A new padded matrix of all vectors, scaled to a norm of 1."""
+        view = self._store.consistent_view()
+        return view.reader.matrix(np.arange(len(view.rows), dtype=np.int64), view.width, True)
+
+    def vectors_for_all(
+        self, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
+    ) -> SDKeyedVectors:
+        """New vectors for those of some keys that have one, in their order, as in gensim."""
+        known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
+        self._warn_of_lost_ngrams("the result of vectors_for_all")
+        contents = self._lookup().contents(known, self.expandos if copy_vecattrs else {})
+        return self._from_contents(contents._replace(in_order=self.dims_in_order))
+
+    def embed(self, counts: Any) -> np.ndarray:
+        """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
+
+        Parameters
+        ----------
+        counts : array or sparse matrix of shape (n, len(self))
+            One-hot rows, counts or weights, with a column for each key.
+
+        Returns
+        -------
+        numpy.ndarray of shape (n, vector_size)
+            The weighted sums of the vectors.
+        """
+        return neighbours.weighted_sums(counts, self._store.view_for_search())
+
+    def _lookup(self, view: View | None = None) -> Lookup:
+        view, is_plain = view or self._store.view, type(self).get_vector.__module__ == __name__
+        hooks = self.__contains__, self.get_index, self.get_vector
+        return Lookup(view, view.width, self.index_to_key, self.key_to_index, is_plain, *hooks)
+
+    # Writes.
+
+    def add_vectors(
+        self, keys: Any, weights: ArrayLike, extras: dict[str, Any] | None = None, replace: bool = False
+    ) -> None:
+        """Add keys with their vectors, each stored up to its last non-zero entry.
 
         Parameters
         ----------
         keys : list of keys
-            The keys to average.
-        weights, pre_normalize, post_normalize, ignore_missing
-            As in gensim.
-
-        Returns
-        -------
-        numpy.ndarray
-            The padded mean.
+            The keys to add.
+        weights : array of shape (len(keys), vector_size)
+            Their vectors.
+        extras : dict, optional
+            From an attribute's name to one value for each key.
+        replace : bool
+            Overwrite the vectors of known keys, which otherwise stay.
         """
-        mean = lookup.mean_vector(self, self.row_store.view, keys, weights, pre_normalize, ignore_missing)
-        return lookup.normalized(mean).astype(np.float32, copy=False) if post_normalize else mean
+        if isinstance(keys, KEY_TYPES):
+            keys, weights = [keys], np.reshape(weights, (1, -1))
+        if not (keys := list(keys)):
+            return
+        if len(self._store) > len(self):
+            self._check_keys()
+        if not self._has_integer_keys and has_digit_keys(self.index_to_key):
+            check_key_types(keys, self.key_to_index)
+        matrix = self._store.fitted(weights)
+        extras = {name: np.asarray(values) for name, values in (extras or {}).items()}
+        if any(len(values) != len(keys) for values in (matrix, *extras.values())):
+            raise ValueError(f"there are {len(keys)} keys, so `weights` and each of `extras` need that many rows")
+        places = {key: place for place, key in enumerate(keys) if replace or key not in self.key_to_index}
+        new = {key: row for row, key in enumerate((key for key in places if key not in self.key_to_index), len(self))}
+        rows, chosen = (
+            np.array([new.get(key, self.key_to_index.get(key)) for key in places], np.intp),
+            [*places.values()],
+        )
+        self._store.write(rows, matrix[chosen])
+        self.index_to_key.extend(new)
+        self.key_to_index.update(new)
+        self._has_integer_keys |= has_integers(new)
+        self.allocate_vecattrs()
+        for name, values in extras.items():
+            column = self.expandos.get(name, np.zeros(len(self), values.dtype))
+            self.expandos[name] = column.astype(np.result_type(column, values), copy=False)
+            self.expandos[name][rows] = values[chosen]
 
-    def get_normed_vectors(self) -> np.ndarray:
-        """All vectors, scaled to a norm of 1.
-
-        Returns
-        -------
-        numpy.ndarray
-            A new padded matrix.
-        """
-        view = self.row_store.consistent_view()
-        return view.reader.matrix(np.arange(len(view.rows), dtype=np.int64), view.width, True)
+    def add_vector(self, key: Any, vector: ArrayLike) -> int:
+        """Store one vector, in a row that the constructor's `count` set aside if one is left. Returns its row."""
+        matrix = self._store.fitted(np.reshape(vector, (1, -1)))
+        if self.next_index < len(self) and self.index_to_key[self.next_index] is None:
+            self._store.write(np.array([self.next_index]), matrix)
+            self.index_to_key[self.next_index], self.key_to_index[key] = key, self.next_index
+            self._has_integer_keys |= has_integers([key])
+            self.next_index += 1
+        else:
+            self.add_vectors([key], matrix)
+            self.next_index: int = len(self)
+        return self.key_to_index[key]
 
     def __setitem__(self, keys: Any, weights: ArrayLike) -> None:
         if not isinstance(keys, list):
@@ -263,167 +319,248 @@ class SDKeyedVectors(KeyedVectors):
         self.add_vectors(keys, weights, replace=True)
 
     def resize_vectors(self, seed: int = 0) -> None:
-        """Give a small random vector to each key that has none yet.
-
-        Parameters
-        ----------
-        seed : int
-            For the random numbers.
-        """
-        self.row_store.resize(len(self), self.vector_size, seed)
+        """Give a small random vector to each key that has none yet."""
+        self._store.resize(len(self), self.vector_size, seed)
         self.allocate_vecattrs()
 
     def unit_normalize_all(self) -> None:
         """Scale every vector to a norm of 1, in place."""
-        self.row_store.normalize()
+        self._store.normalize()
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Any = None) -> None:
-        if attrs is not None and "count" in attrs and "count" in self.expandos:  # whole and fractional counts may mix
+        """As in gensim, but whole and fractional counts may mix."""
+        if attrs is not None and "count" in attrs and "count" in self.expandos:
             kinds = dict(zip(attrs, types, strict=False))
             kinds["count"] = np.result_type(self.expandos["count"], kinds["count"])
             self.expandos["count"], types = self.expandos["count"].astype(kinds["count"], copy=False), kinds.values()
         super().allocate_vecattrs(attrs, types)
 
-    def quantize(self, bits: int = 4) -> SDKeyedVectors:
-        """A copy that holds each entry as a code of a few bits, and keeps each vector's norm.
+    def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
+        """As in gensim, without its long comparison of types and sizes, which is half of building a vocabulary."""
+        column = self.expandos.get(attr)
+        if column is None or len(column) != len(self.index_to_key) or column.dtype != type(val):
+            self.allocate_vecattrs([attr], [type(val)])
+        self.expandos[attr][self.get_index(key)] = val
 
-        It answers every query from the codes. A write, or further training, turns it back into floats.
+    def sort_by_descending_frequency(self) -> None:
+        """Put the keys, with their vectors and attributes, in the order of their counts."""
+        if not len(self):
+            return
+        if len(self._store):
+            self._check_keys()
+        self.allocate_vecattrs()
+        order = np.argsort(self.expandos["count"], kind="stable")[::-1]  # ties in gensim's order: the later first
+        if len(self._store):
+            self._store.reorder(order)
+            reorder_locks(self, order, len(self))
+        self.index_to_key = list(map(self.index_to_key.__getitem__, order.tolist()))
+        self.key_to_index = {key: index for index, key in enumerate(self.index_to_key)}
+        self.expandos = {name: values[order] for name, values in self.expandos.items()}
+
+    def _check_keys(self, complete: bool = False) -> None:
+        check_keys(self.index_to_key, self.key_to_index, len(self._store), complete)
+
+    # Queries.
+
+    def most_similar(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        clip_start: int = 0,
+        clip_end: int | None = None,
+        restrict_vocab: int | None = None,
+        indexer: Any = None,
+        *,
+        dims: int | None = None,
+        candidates: Iterable[Any] | None = None,
+    ) -> Any:
+        """The keys nearest to some keys or vectors, by cosine.
 
         Parameters
         ----------
-        bits : {2, 3, 4, 8, 16}
-            For each entry. With 16 the entries are float16.
+        positive, negative : key, vector, or list of them
+            What to be near to, and far from.
+        topn, clip_start, clip_end, restrict_vocab, indexer
+            As in gensim.
+        dims : int, optional
+            First cut every vector to this many dimensions. It is refused unless `dims_in_order`.
+        candidates : list of keys, optional
+            Search only among these, at a cost that follows their number. Those with no vector are passed over; with
+            `topn=None`, which gives a cosine for each candidate, they get minus infinity.
 
         Returns
         -------
-        SDKeyedVectors
-            The smaller copy.
+        list of (key, float)
+            The nearest keys with their scores, the best first. With `topn=None`, an array of all scores.
 
         Examples
         --------
-        >>> small = wv.quantize(bits=4)
-        >>> bool(abs(small.similarity("fire", "police") - wv.similarity("fire", "police")) < 0.1)
-        True
+        >>> len(wv.most_similar("police", topn=3))
+        3
+        >>> wv.most_similar("police", candidates=["officers", "cricket"])[0][0]
+        'officers'
         """
-        check_keys(self)
-        view = self.row_store.consistent_view()
-        rows = quantization.quantized(view.rows, bits)
-        return assemble(type(self), self.index_to_key, rows, view.width, self.expandos, in_order=self.dims_in_order)
+        check(dims=dims)
+        if dims is not None and dims < self.vector_size and not self.dims_in_order:
+            raise ValueError(
+                "`dims` keeps the first dimensions, but these are in no order of importance; search "
+                "SDKeyedVectors.from_keyedvectors(vectors, pca=True), which has the same cosines"
+            )
+        if indexer is not None and (dims is not None or candidates is not None):
+            raise ValueError(
+                "an `indexer` searches all whole vectors, so it cannot be used with `dims` or `candidates`"
+            )
+        searched = queries.searched_rows(restrict_vocab, clip_start, clip_end)
+        if topn is not None and topn < 1:
+            return []
+        terms, weights = queries.weighted_terms(positive, negative)
+        lookup = self._searched(terms)
+        if dims is None:
+            query = self.get_mean_vector(terms, weights, pre_normalize=True, post_normalize=True, ignore_missing=False)
+        else:
+            lookup = lookup.cut(int(dims), every_row=candidates is None)
+            query = normalized(lookup.mean(terms, weights, unit=True, ignore_missing=False))
+        if indexer is not None and topn is not None:
+            return [pair for pair in indexer.most_similar(query, topn) if pair[0] is not None]
+        if candidates is not None:
+            return queries.best_among(lookup, query, candidates, searched, terms, topn)
+        return queries.best(lookup, lookup.view.cosines(query, searched), searched, terms, topn)
 
-    def shrink(self, megabytes: float | None = None, *, words: int | None = None) -> SDKeyedVectors:
-        """A copy whose safetensors file has at most this size, and that keeps as many neighbours as it can.
-
-        It chooses a rotation, and each row's length and bits. The rarest n-grams may go.
+    def most_similar_cosmul(
+        self,
+        positive: Any = None,
+        negative: Any = None,
+        topn: int | None = 10,
+        restrict_vocab: int | None = None,
+    ) -> Any:
+        """Solve an analogy by Levy and Goldberg's 3CosMul.
 
         Parameters
         ----------
-        megabytes : float, optional
-            Millions of bytes, for the whole file. A size that cannot be met is refused with the least that can.
-        words : int, optional
-            First keep only this many of the most frequent words. Otherwise none is dropped.
+        positive, negative, topn
+            As in gensim.
+        restrict_vocab : int, optional
+            Search only this many of the first keys.
 
         Returns
         -------
-        SDKeyedVectors
-            Its cosines are near the original's, but it may be rotated, so do not mix its vectors with those.
-
-        Examples
-        --------
-        >>> wv.shrink(megabytes=0.05).save_safetensors("small.safetensors")
+        list of (key, float)
+            The nearest keys with their scores, the best first. With `topn=None`, an array of all scores.
         """
-        check(megabytes=megabytes, words=words)
-        if megabytes is None and words is None:
-            raise ValueError("give the size in `megabytes`, the number of `words`, or both")
-        contents = contents_of(self) if words is None else shrinking.most_frequent(contents_of(self), int(words))
-        smaller = contents.packed() if megabytes is None else shrinking.shrunk(contents, 1e6 * megabytes)
-        return _from_all_contents(type(self), smaller, "")
-
-    def save_safetensors(self, path: FilePath) -> None:
-        """Write the floats or codes, with their keys, counts and lengths, to one file that holds no pickle.
-
-        Parameters
-        ----------
-        path : str or os.PathLike
-            Whatever happens, it holds the earlier file or this one, whole.
-
-        Examples
-        --------
-        >>> wv.save_safetensors("news.safetensors")
-        >>> SDKeyedVectors.load_safetensors("news.safetensors").index_to_key == wv.index_to_key
-        True
-        """
-        vector_files.write(path, contents_of(self))
-
-    @classmethod
-    def load_safetensors(cls, path: FilePath, *, mmap: Any = None) -> SDKeyedVectors:
-        """Open what `save_safetensors` wrote. It runs no code and checks all sizes, so the file may be a stranger's.
-
-        Parameters
-        ----------
-        path : str or os.PathLike
-            A local file.
-        mmap : {None, "r"}
-            With "r" or True, the vectors stay in the file, so that processes share them. Replace such a file only by
-            a rename, as our saves do: writing into it, as `cp` does, changes the vectors or kills the process.
-
-        Returns
-        -------
-        SDKeyedVectors
-            The vectors, as an `SDFastTextKeyedVectors` if the file has n-grams.
-        """
-        return _from_all_contents(cls, vector_files.read(path, is_mapped(mmap)), path)
-
-    @classmethod
-    def load_facebook_format(cls, path: Any, encoding: str = "utf8", *, on_disk: bool = False) -> SDKeyedVectors:
-        """Read a `.bin` file of Facebook's fastText, so that unknown words keep their vectors.
-
-        Parameters
-        ----------
-        path : str or os.PathLike
-            The file, compressed or not. A supervised or a quantised model is refused.
-        encoding : str
-            Of its words.
-        on_disk : bool
-            Keep the rows in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
-
-        Returns
-        -------
-        SDFastTextKeyedVectors
-            Each word's exact vector, and a row for each n-gram that some word has. If the model has no n-grams, it is
-            an `SDKeyedVectors`.
-        """
-        return _from_all_contents(cls, hashed.facebook_contents(facebook.read(path, encoding), on_disk), path)
-
-    def compress(self, mean_length: float) -> SDKeyedVectors:
-        """A smaller copy, made without retraining.
-
-        Rows are cut short, those of rare words first. Unless `dims_in_order`, they are first rotated onto their
-        principal axes. For a small file, `shrink` loses less, since it takes bits before it takes dimensions.
-
-        Parameters
-        ----------
-        mean_length : float
-            The most floats that a row may have on average.
-
-        Returns
-        -------
-        SDKeyedVectors
-            The smaller copy.
-
-        Examples
-        --------
-        >>> bool(wv.compress(mean_length=16).lengths.mean() <= 16)
-        True
-        """
-        check(mean_length=mean_length)
-        check_keys(self)
-        rows = self.row_store.snapshot()
-        if mean_length * len(rows) < rows.lengths.sum() and not self.dims_in_order:
-            return type(self).from_keyedvectors(self, pca=True).compress(mean_length)
-        rows = rows.select(limit=compression.lengths_within(rows, self.expandos.get("count"), mean_length)).packed()
-        return assemble(
-            type(self), self.index_to_key, rows, max(rows.longest, 1), self.expandos, in_order=self.dims_in_order
+        if topn is not None and topn < 1:
+            return []
+        near, far, searched = (
+            queries.as_terms(positive),
+            queries.as_terms(negative),
+            queries.searched_rows(restrict_vocab),
         )
+        lookup = self._searched(near + far)
+        return queries.best(lookup, queries.cosmul(lookup, near, far, searched), searched, near + far, topn)
+
+    def nearest(
+        self, keys: Any, topn: int = 10, *, candidates: Iterable[Any] | None = None
+    ) -> tuple[np.ndarray, np.ndarray]:
+        """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
+
+        It uses all the processors that this process may, and little memory beyond its result.
+
+        Parameters
+        ----------
+        keys : list of keys, or array or DataFrame of shape (n, vector_size)
+            The queries. A key's own row is left out of its neighbours.
+        topn : int
+            How many to find for each, if there are that many.
+        candidates : list of keys, optional
+            Search only among those of these that are in the vocabulary, at a cost that follows their number.
+
+        Returns
+        -------
+        indices, cosines : numpy.ndarray of shape (n, topn)
+            The neighbours' places in `index_to_key`, the nearest first, and their cosines. Where the candidates run
+            out for only some queries, their rows end in minus infinity and the index `len(self)`, which is no key's.
+
+        Examples
+        --------
+        >>> indices, cosines = wv.nearest(["police", "fire"], topn=5)
+        >>> wv.index_to_key[indices[0, 0]] == wv.most_similar("police")[0][0]
+        True
+        """
+        check(topn=topn)
+        terms = queries.many_terms(keys)
+        lookup = self._searched(terms)
+        if candidates is None:
+            lookup = lookup._replace(view=self._store.consistent_view())
+        return queries.nearest(lookup, terms, int(topn), candidates)
+
+    def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
+        """The cosine distances from one key or vector to some keys, or to all."""
+        lookup, others = self._searched([word_or_vector]), list(() if other_words is None else other_words)
+        query = normalized(lookup.query(word_or_vector))
+        return 1 - (lookup.matrix(others, unit=True) @ query if others else lookup.view.cosines(query))
+
+    def closer_than(self, key1: Any, key2: Any) -> list[Any]:
+        """The keys that are nearer to the first than the second is."""
+        return [key for key in super().closer_than(key1, key2) if key is not None]
+
+    def similarity(self, w1: Any, w2: Any) -> Any:
+        """The cosine of two keys' vectors."""
+        return np.dot(*self._lookup().matrix([w1, w2], unit=True))
+
+    def n_similarity(self, ws1: Any, ws2: Any) -> Any:
+        """The cosine of the mean vectors of two lists of keys."""
+        if not (len(ws1) and len(ws2)):
+            raise ZeroDivisionError("At least one of the passed list is empty.")
+        lookup = self._lookup()
+        return np.dot(*(normalized(lookup.mean(keys, None, unit=False, ignore_missing=True)) for keys in (ws1, ws2)))
+
+    def rank_by_centrality(self, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
+        """The known words, each after how near it is to their mean, the nearest first."""
+        if unknown := {word for word in words if word not in self}:
+            logger.warning("ignoring %s, which are not in the vocabulary", unknown)
+        if not (known := [word for word in words if word not in unknown]):
+            raise ValueError("cannot select a word from an empty list")
+        matrix = self._lookup().matrix(known, unit=use_norm)
+        ranked = zip(matrix @ normalized(matrix.mean(axis=0)), known, strict=True)
+        return sorted(ranked, key=lambda pair: (pair[0], str(pair[1])), reverse=True)
+
+    def wmdistance(self, document1: Any, document2: Any, norm: bool = True) -> float:
+        """The Word Mover's Distance between two lists of tokens. gensim computes it, on a copy of their vectors."""
+        names = {key: str(n) for n, key in enumerate(dict.fromkeys([*document1, *document2])) if key in self}
+        matrix = self._lookup().matrix(list(names), unit=norm)
+        (plain := KeyedVectors(matrix.shape[1], dtype=matrix.dtype)).add_vectors(list(names.values()), matrix)
+        return plain.wmdistance(*([names.get(key, "") for key in each] for each in (document1, document2)), norm=False)
+
+    def neighbour_overlap(self, other: Any, keys: Iterable[Any] | None = None, topn: int = 10) -> np.ndarray:
+        """For each key, the share of its nearest neighbours here that are also its nearest in other vectors.
+
+        The two may differ in width, rotation and vocabulary. Neighbours are sought among the keys that both have.
+
+        Parameters
+        ----------
+        other : KeyedVectors
+            Ours or gensim's.
+        keys : list of keys, optional
+            By default all of `index_to_key`, which takes time in proportion to the square of their number.
+        topn : int
+            How many neighbours to compare.
+
+        Returns
+        -------
+        numpy.ndarray
+            A share from 0 to 1 for each key, and 0 for one that `other` lacks.
+
+        Examples
+        --------
+        >>> bool(wv.neighbour_overlap(wv.quantize(bits=8)).mean() > 0.9)
+        True
+        """
+        check(topn=topn)
+        other = getattr(other, "wv", other)
+        other = other if isinstance(other, SDKeyedVectors) else self.from_keyedvectors(other)
+        keys = list(self.index_to_key if keys is None else [keys] if isinstance(keys, str) else keys)
+        lookups = (each._searched()._replace(view=each._store.consistent_view()) for each in (self, other))
+        return queries.neighbour_overlap(next(lookups), next(lookups), keys, int(topn))
 
     def group_keys(self, n_groups: int, *, seed: int | None = 0) -> np.ndarray:
         """Combine similar keys, by k-means on their unit-length vectors. It needs scikit-learn.
@@ -441,7 +578,103 @@ class SDKeyedVectors(KeyedVectors):
             The group of every key, in index order. Groups are numbered from 0 by their first key.
         """
         check(n_groups=n_groups)
-        return grouping.grouped(self.row_store.snapshot(), int(n_groups), seed)
+        return grouping.grouped(self._store.snapshot(), int(n_groups), seed)
+
+    def _searched(self, terms: Iterable[Any] = ()) -> Lookup:
+        """In which to search for some keys and vectors."""
+        if len((view := self._store.view_for_search()).rows) != len(self):
+            self._check_keys(complete=True)
+        return self._lookup(view)
+
+    # Scores.
+
+    def evaluate_word_pairs(
+        self,
+        pairs: Any,
+        delimiter: str = "\t",
+        encoding: str = "utf8",
+        restrict_vocab: int = 300000,
+        case_insensitive: bool = True,
+        dummy4unknown: bool = False,
+    ) -> tuple[Any, Any, float]:
+        """Compare the cosines of pairs of words with people's ratings.
+
+        The rating is the first column of numbers after the two words. Other separators than `delimiter`, headers, an
+        index and further columns are recognised, and lines that do not fit are logged.
+
+        Parameters
+        ----------
+        pairs : str, os.PathLike or file
+            Two words and a rating on each line.
+        delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
+            As in gensim.
+
+        Returns
+        -------
+        (pearson, spearman, float)
+            The two correlations, each with its p-value, and the percentage of pairs with an unknown word.
+        """
+        spellings = scores.Spellings(self.index_to_key[:restrict_vocab], case_insensitive)
+        result = scores.correlations(self.similarity, spellings, pairs, delimiter, encoding, dummy4unknown)
+        self.log_evaluate_word_pairs(*result, pairs)
+        return result
+
+    def evaluate_word_analogies(
+        self, analogies: Any, restrict_vocab: int = 300000, case_insensitive: bool = True, dummy4unknown: bool = False,
+        similarity_function: str | Callable[..., Any] = "most_similar",
+    ) -> tuple[float, list[dict[str, Any]]]:  # fmt: skip
+        """The accuracy on a file of analogies, and each section's right and wrong questions, as in gensim."""
+        search = similarity_function if callable(similarity_function) else getattr(self, str(similarity_function), None)
+        if not callable(search):
+            raise ValueError(
+                f"`similarity_function` must be 'most_similar' or 'most_similar_cosmul', not {similarity_function!r}"
+            )
+        spellings = scores.Spellings(self.index_to_key[:restrict_vocab], case_insensitive)
+        accuracy, sections = scores.accuracy(search, spellings, analogies, restrict_vocab, dummy4unknown)
+        for section in sections:
+            self.log_accuracy(section)
+        return accuracy, sections
+
+    # Texts and senses.
+
+    def encode(self, texts: Iterable[str | Iterable[Any]]) -> np.ndarray:
+        """A vector for each text, to compare, search or classify them.
+
+        It is the sum of the words' vectors, with more weight on rare words, centred and whitened. It depends only on
+        the text and these vectors. Compare it with other results of `encode`, and not with word vectors.
+
+        Parameters
+        ----------
+        texts : iterable of str, or of lists of keys
+            A list, a generator or a column. Strings are cut into the words and phrases that the vectors have.
+
+        Returns
+        -------
+        numpy.ndarray of float32, of shape (number of texts, vector_size)
+            Rows of length 1, so their inner products are cosines. A text with no known word gets zeros, and one warning
+            says how many there were.
+
+        Examples
+        --------
+        >>> first, second = wv.encode(["Police arrested two men.", "A man was held by officers."])
+        >>> round(float(first @ first), 3), bool(first @ second > 0)
+        (1.0, True)
+        """
+        return self._text_encoder().encode(texts, self._vector_from_ngrams)
+
+    def save_model2vec(self, folder: FilePath) -> None:
+        """Write a folder that model2vec and sentence-transformers load, and that gives the vectors of `encode`.
+
+        There a word that a text has n times counts n times, and not 1 + log n. docs/texts.md has more differences.
+
+        Parameters
+        ----------
+        folder : str or os.PathLike
+            It is made if need be.
+        """
+        encoder = self._text_encoder()
+        self._warn_of_lost_ngrams("model2vec")
+        model2vec.write(folder, encoder.lexicon, encoder.pooling.whitened_terms(encoder.view.rows))
 
     def induce_senses(
         self,
@@ -483,25 +716,94 @@ class SDKeyedVectors(KeyedVectors):
         workers = n_processors() if workers is None else workers
         check(threshold=threshold, workers=workers)
         check_corpus(sentences, corpus_file, passes=2)
-        words = from_contents(SDKeyedVectors, contents_of(self)._replace(subwords=None).packed(), "")
-        corpus = source_of(sentences, corpus_file)
-        view = words.row_store.view
-        return WordSenses(words, induce(view, words.key_to_index, corpus, threshold, int(workers), seed, progress))
+        words, corpus = self._named_contents()._replace(subwords=None).packed(), source_of(sentences, corpus_file)
+        return WordSenses(words, induce(words, corpus, threshold, int(workers), seed, progress))
 
-    def embed(self, counts: Any) -> np.ndarray:
-        """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
+    def _text_encoder(self) -> TextEncoder:
+        self._store.view_for_search()  # which packs a matrix that the user has let go
+        view, counts = self._store.consistent_view(), self.expandos.get("count", np.zeros(0))
+        if self._encoder is None or not self._encoder.is_current(view, self.key_to_index, counts):
+            self._check_keys(complete=True)
+            self._encoder = TextEncoder(view, self.key_to_index, counts, is_copy=view is not self._store.view)
+        return self._encoder
+
+    # Copies.
+
+    def quantize(self, bits: int = 4) -> SDKeyedVectors:
+        """A copy that holds each entry as a code of a few bits, and keeps each vector's norm.
+
+        It answers every query from the codes. A write, or further training, turns it back into floats.
 
         Parameters
         ----------
-        counts : array or sparse matrix of shape (n, len(self))
-            One-hot rows, counts or weights, with a column for each key.
+        bits : {2, 3, 4, 8, 16}
+            For each entry. With 16 the entries are float16.
 
         Returns
         -------
-        numpy.ndarray of shape (n, vector_size)
-            The weighted sums of the vectors.
+        SDKeyedVectors
+            The smaller copy.
+
+        Examples
+        --------
+        >>> small = wv.quantize(bits=4)
+        >>> bool(abs(small.similarity("fire", "police") - wv.similarity("fire", "police")) < 0.1)
+        True
         """
-        return weighted_sums(counts, self.row_store.view_for_search())
+        return self._from_contents(self._contents().with_rows(lambda part: quantization.quantized(part.rows, bits)))
+
+    def shrink(self, megabytes: float | None = None, *, words: int | None = None) -> SDKeyedVectors:
+        """A copy whose safetensors file has at most this size, and that keeps as many neighbours as it can.
+
+        It chooses a rotation, and each row's length and bits. The rarest n-grams may go.
+
+        Parameters
+        ----------
+        megabytes : float, optional
+            Millions of bytes, for the whole file. A size that cannot be met is refused with the least that can.
+        words : int, optional
+            First keep only this many of the most frequent words. Otherwise none is dropped.
+
+        Returns
+        -------
+        SDKeyedVectors
+            Its cosines are near the original's, but it may be rotated, so do not mix its vectors with those.
+
+        Examples
+        --------
+        >>> wv.shrink(megabytes=0.05).save_safetensors("small.safetensors")
+        """
+        check(megabytes=megabytes, words=words)
+        if megabytes is None and words is None:
+            raise ValueError("give the size in `megabytes`, the number of `words`, or both")
+        contents = self._named_contents() if words is None else self._named_contents().most_frequent(int(words))
+        return self._from_contents(
+            contents.packed() if megabytes is None else shrinking.shrunk(contents, 1e6 * megabytes)
+        )
+
+    def compress(self, mean_length: float) -> SDKeyedVectors:
+        """A smaller copy, made without retraining.
+
+        Rows are cut short, those of rare words first. Unless `dims_in_order`, they are first rotated onto their
+        principal axes. For a small file, `shrink` loses less, since it takes bits before it takes dimensions.
+
+        Parameters
+        ----------
+        mean_length : float
+            The most floats that a row may have on average.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The smaller copy.
+
+        Examples
+        --------
+        >>> bool(wv.compress(mean_length=16).lengths.mean() <= 16)
+        True
+        """
+        check(mean_length=mean_length)
+        return self._from_contents(compression.compressed(self._contents(), mean_length))
 
     def to_sparse(self) -> sparse.csr_matrix:
         """The vectors as a sparse matrix that holds only what is stored.
@@ -511,7 +813,7 @@ class SDKeyedVectors(KeyedVectors):
         scipy.sparse.csr_matrix
             Of shape `(len(self), vector_size)`.
         """
-        view = self.row_store.consistent_view()
+        view = self._store.consistent_view()
         return view.rows.to_sparse(view.width)
 
     def to_keyedvectors(self, width: int | None = None) -> KeyedVectors:
@@ -534,8 +836,8 @@ class SDKeyedVectors(KeyedVectors):
         (100,)
         """
         check(width=width)
-        warn_of_lost_ngrams(self, "gensim's KeyedVectors")
-        return plain_copy(self, width)
+        self._warn_of_lost_ngrams("gensim's KeyedVectors")
+        return to_gensims(self._contents(), self.vector_size if width is None else int(width))
 
     @classmethod
     def from_keyedvectors(cls, vectors: KeyedVectors, *, pca: bool = False) -> SDKeyedVectors:
@@ -554,29 +856,74 @@ class SDKeyedVectors(KeyedVectors):
         SDKeyedVectors
             The copy.
         """
-        rows = rows_of(vectors)
-        axes = rows.principal_axes(vectors.vector_size) if pca else None
+        contents = vectors._contents() if isinstance(vectors, SDKeyedVectors) else contents_of_gensims(vectors)
+        if isinstance(vectors, SDKeyedVectors):
+            contents = contents.with_rows(lambda part: RaggedRows.copy_of(part.rows))
+        result = cls._from_contents(compression.rotated(contents) if pca else contents)
+        result._returns_float16 = getattr(vectors, "_returns_float16", contents.rows.dtype == np.float16)
+        if hasattr(vectors, "vectors_lockf"):
+            result.vectors_lockf = np.array(vectors.vectors_lockf)
+        return result
 
-        def copied(kind: Any, original: KeyedVectors, rows: Rows) -> Any:
-            result = with_rows(
-                kind, original, rows if axes is None else compression.rotated(rows, axes), vectors.vector_size
-            )
-            result.known_in_order = pca or result.known_in_order
-            return result
+    def _contents(self) -> Contents:
+        """The rows are no copy, unless they may change."""
+        self._check_keys()
+        view, attributes = self._store.consistent_view(), self.expandos.items()
+        resized_attributes = {name: np.resize(values, len(self)) for name, values in attributes}
+        return Contents(self.index_to_key, view.rows, view.width, resized_attributes, None, self.dims_in_order)
 
-        if not getattr(vectors, "bucket", 0):
-            return copied(cls, vectors, rows)
-        ngrams, bucket = getattr(vectors, "ngrams", None), vectors.bucket
-        if ngrams is None:
-            found = hashed.unhashed(vectors.index_to_key, vectors.vectors_ngrams, vectors.min_n, vectors.max_n, False)
-            ngrams, bucket = (
-                (from_contents(SDKeyedVectors, found.ngrams, ""), found.bucket) if found else (SDKeyedVectors(0), 0)
-            )
-        words = copied(_with_subwords(cls), vectors, rows)
-        start_ngrams(words, copied(SDKeyedVectors, ngrams, rows_of(ngrams)), vectors.min_n, vectors.max_n, bucket)
-        return words
+    def _named_contents(self) -> Contents:
+        """Without the rows that are only set aside, or whose keys were hidden."""
+        return self._contents().named(self.key_to_index)
 
-    save = saving.save
+    @classmethod
+    def _from_contents(cls, contents: Contents) -> SDKeyedVectors:
+        """New vectors, which take the rows as their own."""
+        needs_ngrams = contents.subwords and not issubclass(cls, SDFastTextKeyedVectors)
+        (vectors := (SDFastTextKeyedVectors if needs_ngrams else cls)(contents.width))._take(contents)
+        return vectors
+
+    @classmethod
+    def _from_gensim(cls, original: KeyedVectors) -> SDKeyedVectors:
+        """For a file of gensim's. Mapped vectors stay in it."""
+        vectors = cls._from_contents(contents_of_gensims(original, leave_mapped=True))
+        vectors._returns_float16 = original.vectors.dtype == np.float16
+        vectors.__dict__.update(saving.attributes_of(original, but={"vectors", "vector_size", "norms", "expandos"}))
+        return vectors
+
+    def _take(self, contents: Contents) -> None:
+        self._store.replace(contents.rows)
+        self.index_to_key, self.key_to_index = list(contents.keys), contents.numbers()
+        self.next_index, self._has_integer_keys = len(self.key_to_index), has_integers(contents.keys)
+        self.expandos = {name: np.array(values) for name, values in contents.attributes.items()}
+        self._known_in_order = contents.in_order
+        self.allocate_vecattrs()
+
+    # Files.
+
+    def save(
+        self,
+        fname_or_handle: FilePath | IO[bytes],
+        separately: Collection[str] | None = None,
+        sep_limit: int = 10 * 1024**2,
+        ignore: Collection[str] = frozenset(),
+        pickle_protocol: int = utils.PICKLE_PROTOCOL,
+    ) -> None:
+        """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
+
+        Parameters
+        ----------
+        fname_or_handle : str, os.PathLike or binary file
+            Where to save. Compressed files and open files hold everything themselves, with no side files.
+        separately : list of str, optional
+            The attributes that go to side files, which `load(mmap="r")` can map into memory.
+        sep_limit : int
+            Without that list, vectors go to a side file if their padded matrix has this many entries. 0 always
+            sends them there.
+        ignore, pickle_protocol
+            As in gensim.
+        """
+        saving.save(self, fname_or_handle, separately, sep_limit, ignore, pickle_protocol, self._store.lock)
 
     @classmethod
     def load(cls, fname: Any, mmap: Any = None, *, trusted: bool = False) -> Any:
@@ -600,14 +947,194 @@ class SDKeyedVectors(KeyedVectors):
             return cls.load_safetensors(fname, mmap=mmap)
         return saving.load(cls, fname, mmap, trusted)
 
+    def save_safetensors(self, path: FilePath) -> None:
+        """Write the floats or codes, with their keys, counts and lengths, to one file that holds no pickle.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            Whatever happens, it holds the earlier file or this one, whole.
+
+        Examples
+        --------
+        >>> wv.save_safetensors("news.safetensors")
+        >>> SDKeyedVectors.load_safetensors("news.safetensors").index_to_key == wv.index_to_key
+        True
+        """
+        vector_files.write(path, self._named_contents())
+
+    @classmethod
+    def load_safetensors(cls, path: FilePath, *, mmap: Any = None) -> SDKeyedVectors:
+        """Open what `save_safetensors` wrote. It runs no code and checks all sizes, so the file may be a stranger's.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            A local file.
+        mmap : {None, "r"}
+            With "r" or True, the vectors stay in the file, so that processes share them. Replace such a file only by
+            a rename, as our saves do: writing into it, as `cp` does, changes the vectors or kills the process.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The vectors, as an `SDFastTextKeyedVectors` if the file has n-grams.
+        """
+        return cls._from_contents(vector_files.read(path, is_mapped(mmap)))
+
+    @classmethod
+    def load_facebook_format(cls, path: Any, encoding: str = "utf8", *, on_disk: bool = False) -> SDKeyedVectors:
+        """Read a `.bin` file of Facebook's fastText, so that unknown words keep their vectors.
+
+        Parameters
+        ----------
+        path : str or os.PathLike
+            The file, compressed or not. A supervised or a quantised model is refused.
+        encoding : str
+            Of its words.
+        on_disk : bool
+            Keep the rows in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
+
+        Returns
+        -------
+        SDFastTextKeyedVectors
+            Each word's exact vector, and a row for each n-gram that some word has. If the model has no n-grams, it is
+            an `SDKeyedVectors`.
+        """
+        return cls._from_contents(hashed.facebook_contents(facebook.read(path, encoding), on_disk))
+
+    def save_word2vec_format(
+        self,
+        fname: FilePath | IO[bytes],
+        fvocab: FilePath | None = None,
+        binary: bool = False,
+        total_vec: int | None = None,
+        write_header: bool = True,
+        prefix: str = "",
+        append: bool = False,
+        sort_attr: str = "count",
+    ) -> None:
+        """Write the padded vectors in word2vec's text or binary format.
+
+        Parameters
+        ----------
+        fname : str or os.PathLike
+            Where to write.
+        fvocab, binary, total_vec, write_header, prefix, append, sort_attr
+            As in gensim.
+        """
+        self._warn_of_lost_ngrams("word2vec's format")
+        contents = self._contents().selected(np.fromiter(sorted(self.key_to_index.values()), np.intp))
+        word2vec.write(fname, fvocab, contents, binary, total_vec, write_header, prefix, append, sort_attr)
+
+    @classmethod
+    def load_word2vec_format(
+        cls,
+        fname: Any,
+        fvocab: Any = None,
+        binary: bool | None = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+        limit: int | None = None,
+        datatype: DTypeLike = np.float32,
+        no_header: bool | None = False,
+        *,
+        on_disk: bool = False,
+    ) -> SDKeyedVectors:
+        """Read word2vec's or GloVe's format, keeping each vector up to its last non-zero entry.
+
+        Of a repeated key, the first vector is kept.
+
+        Parameters
+        ----------
+        fname : str, os.PathLike or file
+            The file, compressed or not.
+        binary, no_header : bool or None
+            As in gensim. With None, the content decides.
+        fvocab, encoding, unicode_errors, limit, datatype
+            As in gensim.
+        on_disk : bool
+            Keep the vectors in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
+
+        Returns
+        -------
+        SDKeyedVectors
+            The vectors.
+        """
+        counts = None if fvocab is None else word2vec.read_counts(fvocab, encoding, unicode_errors)
+        with word2vec.opened(fname, binary, encoding, unicode_errors, no_header) as reader:
+            keys, rows = reader.read_all(datatype, limit, on_disk)
+        count = falling_counts(len(keys)) if counts is None else np.array([counts.get(key, 0) for key in keys])
+        result = cls._from_contents(Contents(keys, rows, reader.width, {"count": count}))
+        result._returns_float16 = rows.dtype == np.float16
+        message = f"loaded {len(keys)} vectors from {fname}"
+        result.add_lifecycle_event("load_word2vec_format", msg=message, binary=reader.binary, encoding=encoding)
+        return result
+
+    def intersect_word2vec_format(
+        self,
+        fname: Any,
+        lockf: float = 0.0,
+        binary: bool = False,
+        encoding: str = "utf8",
+        unicode_errors: str = "strict",
+    ) -> None:
+        """Take the vectors of the keys that we have from a file in word2vec's format.
+
+        Parameters
+        ----------
+        fname : str, os.PathLike or file
+            The file.
+        lockf : float
+            Those keys' `vectors_lockf`: 0 keeps training from changing them.
+        binary, encoding, unicode_errors
+            As in gensim.
+        """
+        numbers = self.key_to_index
+        if self._has_integer_keys:  # the file has their decimal spellings
+            numbers = {str(key): index for key, index in numbers.items()} | numbers
+        with word2vec.opened(fname, binary, encoding, unicode_errors) as reader:
+            self._store.fitted(np.zeros((0, reader.width)))
+            rows, matrix = reader.read_known(numbers, self._store.rows.dtype)
+        self._store.write(rows, matrix)
+        self.vectors_lockf = np.resize(getattr(self, "vectors_lockf", 1), len(self)).astype(np.float32)
+        self.vectors_lockf[rows] = lockf
+        self.add_lifecycle_event("intersect_word2vec_format", msg=f"merged {len(rows)} vectors from {fname}")
+
+    def save_projector(self, vectors_path: FilePath, labels_path: FilePath) -> None:
+        """Write the two TSV files that TensorFlow's Embedding Projector loads.
+
+        Parameters
+        ----------
+        vectors_path, labels_path : str or os.PathLike
+            For the padded rows, and for the keys, which it calls metadata. Tabs and line breaks in a key become
+            escapes, and one that a spreadsheet would take for a formula gets an apostrophe in front.
+        """
+        self._warn_of_lost_ngrams("the Embedding Projector")
+        projector.write(vectors_path, labels_path, self._named_contents())
+
+    def __getstate__(self) -> dict[str, Any]:
+        return saving.record_of_vectors(self)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
         saving.set_state(self, state, saving.restore_vectors)
 
-    __getstate__ = saving.record_of_vectors
-    _save_specials, _load_specials = saving.save_specials, saving.load_specials
+    def _save_specials(self, *_: Any) -> list[Any]:
+        return []  # gensim calls this when we are part of one of its objects; `__getstate__` then saves everything
 
+    def _load_specials(self, path: str, mmap: Any, *_: Any) -> None:
+        saving.read_side_files(self, path, mmap)
 
-saving.REPLACEMENTS[KeyedVectors] = SDKeyedVectors, saving.vectors_from_gensim
+    # What n-grams change.
+
+    def _tables(self) -> list[SDKeyedVectors]:
+        return [self]
+
+    def _vector_from_ngrams(self, word: str) -> np.ndarray | None:
+        return None
+
+    def _warn_of_lost_ngrams(self, target: str) -> None:
+        pass
 
 
 class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
@@ -636,165 +1163,160 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     ngrams: SDKeyedVectors
     vectors_vocab_lockf: np.ndarray
     compatible_hash = False  # with Facebook's: no n-gram is hashed
-    ngram_cache: Any = None  # this and the next are no part of the public surface
-    ngrams_before_writes: Any = None
+    _layout = records.SUBWORD_VECTORS
 
     def __init__(
-        self,
-        vector_size: int,
-        min_n: int = 3,
-        max_n: int = 6,
-        bucket: int = 0,
-        count: int = 0,
+        self, vector_size: int, min_n: int = 3, max_n: int = 6, bucket: int = 0, count: int = 0,
         dtype: DTypeLike = np.float32,
-    ) -> None:
+    ) -> None:  # fmt: skip
         super().__init__(vector_size, count, dtype)
-        start_ngrams(self, SDKeyedVectors(vector_size), min_n, max_n, bucket)
+        self._start_ngrams(SDKeyedVectors(vector_size), min_n, max_n, bucket)
 
     @property
     def vectors_ngrams(self) -> np.ndarray:
         """The n-grams' padded matrix, in the order of `ngrams.index_to_key`. After a write, call `adjust_vectors`."""
-        subwords.expect_writes(self)
+        self._ngram_state.expect_writes(self.ngrams._store)
         return self.ngrams.vectors
 
     @vectors_ngrams.setter
     def vectors_ngrams(self, matrix: np.ndarray) -> None:
         if len(matrix) != len(self.ngrams):
             raise ValueError(f"`vectors_ngrams` needs a row for each of the {len(self.ngrams)} n-grams in `ngrams`")
-        subwords.expect_writes(self)
+        self._ngram_state.expect_writes(self.ngrams._store)
         self.ngrams.vectors = matrix
 
-    vectors_vocab = property(subwords.own_vectors, subwords.set_own_vectors)
-    vectors_ngrams_lockf = property(
-        lambda wv: wv.ngrams.vectors_lockf, lambda wv, locks: setattr(wv.ngrams, "vectors_lockf", locks)
-    )
-    adjust_vectors = subwords.adjust_vectors
+    @property
+    def vectors_vocab(self) -> np.ndarray:
+        """What each word adds to the mean of its n-grams. It is a read-only copy, but a whole matrix may be set."""
+        own = plus_means(self._store.rows, self._ngram_state.included(self.ngrams._store), self._ngram_index(), -1)
+        return read_only(own.padded(self.vector_size))
+
+    @vectors_vocab.setter
+    def vectors_vocab(self, given: ArrayLike) -> None:
+        if (matrix := checked_matrix(given)).shape != (len(self), self.vector_size):
+            raise ValueError(f"`vectors_vocab` must have shape {len(self), self.vector_size}, not {matrix.shape}")
+        self.adjust_vectors()
+        own = RaggedRows.from_matrix(matrix, np.maximum(significant_lengths(matrix), self.lengths))
+        self.vectors = plus_means(own, self.ngrams._store.rows, self._ngram_index(), 1).padded(self.vector_size)
+
+    @property
+    def vectors_ngrams_lockf(self) -> np.ndarray:
+        return self.ngrams.vectors_lockf
+
+    @vectors_ngrams_lockf.setter
+    def vectors_ngrams_lockf(self, locks: np.ndarray) -> None:
+        self.ngrams.vectors_lockf = locks
+
+    def adjust_vectors(self) -> None:
+        """Bring the known words' vectors in step with writes into `vectors_ngrams`. Training and saving do so too."""
+        self._ngram_state.adjust(self._store, self.ngrams._store, self._ngram_index)
 
     @property
     def buckets_word(self) -> list[np.ndarray]:
         """For each word, the rows of `vectors_ngrams` that its n-grams have."""
-        starts, rows, _ = subwords.ngram_index(self)
+        starts, rows, _ = self._ngram_index()
         return np.split(rows.astype(np.uint32), starts[1:])[:-1]
 
     def recalc_char_ngram_buckets(self) -> None:
         """Does nothing, since `buckets_word` always follows the keys."""
 
     def init_post_load(self, fb_vectors: np.ndarray) -> None:
-        """Always raises `NotImplementedError`: it is a step of gensim's reader for hashed n-grams.
-
-        Parameters
-        ----------
-        fb_vectors : numpy.ndarray
-            Not used.
-        """
+        """Always raises `NotImplementedError`: it is a step of gensim's reader for hashed n-grams."""
         raise NotImplementedError("these n-grams are not hashed, so they cannot take a table in Facebook's format")
 
     def __contains__(self, key: Any) -> bool:
         return (isinstance(key, str) and self.bucket > 0) or self.has_index_for(key)
 
-    def get_vector(  # type: ignore[override]
-        self, word: Any = None, norm: bool = False, *, padded: bool = True, key: Any = None
-    ) -> np.ndarray:
-        """A read-only copy of a word's vector. An unknown word gets the mean of its n-grams' vectors.
-
-        Parameters
-        ----------
-        word, key : str or int
-            The word, under either name.
-        norm, padded : bool
-            As for `SDKeyedVectors`.
-
-        Returns
-        -------
-        numpy.ndarray
-            The vector.
-        """
-        word = word if key is None else key
+    def get_vector(self, word: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
+        """As for `SDKeyedVectors`, but an unknown word gets the mean of its n-grams' vectors."""
         if self.has_index_for(word) or word not in self:
             return super().get_vector(word, norm, padded=padded)
-        mean = subwords.unknown_vector(self, word)
-        mean = lookup.normalized(mean) if norm else mean
+        if (mean := self._vector_from_ngrams(word)) is None:
+            warnings.warn(f"{_no_vector(word)}; using zeros", stacklevel=3)
+            mean = np.zeros(0, np.float32)
+        mean = normalized(mean) if norm else mean
         return read_only(resized(mean, self.vector_size) if padded else mean)
 
     def get_sentence_vector(self, sentence: Any) -> np.ndarray:
-        """The mean of some words' unit vectors.
-
-        Parameters
-        ----------
-        sentence : list of str, or str
-            The words. A string is split at white space.
-
-        Returns
-        -------
-        numpy.ndarray
-            The padded mean.
-        """
+        """The mean of some words' unit vectors. A string is split at white space."""
         return self.get_mean_vector(sentence.split() if isinstance(sentence, str) else sentence)
 
     @classmethod
-    def load(cls, fname: Any = None, mmap: Any = None, *, fname_or_handle: Any = None, trusted: bool = False) -> Any:
-        """Load saved vectors, as `SDKeyedVectors.load` does.
-
-        Parameters
-        ----------
-        fname, fname_or_handle
-            The file, under either name.
-        mmap, trusted
-            As for `SDKeyedVectors`.
-
-        Returns
-        -------
-        SDFastTextKeyedVectors
-            The vectors.
-        """
-        return super().load(fname if fname_or_handle is None else fname_or_handle, mmap, trusted=trusted)
+    def load(cls, fname_or_handle: Any, mmap: Any = None, *, trusted: bool = False) -> Any:
+        """As `SDKeyedVectors.load`, under the name that gensim's class gives the argument."""
+        return super().load(fname_or_handle, mmap, trusted=trusted)
 
     def __getstate__(self) -> dict[str, Any]:
         self.adjust_vectors()
         return super().__getstate__()
 
-    def quantize(self, bits: int = 4) -> SDFastTextKeyedVectors:
-        """A copy in which the words and the n-grams are codes of a few bits.
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        self.vectors_vocab_lockf = np.ones(1, np.float32)  # which the first files lack
+        super().__setstate__(state)
 
-        Parameters
-        ----------
-        bits : {2, 3, 4, 8, 16}
-            As for `SDKeyedVectors`.
+    def _summary(self) -> str:
+        return f"{super()._summary()} with {len(self.ngrams):,} n-grams"
 
-        Returns
-        -------
-        SDFastTextKeyedVectors
-            The smaller copy.
-        """
-        return with_ngrams(super().quantize(bits), self, self.ngrams.quantize(bits))
+    def _searched(self, terms: Iterable[Any] = ()) -> Lookup:
+        def has_vector(key: Any) -> bool:
+            return self.has_index_for(key) or (key in self and self._vector_from_ngrams(key) is not None)
 
-    def compress(self, mean_length: float) -> SDFastTextKeyedVectors:
-        """A copy in which the words and the n-grams are cut short.
+        if lacking := [term for term in terms if isinstance(term, str) and term in self and not has_vector(term)]:
+            raise KeyError(_no_vector(lacking[0]))
+        return super()._searched()._replace(has_vector=has_vector)
 
-        Parameters
-        ----------
-        mean_length : float
-            The most floats that a word, and an n-gram, may have on average.
+    def _contents(self) -> Contents:
+        subwords = Subwords(self.ngrams._named_contents(), self.min_n, self.max_n, self.bucket)
+        return super()._contents()._replace(subwords=subwords)
 
-        Returns
-        -------
-        SDFastTextKeyedVectors
-            The smaller copy.
-        """
-        words = self if self.dims_in_order else type(self).from_keyedvectors(self, pca=True)
-        assert isinstance(words, SDFastTextKeyedVectors)
-        words.ngrams.known_in_order = True  # they share the words' axes
-        return with_ngrams(SDKeyedVectors.compress(words, mean_length), self, words.ngrams.compress(mean_length))
+    def _take(self, contents: Contents) -> None:
+        super()._take(contents)
+        if contents.subwords:
+            self._start_ngrams(SDKeyedVectors._from_contents(contents.subwords.ngrams), *contents.subwords[1:])
+
+    def _tables(self) -> list[SDKeyedVectors]:
+        return [self, self.ngrams]
+
+    def _vector_from_ngrams(self, word: str) -> np.ndarray | None:
+        numbers = self.ngrams.key_to_index
+        rows = [numbers[ngram] for ngram in ngrams_of(word, self._ngram_sizes()) if ngram in numbers]
+        return mean_of(self.ngrams._store.view, np.array(rows, np.int64), self.vector_size) if rows else None
+
+    def _warn_of_lost_ngrams(self, target: str) -> None:
+        if self.bucket:
+            message = f"{target} has no n-grams, so unknown words get no vectors there; a .safetensors file keeps them"
+            warnings.warn(message, stacklevel=3)
+
+    def _start_ngrams(self, ngrams: SDKeyedVectors, min_n: int, max_n: int, bucket: int) -> None:
+        check(min_n=min_n, max_n=max_n, bucket=bucket)
+        self.min_n, self.max_n, self.bucket = int(min_n), int(max_n), int(bucket) if max_n >= max(min_n, 1) else 0
+        self.ngrams, self.vectors_vocab_lockf, ngrams.vectors_lockf = ngrams, np.ones(1, "f4"), np.ones(1, "f4")
+
+    def _add_ngrams(self, length: int, min_words: int, least: int) -> None:
+        """Give rows of zeros to the n-grams that have become common enough."""
+        ngrams, counts = self.ngrams, self.ngrams.expandos.get("count", np.zeros(0, int))
+        added = worth_adding(self.index_to_key, self._ngram_sizes(), ngrams.key_to_index, self.bucket, min_words, least)
+        ngrams._store.append(RaggedRows.zeros(len(added), length))
+        ngrams.key_to_index.update(zip(added, range(len(ngrams), len(ngrams) + len(added)), strict=True))
+        ngrams.expandos["count"] = np.append(counts, np.fromiter(added.values(), int))
+        ngrams.index_to_key.extend(added)
+
+    def _ngram_sizes(self) -> range:
+        check(min_n=self.min_n, max_n=self.max_n)
+        return range(max(self.min_n, 1), self.max_n + 1) if self.bucket else range(0)
+
+    def _ngram_index(self) -> NgramIndex:
+        ngrams = self.ngrams
+        return self._ngram_state.index(self.index_to_key, self._ngram_sizes(), ngrams.index_to_key, ngrams.key_to_index)
+
+    @cached_property
+    def _ngram_state(self) -> NgramState:
+        return NgramState()
 
 
-def _with_subwords(cls: type[SDKeyedVectors]) -> Any:
-    return cls if issubclass(cls, FastTextKeyedVectors) else SDFastTextKeyedVectors
+def _no_vector(word: str) -> str:
+    return f"{word!r:.60} has no vector: it is not in the vocabulary, and nor is any of its n-grams. Check its case"
 
 
-def _from_all_contents(cls: type[SDKeyedVectors], contents: vector_files.Contents, source: Any) -> SDKeyedVectors:
-    if contents.subwords is None:
-        return from_contents(cls, contents, source)
-    words: Any = from_contents(_with_subwords(cls), contents, source)
-    ngrams, *settings = contents.subwords
-    start_ngrams(words, from_contents(SDKeyedVectors, ngrams, source), *settings)
-    return words
+saving.REPLACEMENTS[KeyedVectors] = SDKeyedVectors, SDKeyedVectors._from_gensim
+WordSenses._vectors_from = SDKeyedVectors._from_contents  # `senses` is the lower module, and cannot import this one

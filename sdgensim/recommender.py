@@ -10,10 +10,7 @@ import numpy as np
 from ._base.files import is_mapped
 from ._base.settings import check
 from ._base.types import FilePath, Sentences
-from ._formats import recommenders
-from ._vectors.candidates import candidate_rows
-from ._vectors.exchange import from_contents
-from ._vectors.recommending import recommend
+from ._recommend import files, ranking
 from .keyedvectors import SDKeyedVectors
 
 __all__ = ["Recommender"]
@@ -35,7 +32,7 @@ class Recommender:
     (1, 3)
     """
 
-    def __init__(self, wv: SDKeyedVectors, outputs: recommenders.Outputs) -> None:
+    def __init__(self, wv: SDKeyedVectors, outputs: ranking.Outputs) -> None:
         self._wv, self._outputs, self.index_to_key = wv, outputs, wv.index_to_key
 
     @classmethod
@@ -54,8 +51,8 @@ class Recommender:
         Recommender
             Ready to serve.
         """
-        words, outputs = recommenders.read(path, is_mapped(mmap))
-        return cls(from_contents(SDKeyedVectors, words, path), outputs)
+        words, outputs = files.read(path, is_mapped(mmap))
+        return cls(SDKeyedVectors._from_contents(words), outputs)
 
     def recommend(
         self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None, popularity: float = 1
@@ -73,7 +70,4 @@ class Recommender:
             Places in `index_to_key`, the likeliest first, and their scores, as from `SDWord2Vec.recommend`.
         """
         check(topn=topn, popularity=popularity)
-        rows = np.arange(len(self._wv)) if candidates is None else candidate_rows(self._wv, candidates)
-        contexts, log_noise, overlap = self._outputs
-        outputs = recommenders.Outputs(contexts.select(rows), log_noise[rows], overlap)
-        return recommend(self._wv, outputs, rows, baskets, int(topn), popularity)
+        return ranking.recommend(self._wv._searched(), self._outputs, baskets, int(topn), candidates, popularity)

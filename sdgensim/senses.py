@@ -2,26 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from html import escape
-from typing import TYPE_CHECKING, Any
+from typing import Any, ClassVar
 
 import numpy as np
+from gensim.models import KeyedVectors
 
 from ._base.files import is_mapped
 from ._base.printing import printable
 from ._base.types import FilePath
-from ._formats import senses as sense_files
+from ._search.lookup import normalized
+from ._search.neighbours import highest
+from ._senses import files
 from ._senses.inventory import ContextSpace, Inventory
+from ._store.contents import Contents
 from ._store.ragged import RaggedRows
+from ._store.view import View
 from ._text.corpus import check_key_types
-from ._vectors.copies import assemble
-from ._vectors.exchange import contents_of, from_contents
-
-if TYPE_CHECKING:
-    from .keyedvectors import SDKeyedVectors
 
 __all__ = ["Sense", "WordSenses"]
 
@@ -92,36 +92,47 @@ class WordSenses(Mapping[Any, list[Sense]]):
     [0, -1]
     """
 
-    def __init__(self, words: SDKeyedVectors, inventory: Inventory) -> None:
-        self._words, self._view, self._inventory = words, words.row_store.view, inventory
+    _vectors_from: ClassVar[Callable[[Contents], KeyedVectors]]  # `keyedvectors` sets it
+
+    def __init__(self, words: Contents, inventory: Inventory) -> None:
+        self._words, self._numbers, self._inventory = words, words.numbers(), inventory
+        self._view = View(words.rows, words.width)
 
     __eq__, __hash__ = object.__eq__, object.__hash__  # a mapping's own would look up every word
 
     def __len__(self) -> int:
-        return len(self._words)
+        return len(self._numbers)
 
     def __iter__(self) -> Iterator[Any]:
-        return iter(self._words.index_to_key)
+        return iter(self._words.keys)
 
     def __contains__(self, word: Any) -> bool:
-        return word in self._words.key_to_index
+        return word in self._numbers
 
     def __repr__(self) -> str:
         return f"WordSenses<{len(self):,} words, {np.count_nonzero(self.n_senses > 1):,} with several senses>"
 
     def __getitem__(self, word: Any) -> list[Sense]:
         if word not in self:
-            check_key_types([word], self._words.key_to_index)
+            check_key_types([word], self._numbers)
             raise KeyError(f"Key '{word}' not present")
-        inventory, keys, row = self._inventory, self._words.index_to_key, np.array([self._words.key_to_index[word]])
+        inventory, keys, row = self._inventory, self._words.keys, np.array([self._numbers[word]])
         vectors, found = inventory.sense_rows(self._view, row).padded(self._view.width), SenseList()
         for number, sense in enumerate(inventory.senses_of(row)[0]):
-            nearest = self._words.most_similar([vectors[number]], topn=N_NEIGHBOURS + 1)
-            neighbours = [pair for pair in nearest if pair[0] != word][:N_NEIGHBOURS]
+            cosines = self._view.cosines(normalized(vectors[number]))
+            neighbours = [(keys[i], float(cosines[i])) for i in highest(cosines, N_NEIGHBOURS + 1) if i != row[0]]
             contexts, example = (
                 [keys[i] for i in rows[sense] if i >= 0] for rows in (inventory.typical, inventory.examples)
             )
-            found.append(Sense(self._key(word, number), float(inventory.shares[sense]), neighbours, contexts, example))
+            found.append(
+                Sense(
+                    self._key(word, number),
+                    float(inventory.shares[sense]),
+                    neighbours[:N_NEIGHBOURS],
+                    contexts,
+                    example,
+                )
+            )
         return found
 
     @property
@@ -130,18 +141,17 @@ class WordSenses(Mapping[Any, list[Sense]]):
         return np.diff(self._inventory.starts)
 
     @cached_property
-    def vectors(self) -> SDKeyedVectors:
-        """A vector for each sense, under keys such as "race#1". A word with one sense keeps its own vector."""
+    def vectors(self) -> KeyedVectors:
+        """An `SDKeyedVectors` with keys such as "race#1". A word with one sense keeps its own vector."""
         batches = np.array_split(np.arange(len(self)), len(self) // WORDS_AT_ONCE + 1)
         values = np.concatenate([self._inventory.sense_rows(self._view, words).values for words in batches])
         rows = RaggedRows.from_flat(values, np.repeat(self._view.rows.lengths, self.n_senses))
         keys = [
             self._key(word, n) for word, size in zip(self, self.n_senses.tolist(), strict=True) for n in range(size)
         ]
-        counts = (
-            np.repeat(self._words.expandos.get("count", np.ones(len(self))), self.n_senses) * self._inventory.shares
-        )
-        return assemble(type(self._words), keys, rows, self._view.width, {"count": np.ceil(counts).astype(np.int64)})
+        counts = np.repeat(self._words.attributes.get("count", np.ones(len(self))), self.n_senses)
+        counts = np.ceil(counts * self._inventory.shares).astype(np.int64)
+        return WordSenses._vectors_from(Contents(keys, rows, self._view.width, {"count": counts}))
 
     def disambiguate(self, tokens: Iterable[Any]) -> np.ndarray:
         """The sense of each token of a sentence.
@@ -183,7 +193,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         examples : bool
             Store each sense's example too. Those are passages of the corpus, and a pickle never has them.
         """
-        sense_files.write(path, contents_of(self._words), self._arrays(examples))
+        files.write(path, self._words, self._arrays(examples))
 
     @classmethod
     def load(cls, path: FilePath, *, mmap: Any = None) -> WordSenses:
@@ -201,18 +211,17 @@ class WordSenses(Mapping[Any, list[Sense]]):
         WordSenses
             The saved senses.
         """
-        from .keyedvectors import SDKeyedVectors  # which imports this module
-
-        words, arrays = sense_files.read(path, is_mapped(mmap))
-        return cls(from_contents(SDKeyedVectors, words, path), _inventory_of(arrays))
+        words, arrays = files.read(path, is_mapped(mmap))
+        return cls(words, _inventory_of(arrays))
 
     def __getstate__(self) -> dict[str, Any]:
-        return {"words": self._words, "arrays": self._arrays(False), "format_version": sense_files.FORMAT.version}
+        words = WordSenses._vectors_from(self._words)
+        return {"words": words, "arrays": self._arrays(False), "format_version": files.FORMAT.version}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        if state["format_version"] > sense_files.FORMAT.version:
+        if state["format_version"] > files.FORMAT.version:
             raise ValueError("these senses are from a newer sdgensim; upgrade it")
-        WordSenses.__init__(self, state["words"], _inventory_of(state["arrays"]))
+        WordSenses.__init__(self, state["words"]._contents(), _inventory_of(state["arrays"]))
 
     def __deepcopy__(self, _: Any = None) -> WordSenses:
         return self  # it is read-only
@@ -231,8 +240,8 @@ class WordSenses(Mapping[Any, list[Sense]]):
     def _rows_of(self, tokens: Iterable[Any]) -> np.ndarray:
         if isinstance(tokens, str | bytes):
             raise TypeError("pass a list of tokens, not a string; sdgensim.tokenize(text) makes one")
-        check_key_types(tokens := list(tokens), self._words.key_to_index)
-        return np.array([self._words.key_to_index.get(token, -1) for token in tokens], np.intp)
+        check_key_types(tokens := list(tokens), self._numbers)
+        return np.array([self._numbers.get(token, -1) for token in tokens], np.intp)
 
 
 def _inventory_of(arrays: dict[str, np.ndarray]) -> Inventory:

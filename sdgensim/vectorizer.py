@@ -16,8 +16,8 @@ try:
 except ImportError as error:
     raise ImportError("SDTextVectorizer needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
 
-from ._base.presets import VECTOR_SIZE, document_settings
 from ._base.settings import check
+from ._encode.presets import VECTOR_SIZE, document_settings
 from ._formats import records
 from ._text.corpus import checked_texts
 from ._text.raw import tokenize

@@ -4,25 +4,32 @@ from __future__ import annotations
 
 import logging
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Collection, Iterable, Sequence
 from itertools import islice
 from typing import IO, Any
 
 import numpy as np
-from gensim import matutils
+from gensim import matutils, utils
 from gensim.models import Word2Vec
 from scipy.special import softmax
 
-from ._analysis import DimDistribution, DimMode
-from ._analysis.expectations import expected_dims
+from ._adapter import hooks, model_records, saving, state, updating, vocabulary
+from ._adapter.corpora import source_of
+from ._adapter.training import ModelRun, thread_backend
+from ._adapter.vectors import cover_locks
 from ._base.settings import DIM_PENALTY, INITIAL_SIZE, MIN_GAIN, MODEL_RANGES, check
-from ._base.threads import holding
-from ._base.types import FilePath, Sentences
+from ._base.threads import with_value
+from ._base.types import KEY_TYPES, FilePath, Sentences
+from ._dimensions import DimDistribution, DimMode
+from ._dimensions.expectations import expected_dims
+from ._evaluate import scores
+from ._formats import records
 from ._formats.tensors import is_safetensors
-from ._gensim import adapter, hooks, inference, updating, vocabulary, weights
-from ._gensim.saving import model_from_gensim, record_of_model, restore_model
-from ._gensim.training import ModelRun, thread_backend
+from ._recommend import files as recommender_files
+from ._store.contents import Contents
 from ._store.ragged import RaggedRows
+from ._store.store import Store
+from ._store.view import checked_matrix
 from ._text.corpus import check_corpus, with_checked_keys
 from ._text.reader import TokenIndex
 from ._train.huffman import extended_paths
@@ -33,8 +40,8 @@ from ._train.span import SpanSize
 from ._train.trainer import reserved
 from ._train.vocabulary import cumulative_noise
 from ._train.weights import Weights
-from ._vectors import evaluation, saving
-from ._vectors.copies import assemble
+from .keyedvectors import SDKeyedVectors
+from .recommender import Recommender
 
 logger = logging.getLogger(__name__)
 
@@ -104,11 +111,11 @@ class SDWord2Vec(Word2Vec):
     """
 
     wv: Any  # ours, unless the user has just assigned gensim's
-    weight_stores: Weights  # how the package reaches the rows; it is no part of the public surface
     history: list[dict[str, Any]]
     repetition = 1.0
-    raw_repetition: float  # of the text in `raw_vocab`; this and the next are no part of the public surface
-    rare_counts: np.ndarray | None = None
+    _layout = records.MODEL
+    _vectors_type: type = SDKeyedVectors
+    _rare_counts: np.ndarray | None = None
 
     def __init__(
         self,
@@ -156,8 +163,8 @@ class SDWord2Vec(Word2Vec):
         self.initial_size, self.dim_step, self.z_samples = int(initial_size), int(dim_step), int(z_samples)
         self.alpha_exponent, self.regularization = float(alpha_exponent), float(regularization)
         self.history = []
-        self.wv = adapter.empty_vectors(self, 0)
-        self.weight_stores = Weights(self.wv.row_store)
+        self.wv = self._new_vectors(0)
+        self._weights = Weights(self.wv._store)
 
         # gensim's constructor would train too, but has no way to pass `progress` on.
         has_corpus = sentences is not None or corpus_file is not None
@@ -167,15 +174,21 @@ class SDWord2Vec(Word2Vec):
             None if has_corpus else trim_rule, sorted_vocab, int(batch_words), compute_loss,
             () if has_corpus else callbacks, comment, max_final_vocab, shrink_windows,
         )  # fmt: skip
-        weights.set_max_length(self, vector_size)
+        self._set_max_length(vector_size)
         self.lifecycle_events.clear()  # "created" comes last, as in gensim
         if has_corpus:
             self._check_corpus_sanity(sentences, corpus_file, passes=self.epochs + 1)
-            with holding(vocabulary.SHOW_BAR, progress):
+            with with_value(vocabulary.SHOW_BAR, progress):
                 self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
             totals = self.corpus_count, self.corpus_total_words
             self.train(sentences, corpus_file, *totals, self.epochs, callbacks=callbacks, progress=progress)
         self.add_lifecycle_event("created", params=str(self))
+
+    def __repr__(self) -> str:
+        summary = self.wv._summary() if isinstance(self.wv, SDKeyedVectors) else self.wv
+        return f"{type(self).__name__}<{'skip-gram' if self.sg else 'CBOW'}, {summary}>"
+
+    __str__ = __repr__
 
     @classmethod
     def from_paper(
@@ -260,7 +273,7 @@ class SDWord2Vec(Word2Vec):
         >>> read == sum(map(len, sentences))
         True
         """
-        with reserved(self.weight_stores):
+        with reserved(self._weights):
             if epochs is None:
                 raise ValueError("`epochs` must be given; the usual value is epochs=model.epochs")
             check(epochs=epochs, start_alpha=start_alpha, end_alpha=end_alpha, word_count=word_count)
@@ -278,11 +291,51 @@ class SDWord2Vec(Word2Vec):
             run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
         return run.finish()
 
-    update = updating.update
+    def update(
+        self,
+        sentences: Sentences | None = None,
+        corpus_file: FilePath | None = None,
+        *,
+        replay: Sentences | FilePath | None = None,
+        epochs: int | None = None,
+        callbacks: Sequence[Any] = (),
+        progress: bool = False,
+    ) -> tuple[int, int]:
+        """Learn from new text: count it, add its words, and train.
+
+        A word enters once its count over all the text so far reaches `min_count`. If the call fails or is interrupted,
+        the model can still be used and saved.
+
+        Parameters
+        ----------
+        sentences, corpus_file
+            The new text, as for the constructor.
+        replay : iterable of lists of keys, or str or os.PathLike, optional
+            Earlier text, or the path of a file or a folder of it. Each epoch mixes in a fresh sample as large as the
+            new text, which keeps the model from forgetting. It is read once.
+        epochs : int, optional
+            Passes over the new text; by default the model's `epochs`.
+        callbacks : sequence
+            As for `train`.
+        progress : bool
+            Draw progress bars.
+
+        Returns
+        -------
+        (int, int)
+            The words trained after subsampling, and the words read from the new text.
+
+        Examples
+        --------
+        >>> _ = model.update([["firefighters", "use", "drones"]] * 5, replay=sentences)
+        >>> "drones" in model.wv
+        True
+        """
+        return updating.update(self, sentences, corpus_file, replay, epochs, callbacks, progress)
 
     def stop_training(self) -> None:
         """End the running `train` call early and normally. For a callback, or another thread."""
-        if trainer := self.weight_stores.trainer:
+        if trainer := self._weights.trainer:
             trainer.stop()
 
     def recommend(
@@ -318,8 +371,8 @@ class SDWord2Vec(Word2Vec):
         >>> indices.shape
         (2, 3)
         """
-        check(topn=topn, popularity=popularity)
-        return inference.recommend(self, baskets, int(topn), candidates, popularity)
+        outputs = state.outputs_of(self)
+        return Recommender(self.wv, outputs).recommend(baskets, topn, candidates=candidates, popularity=popularity)
 
     def save_recommender(self, path: FilePath, bits: int | None = None) -> None:
         """Write all that `recommend` needs to one safetensors file, which `Recommender.load` opens without a pickle.
@@ -331,7 +384,9 @@ class SDWord2Vec(Word2Vec):
         bits : {2, 3, 4, 8, 16}, optional
             Quantise the word and context vectors.
         """
-        inference.save_recommender(self, path, bits)
+        outputs, words = state.outputs_of(self), self.wv._named_contents()._replace(subwords=None)
+        rows = np.array([self.wv.key_to_index[key] for key in words.keys], np.intp)
+        recommender_files.write(path, words, rows, outputs, bits)
 
     def dim_distribution(self, word: Any, context: Any = None) -> DimDistribution:
         """How many dimensions a word uses: p(z|w), or p(z|w,c) in a context.
@@ -350,11 +405,21 @@ class SDWord2Vec(Word2Vec):
         DimDistribution
             The probability of each number of dimensions.
         """
-        dimensions, index = inference.dimensions_of(self), self.wv.get_index(word)
+        dimensions, index = state.dimensions_of(self), self.wv.get_index(word)
         if context is None:
             return dimensions.of_word(index)
-        others = inference.context_rows(self.wv, context, index)
+        others = self._context_rows(context, index)
         return dimensions.of_pairs(index, others) if self.sg else dimensions.of_window(index, others, self.cbow_mean)
+
+    def _context_rows(self, context: Any, word_row: int) -> np.ndarray:
+        """The row of a word, or those of a sentence's other known words."""
+        if isinstance(context, str) and not self.wv.has_index_for(context) and len(context.split()) > 1:
+            context = context.split()
+        if isinstance(context, KEY_TYPES):
+            return np.array([self.wv.get_index(context)])
+        if not (known := [row for word in context if (row := self.wv.get_index(word, -1)) not in (-1, word_row)]):
+            raise KeyError(f"the context {context!r} has no other word that is in the vocabulary")
+        return np.array(known)
 
     def expected_dims(self, word: Any = None) -> Any:
         """The expected number of dimensions that a word uses: E[z] under p(z|w).
@@ -371,7 +436,7 @@ class SDWord2Vec(Word2Vec):
         float or numpy.ndarray
             For the word, or for every word.
         """
-        return expected_dims(*inference.dimensions_of(self)) if word is None else self.dim_distribution(word).expected
+        return expected_dims(*state.dimensions_of(self)) if word is None else self.dim_distribution(word).expected
 
     def dim_modes(self, word: Any, topn: int = 5) -> list[DimMode]:
         """The peaks of p(z|w) within the stored length, in order.
@@ -389,11 +454,11 @@ class SDWord2Vec(Word2Vec):
             The peaks, from the fewest dimensions to the most.
         """
         check(topn=topn)
-        keys, index = self.wv.index_to_key, self.wv.get_index(word)
-        return [
-            DimMode(dims, probability, inference.neighbours_at(self.wv, index, dims, topn), [keys[i] for i in rows])
-            for dims, probability, rows in inference.dimensions_of(self).modes(index, topn)
-        ]
+        dimensions, keys, index, modes = state.dimensions_of(self), self.wv.index_to_key, self.wv.get_index(word), []
+        for dims, probability, contexts in dimensions.modes(index, int(topn)):
+            neighbours = [(keys[row], cosine) for row, cosine in dimensions.neighbours(index, dims, int(topn))]
+            modes.append(DimMode(dims, probability, neighbours, [keys[row] for row in contexts]))
+        return modes
 
     def evaluate_as_paper(
         self,
@@ -424,10 +489,11 @@ class SDWord2Vec(Word2Vec):
         >>> from gensim.test.utils import datapath
         >>> pearson, spearman, unknown = model.evaluate_as_paper(datapath("wordsim353.tsv"))
         """
-        dimensions, rows = inference.dimensions_of(self), self.wv.key_to_index
+        dimensions, rows = state.dimensions_of(self), self.wv.key_to_index
         measure = dimensions.expected_product if self.sg else dimensions.context_cosine
-        options = delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
-        return evaluation.correlations(self.wv, lambda *keys: measure(*map(rows.get, keys)), pairs, *options)
+        spellings = scores.Spellings(self.wv.index_to_key[:restrict_vocab], case_insensitive)
+        options = pairs, delimiter, encoding, dummy4unknown
+        return scores.correlations(lambda first, second: measure(rows[first], rows[second]), spellings, *options)
 
     def dim_table(self) -> dict[str, Any]:
         """Every word's count and dimensions.
@@ -472,7 +538,7 @@ class SDWord2Vec(Word2Vec):
         check(total_sentences=total_sentences, chunksize=chunksize, queue_factor=queue_factor)
         if not self.hs or not self.wv.key_to_index:
             raise RuntimeError("score() needs a model trained with hs=1")
-        stores, settings, words = adapter.adapt(self, queue_factor=int(queue_factor), report_delay=report_delay)
+        stores, settings, words = state.adapt(self, queue_factor=int(queue_factor), report_delay=report_delay)
         scored = with_checked_keys(islice(sentences, int(total_sentences)), words.key_to_index)
         encoded = map(TokenIndex(words.key_to_index).encode, ([sentence] for sentence in scored))
         return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
@@ -492,8 +558,8 @@ class SDWord2Vec(Word2Vec):
         list of (key, float), or None
             The words with their probabilities, or None if no word of the context is known.
         """
-        adapter.follow_keys(self)
-        contexts = self.weight_stores.contexts
+        state.follow_keys(self)
+        contexts = self._weights.contexts
         if not self.negative or contexts is None:
             raise RuntimeError("predict_output_word() needs a model trained with negative sampling (`negative` > 0)")
         known = [word for word in context_words_list if word in self.wv]
@@ -512,14 +578,53 @@ class SDWord2Vec(Word2Vec):
     def vector_size(self, size: int) -> None:
         check(vector_size=size)
         if not len(self.wv):
-            weights.set_max_length(self, size)
+            self._set_max_length(size)
         elif size != self.wv.vector_size:
             raise ValueError("`vector_size` cannot change once there is a vocabulary; see wv.compress()")
 
     layer1_size = vector_size
 
-    syn1neg = weights.output_matrix("syn1neg", "The context vectors of negative sampling, padded.")
-    syn1 = weights.output_matrix("syn1", "The tree's vectors of the hierarchical softmax, padded.")
+    @property
+    def syn1neg(self) -> np.ndarray:
+        """The context vectors of negative sampling, padded."""
+        return self._output_matrix("syn1neg")
+
+    @syn1neg.setter
+    def syn1neg(self, matrix: Any) -> None:
+        self._weights.contexts = self._written(self._weights.contexts, "syn1neg", matrix)
+        state.follow_keys(self, contexts_done=True)
+
+    @syn1neg.deleter
+    def syn1neg(self) -> None:
+        self._weights.contexts = None
+
+    @property
+    def syn1(self) -> np.ndarray:
+        """The tree's vectors of the hierarchical softmax, padded."""
+        return self._output_matrix("syn1")
+
+    @syn1.setter
+    def syn1(self, matrix: Any) -> None:
+        self._weights.nodes = self._written(self._weights.nodes, "syn1", matrix)
+
+    @syn1.deleter
+    def syn1(self) -> None:
+        self._weights.nodes = None
+
+    def _output_matrix(self, name: str) -> np.ndarray:
+        hooks.refuse_inside_job()
+        if len(self.wv) == len(self._weights.keys):  # or else the user may be about to delete the same rows here
+            state.follow_keys(self)
+        if (store := getattr(self._weights, state.OUTPUTS[name])) is None:
+            raise AttributeError(f"this model has no `{name}`")
+        store.set_width(self.vector_size)
+        return store.matrix()
+
+    def _written(self, store: Store | None, name: str, given: Any) -> Store:
+        if (matrix := checked_matrix(given, np.float32)).shape != (shape := (len(self.wv), self.vector_size)):
+            raise ValueError(f"`{name}` must have shape {shape}, not {matrix.shape}")
+        (store := store or Store(RaggedRows.zeros(0, 0), 0)).write_all(matrix)
+        return store
 
     def reset_from(self, other_model: Word2Vec) -> None:
         """Take a copy of another model's vocabulary, with fresh weights.
@@ -530,8 +635,8 @@ class SDWord2Vec(Word2Vec):
             Ours or gensim's.
         """
         keys, expandos = other_model.wv.index_to_key, other_model.wv.expandos
-        empty = adapter.empty_vectors(self, self.weight_stores.max_length or self.initial_size)
-        self.wv = assemble(lambda _: empty, keys, RaggedRows.zeros(0, 0), empty.vector_size, expandos)
+        self.wv = self._new_vectors(width := self._weights.max_length or self.initial_size)
+        self.wv._take(Contents(keys, RaggedRows.zeros(0, 0), width, expandos))
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         self.repetition = getattr(other_model, "repetition", 1.0)
         if self.hs:
@@ -539,8 +644,43 @@ class SDWord2Vec(Word2Vec):
         self.make_cum_table()
         self.init_weights()
 
-    estimate_memory = weights.estimate_memory
-    save = saving.save
+    def estimate_memory(self, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
+        """Bytes for the vocabulary and each set of vectors, at their present mean length.
+
+        Before training that is `initial_size`, so the figure is a floor: rows grow.
+
+        Parameters
+        ----------
+        vocab_size : int, optional
+            The number of words; by default, the present one.
+        report : dict, optional
+            Entries to include in the result.
+
+        Returns
+        -------
+        dict
+            Bytes for each part, and their `total`.
+        """
+        weights, n_words = self._weights, vocab_size or len(self.wv)
+        report = dict(report or {}, vocab=n_words * (700 if self.hs else 500))  # gensim's figures for its tables
+        stores = {"vectors": getattr(self.wv, "_store", None), "syn1": weights.nodes, "syn1neg": weights.contexts}
+        for name in ["vectors", *["syn1"] * bool(self.hs), *["syn1neg"] * bool(self.negative)]:
+            report[name] = weights.estimated_bytes(stores[name], n_words, self.initial_size)
+        return {**report, "total": sum(report.values())}
+
+    def save(
+        self, fname_or_handle: FilePath | IO[bytes], separately: Collection[str] | None = None,
+        sep_limit: int = 10 * 1024**2, ignore: Collection[str] = frozenset(),
+        pickle_protocol: int = utils.PICKLE_PROTOCOL,
+    ) -> None:  # fmt: skip
+        """Save the whole model, which can go on training after a load.
+
+        Parameters
+        ----------
+        fname_or_handle, separately, sep_limit, ignore, pickle_protocol
+            As for `SDKeyedVectors.save`.
+        """
+        saving.save(self, fname_or_handle, separately, sep_limit, ignore, pickle_protocol, self._weights.inputs.lock)
 
     @classmethod
     def load(
@@ -579,36 +719,53 @@ class SDWord2Vec(Word2Vec):
 
     # The rest are gensim's hooks.
 
-    scan_vocab = vocabulary.scan_vocab
-    _scan_vocab = vocabulary.count_words
-    _do_train_job = hooks.do_train_job
-    prepare_vocab = vocabulary.prepare_vocab
-    init_weights = weights.init_weights
-    update_weights = weights.update_weights
-    __getstate__ = record_of_model
-    _save_specials, _load_specials = saving.save_specials, saving.load_specials
+    def scan_vocab(
+        self, corpus_iterable: Any = None, corpus_file: FilePath | None = None, progress_per: int = 10000,
+        workers: int | None = None, trim_rule: Any = None,
+    ) -> tuple[int, int]:  # fmt: skip
+        """Count the words into `raw_vocab`. Returns the numbers of tokens and of sentences."""
+        return self._scan_vocab(source_of(corpus_iterable, corpus_file or None), progress_per, trim_rule)
+
+    def prepare_vocab(
+        self, update: bool = False, keep_raw_vocab: bool = False, trim_rule: Any = None, min_count: int | None = None,
+        sample: float | None = None, dry_run: bool = False,
+    ) -> dict[str, Any]:  # fmt: skip
+        """Make the vocabulary from `raw_vocab`, as in gensim."""
+        return vocabulary.prepare_vocab(self, update, keep_raw_vocab, trim_rule, min_count, sample, dry_run)
 
     def build_vocab_from_freq(self, word_freq: dict[Any, Any], *args: Any, **kwargs: Any) -> None:
-        """Build the vocabulary from counts, with no corpus.
-
-        Parameters
-        ----------
-        word_freq : dict
-            Each word's count, as any kind of number.
-        *args, **kwargs
-            As in gensim.
-        """
+        """Build the vocabulary from counts, as in gensim. They may be any kind of number."""
         super().build_vocab_from_freq(vocabulary.plain_counts(word_freq), *args, **kwargs)
 
+    def init_weights(self) -> None:
+        """Forget what was learned, and give rows to the words that have none."""
+        state.weights_of(self, follow=False)
+        self._forget_training()
+        self.update_weights()
+
+    def update_weights(self) -> None:
+        """Give rows to the words that have none."""
+        length = self.initial_size
+        if self.min_gain and length == INITIAL_SIZE:  # a node has few links, but must be told from all its neighbours
+            length = max(length, min(self.dim_step * int(self.repetition), Policy().walk_length))
+        self._weights.cover(len(self.wv), length, self.seed, negative=bool(self.negative), hs=bool(self.hs))
+        self._weights.keys = list(self.wv.index_to_key)
+        self.wv.allocate_vecattrs()
+        for table in self.wv._tables():
+            cover_locks(table)
+
     def add_null_word(self) -> None:
+        """As in gensim, but only once."""
         if "\0" not in self.wv.key_to_index:
             super().add_null_word()
 
     def make_cum_table(self, domain: int = 2**31 - 1) -> None:
+        """Work out the distribution of negatives from the counts."""
         self.cum_table: Any = cumulative_noise(self.wv.expandos.get("count", np.zeros(0)), self.ns_exponent, domain)
 
     def create_binary_tree(self) -> None:
-        expandos, nodes = self.wv.expandos, self.weight_stores.nodes
+        """Give each word a path through the tree. Those that a trained tree has stay."""
+        expandos, nodes = self.wv.expandos, self._weights.nodes
         counts, earlier = expandos.get("count", np.zeros(0)), (expandos.get("point", ()), expandos.get("code", ()))
         expandos["point"], expandos["code"] = extended_paths(counts, *earlier, n_earlier=len(nodes or ()))
 
@@ -618,8 +775,56 @@ class SDWord2Vec(Word2Vec):
     def _check_training_sanity(self, *_: Any, **__: Any) -> None:
         """For subclasses to add to. Our own checks are in `train` and `adapt`."""
 
+    def _scan_vocab(self, sentences: Any, progress_per: int, trim_rule: Any) -> tuple[int, int]:
+        return vocabulary.count_words(self, sentences, progress_per, trim_rule)
+
+    def _do_train_job(self, sentences: Any, alpha: float, inits: Any) -> tuple[int, int]:
+        """For a subclass's override to call. Returns the words trained and the words read."""
+        return hooks.do_train_job(sentences, alpha)
+
+    def __getstate__(self) -> dict[str, Any]:
+        return model_records.record_of_model(self)
+
     def __setstate__(self, state: dict[str, Any]) -> None:
-        saving.set_state(self, state, restore_model)
+        saving.set_state(self, state, model_records.restore_model)
+
+    def _save_specials(self, *_: Any) -> list[Any]:
+        return []
+
+    def _load_specials(self, path: str, mmap: Any, *_: Any) -> None:
+        saving.read_side_files(self, path, mmap)
+
+    def _set_max_length(self, size: int | None) -> None:
+        self._weights.max_length = None if size is None else int(size)
+        self.wv.vector_size = self._weights.max_length or self.initial_size
+        self._weights.inputs.learned_width = size is None
+
+    # What n-grams change.
+
+    def _new_vectors(self, width: int) -> SDKeyedVectors:
+        return SDKeyedVectors(width)
+
+    def _adopt_vectors(self) -> None:
+        if not isinstance(self.wv, self._vectors_type):
+            own, given = self._new_vectors(self.wv.vector_size), SDKeyedVectors.from_keyedvectors(self.wv)
+            own._take(given._contents()._replace(subwords=None))
+            own.vectors_lockf, self.wv = getattr(given, "vectors_lockf", np.ones(1, np.float32)), own
+        self._weights.inputs = self.wv._store
+        self._weights.inputs.trainable()
+
+    def _forget_training(self) -> None:
+        self._weights.forget_outputs()
+        self.history, self.train_count, self.total_train_time, self.running_training_loss = [], 0, 0.0, 0.0
+        self.min_alpha_yet_reached = self.alpha
+
+    def _ngram_fields(self) -> dict[str, Any]:
+        return {}
 
 
-saving.REPLACEMENTS[Word2Vec] = SDWord2Vec, model_from_gensim
+def _from_gensim(original: Word2Vec) -> SDWord2Vec:
+    wv = original.wv if isinstance(original.wv, SDKeyedVectors) else SDKeyedVectors._from_gensim(original.wv)
+    model_records.take_over(model := SDWord2Vec(vector_size=wv.vector_size), wv, original)
+    return model
+
+
+saving.REPLACEMENTS[Word2Vec] = SDWord2Vec, _from_gensim

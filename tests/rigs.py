@@ -4,8 +4,8 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 from sdgensim import SDKeyedVectors
+from sdgensim._adapter.state import adapt
 from sdgensim._base.settings import Settings
-from sdgensim._gensim.adapter import adapt
 from sdgensim._kernels.learner import SharedState
 from sdgensim._store.ragged import RaggedRows
 from sdgensim._train.plan import make_plan

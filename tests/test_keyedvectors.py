@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from rigs import QUERIES, assert_alike, twins
 
 from sdgensim import SDKeyedVectors
+from sdgensim._store.contents import Contents
 from sdgensim._store.dense import DenseView
 from sdgensim._store.ragged import RaggedRows
-from sdgensim._vectors.copies import assemble
 
 
 @given(st.lists(st.integers(2, 40), min_size=5, max_size=30), st.integers(0, 99), st.sampled_from(["f4", "f8"]))
@@ -22,19 +22,14 @@ def test_queries_answer_as_padded_rows_do(lengths, seed, dtype):
     assert ours.lengths.tolist() == lengths
     for query in QUERIES:
         assert_alike(query(ours), query(copy.deepcopy(theirs)))  # gensim rescales float64 rows as it answers
-    assert not isinstance(ours.row_store.view, DenseView)
+    assert not isinstance(ours._store.view, DenseView)
     assert_alike(ours.get_normed_vectors(), theirs.get_normed_vectors())
 
 
 def test_nothing_but_the_whole_matrix_builds_it(tmp_path):
     keys = ["man", "woman", "king", "queen", "tiger", "cat", "boy", "girl", *(f"k{row}" for row in range(2000))]
-    wv = assemble(
-        SDKeyedVectors,
-        keys,
-        RaggedRows.from_flat(np.random.default_rng(0).random(8 * len(keys), "f4"), [8] * len(keys)),
-        20_000,
-        {},
-    )
+    rows = RaggedRows.from_flat(np.random.default_rng(0).random(8 * len(keys), "f4"), [8] * len(keys))
+    wv = SDKeyedVectors._from_contents(Contents(keys, rows, 20_000, {}))
     wv.wmdistance(["k0"], ["k1"])  # imports its library
     tracemalloc.start()
     for query in QUERIES:

@@ -12,7 +12,7 @@ from gensim.utils import RULE_DISCARD, RULE_KEEP
 from reference import Reference
 from scipy.special import softmax
 
-from sdgensim import SDKeyedVectors, SDWord2Vec
+from sdgensim import SDFastText, SDKeyedVectors, SDWord2Vec
 
 
 @pytest.mark.parametrize("method", ["__init__", "train", "score", "prepare_vocab", "scan_vocab"])
@@ -230,5 +230,14 @@ def test_predict_output_word_is_a_softmax_that_cannot_overflow(model):
 
 def test_estimate_memory_follows_the_lengths(model):
     report = model.estimate_memory()
-    assert report["vectors"] == model.wv.row_store.rows.values.nbytes + model.wv.row_store.rows.slots.nbytes
+    assert report["vectors"] == model.wv._store.rows.values.nbytes + model.wv._store.rows.slots.nbytes
     assert report["total"] == report["vocab"] + report["vectors"] + report["syn1neg"]
+
+
+def test_a_model_and_its_vectors_print_their_sizes():
+    (model := SDWord2Vec(sg=1, min_count=1)).build_vocab([list(map(str, range(1000)))])
+    sizes = "1,000 words, width 32, mean length 32.0, 0.13 MB"
+    assert repr(model) == str(model) == f"SDWord2Vec<skip-gram, {sizes}>"
+    assert repr(model.wv) == str(model.wv) == f"SDKeyedVectors<{sizes}>"
+    assert repr(model.wv.quantize(4)).endswith("0.02 MB>")
+    assert repr(SDFastText()) == "SDFastText<CBOW, 0 words, width 48, mean length 0.0, 0.00 MB with 0 n-grams>"

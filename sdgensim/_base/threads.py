@@ -94,7 +94,7 @@ class Lock:
 
 
 @contextmanager
-def holding(variable: ContextVar[Any], value: Any) -> Iterator[None]:
+def with_value(variable: ContextVar[Any], value: Any) -> Iterator[None]:
     """Give a context variable a value for the length of a `with` block."""
     token = variable.set(value)
     try:

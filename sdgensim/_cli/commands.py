@@ -11,8 +11,8 @@ import gensim
 
 from .. import SDFastText, SDWord2Vec
 from .._base.files import local_file
-from .._base.presets import VECTOR_SIZE, document_settings
 from .._base.progress import is_terminal
+from .._encode.presets import VECTOR_SIZE, document_settings
 from .._text.listing import files_at
 from .inputs import Result, check_output, corpus_of, given, load
 from .summaries import sizes_of

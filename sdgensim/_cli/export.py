@@ -6,7 +6,7 @@ from pathlib import Path
 from .. import SDKeyedVectors
 from .._base.files import is_compressed, local_file
 from .._base.reading import reading
-from .._formats import model2vec
+from .._encode import model2vec
 from .._formats.atomic import writing
 from .inputs import LABELS_SUFFIX, Result, check_output, load_any
 from .summaries import neighbours_kept, sizes_of

@@ -12,7 +12,8 @@ from gensim.models import KeyedVectors, Word2Vec
 from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
 from .._base.reading import reading
-from .._formats import facebook, model2vec
+from .._encode import model2vec
+from .._formats import facebook
 from .._formats.atomic import check_name, check_writable
 from .._formats.tensors import check_uncompressed, is_safetensors
 from .._text.documents import Documents, refuse_tables

@@ -10,7 +10,7 @@ import numpy as np
 
 from .. import SDKeyedVectors
 from .._base.progress import Progress, is_terminal
-from .._formats import documents
+from .._encode import documents
 from .._text.documents import Documents, refuse_tables
 from .._text.listing import files_at
 from .inputs import Result, check_output, load
@@ -52,7 +52,7 @@ def embed(arguments: Namespace) -> Result:
 def search(arguments: Namespace) -> Result:
     extras, (wv, _) = documents.read_extras(arguments.documents), load(arguments)
     own, vocabulary = _fingerprints(wv)
-    least = QUANTISED if wv.row_store.rows.is_quantized else SAME
+    least = QUANTISED if wv.is_quantized else SAME
     if extras.vocabulary not in (None, vocabulary) or not _agree(own, extras.fingerprint, least):
         raise ValueError(
             f"{arguments.documents} was not embedded with {arguments.model} as it is now; use the model of that time, "

@@ -13,7 +13,7 @@ from .._text.jobs import BYTES_PER_TOKEN, job_tokens
 from .._train.backend import Backend
 from .._train.merging import rate_scale_for
 from .._train.plan import Plan
-from .._train.span import Pace, SpanSize, Totals
+from .._train.span import SpanControl, SpanSize, Totals
 from .._train.weights import Weights
 from .pool import WorkerPool
 from .replica import Setup, Span
@@ -49,10 +49,12 @@ class DaskBackend(Backend):
     def reset(self) -> None:
         self.replicas.n_rounds, self.lengths = None, ""
 
-    def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
+    def train_epoch(
+        self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], control: SpanControl
+    ) -> Totals:
         share = self.scan.n_tokens / len(self.replicas.pool.members)
         size = BYTES_PER_TOKEN * job_tokens(plan.settings.batch_words, share, 1, plan.settings.workers)
-        self.epoch, self.weights, self.pace = epoch, weights, pace
+        self.epoch, self.weights, self.control = epoch, weights, control
         self.setup = Setup(plan, key_to_index, size)
         start = self.start or EpochState(np.zeros(len(self.scan.chunks), bool))
         self._now = self._held = self._furthest = start  # the replicas', the client's, and the best so far
@@ -70,7 +72,7 @@ class DaskBackend(Backend):
             plan, n_replicas = self.setup.plan, len(self.replicas.pool.members)
             rounds = rounds_left(self.scan, self._now.done, n_replicas, self.epoch, plan.settings.epochs, plan.policy)
             self._left = deque(rounds)
-        if self._left and self.pace.proceed(self._now.totals):
+        if self._left and self.control.proceed(self._now.totals):
             self._train(self._left.popleft())
             if self._left and self.save and time.monotonic() >= self._next_save:
                 self._hold()
@@ -80,7 +82,7 @@ class DaskBackend(Backend):
 
     def _is_growth_due(self) -> bool:
         share = self.size.share(self._now.totals)
-        return share < 1 and self.pace.observer.is_due(share)
+        return share < 1 and self.control.observer.is_due(share)
 
     def _regroup(self) -> None:
         """Give all the workers that there are the rows of one, or else the client's, and deal out the rest anew.
@@ -93,7 +95,7 @@ class DaskBackend(Backend):
             self._now = self._held
         if self._is_growth_due():
             self.replicas.n_rounds = None
-            self.pace.observer.apply()
+            self.control.observer.apply()
         self._left = None
         self.replicas.send(self.weights, self.setup)
 
@@ -114,10 +116,10 @@ class DaskBackend(Backend):
         now, tokens = self._now, self.scan.chunks["tokens"]
         done = now.done.copy()
         done[np.concatenate(list(chunks.values()))] = True
-        first, last = (self.pace.rate(tokens[mask].sum() / self.scan.n_tokens) for mask in (now.done, done))
+        first, last = (self.control.rate(tokens[mask].sum() / self.scan.n_tokens) for mask in (now.done, done))
         policy, n_shards = self.setup.plan.policy, min(len(self.replicas.pool.members), MOST_SHARDS)
         scale = rate_scale_for(len(chunks), first, policy)
-        seeds = self.pace.random.randint(2**32, size=len(chunks), dtype=np.uint32)
+        seeds = self.control.random.randint(2**32, size=len(chunks), dtype=np.uint32)
         rates = scale * first, scale * last
         spans = {
             replica: Span(self.scan.ranges(each), int(tokens[each].sum()), rates, int(seed), n_shards)
@@ -125,7 +127,7 @@ class DaskBackend(Backend):
         }
         reports, self.lengths = self.replicas.train(spans, scale), self.replicas.lengths
         for report in reports:
-            self.pace.observer.observe(report.seen)
+            self.control.observer.observe(report.seen)
         self._now = EpochState(done, sum((report.totals for report in reports), now.totals))
         if self._now.totals.tokens > self._furthest.totals.tokens:
             self._furthest = self._now

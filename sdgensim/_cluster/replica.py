@@ -16,7 +16,7 @@ from .._train import merging
 from .._train.growth import Observations, Observer
 from .._train.merging import Delta
 from .._train.plan import Plan
-from .._train.span import Pace, SpanSize, Totals, train_span
+from .._train.span import SpanControl, SpanSize, Totals, train_span
 from .._train.weights import Weights
 from .files import ByteRange, Reader
 
@@ -70,10 +70,10 @@ class Replica:
         size, random = self.plan.settings.objective.block_size, np.random.RandomState(span.seed)
         stores: dict[str, Any] = {role: Store(rows.aligned(size), rows.longest) for role, rows in start.items()}
         weights = Weights(**stores)
-        pace = Pace(lambda share: first + share * (last - first), random, lambda _: check_wanted(), recorder)
+        control = SpanControl(lambda share: first + share * (last - first), random, lambda _: check_wanted(), recorder)
         blocks = (block for each in span.ranges for block in self.reader.blocks(each, self.setup.job_bytes))
         started = time.perf_counter()
-        totals = train_span(weights, self.plan, block_jobs(blocks, self.table), SpanSize(None, span.n_tokens), pace)
+        totals = train_span(weights, self.plan, block_jobs(blocks, self.table), SpanSize(None, span.n_tokens), control)
         seconds = time.perf_counter() - started
         if totals.tokens != span.n_tokens:
             names = ", ".join(dict.fromkeys(byte_range.file.url for byte_range in span.ranges[:5]))

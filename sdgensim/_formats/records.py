@@ -28,17 +28,17 @@ Record = dict[str, Any]
 class Layout:
     """The fields of one class's record."""
 
-    plain: tuple[str, ...]  # attributes, saved as they are under their own names
+    plain: tuple[str, ...]  # attributes, saved as they are under their own names, less any underscore in front
     stores: tuple[str, ...] = ()
     derived: tuple[str, ...] = ()  # what the class works out when it saves, and puts back when it loads
 
     @property
     def fields(self) -> tuple[str, ...]:
-        return *self.plain, *self.stores, *(f"{name}_lengths" for name in self.stores), *self.derived
+        return *map(_field, self.plain), *self.stores, *(f"{name}_lengths" for name in self.stores), *self.derived
 
     def record(self, attributes: dict[str, Any], stores: dict[str, Rows | None], **derived: Any) -> Record:
         """`attributes` are the object's, less those that `stores` and `derived` stand for."""
-        record = {name: attributes[name] for name in self.plain if name in attributes}
+        record = {_field(name): attributes[name] for name in self.plain if name in attributes}
         if record.get("lifecycle_events"):
             record["lifecycle_events"] = without_paths(record["lifecycle_events"])
         for name in self.stores:
@@ -50,7 +50,7 @@ class Layout:
         return {**record, "attributes": others, "side_files": {}, "format_version": FORMAT_VERSION}
 
     def attributes(self, record: Record) -> dict[str, Any]:
-        return {name: record[name] for name in self.plain if name in record} | record["attributes"]
+        return {name: record[_field(name)] for name in self.plain if _field(name) in record} | record["attributes"]
 
     def upgraded(self, record: Record) -> Record:
         """The record in today's format."""
@@ -67,10 +67,14 @@ class Layout:
         return record
 
 
+def _field(attribute: str) -> str:
+    return attribute.removeprefix("_")
+
+
 VECTORS = Layout(
     plain=(
         *("index_to_key", "key_to_index", "next_index", "expandos"),
-        *("vectors_lockf", "mapfile_path", "lifecycle_events", "known_in_order"),
+        *("vectors_lockf", "mapfile_path", "lifecycle_events", "_known_in_order", "_returns_float16"),
     ),
     stores=("vectors",),
     derived=("vector_size", "learned_width", "from_noise", "integer_keys", "coding"),
@@ -86,7 +90,7 @@ MODEL = Layout(
         # what the scan and training have left
         *("wv", "raw_vocab", "effective_min_count", "corpus_count", "corpus_total_words", "history"),
         *("train_count", "total_train_time", "running_training_loss", "min_alpha_yet_reached", "lifecycle_events"),
-        *("repetition", "raw_repetition", "rare_counts"),
+        *("repetition", "_raw_repetition", "_rare_counts"),
     ),
     stores=("syn1neg", "syn1"),
     derived=("ceiling", "random"),
@@ -215,6 +219,8 @@ def _from_format_4(layout: Layout, record: Record) -> Record:
 
 def _from_format_5(layout: Layout, record: Record) -> Record:
     """In format 5, `rare_counts` were two rows, of the words' CRC-32 and their counts."""
+    if "gives_halves" in (attributes := dict(record["attributes"])):
+        record |= {"returns_float16": attributes.pop("gives_halves"), "attributes": attributes}
     if (table := record.get("rare_counts")) is not None:
         record["rare_counts"] = rare_words.added(None, *table)
     return record

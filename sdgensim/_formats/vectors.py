@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +11,7 @@ from .._base.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from .._base.settings import check
 from .._base.types import INTEGERS, FilePath
 from .._store.coded import CODE_BITS, Codebook, CodedRows
+from .._store.contents import Contents, Subwords, falling_counts
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
 from .._text.reader import decode_runs
@@ -21,27 +22,6 @@ FORMAT = Format("sdgensim-vectors", 3, "save_safetensors()")
 END_OF_KEY, INTEGER_MARK = b"\xff", b"\xfe"  # UTF-8 has neither
 FEW_SCALES = 256  # so many distinct ones take a byte a row
 NGRAMS = "ngram_"  # before the names of their tensors and metadata, which are otherwise like the words'
-
-
-class Contents(NamedTuple):
-    keys: Sequence[Any]
-    rows: Rows
-    width: int
-    counts: np.ndarray | None
-    subwords: Subwords | None = None
-    in_order: bool = False  # the dimensions are, by importance
-
-    def packed(self) -> Contents:
-        """With rows that share no memory with these."""
-        subwords = self.subwords and self.subwords._replace(ngrams=self.subwords.ngrams.packed())
-        return self._replace(rows=self.rows.packed(), subwords=subwords)
-
-
-class Subwords(NamedTuple):
-    ngrams: Contents
-    min_n: int
-    max_n: int
-    bucket: int
 
 
 def write(path: FilePath, contents: Contents) -> None:
@@ -73,7 +53,10 @@ def decoded(parts: Parts) -> Contents:
         raise ValueError(f"`vector_size` is {width}, and may be {MAX_VECTOR_SIZE:,} at most")
     rows = rows_in(parts, width)
     keys, in_order = _keys(parts, len(rows)), parts.metadata.get("in_order") == "1"
-    contents = Contents(keys, rows, width, _counts(parts, len(keys)), None, in_order)
+    if len(set(keys)) != len(keys):
+        raise ValueError("it holds a key more than once")
+    counts = _counts(parts, len(keys))
+    contents = Contents(keys, rows, width, {} if counts is None else {"count": counts}, None, in_order)
     if not (ngrams := parts.under(NGRAMS)).tensors:
         return contents
     check(**(settings := {name: int(parts.metadata[name]) for name in Subwords._fields[1:]}))
@@ -157,7 +140,7 @@ def _lengths(parts: Parts, width: int) -> np.ndarray:
 def _add_counts(parts: Parts, counts: np.ndarray) -> None:
     if not (counts < 2.0**63).all():
         raise ValueError("the keys' counts must be numbers below 2**63")
-    if len(counts) > 1 and np.array_equal(counts, np.arange(len(counts), 0, -1)):  # as gensim makes them up
+    if len(counts) > 1 and np.array_equal(counts, falling_counts(len(counts))):
         parts.metadata["counts"] = "falling"
         return
     counts = np.rint(counts.clip(0)).astype(np.uint64)
@@ -167,7 +150,7 @@ def _add_counts(parts: Parts, counts: np.ndarray) -> None:
 
 def _counts(parts: Parts, n_keys: int) -> np.ndarray | None:
     if "counts" not in parts.tensors:
-        return np.arange(n_keys, 0, -1) if parts.metadata.get("counts") == "falling" else None
+        return falling_counts(n_keys) if parts.metadata.get("counts") == "falling" else None
     values, runs = parts.whole_numbers("counts", 2**63 - 1), parts.whole_numbers("count_runs", n_keys)
     if not len(values) == len(runs) <= n_keys or runs.sum() != n_keys:
         raise ValueError("`counts` and `count_runs` do not give one count to each key")

@@ -5,18 +5,21 @@ import io
 import logging
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from itertools import chain, islice, starmap, takewhile
-from typing import IO, Any
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike
 
 from .._base.limits import MAX_TOKEN_BYTES, MAX_VECTOR_SIZE
 from .._base.reading import name_of, reading
+from .._store.contents import Contents
 from .._store.rows import BATCH_FLOATS, Rows
 from .._store.spooled import gathered
 from . import facebook
+from .atomic import writing
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
@@ -69,6 +72,13 @@ class VectorReader:
 
         rows = gathered(starmap(fresh_rows, self.batches(dtype, limit)), self.width, dtype, on_disk)
         return list(keys), rows
+
+    def read_known(self, numbers: dict[Any, int], dtype: DTypeLike) -> tuple[np.ndarray, np.ndarray]:
+        """The numbers of the keys that have one, and their vectors."""
+        known: dict[int, np.ndarray] = {}
+        for keys, matrix in self.batches(dtype):
+            known |= {numbers[key]: row.copy() for key, row in zip(keys, matrix, strict=True) if key in numbers}
+        return np.fromiter(known, np.intp), np.array(list(known.values()), dtype).reshape(-1, self.width)
 
     def batches(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[tuple[list[str], np.ndarray]]:
         """A header that counts too few, as after rows were appended, loses none."""
@@ -139,6 +149,14 @@ class VectorReader:
             data = data[start:]
 
 
+@contextmanager
+def opened(
+    source: Any, binary: bool | None, encoding: str, unicode_errors: str, no_header: bool | None = False
+) -> Iterator[VectorReader]:
+    with reading(source, encoding) as file:
+        yield VectorReader(file, name_of(source), binary, encoding, unicode_errors, no_header)
+
+
 def _lines(text: bytes) -> Iterator[bytes]:
     """Those that are not blank. A carriage return ends one too, unless it is the key or a part of it."""
     for match in re.finditer(rb"[^\n]+", text):
@@ -200,7 +218,29 @@ def read_counts(source: Any, encoding: str, unicode_errors: str) -> dict[str, fl
     return counts
 
 
-def encode_keys(keys: Sequence[Any], prefix: str) -> list[bytes]:
+def write(
+    target: Any, counts_target: Any, contents: Contents, binary: bool, total: int | None, header: bool, prefix: str,
+    append: bool, sort_attr: str,
+) -> None:  # fmt: skip
+    if sort_attr in contents.attributes:
+        contents = contents.selected(np.argsort(-contents.attributes[sort_attr].astype(np.float64), kind="stable"))
+    elif counts_target is not None:
+        raise ValueError(f"cannot write `fvocab`: the keys have no attribute {sort_attr!r}")
+    keys, rows, width = _encoded(contents.keys, prefix), contents.rows, contents.width
+    with writing(target, *([] if counts_target is None else [counts_target]), append=append) as [file, *count_files]:
+        if header:
+            file.write(f"{len(keys) if total is None else total} {width}\n".encode())
+        if binary:
+            vectors = (row.tobytes() for _, matrix in rows.batches(width) for row in matrix.astype("<f4"))
+        else:
+            vectors = (b" ".join(fields) + b"\n" for fields in as_text(rows, width))
+        file.writelines(key + b" " + vector for key, vector in zip(keys, vectors, strict=True))
+        for each in count_files:
+            counts = contents.attributes[sort_attr]
+            each.writelines(key + f" {count}\n".encode() for key, count in zip(keys, counts, strict=True))
+
+
+def _encoded(keys: Sequence[Any], prefix: str) -> list[bytes]:
     encoded = [f"{prefix}{key}".encode() for key in keys]
     for key, text in zip(keys, encoded, strict=True):
         if b" " in text or b"\n" in text:
@@ -209,25 +249,6 @@ def encode_keys(keys: Sequence[Any], prefix: str) -> list[bytes]:
                 "Replace that with underscores, or write a .safetensors file"
             )
     return encoded
-
-
-def write_header(file: IO[bytes], count: int, width: int) -> None:
-    file.write(f"{count} {width}\n".encode())
-
-
-def write_counts(file: IO[bytes], keys: list[bytes], counts: np.ndarray) -> None:
-    for key, count in zip(keys, counts, strict=True):
-        file.write(key + f" {count}\n".encode())
-
-
-def write_vectors(file: IO[bytes], keys: list[bytes], rows: Rows, width: int, binary: bool) -> None:
-    if not binary:
-        file.writelines(
-            b" ".join([key, *fields]) + b"\n" for key, fields in zip(keys, as_text(rows, width), strict=True)
-        )
-        return
-    for which, matrix in rows.batches(width):
-        file.writelines(key + b" " + row.tobytes() for key, row in zip(keys[which], matrix.astype("<f4"), strict=True))
 
 
 def as_text(rows: Rows, width: int) -> Iterator[list[bytes]]:

@@ -1,1 +1,1 @@
-"""The rows that best match a query."""
+"""Look-ups, queries, the best rows for many queries at once, and groups of similar rows."""

@@ -1,8 +1,7 @@
 """The best rows for many queries at once."""
 
 import threading
-from collections.abc import Callable, Iterator, Sequence
-from itertools import chain
+from collections.abc import Callable, Iterator
 from typing import Any
 
 import numpy as np
@@ -45,44 +44,10 @@ def nearest(
         )
         return _ranked(unit, own_rows[which], blocks, count)
 
-    return _marked(*_in_threads(search, len(own_rows), count, view.width), len(view.rows))
+    return with_missing_marked(*in_threads(search, len(own_rows), count, view.width), len(view.rows))
 
 
-def recommendations(
-    inputs: View,
-    contexts: Rows,
-    offsets: np.ndarray,
-    numbers: np.ndarray,
-    baskets: Sequence[list[int]],
-    overlap: float,
-    topn: int,
-) -> Best:
-    """By the product of a basket's inputs with each context, plus that one's offset. Its own rows are left out.
-
-    `numbers` has each context's row among the inputs. The inputs' sum is divided by their number to the power
-    `overlap`, so 1 gives their mean.
-    """
-    sizes = np.fromiter(map(len, baskets), np.intp, len(baskets))
-    members = np.fromiter(chain.from_iterable(baskets), np.intp), np.append(0, np.cumsum(sizes))
-    shares = sparse.csr_matrix((1 / np.repeat(sizes, sizes) ** overlap, *members), (len(baskets), len(inputs.rows)))
-    order = np.argsort(sizes, kind="stable")  # a job ranks as many more rows as its largest basket has
-    count, width = min(topn, len(contexts)), max(inputs.width, contexts.longest, 1)
-
-    def search(which: slice, stopped: threading.Event) -> Best:
-        own = shares[order[which]]
-        pooled = weighted_sums(own, inputs)
-        wanted = min(count + sizes[order[which]].max(), len(contexts))
-        rows, scores = _ranked_with_offsets(pooled, contexts, offsets, wanted, stopped)
-        rows = numbers[rows]
-        is_own = own[np.arange(len(rows))[:, None], rows].toarray() > 0
-        rows[is_own], scores[is_own] = -1, -np.inf
-        return _taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)
-
-    rows, scores = _in_threads(search, len(baskets), count, width + sizes.max(initial=0))
-    return _marked(rows[back := np.argsort(order)], scores[back], len(inputs.rows))
-
-
-def _marked(rows: np.ndarray, scores: np.ndarray, n_rows: int) -> Best:
+def with_missing_marked(rows: np.ndarray, scores: np.ndarray, n_rows: int) -> Best:
     """Where a query's rows run out it gets `n_rows`, as from SciPy's `KDTree`, since -1 would index the last."""
     width = int((rows >= 0).any(axis=0).sum()) if len(rows) else rows.shape[1]
     rows[rows < 0] = n_rows
@@ -94,12 +59,12 @@ def likeliest(inputs: Rows, contexts: Rows, offsets: np.ndarray, topn: int) -> n
     count, width = min(topn, len(contexts)), max(inputs.longest, 1)
 
     def search(which: slice, stopped: threading.Event) -> Best:
-        return _ranked_with_offsets(inputs.select(which).padded(width), contexts, offsets, count, stopped)
+        return ranked_with_offsets(inputs.select(which).padded(width), contexts, offsets, count, stopped)
 
-    return _in_threads(search, len(inputs), count, max(width, contexts.longest))[0]
+    return in_threads(search, len(inputs), count, max(width, contexts.longest))[0]
 
 
-def _ranked_with_offsets(
+def ranked_with_offsets(
     queries: np.ndarray, contexts: Rows, offsets: np.ndarray, count: int, stopped: threading.Event
 ) -> Best:
     """An offset is one more dimension, in which each query has a 1."""
@@ -125,14 +90,14 @@ def _ranked(queries: np.ndarray, skipped: np.ndarray, blocks: Iterator[Block], c
     ranking = Ranking(queries, skipped, scores, rows)
     for matrix, lengths, first in blocks:
         ranking.offer(np.ascontiguousarray(matrix, np.float32), np.ascontiguousarray(lengths), first)
-    return _taken(np.lexsort((rows, -scores)), rows, scores)
+    return taken(np.lexsort((rows, -scores)), rows, scores)
 
 
-def _taken(order: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> Best:
+def taken(order: np.ndarray, rows: np.ndarray, scores: np.ndarray) -> Best:
     return np.take_along_axis(rows, order, axis=1), np.take_along_axis(scores, order, axis=1)
 
 
-def _in_threads(search: Callable[[slice, threading.Event], Best], n_queries: int, count: int, width: int) -> Best:
+def in_threads(search: Callable[[slice, threading.Event], Best], n_queries: int, count: int, width: int) -> Best:
     rows, scores = np.empty((n_queries, count), np.int64), np.empty((n_queries, count), np.float32)
     if not rows.size:
         return rows, scores

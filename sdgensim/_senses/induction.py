@@ -1,7 +1,7 @@
 """From a corpus to an `Inventory`, in two passes: one counts the words, and one samples their uses."""
 
 from functools import partial
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import numpy as np
 
@@ -9,6 +9,7 @@ from .._base.progress import Progress
 from .._base.threads import ThreadPool
 from .._base.types import Sentences
 from .._kernels.senses import LIMITS, Clusterer
+from .._store.contents import Contents
 from .._store.view import View
 from .._text.corpus import empty_corpus_error
 from .._text.files import TextFiles
@@ -31,10 +32,9 @@ class Senses(NamedTuple):
 
 
 def induce(
-    view: View, numbers: dict[Any, int], corpus: Sentences | TextFiles, threshold: float, workers: int,
-    seed: int | None, show_bar: bool,
-) -> Inventory:  # fmt: skip
-    n_words = len(view.rows)
+    vectors: Contents, corpus: Sentences | TextFiles, threshold: float, workers: int, seed: int | None, show_bar: bool
+) -> Inventory:
+    view, numbers, n_words = View(vectors.rows, vectors.width), vectors.numbers(), len(vectors.keys)
     blocks, bar = partial(numbered_blocks, corpus, numbers, n_words, workers), partial(Progress, np.inf, show_bar)
     counts, done = np.zeros(n_words + 1, np.int64), 0
     with bar(desc="counting", unit=" words", unit_scale=True) as progress:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._analysis.pooling import Pooling, unit_rows
+from .._encode.pooling import Pooling, unit_rows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.view import View

@@ -91,6 +91,10 @@ class CodedRows(Rows):
         return np.dtype(np.float32)
 
     @property
+    def n_bytes(self) -> int:
+        return int(byte_counts(self.lengths, self.bits).sum())
+
+    @property
     def is_quantized(self) -> bool:
         return True
 

@@ -41,6 +41,11 @@ class Rows(Protocol):
         return int(self.lengths.max(initial=0))
 
     @property
+    def n_bytes(self) -> int:
+        """Of the entries."""
+        return self.dtype.itemsize * int(self.lengths.sum(dtype=np.int64))
+
+    @property
     def is_quantized(self) -> bool:
         return self.dtype == np.float16
 

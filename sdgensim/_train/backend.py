@@ -12,7 +12,7 @@ from .._text.lists import blocks_and_rest
 from .._text.reader import TokenIndex, WordTable
 from .._text.replay import Replay
 from .plan import Plan
-from .span import Pace, SpanSize, Totals, train_span
+from .span import SpanControl, SpanSize, Totals, train_span
 from .weights import Weights
 
 TOKENS_A_KEY = 4  # in a run on lists, from which a table of the whole vocabulary saves more than it costs
@@ -24,8 +24,10 @@ class Backend(Protocol):
     replayed_tokens: int = 0  # the most earlier text that an epoch may mix in
     lengths: str = ""  # for progress reports, if the backend has newer rows than the trainer
 
-    def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
-        """Train `weights` in place on the whole corpus, or until `pace` says to stop."""
+    def train_epoch(
+        self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], control: SpanControl
+    ) -> Totals:
+        """Train `weights` in place on the whole corpus, or until `control` says to stop."""
 
     def reset(self) -> None:
         """Forget whatever was kept from the last epoch, since the weights or the vocabulary may have changed."""
@@ -42,9 +44,11 @@ class ThreadBackend(Backend):
         self._table: WordTable | None = None
         self._is_checked = False
 
-    def train_epoch(self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], pace: Pace) -> Totals:
+    def train_epoch(
+        self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], control: SpanControl
+    ) -> Totals:
         jobs = self.jobs(key_to_index, plan.settings)
-        return train_span(weights, plan, self._replay.mixed_into(jobs) if self._replay else jobs, self.size, pace)
+        return train_span(weights, plan, self._replay.mixed_into(jobs) if self._replay else jobs, self.size, control)
 
     def jobs(self, key_to_index: dict[Any, int], settings: Settings) -> Iterator[Job]:
         size = job_tokens(settings.batch_words, self.epoch_tokens, settings.epochs, settings.workers)

@@ -41,7 +41,7 @@ class SpanSize(NamedTuple):
         return min(done.sentences / self.sentences if self.sentences else done.tokens / (self.tokens or 1), 1)
 
 
-class Pace(NamedTuple):
+class SpanControl(NamedTuple):
     """How the caller steers a span."""
 
     rate: Callable[[float], float]  # from the share that is done to the learning rate
@@ -56,9 +56,9 @@ class JobResult(NamedTuple):
     seen: Observations
 
 
-def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize, pace: Pace) -> Totals:
+def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize, control: SpanControl) -> Totals:
     """Train `weights` in place. The calling thread reads the jobs."""
-    totals, learner, observer = Totals(), learner_for(plan), pace.observer
+    totals, learner, observer = Totals(), learner_for(plan), control.observer
 
     def share_rows() -> SharedState:
         return SharedState(plan, {role: weights.by_role[role].trainable() for role in plan.effective_counts})
@@ -73,7 +73,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
     shared = share_rows()
     with ThreadPool[list[JobResult]](plan.settings.workers, plan.settings.queue_factor, lambda: shared.stop()) as pool:
         for job in jobs:
-            if not pace.proceed(totals):
+            if not control.proceed(totals):
                 break
             if observer.is_due(size.share(totals)):
                 collect(pool.drain())
@@ -84,7 +84,10 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
             before = size.share(totals)
             totals.tokens += job.tokens
             totals.sentences += job.sentences
-            alpha, seed = pace.rate((before + size.share(totals)) / 2), int(pace.random.randint(2**63, dtype=np.uint64))
+            alpha, seed = (
+                control.rate((before + size.share(totals)) / 2),
+                int(control.random.randint(2**63, dtype=np.uint64)),
+            )
             pool.submit(_train_job, learner, shared, job, alpha, seed)
             collect(pool.drain() if observer.is_waiting() else pool.overflow())
         collect(pool.drain())

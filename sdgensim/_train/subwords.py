@@ -10,21 +10,13 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from .._kernels.ngrams import add_means
-from .._kernels.rows import SharedRows
+from .._store.ngrams import with_means
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
 from .._store.store import Store
 from .._text.ngrams import NgramIndex
 from .plan import Plan
 from .weights import Weights
-
-
-def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, index: NgramIndex, sign: int) -> RaggedRows:
-    """A copy of the rows of `words`, with the mean of each one's n-grams added or taken away."""
-    copy = RaggedRows.copy_of(rows)
-    add_means(SharedRows(copy), words.astype(np.int64), SharedRows(ngrams), index, sign)
-    return copy
 
 
 class ComposedRows(Rows):

@@ -16,7 +16,7 @@ from .growth import Growth
 from .plan import make_plan
 from .policy import Policy
 from .rotation import is_untrained
-from .span import Pace, Totals
+from .span import SpanControl, Totals
 from .subwords import in_training
 from .trimming import Trimmer
 from .updates import Damper, is_update
@@ -139,8 +139,8 @@ class Trainer:
             self._growth.begin_epoch(
                 weights, self._plan, epoch, is_new_text=not epoch and self.vocabulary.untrained is not None
             )
-            pace = Pace(lambda share: schedule(share, epoch), random, proceed, self._growth)
-            totals = backend.train_epoch(epoch, weights, self._plan, self.vocabulary.key_to_index, pace)
+            control = SpanControl(lambda share: schedule(share, epoch), random, proceed, self._growth)
+            totals = backend.train_epoch(epoch, weights, self._plan, self.vocabulary.key_to_index, control)
         if not self._stopping:
             self._check(totals)
             backend.epoch_tokens = totals.tokens

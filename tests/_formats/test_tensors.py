@@ -44,7 +44,7 @@ def parts_of(bits, path):
 def test_a_round_trip_keeps_all_and_maps_the_rows(tmp_path, bits, load):
     (saved := sample(bits)).save_safetensors(tmp_path / "unnamed")
     loaded = load(tmp_path / "unnamed")
-    stored = loaded.row_store.rows.data if bits in (2, 3, 4, 8) else loaded.row_store.rows.values
+    stored = loaded._store.rows.data if bits in (2, 3, 4, 8) else loaded._store.rows.values
     assert isinstance(stored.base.obj, mmap.mmap)
     assert loaded.index_to_key == KEYS
     assert 0 not in loaded
@@ -81,7 +81,7 @@ def test_the_first_file_of_version_2_still_opens():
 @pytest.mark.parametrize("name", ["vectors-3.safetensors", "format-5.codes"])
 def test_the_first_files_whose_rows_differ_in_bits_still_open(name):
     loaded, expected = SDKeyedVectors.load(FIXTURES / name), json.loads((FIXTURES / "vectors-3.json").read_text())
-    assert (loaded.index_to_key, loaded.row_store.rows.bits.tolist()) == (expected["keys"], expected["bits"])
+    assert (loaded.index_to_key, loaded._store.rows.bits.tolist()) == (expected["keys"], expected["bits"])
     assert np.allclose(loaded.vectors, expected["vectors"], atol=1e-5)
 
 
@@ -209,7 +209,7 @@ def test_a_loader_maps_only_when_it_is_asked(model, tmp_path, mmap):
         (Recommender.load, "shop", lambda recommender: recommender._wv),
         (WordSenses.load, "senses", lambda senses: senses._words),
     ]:
-        memory = vectors_of(load(tmp_path / name, **mmap)).row_store.rows.values
+        memory = vectors_of(load(tmp_path / name, **mmap))._store.rows.values
         while (owner := getattr(memory, "base", getattr(memory, "obj", None))) is not None:
             memory = owner
         assert (type(memory).__name__ == "mmap") == bool(mmap.get("mmap"))

@@ -17,7 +17,7 @@ def decoded(rows, index):
 
 @pytest.mark.parametrize("bits", [2, 3, 4, 8])
 def test_codes_are_read_by_their_formula(bits):
-    rows = twins(LENGTHS)[0].quantize(bits).row_store.rows
+    rows = twins(LENGTHS)[0].quantize(bits)._store.rows
     for index, length in enumerate(LENGTHS):
         np.testing.assert_allclose(rows.reader.vector(index, length, False), decoded(rows, index), atol=1e-5)
 
@@ -26,7 +26,7 @@ def test_codes_are_read_by_their_formula(bits):
 @pytest.mark.parametrize("width", [5, 80])
 @pytest.mark.parametrize("unit", [False, True])
 def test_floats_are_read_as_numpy_reads_them(dtype, width, unit):
-    rows, indices = twins(LENGTHS, dtype=dtype)[0].row_store.rows, np.array([6, -1, 0, 3, 3, 5], np.int64)
+    rows, indices = twins(LENGTHS, dtype=dtype)[0]._store.rows, np.array([6, -1, 0, 3, 3, 5], np.int64)
     expected = Reader(type(rows)(rows.values.astype(float), rows.slots, rows.used)).matrix(indices, width, unit)
     np.testing.assert_allclose(rows.reader.matrix(indices, width, unit), expected, rtol=1e-6)
     np.testing.assert_allclose(rows.reader.vector(6, width, unit), expected[0], rtol=1e-6)
@@ -37,7 +37,7 @@ def test_floats_are_read_as_numpy_reads_them(dtype, width, unit):
 
 @pytest.mark.parametrize("dtype", ["f2", "f4"])
 def test_products_and_squares_agree_with_numpy(variant, dtype):
-    rows = twins(LENGTHS, dtype=dtype)[0].row_store.rows
+    rows = twins(LENGTHS, dtype=dtype)[0]._store.rows
     rows.values[-3:] = 6e-8, -65504, 3e-5  # the ends of float16's range
     for width in (20, 72):
         matrix, query = rows.padded(width).astype(float), np.random.default_rng(0).normal(size=width)

@@ -21,7 +21,7 @@ def vectors(monkeypatch):
 def test_nearest_is_a_sorted_product_in_float64(variant, vectors, bits, topn):
     vectors = vectors if bits is None else vectors.quantize(bits)
     indices, cosines = vectors.nearest(vectors.index_to_key, topn)
-    assert not isinstance(vectors.row_store.view, DenseView)
+    assert not isinstance(vectors._store.view, DenseView)
     unit = vectors.vectors.astype(float) / np.linalg.norm(vectors.vectors.astype(float), axis=1, keepdims=True)
     expected = unit @ unit.T - 3 * np.eye(len(unit))
     np.testing.assert_allclose(cosines, -np.sort(-expected, axis=1)[:, : min(topn, 300)], atol=1e-5)

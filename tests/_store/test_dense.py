@@ -135,7 +135,7 @@ def test_a_matrix_that_was_let_go_is_packed_again_but_not_while_a_row_of_it_is_k
     row[:3] = 1
     del row
     wv.most_similar("war")
-    assert not isinstance(wv.row_store.view, DenseView)
+    assert not isinstance(wv._store.view, DenseView)
     assert wv.lengths.tolist() == [*lengths[:-1], 3]
 
 
@@ -177,7 +177,7 @@ def test_nan_is_named_and_can_be_mended(model, tmp_path):
 def test_codes_stay_codes_until_they_are_written(model):
     coded = model.wv.quantize(4)
     assert coded.vectors.any()
-    assert set(copy.deepcopy(coded).row_store.rows.bits) == {4}
+    assert set(copy.deepcopy(coded)._store.rows.bits) == {4}
     coded.vectors[0] = 0.123
     assert (copy.deepcopy(coded)[0] == np.float32(0.123)).all()
 

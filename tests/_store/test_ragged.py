@@ -55,6 +55,6 @@ def test_a_repack_keeps_the_rows_for_whoever_holds_the_old_array_or_asks_meanwhi
 
 def test_a_trained_model_holds_only_the_floats_that_its_lengths_promise():
     model = SDWord2Vec(LEE, sg=1, epochs=30)
-    for rows in (model.wv.row_store.rows, model.weight_stores.contexts.rows):
+    for rows in (model.wv._store.rows, model._weights.contexts.rows):
         assert rows.values.shape == (rows.lengths.sum(),)
     assert len(set(model.wv.lengths)) > 1

@@ -15,11 +15,11 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sdgensim import SDWord2Vec
+from sdgensim._adapter.corpora import source_of
 from sdgensim._text import counting
 from sdgensim._text.files import TextFiles
 from sdgensim._text.lists import blocks_and_rest
 from sdgensim._text.reader import TokenIndex
-from sdgensim._vectors.corpora import source_of
 
 pytestmark = pytest.mark.threads
 

@@ -30,11 +30,11 @@ def planned(counts, policy=None, **settings):
 
 def width_after(seen, count=10_000, n_words=1000, is_new_text=True, **settings):
     model, plan = planned([count] * n_words, **settings)
-    (growth := Growth()).begin_epoch(model.weight_stores, plan, 0, is_new_text)
+    (growth := Growth()).begin_epoch(model._weights, plan, 0, is_new_text)
     growth.observe(seen)
     if growth.is_due(0):
         growth.apply()
-    assert len({*model.wv.lengths, *model.weight_stores.contexts.rows.lengths}) == 1
+    assert len({*model.wv.lengths, *model._weights.contexts.rows.lengths}) == 1
     return model.wv.lengths[0]
 
 
@@ -81,7 +81,7 @@ def test_new_entries_are_zeros_in_inputs_and_in_contexts_noise_that_falls_with_t
     def new_entries(seed):
         model, plan = planned([4000] * 100 + [10] * 100, vector_size=232, epochs=1, seed=seed)
         before = model.wv.vectors.copy()
-        Growth().begin_epoch(model.weight_stores, plan, 0, True)
+        Growth().begin_epoch(model._weights, plan, 0, True)
         assert np.array_equal(model.wv.vectors, before)
         return model.syn1neg[:, 32:]
 
@@ -131,7 +131,7 @@ def test_the_rotation_keeps_the_products_of_whole_rows_and_sorts_the_dimensions(
     model, plan = planned([50] * 200, vector_size=40)
     model.wv.vectors, model.syn1neg = np.random.default_rng(0).normal(size=(2, 200, 40)).astype(np.float32)
     products = model.wv.vectors @ model.syn1neg.T
-    rotate_to_principal_axes(model.weight_stores, plan)
+    rotate_to_principal_axes(model._weights, plan)
     np.testing.assert_allclose(model.wv.vectors @ model.syn1neg.T, products, atol=1e-4)
     assert (np.diff((model.wv.get_normed_vectors() ** 2).sum(axis=0)) < 0).all()
 
@@ -164,12 +164,12 @@ def test_a_save_during_the_rotation_has_all_stores_on_the_same_axes(monkeypatch)
 
     def save_between_two_stores(store, *arguments):
         repack(store, *arguments)
-        if store is model.wv.row_store and not saver.ident:
+        if store is model.wv._store and not saver.ident:
             saver.start()
             saver.join(0.2)
 
     monkeypatch.setattr(Store, "repack", save_between_two_stores)
-    rotate_to_principal_axes(model.weight_stores, plan)
+    rotate_to_principal_axes(model._weights, plan)
     saver.join()
     saved = SDWord2Vec.load(io.BytesIO(file.getvalue()))
     np.testing.assert_allclose(saved.wv.vectors @ saved.syn1neg.T, products, atol=1e-4)

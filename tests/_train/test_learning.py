@@ -134,9 +134,7 @@ def test_vector_size_is_a_ceiling_and_the_padded_width(vector_size):
 
 
 def test_without_a_ceiling_the_width_is_the_longest_row(model):
-    assert (
-        model.vector_size == max(model.wv.lengths.max(), model.weight_stores.contexts.rows.longest) > model.initial_size
-    )
+    assert model.vector_size == max(model.wv.lengths.max(), model._weights.contexts.rows.longest) > model.initial_size
     assert model.wv.lengths.min() >= model.initial_size
 
 

@@ -60,6 +60,6 @@ def test_it_spares_the_vectors_that_the_user_stored(tmp_path):
     model.make_cum_table()
     model.save(tmp_path / "model")
     model = SDWord2Vec.load(tmp_path / "model")
-    assert np.flatnonzero(~model.wv.row_store.from_noise).tolist() == [model.wv.get_index("rain")]
+    assert np.flatnonzero(~model.wv._store.from_noise).tolist() == [model.wv.get_index("rain")]
     train_more(model, epochs=3)
     assert np.linalg.norm(model.wv["rain"][:24] - stored) < 0.1 * np.linalg.norm(stored)

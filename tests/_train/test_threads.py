@@ -67,7 +67,7 @@ def test_a_store_that_one_thread_holds_blocks_neither_a_forked_child_nor_another
     holding, done, other = threading.Event(), threading.Event(), copy.deepcopy(trained_once.wv)
 
     def hold():
-        with model.wv.row_store.lock:
+        with model.wv._store.lock:
             holding.set()
             done.wait()
 

@@ -1,0 +1,166 @@
+"""gensim's `save` and `load` over the records of `_formats.records`, and the record of vectors."""
+
+from __future__ import annotations
+
+import logging
+import os
+from collections.abc import Callable, Collection, Iterator
+from contextvars import ContextVar
+from typing import IO, Any
+
+import numpy as np
+from gensim import utils
+from gensim.models.fasttext import FastText, FastTextKeyedVectors
+
+from .._base.files import is_mapped
+from .._base.threads import Lock, with_value
+from .._base.types import FilePath
+from .._formats import pickles, records
+from .._formats.records import Layout, Record
+from .._formats.side_files import SupersededError
+from .._store.keys import size_mismatch
+from .._store.store import Store
+from .protocols import Saved, Vectors
+from .vectors import make_writable
+
+logger = logging.getLogger("sdgensim")
+
+UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
+NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
+CACHES = "_ngram_state", "_encoder"  # the attributes of vectors that are not saved
+
+TRUSTED = ContextVar("trusted", default=False)  # gensim's hook for side files cannot pass it on
+
+# For each class of gensim's, the one that its files are loaded as, and the function that converts them.
+REPLACEMENTS: dict[type, tuple[type, Callable[[Any], Any]]] = {}
+
+
+def save(
+    owner: Saved, target: FilePath | IO[bytes], separately: Collection[str] | None, sep_limit: int,
+    ignore: Collection[str], protocol: int, lock: Lock,
+) -> None:  # fmt: skip
+    """`lock` is that of the word vectors, or else training might rotate the stores between two copies."""
+    if "vectors" in ignore:
+        raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")
+    options = {"separately": str(separately), "sep_limit": sep_limit, "ignore": ignore}
+    owner.add_lifecycle_event("saving", fname_or_handle=str(target), **options)
+    with lock:
+        parts = list(parts_of(owner, separately, sep_limit, ignore))
+    pickles.write(target, parts, protocol)
+
+
+def parts_of(
+    owner: Saved, separately: Collection[str] | None = None, sep_limit: int = 10 * 1024**2, ignore: Collection[str] = ()
+) -> Iterator[pickles.Part]:
+    """An object's record with the arrays that go to side files, and then those of our objects inside it."""
+    record = owner.__getstate__()
+    for section in (record, record["attributes"]):
+        section.update({name: None for name in ignore if name in section})
+    large = _large_arrays(record, owner._layout, owner.vector_size, sep_limit)
+    yield pickles.Part(owner, record, large if separately is None else separately)
+    for inner in (record[name] for name in NESTED if hasattr(record.get(name), "_store")):
+        for part in parts_of(inner, None, sep_limit, ignore):  # as in gensim, a list does not speak for a model's `wv`
+            yield part._replace(separately={*part.separately, *(separately or ())})
+
+
+def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> Any:
+    """Whatever the file holds. One of gensim's own becomes ours, or `cls` if that is a user's subclass of it."""
+    logger.info("loading %s object from %s", cls.__name__, source)
+    mmap = "r" if is_mapped(mmap) and mmap != "c" else mmap or None
+    loaded = pickles.read(source, trusted)
+    if isinstance(source, str | os.PathLike):
+        path = os.fspath(source)
+        with with_value(TRUSTED, trusted):
+            loaded._load_specials(path, mmap, *cls._adapt_by_suffix(path))
+        loaded.add_lifecycle_event("loaded", fname=path)
+    elif _is_unfinished(loaded):
+        raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
+    if type(loaded) in REPLACEMENTS:
+        ours, convert = REPLACEMENTS[type(loaded)]
+        loaded = convert(loaded)
+        if issubclass(cls, ours) and not issubclass(cls, FastText | FastTextKeyedVectors):
+            loaded.__class__ = cls
+    elif any(isinstance(loaded, theirs) and not isinstance(loaded, ours) for theirs, (ours, _) in REPLACEMENTS.items()):
+        logger.info("%s holds a %s, which does more than ours, so it stays gensim's", source, type(loaded).__name__)
+    return loaded
+
+
+def set_state(owner: Saved, state: Record, restore: Callable[[Any, Record], None]) -> None:
+    """A record that has side files waits for `read_side_files`."""
+    record = (layout := owner._layout).upgraded(state)
+    if record["side_files"] or any(_is_unfinished(record.get(name)) for name in NESTED):
+        vars(owner)[UNFINISHED] = record
+    else:
+        attributes = layout.attributes(record).items()
+        vars(owner).update({name: value for name, value in attributes if name not in (UNFINISHED, *CACHES)})
+        restore(owner, record)
+
+
+def read_side_files(owner: Saved, path: str, mmap: Any) -> None:
+    if mmap and not _is_unfinished(owner):
+        logger.info("%s holds its own vectors, so they are read, not mapped; save it with sep_limit=0", path)
+    missing = None
+    while _is_unfinished(owner):
+        try:
+            _finish(owner, path, mmap)
+        except SupersededError as error:
+            if missing == (missing := str(error)):  # no new save has come
+                raise
+            newer = pickles.read(path, TRUSTED.get())
+            owner.__class__, owner.__dict__ = type(newer), vars(newer)
+
+
+def record_of_vectors(wv: Vectors) -> Record:
+    wv._check_keys()
+    attributes = {name: value for name, value in vars(wv).items() if name not in CACHES}
+    store, integer_keys = attributes.pop("_store"), attributes.pop("_has_integer_keys")
+    attributes["expandos"] = dict(wv.expandos)  # which the end of a run in another thread changes
+    rows = store.snapshot()
+    return wv._layout.record(
+        attributes,
+        {"vectors": rows},
+        vector_size=max(store.width, rows.longest),
+        learned_width=store.learned_width,
+        from_noise=store.from_noise,
+        integer_keys=integer_keys,
+        coding=records.coding_of(rows),
+    )
+
+
+def restore_vectors(wv: Vectors, record: Record) -> None:
+    """Put back the store and the derived fields, and check that all parts agree."""
+    rows = records.saved_rows(record, "vectors")
+    if rows is None:
+        raise ValueError("the saved file is inconsistent: it has no vectors")
+    width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
+    wv._store = Store(rows, width, learned_width=learned_width, from_noise=from_noise)
+    wv._has_integer_keys = record["integer_keys"]
+    make_writable(wv)
+    problem = size_mismatch(wv.index_to_key, wv.key_to_index, len(rows))
+    if problem := "a vector is longer than `vector_size`" if rows.longest > width else problem:
+        raise ValueError(f"the saved file is inconsistent: {problem}")
+
+
+def attributes_of(original: utils.SaveLoad, but: set[str]) -> dict[str, Any]:
+    """Without the notes that gensim's `save` makes for its `load`."""
+    return {name: value for name, value in vars(original).items() if name not in but and not name.startswith("__")}
+
+
+def _large_arrays(record: Record, layout: Layout, width: int, sep_limit: int) -> list[str]:
+    """gensim's rule for side files, with a store counted as its padded matrix."""
+    sizes = {name: len(record[f"{name}_lengths"]) * width for name in layout.stores if record[name] is not None}
+    attributes = layout.attributes(record).items()
+    sizes |= {name: value.size for name, value in attributes if isinstance(value, np.ndarray) and name[0] != "_"}
+    return [name for name, size in sizes.items() if size >= sep_limit and name not in layout.derived]
+
+
+def _is_unfinished(loaded: Any) -> bool:
+    return UNFINISHED in getattr(loaded, "__dict__", ())
+
+
+def _finish(loaded: Any, path: str, mmap: Any) -> None:
+    record = vars(loaded).pop(UNFINISHED)
+    for name in NESTED:
+        if _is_unfinished(record.get(name)):
+            _finish(record[name], path, mmap)
+    loaded.__setstate__(pickles.with_side_files(record, path, mmap))

@@ -1,0 +1,105 @@
+"""Counting new text, extending the vocabulary and training, in one call."""
+
+import os
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+from gensim import utils
+
+from .._base.settings import check
+from .._base.threads import with_value
+from .._base.types import Sentences
+from .._text import rare_words
+from .._text.corpus import check_corpus
+from .._text.files import TextFiles
+from .._text.listing import files_at
+from .._text.replay import Replay
+from .._train.trainer import reserved
+from .corpora import source_of
+from .protocols import Model
+from .state import check_settings, weights_of
+from .training import REPLAY
+from .vectors import lock_names
+from .vocabulary import SHOW_BAR
+
+
+def update(
+    model: Model, sentences: Any, corpus_file: Any, replay: Any, epochs: int | None, callbacks: Sequence[Any],
+    progress: bool,
+) -> tuple[int, int]:  # fmt: skip
+    epochs = model.epochs if epochs is None else epochs
+    check(epochs=epochs)
+    check_corpus(sentences, corpus_file, passes=epochs + 1)
+    earlier = None if replay is None else _earlier_text(replay)
+    with reserved(model._weights):
+        check_settings(model)
+        with with_value(SHOW_BAR, progress), _undone_on_failure(model):
+            n_tokens, n_sentences = model.scan_vocab(sentences, corpus_file)
+            _extend_vocabulary(model)
+            seed = model.random.randint(2**31)
+            sample = None if earlier is None else Replay(earlier, model.wv.key_to_index, n_tokens * int(epochs), seed)
+            if sample is not None and not sample.n_tokens:
+                raise ValueError("`replay` gave no tokens; if it is an iterator that has been read before, pass a list")
+        model.corpus_total_words, model.corpus_count = n_tokens, n_sentences
+        model.min_alpha_yet_reached, usual_epochs = model.alpha, model.epochs  # the rate is meant to start again
+        try:
+            with with_value(REPLAY, sample):
+                return model.train(
+                    sentences, corpus_file, n_sentences, n_tokens, epochs, callbacks=callbacks, progress=progress
+                )
+        finally:
+            model.epochs = usual_epochs
+
+
+def _earlier_text(replay: Any) -> Sentences | TextFiles:
+    if isinstance(replay, str | os.PathLike):
+        return TextFiles(files_at(os.fspath(replay)))
+    check_corpus(replay, None, passes=1)
+    return source_of(replay, None)
+
+
+def _extend_vocabulary(model: Model) -> None:
+    """Known words stay, however rare they are in the new text, and others bring their earlier counts."""
+    known, counts, is_update = model.wv.key_to_index, model.raw_vocab, len(model.wv) > 0
+    unknown = [word for word in counts if word not in known]
+    totals = {
+        word: counts[word] + earlier
+        for word, earlier in zip(unknown, rare_words.recalled(model._rare_counts, unknown), strict=True)
+    }
+    entering = [word for word, total in totals.items() if total >= model.min_count]
+    if model.max_final_vocab:
+        entering = sorted(entering, key=totals.__getitem__, reverse=True)[: max(model.max_final_vocab - len(known), 0)]
+    counts.update({word: totals[word] for word in entering})
+    kept = {*entering, *(word for word in counts if word in known)}
+    model.prepare_vocab(is_update, trim_rule=lambda word, *_: utils.RULE_KEEP if word in kept else utils.RULE_DISCARD)
+    model.prepare_weights(is_update)
+
+
+@contextmanager
+def _undone_on_failure(model: Model) -> Iterator[None]:
+    """Keys and rows are only appended meanwhile, so cutting them back restores the model."""
+    weights, wv = weights_of(model), model.wv
+    attributes = {name: getattr(model, name) for name in ("cum_table", "_rare_counts", "repetition")}
+    tables = wv._tables()
+    before = [(len(table), {name: each.copy() for name, each in table.expandos.items()}) for table in tables]
+    locks = [(table, name, getattr(table, name)) for table in tables for name in lock_names(table)]
+    sizes, keys = [(store, len(store)) for store in weights.by_role.values()], weights.keys
+    try:
+        yield
+    except BaseException:
+        for table, (n_keys, expandos) in zip(tables, before, strict=True):
+            del table.index_to_key[n_keys:]
+            table.key_to_index = {key: index for key, index in table.key_to_index.items() if index < n_keys}
+            table.expandos = expandos
+        for store, size in sizes:
+            if len(store) > size:
+                store.reorder(np.arange(size))
+        for table, name, each in locks:
+            setattr(table, name, each)
+        model.__dict__.update(attributes, raw_vocab=defaultdict(int))
+        model.__dict__.pop("_raw_repetition", None)
+        weights.keys = keys
+        raise

@@ -1,0 +1,1 @@
+"""Vectors for whole texts, and the files that hold or make them."""

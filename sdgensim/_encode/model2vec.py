@@ -1,0 +1,102 @@
+"""The folder of a static embedding model, as model2vec and sentence-transformers load it."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from safetensors import SafetensorError, safe_open
+
+from .._base.types import FilePath
+from .._formats.atomic import writing
+from .._formats.tensors import Parts, dump
+from .._text.raw import INNER_MARKS, RESPELT, WORD
+from .lexicon import Lexicon
+
+FILES = "model.safetensors", "config.json", "tokenizer.json", "modules.json"
+UNKNOWN_TOKEN = "[UNK]"
+MODULES = [
+    {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
+    {"idx": 1, "name": "1", "path": "1_Normalize", "type": "sentence_transformers.models.Normalize"},
+]
+
+
+def write(folder: FilePath, lexicon: Lexicon, table: np.ndarray) -> None:
+    """`table` has a row for each key, and a text's vector is the direction of its rows' sum."""
+    check_folder(folder := Path(folder).expanduser())
+    rows = _rows_by_token(lexicon)
+    if not rows:
+        raise ValueError("model2vec finds words in text, and none of these keys is a word")
+    embeddings = np.zeros((len(rows) + 1, table.shape[1]), np.float32)
+    np.take(table, list(rows.values()), axis=0, out=embeddings[1:])
+    documents = _config(table.shape[1]), _tokenizer([UNKNOWN_TOKEN, *rows], cased=lexicon.has_capitals), MODULES
+    folder.mkdir(parents=True, exist_ok=True)
+    with writing(*(folder / name for name in FILES), tensors=True) as [weights, *files]:
+        dump(Parts({"embeddings": embeddings}, {}), weights)
+        for file, document in zip(files, documents, strict=True):
+            file.write(json.dumps(document).encode())
+
+
+def is_export(folder: Path) -> bool:
+    """Whether the folder's files are those that `write` left there."""
+    try:
+        with safe_open(folder / FILES[0], "numpy") as weights:
+            return json.loads((folder / FILES[1]).read_bytes()) == _config(
+                weights.get_slice("embeddings").get_shape()[1]
+            )
+    except (OSError, ValueError, LookupError, SafetensorError):
+        return False
+
+
+def check_folder(folder: Path) -> None:
+    if (taken := [name for name in FILES if (folder / name).exists()]) and not is_export(folder):
+        raise FileExistsError(
+            f"cannot write to {folder}: its {taken[0]} is not from an earlier export for model2vec; choose a new folder"
+        )
+
+
+def _config(width: int) -> dict[str, Any]:
+    kind = {"model_type": "model2vec", "architectures": ["StaticModel"]}
+    return kind | {"hidden_dim": width, "normalize": True, "max_length": None}
+
+
+def _rows_by_token(lexicon: Lexicon) -> dict[str, int]:
+    """Their tokeniser cannot try a second spelling, so each likely one gets a token. A phrase has spaces."""
+    spellings = [*(key for key in lexicon.keys if isinstance(key, str)), *lexicon.respelt]
+    if lexicon.has_capitals:
+        spellings += ["_".join(map(str.capitalize, spelling.split("_"))) for spelling in spellings]
+    found = {each.replace("_", " "): lexicon.find(each) for each in reversed(spellings)}  # the first one stands
+    words = {token: key for token, key in reversed(found.items()) if all(map(WORD.fullmatch, token.split(" ")))}
+    return {token: lexicon.keys[key] for token, key in words.items() if key is not None}
+
+
+def _tokenizer(tokens: list[str], cased: bool) -> dict[str, Any]:
+    """In the format of Hugging Face's `tokenizers`. Its added tokens are found first, and may span several words."""
+
+    def replace(pattern: str, content: str) -> dict[str, Any]:
+        return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
+
+    steps = [
+        *([] if cased else [{"type": "Lowercase"}]),
+        *(replace(*pair) for pair in RESPELT.items()),
+        {"type": "NFC"},
+    ]
+    steps.append(replace(rf"(?:[^\w{INNER_MARKS}]|_)+", " "))
+    flags = {"single_word": True, "normalized": True, "lstrip": False, "rstrip": False, "special": False}
+    added = [
+        {"id": number, "content": token, **flags}
+        for number, token in enumerate(tokens)
+        if any(mark in token for mark in f" {INNER_MARKS}")
+    ]
+    return {
+        "version": "1.0",
+        "added_tokens": added,
+        "normalizer": {"type": "Sequence", "normalizers": steps},
+        "pre_tokenizer": {"type": "Split", "pattern": {"Regex": r"\w+"}, "behavior": "Removed", "invert": True},
+        "model": {
+            "type": "WordLevel",
+            "vocab": {token: number for number, token in enumerate(tokens)},
+            "unk_token": UNKNOWN_TOKEN,
+        },
+        **dict.fromkeys(["truncation", "padding", "post_processor", "decoder"]),
+    }

@@ -1,0 +1,1 @@
+"""Scoring vectors on word pairs and on analogies."""

@@ -1,1 +1,0 @@
-"""What the methods of `SDKeyedVectors` do, where gensim's would need a matrix."""
