@@ -41,6 +41,8 @@ def with_retries(action: Callable[[], Result]) -> Result:
 @contextmanager
 def open_to_write(target: FilePath, *, append: bool = False) -> Iterator[IO[bytes]]:
     """Compressed as its name says."""
+    if str(target).lower().endswith(".zip"):
+        raise ValueError(f"cannot write {target}: zip archives are only read; end the name in .gz")
     with (
         smart_open.open(os.fspath(target), "ab" if append else "wb", compression="disable") as raw,
         compressing(raw, Path(target).name) as file,
@@ -48,18 +50,15 @@ def open_to_write(target: FilePath, *, append: bool = False) -> Iterator[IO[byte
         yield file
 
 
-def compressing(file: IO[bytes], name: str) -> Any:
+def compressing(file: IO[bytes], name: str, mode: str = "wb") -> Any:
     if not is_compressed(name):
         return nullcontext(file)
-    if (suffix := Path(name).suffix.lower()) == ".gz":
+    if (suffix := Path(name).suffix.lower()) == ".gz" and mode == "wb":
         return gzip.GzipFile("", "wb", fileobj=file, mtime=0)  # with no name or time, equal content gives equal bytes
     try:
-        return compression_wrapper(file, "wb", suffix)
+        return compression_wrapper(file, mode, suffix)
     except (ImportError, ValueError) as error:
-        raise ImportError(
-            f"cannot write {name}: there is no codec for {suffix} ({error}). Install "
-            f"'smart_open[{suffix[1:]}]', or end the name in .gz"
-        ) from error
+        raise ImportError(f"there is no codec for {name}; install 'smart_open[{suffix[1:]}]', or use .gz") from error
 
 
 def is_mapped(mmap: Any) -> bool:

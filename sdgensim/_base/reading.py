@@ -1,29 +1,20 @@
-"""Reading a file by what it holds, whatever it is called."""
+"""Opening a file to read, unpacked as its suffix says."""
 
 import io
 import os
-import re
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
 import smart_open
-from smart_open.compression import compression_wrapper
 
-from .files import with_retries
+from .files import compressing, is_compressed, with_retries
 
-# How each kind of file starts.
-COMPRESSIONS = {
-    ".gz": rb"\x1f\x8b\x08",
-    ".bz2": rb"BZh\d(1AY&SY|\x17rE8P)",
-    ".xz": rb"\xfd7zXZ\0",
-    ".zst": rb"\x28\xb5\x2f\xfd",
-    ".lz4": rb"\x04\x22\x4d\x18",
-}
-ZIP = rb"PK(\x03\x04|\x05\x06)"
-OTHER_ARCHIVES = {"tar": rb"(?s).{257}ustar(\0|  \0)", "7z": rb"7z\xbc\xaf", "RAR": rb"Rar!\x1a\x07"}
-START_BYTES = 512
+NOT_TEXT = (
+    "It may be in another encoding, such as UTF-16, or be an archive, or be compressed with no suffix that says so. "
+    "Save it as UTF-8, or unpack it"
+)
 
 
 class DamagedFileError(OSError, EOFError, ValueError):
@@ -32,71 +23,48 @@ class DamagedFileError(OSError, EOFError, ValueError):
 
 @contextmanager
 def reading(source: Any, encoding: str = "utf8", name: str | None = None) -> Iterator[io.BufferedReader]:
-    """The unpacked bytes of a path, a URL or an open file, which stays open. One in text mode gives `encoding`."""
+    """The bytes of a path, a URL or an open file, which stays open. One in text mode gives `encoding`."""
     with ExitStack() as stack:
-        given, name = source, name or name_of(source)
+        file, is_named, name = source, name is not None, name or name_of(source)
         if not hasattr(source, "read"):
-            path = os.fspath(source) if isinstance(source, os.PathLike) else source
-            given = stack.enter_context(with_retries(lambda: smart_open.open(path, "rb", compression="disable")))
-        file = given if type(given) is io.BufferedReader else _buffered(given, name, encoding)
-        if re.match(ZIP, file.peek(START_BYTES)):
-            file = _buffered(stack.enter_context(_only_member(given, name)), name, encoding)
-        for suffix, start in COMPRESSIONS.items():
-            if re.match(start, file.peek(START_BYTES)):
-                unpacked = compression_wrapper(_buffered(file, name, encoding), "rb", suffix)
-                file = _buffered(stack.enter_context(unpacked), name, encoding)
-        for kind, start in OTHER_ARCHIVES.items():
-            if re.match(start, file.peek(START_BYTES)):
-                raise ValueError(f"{name} is a {kind} archive; unpack it, and give the file inside")
-        yield file
+            file = stack.enter_context(with_retries(lambda: smart_open.open(name, "rb", compression="disable")))
+        if is_packed(name) and (is_named or file is not source or type(file) is io.BufferedReader):
+            is_zip = name.lower().endswith(".zip")
+            file = stack.enter_context(
+                _only_member(file, name) if is_zip else compressing(_buffered(file, name), name, "rb")
+            )
+        yield file if type(file) is io.BufferedReader else _buffered(file, name, encoding)
 
 
-def is_packed(start: bytes) -> bool:
-    """Whether a file that starts so is compressed, or an archive."""
-    return any(re.match(kind, start) for kind in (ZIP, *COMPRESSIONS.values(), *OTHER_ARCHIVES.values()))
-
-
-def refuse_utf16(start: bytes, name: Any) -> None:
-    """With no byte order mark it passes for UTF-8, but there is a NUL beside every space and line end."""
-    if (n_nuls := start.count(0)) < 4:
-        return
-    n_spaces = start.count(b" ") + start.count(b"\n")
-    n_paired = max(start.count(b" \0") + start.count(b"\n\0"), start.count(b"\0 ") + start.count(b"\0\n"))
-    if 2 * n_paired > n_spaces > 1 or (len(start) >= 16 and 5 * n_nuls > 2 * len(start)):
-        raise ValueError(
-            f"{name} is not UTF-8 text: its NUL bytes show the encoding UTF-16 or UTF-32. Save it as UTF-8"
-        )
+def is_packed(name: str) -> bool:
+    return is_compressed(name) or name.lower().endswith(".zip")
 
 
 def name_of(source: Any) -> str:
-    """For messages."""
-    return str(getattr(source, "name", "the open file") if hasattr(source, "read") else source)
+    return str(getattr(source, "name", "the open file")) if hasattr(source, "read") else os.fspath(source)
 
 
 def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
     try:
         archive = zipfile.ZipFile(file)
-        members = [each for each in archive.namelist() if not re.search(r"/$|(^|/)\.|^__MACOSX/", each)]
-        if len(members) == 1:
-            return archive.open(members[0])
-    except (zipfile.BadZipFile, RuntimeError) as error:
-        raise DamagedFileError(f"{name} is a zip archive that cannot be opened ({error}); unpack it first") from error
-    raise ValueError(
-        f"{name} is a zip archive of {len(members)} files ({', '.join(members[:5])}); unpack it, and give one of them"
-    )
+        [member] = [each for each in archive.namelist() if not each.endswith("/") and "/." not in f"/{each}"]
+        return archive.open(member)
+    except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
+        raise DamagedFileError(f"{name} is no zip archive of one file; unpack it, and give the file inside") from error
 
 
-def _buffered(file: IO[Any], name: str, encoding: str) -> io.BufferedReader:
+def _buffered(file: IO[Any], name: str, encoding: str = "utf8") -> io.BufferedReader:
     """Another file's bytes. Closing this one leaves that open."""
 
     def read(size: int) -> bytes:
         try:
             data = file.read(size)
-        except (DamagedFileError, MemoryError):
+        except (DamagedFileError, MemoryError, UnicodeError):
             raise
         except Exception as error:
             raise DamagedFileError(
-                f"{name} cannot be read to its end: it is cut off or damaged ({error}). Restore it from a copy"
+                f"{name} cannot be read to its end ({error}): it is cut off, damaged, or not compressed as its suffix "
+                "says. Restore it from a copy, or rename it"
             ) from error
         return data.encode(encoding) if isinstance(data, str) else data
 

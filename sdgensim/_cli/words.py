@@ -42,7 +42,7 @@ def explain(arguments: Namespace) -> Result:
         result["senses"] = list(map(asdict, found[word]))
     if model is not None and model.negative and word in wv.key_to_index:
         result["count"] = int(wv.get_vecattr(word, "count"))
-        if arguments.modes or arguments.json:
+        if arguments.modes:
             distribution = model.dim_distribution(word)
             result |= {"expected_dims": distribution.expected, "tail": distribution.tail}
             result["modes"] = [asdict(mode) for mode in model.dim_modes(word, min(arguments.topn, 5))]

@@ -13,7 +13,7 @@ from typing import IO, Any
 import fsspec
 
 from .._base.limits import MAX_TOKEN_BYTES
-from .._base.reading import START_BYTES, FunctionReader, is_packed, reading
+from .._base.reading import FunctionReader, is_packed, reading
 from .._text.files import LINE_BYTES, SPACE, Block, blocks_in
 from .._text.listing import list_files
 
@@ -48,8 +48,7 @@ def find(names: Sequence[str], options: dict[str, Any]) -> list[File]:
 def _describe(url: str, options: dict[str, Any]) -> File:
     system, path = fsspec.url_to_fs(url, **options)
     size = system.size(path) or 0  # a web server may not say
-    with closing(Stream(File(url, size, False, options))) as stream:
-        return File(url, size, not size or is_packed(stream.read(START_BYTES)), options)
+    return File(url, size, not size or is_packed(path), options)
 
 
 def checksum(file: File, start: int) -> int:
@@ -76,7 +75,7 @@ class Stream:
         if isinstance(self._text, io.BytesIO):  # memory:// gives all readers one object, and so one position
             self._text = io.BytesIO(self._text.getvalue())
         if file.whole:
-            self._text = stack.enter_context(reading(self._text, name=file.url))
+            self._text = stack.enter_context(reading(self._text, name=path))
 
     def read(self, size: int) -> bytes:
         data = self._text.read(size)

@@ -9,7 +9,8 @@ from collections.abc import Callable
 from itertools import groupby
 from typing import Any, NamedTuple
 
-from .._base.reading import START_BYTES, name_of, reading, refuse_utf16
+from .._base.reading import name_of, reading
+from .._text.files import decoded
 
 logger = logging.getLogger("sdgensim.keyedvectors")
 
@@ -101,12 +102,8 @@ def _table_of_analogies(source: Any, lines: dict[int, str]) -> list[tuple[str, l
 
 def _read_lines(source: Any, encoding: str) -> dict[int, str]:
     """By their numbers, without comments and lines that hold only separators."""
-    try:
-        with reading(source, encoding) as file:
-            text = file.read().decode(encoding).removeprefix("\ufeff")
-    except UnicodeDecodeError as error:
-        raise ValueError(f"{name_of(source)} is not in the encoding {encoding}; save it again as UTF-8") from error
-    refuse_utf16(text[:START_BYTES].encode(), name_of(source))
+    with reading(source, encoding) as file:
+        text = decoded(file.read(), name_of(source), encoding).removeprefix("\ufeff")
     lines = enumerate(re.split("\r\n|\r|\n", text), 1)
     return {number: line for number, line in lines if not re.match(r'[" ]*#|[\s,;|"]*$', line)}
 

@@ -3,6 +3,7 @@
 gensim's reader holds the whole table in memory, and never returns from a file that ends inside its vocabulary.
 """
 
+import io
 import mmap
 import re
 import shutil
@@ -12,7 +13,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from .._base.files import local_file
 from .._base.limits import MAX_NGRAM, MAX_VECTOR_SIZE
 from .._base.reading import name_of, reading
 
@@ -74,16 +74,13 @@ def read(source: Any, encoding: str) -> Table:
 
 
 def _mapped(source: Any) -> mmap.mmap:
-    if not hasattr(source, "read") and (path := local_file(source)) and path.is_file():
-        with path.open("rb") as file:
-            if file.read(len(MAGIC)) == MAGIC:
-                return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
-    with reading(source) as packed, tempfile.TemporaryFile() as copy:
-        if not packed.peek(len(MAGIC)).startswith(MAGIC):
+    with reading(source) as file, tempfile.TemporaryFile() as copy:
+        if not file.peek(len(MAGIC)).startswith(MAGIC):
             raise ValueError(
                 f"{name_of(source)} is not in the format of Facebook's fastText. For word2vec's text or binary format, "
                 "use load_word2vec_format; for fastText's first format, gensim's load_facebook_vectors"
             )
-        shutil.copyfileobj(packed, copy)
-        copy.flush()
-        return mmap.mmap(copy.fileno(), 0, access=mmap.ACCESS_READ)
+        if not (is_plain := isinstance(file.raw, io.FileIO) and file.seekable() and not file.tell()):
+            shutil.copyfileobj(file, copy)
+            copy.flush()
+        return mmap.mmap((file if is_plain else copy).fileno(), 0, access=mmap.ACCESS_READ)

@@ -58,8 +58,8 @@ def read(source: FilePath | IO[bytes], trusted: bool = False) -> Any:
         ) from None
     except (EOFError, pickle.UnpicklingError) as error:
         raise ValueError(
-            f"{source} is cut off, damaged or not written by save() ({error}). Restore it from a copy; "
-            "for word2vec's text or binary format, use load_word2vec_format"
+            f"{source} is cut off, damaged or not written by save() ({error}). Restore it from a copy, or "
+            "if it is compressed, give it that suffix; for word2vec's text or binary format, use load_word2vec_format"
         ) from error
 
 

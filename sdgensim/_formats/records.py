@@ -5,7 +5,6 @@ A record is a dict of plain containers, arrays and public classes. A store named
 `attributes`. A field or attribute that went to a side file is None, and `side_files` has that file's suffix.
 """
 
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -203,11 +202,6 @@ def _from_format_2(layout: Layout, record: Record) -> Record:
     return {**record, "coding": None} if layout is VECTORS else record
 
 
-def _from_format_3(layout: Layout, record: Record) -> Record:
-    """Format 3 had no `repetition`, `rare_counts` or `known_in_order`, for which the classes have defaults."""
-    return record
-
-
 def _from_format_4(layout: Layout, record: Record) -> Record:
     """In format 4 all rows had the same bits, and a model kept the `evidence` for growth that a run now measures."""
     record.pop("evidence", None)
@@ -226,7 +220,5 @@ def _from_format_5(layout: Layout, record: Record) -> Record:
     return record
 
 
-# For each earlier version, the step to the next.
-MIGRATIONS: dict[int, Callable[[Layout, Record], Record]] = dict(
-    enumerate([_from_format_1, _from_format_2, _from_format_3, _from_format_4, _from_format_5], start=1)
-)
+# For each earlier version, the step to the next. Format 3 only lacks attributes that have defaults.
+MIGRATIONS = {1: _from_format_1, 2: _from_format_2, 3: lambda _, record: record, 4: _from_format_4, 5: _from_format_5}

@@ -14,7 +14,7 @@ import numpy as np
 from numpy.typing import DTypeLike
 
 from .._base.limits import MAX_TOKEN_BYTES, MAX_VECTOR_SIZE
-from .._base.reading import name_of, reading
+from .._base.reading import NOT_TEXT, name_of, reading
 from .._store.contents import Contents
 from .._store.rows import BATCH_FLOATS, Rows
 from .._store.spooled import gathered
@@ -105,8 +105,6 @@ class VectorReader:
         text = self.file.read(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
         if text.startswith(facebook.MAGIC):
             raise facebook.wrong_reader(self.name)
-        if text.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)):
-            raise ValueError(f"{self.name} is UTF-16 text; save it again as UTF-8")
         first, second, *_ = *islice(_lines(text), 2), b"", b""
         self.width = _width_of(first)
         header = first if self.width else second  # or else the first line is a title
@@ -117,7 +115,8 @@ class VectorReader:
         if not self.width:
             raise ValueError(
                 f"{self.name} is not in word2vec's format: its first line ({first!r:.60}) is neither a header, with "
-                "the number of words and of dimensions, nor a key and its numbers, with spaces between them"
+                "the number of words and of dimensions, nor a key and its numbers, with spaces between them. "
+                + NOT_TEXT
             )
         if self.no_header is False:
             raise ValueError(

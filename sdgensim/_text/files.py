@@ -10,7 +10,7 @@ from typing import IO, NamedTuple
 import numpy as np
 
 from .._base.limits import MAX_TOKEN_BYTES
-from .._base.reading import reading, refuse_utf16
+from .._base.reading import NOT_TEXT, reading
 from .._base.types import FilePath
 from .reader import split_sentences
 
@@ -70,11 +70,9 @@ def blocks_in(
 ) -> Iterator[Block]:
     """`start` and the rest of an open file, to its last byte."""
     filled = 0
-    for number, text in enumerate(_cut(file, name, size, start)):
-        if not number:
-            refuse_utf16(text, name)
-        if not is_checked and not text.isascii():
-            _check_utf8(text, name)
+    for text in _cut(file, name, size, start):
+        if not is_checked and (b"\0" in text or not text.isascii()):
+            decoded(text, name)
         continued = filled > 0
         ends, n_tokens, filled = split_sentences(text, not literal, longest, filled)
         yield Block(text, ends, n_tokens, len(ends) + (filled > 0) - continued)
@@ -105,10 +103,13 @@ def _check_token_sizes(block: bytes, path: FilePath) -> None:
         start = tokens.end()
 
 
-def _check_utf8(text: bytes, path: FilePath) -> None:
+def decoded(text: bytes, name: FilePath, encoding: str = "UTF-8") -> str:
     try:
-        text.decode("utf-8")
+        result = text.decode(encoding)
     except UnicodeDecodeError as error:
         nearby = text[max(error.start - 20, 0) : error.end + 20]
-        error.reason = f"{path} is not UTF-8 text (near {nearby!r}); save it again as UTF-8"
+        error.reason = f"{name} is not {encoding} text, near {nearby!r}. {NOT_TEXT}"
         raise
+    if "\0" in result:
+        raise ValueError(f"{name} is not {encoding} text, since it has a NUL character. {NOT_TEXT}")
+    return result

@@ -10,7 +10,8 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
-from .._base.reading import reading, refuse_utf16
+from .._base.reading import NOT_TEXT, reading
+from .files import decoded
 
 SEPARATORS = "\t,;|"
 NO_SEPARATOR = "\x1f"  # for a single column; it is a control character, which no text has
@@ -48,7 +49,8 @@ def _kind_of(path: str) -> str:
         start = file.read(1 << 12)
     if start.startswith(b"PAR1") and b"\0" in start:
         return "parquet"
-    refuse_utf16(start, path)
+    if b"\0" in start:
+        decoded(start, path)
     if re.match(rb'(\xef\xbb\xbf)?\s*\[\s*\{\s*"', start):
         raise ValueError(f"{path} is one JSON array; save it as JSON Lines, with an object on each line")
     return "json" if re.match(rb'(\xef\xbb\xbf)?\s*\{\s*"[^"]*"\s*:', start) else "delimited"
@@ -60,7 +62,7 @@ def lines_of(path: str) -> Iterator[Iterator[str]]:
         try:
             yield io.TextIOWrapper(file, "utf-8-sig", newline="")
         except UnicodeDecodeError as error:
-            error.reason = f"{path} is not UTF-8 text; save it again as UTF-8"
+            error.reason = f"{path} is not UTF-8 text. {NOT_TEXT}"
             raise
 
 

@@ -7,6 +7,7 @@ import zipfile
 
 import pytest
 
+from sdgensim import SDKeyedVectors, SDWord2Vec
 from sdgensim._base.reading import reading
 
 TEXT = b"".join(b"line %i\n" % number for number in range(5000))
@@ -31,13 +32,15 @@ def read(source):
         return file.read()
 
 
-@pytest.mark.parametrize("pack", [bytes, gzip.compress, bz2.compress, lzma.compress, zipped])
-def test_the_content_decides_and_an_open_file_stays_open(tmp_path, pack):
-    for name in ("text", "text.gz", "text.XZ"):
-        (path := tmp_path / name).write_bytes(pack(TEXT))
-        with path.open("rb") as file, io.BytesIO(pack(TEXT)) as memory:
-            assert read(path) == read(file) == read(memory) == TEXT
-            assert (file.closed, memory.closed) == (False, False)
+PACKERS = {"gz": gzip.compress, "bz2": bz2.compress, "XZ": lzma.compress, "zip": zipped}
+
+
+@pytest.mark.parametrize("suffix", ["txt", *PACKERS])
+def test_the_suffix_decides_and_an_open_file_stays_open(tmp_path, suffix):
+    (path := tmp_path / f"text.{suffix}").write_bytes(PACKERS.get(suffix, bytes)(TEXT))
+    with path.open("rb") as file, io.BytesIO(TEXT) as memory:
+        assert read(path) == read(file) == read(memory) == TEXT
+        assert (file.closed, memory.closed) == (False, False)
 
 
 def test_files_that_already_unpack_or_decode(tmp_path):
@@ -47,19 +50,29 @@ def test_files_that_already_unpack_or_decode(tmp_path):
     assert read(io.StringIO("é" * 50_000)) == "é".encode() * 50_000
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress, zipped])
-@pytest.mark.parametrize("damage", [lambda data: data[:-200], lambda data: data[:300] + bytes(900) + data[1200:]])
-def test_damage_is_named(tmp_path, pack, damage):
-    (tmp_path / "corpus").write_bytes(damage(pack(TEXT)))
-    with pytest.raises(OSError, match=r"corpus (cannot be read to its end|is a zip archive that cannot)"):
-        read(tmp_path / "corpus")
+@pytest.mark.parametrize("suffix", PACKERS)
+@pytest.mark.parametrize("damage", [lambda data: data[:-200], lambda data: data[:300] + bytes(900), lambda _: TEXT])
+def test_damage_or_a_wrong_suffix_is_named(tmp_path, suffix, damage):
+    (path := tmp_path / f"corpus.{suffix}").write_bytes(damage(PACKERS[suffix](TEXT)))
+    with pytest.raises(OSError, match=r"as its suffix says|is no zip archive of one file"):
+        read(path)
 
 
 @pytest.mark.parametrize(
-    ("content", "cause"),
-    [(tarred(TEXT), "a tar archive"), (zipped(TEXT, "ab"), r"zip archive of 2 files \(a, b\)")],
-    ids=["tar", "zip"],
+    ("name", "content"),
+    [
+        ("no-suffix", gzip.compress(TEXT)),
+        ("a.tar.gz", tarred(TEXT)),
+        ("two.zip", zipped(TEXT, "ab")),
+        *((name, TEXT.decode().encode(name)) for name in ("utf-16", "utf-16-le")),
+        ("nul", TEXT + b"a\0word"),
+    ],
+    ids=range(6),
 )
-def test_an_archive_is_named_as_one(content, cause):
-    with pytest.raises(ValueError, match=cause):
-        read(io.BytesIO(content))
+def test_what_is_no_text_gets_its_likely_cause(tmp_path, name, content):
+    (path := tmp_path / name).write_bytes(content)
+    for use in (lambda: SDWord2Vec(corpus_file=path), lambda: SDKeyedVectors(2).evaluate_word_pairs(path)):
+        with pytest.raises(ValueError, match="unpack it"):
+            use()
+    with pytest.raises(ValueError, match="unpack it" if name != "nul" else "header"):
+        SDKeyedVectors.load_word2vec_format(path)
