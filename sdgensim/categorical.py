@@ -95,20 +95,7 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> SDCategoricalEncoder:
-        """Learn the values' vectors.
-
-        Parameters
-        ----------
-        X : data frame or 2-D array
-            Two or more categorical columns.
-        y : None
-            Not used.
-
-        Returns
-        -------
-        SDCategoricalEncoder
-            This one.
-        """
+        """Learn the values' vectors from a data frame or an array of two or more categorical columns."""
         if self.n_groups is not None:
             check(n_groups=self.n_groups)
         table = Table(X)
@@ -141,36 +128,14 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         return [column.lengths() for column in self._columns]
 
     def transform(self, X: Any) -> Any:
-        """Look up each cell's vector, or its group.
-
-        Parameters
-        ----------
-        X : data frame or 2-D array
-            With the columns that `fit` saw.
-
-        Returns
-        -------
-        numpy.ndarray or sparse matrix, of float32
-            The columns' vectors, side by side.
-        """
+        """The cells' vectors side by side, or their groups, as float32."""
         check_is_fitted(self)
         table = Table(X)
         validate_data(self, table.for_sklearn, reset=False, skip_check_array=True)
         return (columns.sparse_side_by_side if self.sparse_output else columns.side_by_side)(table, self._columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
-        """The names of the output columns.
-
-        Parameters
-        ----------
-        input_features : list of str, optional
-            The names of the input columns; by default those that `fit` saw.
-
-        Returns
-        -------
-        numpy.ndarray of str
-            `city_0`, `city_1` and so on for a column `city`; with `n_groups`, `city_group`.
-        """
+        """`city_0`, `city_1` and so on for a column `city`; with `n_groups`, `city_group`."""
         names = OneToOneFeatureMixin.get_feature_names_out(self, input_features)
         if self._columns[0].groups is not None:
             return np.array([f"{name}_group" for name in names], object)

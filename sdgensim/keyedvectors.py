@@ -151,20 +151,7 @@ class SDKeyedVectors(KeyedVectors):
     # Look-ups.
 
     def get_index(self, key: Any, default: int | None = None) -> int:
-        """The key's row. An integer stands for a row only if the keys are neither integers nor ids such as "11".
-
-        Parameters
-        ----------
-        key : str or int
-            The key to find.
-        default : int, optional
-            The result for an unknown key, which otherwise raises `KeyError`.
-
-        Returns
-        -------
-        int
-            Its place in `index_to_key`.
-        """
+        """The key's row. An integer stands for a row only if the keys are neither integers nor ids such as "11"."""
         if (index := self.key_to_index.get(key)) is not None:
             return index
         if self._has_integer_keys:
@@ -259,19 +246,7 @@ class SDKeyedVectors(KeyedVectors):
     def add_vectors(
         self, keys: Any, weights: ArrayLike, extras: dict[str, Any] | None = None, replace: bool = False
     ) -> None:
-        """Add keys with their vectors, each stored up to its last non-zero entry.
-
-        Parameters
-        ----------
-        keys : list of keys
-            The keys to add.
-        weights : array of shape (len(keys), vector_size)
-            Their vectors.
-        extras : dict, optional
-            From an attribute's name to one value for each key.
-        replace : bool
-            Overwrite the vectors of known keys, which otherwise stay.
-        """
+        """Add keys with their vectors, as in gensim. Each is stored up to its last non-zero entry."""
         if isinstance(keys, KEY_TYPES):
             keys, weights = [keys], np.reshape(weights, (1, -1))
         if not (keys := list(keys)):
@@ -434,20 +409,7 @@ class SDKeyedVectors(KeyedVectors):
         topn: int | None = 10,
         restrict_vocab: int | None = None,
     ) -> Any:
-        """Solve an analogy by Levy and Goldberg's 3CosMul.
-
-        Parameters
-        ----------
-        positive, negative, topn
-            As in gensim.
-        restrict_vocab : int, optional
-            Search only this many of the first keys.
-
-        Returns
-        -------
-        list of (key, float)
-            The nearest keys with their scores, the best first. With `topn=None`, an array of all scores.
-        """
+        """Solve an analogy by Levy and Goldberg's 3CosMul, as in gensim."""
         if topn is not None and topn < 1:
             return []
         near, far, searched = (
@@ -597,23 +559,7 @@ class SDKeyedVectors(KeyedVectors):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        """Compare the cosines of pairs of words with people's ratings.
-
-        The rating is the first column of numbers after the two words. Other separators than `delimiter`, headers, an
-        index and further columns are recognised, and lines that do not fit are logged.
-
-        Parameters
-        ----------
-        pairs : str, os.PathLike or file
-            Two words and a rating on each line.
-        delimiter, encoding, restrict_vocab, case_insensitive, dummy4unknown
-            As in gensim.
-
-        Returns
-        -------
-        (pearson, spearman, float)
-            The two correlations, each with its p-value, and the percentage of pairs with an unknown word.
-        """
+        """Correlate cosines with people's ratings, as in gensim, from a file in any of the usual layouts."""
         spellings = scores.Spellings(self.index_to_key[:restrict_vocab], case_insensitive)
         result = scores.correlations(self.similarity, spellings, pairs, delimiter, encoding, dummy4unknown)
         self.log_evaluate_word_pairs(*result, pairs)
@@ -1014,15 +960,7 @@ class SDKeyedVectors(KeyedVectors):
         append: bool = False,
         sort_attr: str = "count",
     ) -> None:
-        """Write the padded vectors in word2vec's text or binary format.
-
-        Parameters
-        ----------
-        fname : str or os.PathLike
-            Where to write.
-        fvocab, binary, total_vec, write_header, prefix, append, sort_attr
-            As in gensim.
-        """
+        """Write the padded vectors in word2vec's text or binary format, as in gensim."""
         self._warn_of_lost_ngrams("word2vec's format")
         contents = self._contents().selected(np.fromiter(sorted(self.key_to_index.values()), np.intp))
         word2vec.write(fname, fvocab, contents, binary, total_vec, write_header, prefix, append, sort_attr)
@@ -1079,17 +1017,7 @@ class SDKeyedVectors(KeyedVectors):
         encoding: str = "utf8",
         unicode_errors: str = "strict",
     ) -> None:
-        """Take the vectors of the keys that we have from a file in word2vec's format.
-
-        Parameters
-        ----------
-        fname : str, os.PathLike or file
-            The file.
-        lockf : float
-            Those keys' `vectors_lockf`: 0 keeps training from changing them.
-        binary, encoding, unicode_errors
-            As in gensim.
-        """
+        """Take our keys' vectors from a file in word2vec's format, and give them that lock, as in gensim."""
         numbers = self.key_to_index
         if self._has_integer_keys:  # the file has their decimal spellings
             numbers = {str(key): index for key, index in numbers.items()} | numbers

@@ -84,56 +84,19 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         self.random_state = random_state
 
     def fit(self, X: Any, y: Any = None) -> SDTextVectorizer:
-        """Learn the word vectors.
-
-        Parameters
-        ----------
-        X : iterable of str, or of lists of tokens
-            The texts.
-        y : None
-            Not used.
-
-        Returns
-        -------
-        SDTextVectorizer
-            This one.
-        """
+        """Learn the word vectors from strings, or from lists of tokens."""
         texts = checked_texts(X)
         self.vectors_ = self._trained_on(texts) if self.vectors is None else _as_ours(self.vectors)
         return self
 
     def transform(self, X: Any) -> np.ndarray:
-        """The texts' vectors.
-
-        Parameters
-        ----------
-        X : iterable of str, or of lists of tokens
-            The texts.
-
-        Returns
-        -------
-        numpy.ndarray of float32, of shape (number of texts, number of features)
-            As from `SDKeyedVectors.encode`.
-        """
+        """The texts' vectors, as from `SDKeyedVectors.encode`."""
         if not hasattr(self, "vectors_"):
             raise NotFittedError("this SDTextVectorizer is not fitted yet; call fit() first")
         return self._encode(checked_texts(X))
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """Learn the word vectors, and give the texts theirs.
-
-        Parameters
-        ----------
-        X : iterable of str, or of lists of tokens
-            The texts, which may come from a generator.
-        y : None
-            Not used.
-
-        Returns
-        -------
-        numpy.ndarray
-            As from `transform`.
-        """
+        """Both, from texts that may come from a generator."""
         texts = list(checked_texts(X))
         self.fit(texts)
         return self._encode(texts)  # scikit-learn would give the result of `transform` a new index

@@ -519,22 +519,7 @@ class SDWord2Vec(Word2Vec):
         queue_factor: int = 2,
         report_delay: float = 1,
     ) -> np.ndarray:
-        """The log-probability of sentences. It needs a model trained with `hs=1`.
-
-        Parameters
-        ----------
-        sentences : iterable of lists of keys
-            The sentences to score.
-        total_sentences : int
-            Only this many of the first are scored.
-        chunksize, queue_factor, report_delay
-            As in gensim.
-
-        Returns
-        -------
-        numpy.ndarray
-            A log-probability for each sentence.
-        """
+        """The log-probability of each sentence, as in gensim. It needs a model trained with `hs=1`."""
         check(total_sentences=total_sentences, chunksize=chunksize, queue_factor=queue_factor)
         if not self.hs or not self.wv.key_to_index:
             raise RuntimeError("score() needs a model trained with hs=1")
@@ -544,20 +529,7 @@ class SDWord2Vec(Word2Vec):
         return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
-        """The likeliest centre words for a context, by gensim's softmax of inner products.
-
-        Parameters
-        ----------
-        context_words_list : list of keys
-            The context. Unknown words are left out.
-        topn : int
-            How many words to return.
-
-        Returns
-        -------
-        list of (key, float), or None
-            The words with their probabilities, or None if no word of the context is known.
-        """
+        """The likeliest centre words for a context, by gensim's softmax of inner products."""
         state.follow_keys(self)
         contexts = self._weights.contexts
         if not self.negative or contexts is None:
@@ -627,13 +599,7 @@ class SDWord2Vec(Word2Vec):
         return store
 
     def reset_from(self, other_model: Word2Vec) -> None:
-        """Take a copy of another model's vocabulary, with fresh weights.
-
-        Parameters
-        ----------
-        other_model : Word2Vec
-            Ours or gensim's.
-        """
+        """Take a copy of another model's vocabulary, ours or gensim's, with fresh weights."""
         keys, expandos = other_model.wv.index_to_key, other_model.wv.expandos
         self.wv = self._new_vectors(width := self._weights.max_length or self.initial_size)
         self.wv._take(Contents(keys, RaggedRows.zeros(0, 0), width, expandos))
@@ -645,22 +611,7 @@ class SDWord2Vec(Word2Vec):
         self.init_weights()
 
     def estimate_memory(self, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
-        """Bytes for the vocabulary and each set of vectors, at their present mean length.
-
-        Before training that is `initial_size`, so the figure is a floor: rows grow.
-
-        Parameters
-        ----------
-        vocab_size : int, optional
-            The number of words; by default, the present one.
-        report : dict, optional
-            Entries to include in the result.
-
-        Returns
-        -------
-        dict
-            Bytes for each part, and their `total`.
-        """
+        """Bytes for each part, as in gensim, at the present mean length. Before training that is a floor."""
         weights, n_words = self._weights, vocab_size or len(self.wv)
         report = dict(report or {}, vocab=n_words * (700 if self.hs else 500))  # gensim's figures for its tables
         stores = {"vectors": getattr(self.wv, "_store", None), "syn1": weights.nodes, "syn1neg": weights.contexts}
