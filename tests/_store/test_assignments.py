@@ -16,6 +16,7 @@ from sdgensim import SDFastText, SDKeyedVectors
 
 TEXT = topical(2, n_words=12, n_sentences=8)
 MODEL = SDFastText(TEXT, hs=1, min_count=1, sample=0, epochs=1, initial_size=20, max_n=3, workers=1)
+REFUSALS = ValueError, TypeError, LookupError, AttributeError, RuntimeError, ArithmeticError
 OWNERS = {"model": lambda model: model, "wv": lambda model: model.wv, "ngrams": lambda model: model.wv.ngrams}
 
 
@@ -47,7 +48,7 @@ def changes(value):
     return [0, 1, 3, -1, 1.5, 3000, np.nan, np.ones(len(MODEL.wv)), twins([3, 5])[0], twins([3, 5])[1]]
 
 
-def use(model, path):
+def use(model, path, refusals=REFUSALS):
     """Each of these may refuse. One that answers must be right."""
     wv = model.wv
     for name, step in {
@@ -65,14 +66,18 @@ def use(model, path):
         "update": lambda: model.build_vocab([["w99", "w1"]], update=True) or train_more(model, TEXT),
     }.items():
         is_right = True
-        with suppress(Exception):
+        with suppress(*refusals):
             is_right = step()
         assert is_right, name
     try:
         wv.save_safetensors(path)
-    except Exception:
+    except refusals:
         return
     assert SDKeyedVectors.load(path).vector_size == wv.vector_size
+
+
+def test_every_step_succeeds_on_an_untouched_model(tmp_path):
+    use(copy.deepcopy(MODEL), tmp_path / "vectors.safetensors", refusals=())
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -87,7 +92,7 @@ def test_no_assignment_crashes_or_gives_a_wrong_answer(owner, name, tmp_path, re
     @given(st.sampled_from(range(len(values))[::-1]))
     def assign(choice):
         model = copy.deepcopy(MODEL)
-        with suppress(Exception):
+        with suppress(*REFUSALS):
             setattr(OWNERS[owner](model), name, copy.deepcopy(values[choice]))
         if name != "norms":  # as in gensim, searches divide by whatever is there
             use(model, tmp_path / "vectors.safetensors")

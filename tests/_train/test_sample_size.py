@@ -71,7 +71,7 @@ def test_a_small_update_leaves_the_width_alone(sg, counted):
             model.build_vocab(text[-2:], update=True)
         model.train(text[-2:], total_examples=model.corpus_count, epochs=5)
     assert model.vector_size == width
-    assert model.wv.lengths[: len(lengths)].mean() == pytest.approx(lengths.mean(), rel=0.03)
+    assert model.wv.lengths[: len(lengths)].mean() == pytest.approx(lengths.mean(), rel=0.01)
     assert "untrained_count" not in model.wv.expandos
 
 

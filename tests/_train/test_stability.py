@@ -29,7 +29,7 @@ HARSH = {"shrink_windows": False, "sample": 0, "window": 20, "alpha": 0.05, "epo
 @pytest.mark.parametrize("changed", [{}, {"window": 200}, {"negative": 50}, {"alpha": 0.25}], ids=str)
 def test_sessions_that_repeat_an_item_teach_its_kind(step, architecture, changed):
     wv = SDWord2Vec(list(sessions()), **HARSH | changed | STEPS[step] | ARCHITECTURES[architecture]).wv
-    floor = 0.4 if step == "tree" else 0.7  # chance is 0.1; under a tree, gensim's CBOW has 0.2 to 0.75
+    floor = 0.4 if step == "tree" else 0.8  # chance is 0.1; under a tree, gensim's CBOW has 0.2 to 0.75
     assert np.mean([wv.most_similar(key)[0][0][-1] == key[-1] for key in wv.index_to_key]) > floor
 
 

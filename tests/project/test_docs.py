@@ -34,6 +34,7 @@ PAGES = [
     if re.search("```(python|sh)", page.read_text("utf-8"))
 ]
 EXAMPLE = re.compile(r"```(python|sh)\n(.*?)```(?:\n\n```text\n(.*?)```)?", re.DOTALL)  # and what it prints
+TOLERANCE = 0.2
 PUBLIC = [*sdgensim.__all__, "SDCategoricalEncoder", "SDTextVectorizer"]
 
 
@@ -58,8 +59,44 @@ def run_command(words, cleanup):
             assert words[:2] == ["pip", "install"]
 
 
-def words_of(output):
-    return set(re.findall("[a-z]+", output.lower()))
+def tokens_of(output):
+    return re.findall(r"\d[\d,]*\.?\d*|[^\W\d][\w']*", output)
+
+
+def is_like(printed, shown):
+    """Another processor rounds otherwise, which changes neighbours and scores, but little else.
+
+    So the last lines printed must be as many as are shown. Each has as many numbers, each within `TOLERANCE` of its
+    own or .05, and a number of words that is as near. Half of all the words that are shown must be among them.
+    """
+    lines = shown.splitlines()
+    ours = printed.splitlines()[-len(lines) :]
+    for pair in zip(ours, lines, strict=False):
+        found, wanted = (
+            [float(each.replace(",", "")) for each in tokens_of(line) if each[0].isdigit()] for line in pair
+        )
+        sizes = [len(tokens_of(line)) for line in pair]
+        if found != pytest.approx(wanted, rel=TOLERANCE, abs=0.05) or sizes[0] != pytest.approx(
+            sizes[1], rel=TOLERANCE
+        ):
+            return False
+    words = {each for each in tokens_of(shown) if not each[0].isdigit()}
+    return len(ours) == len(lines) and 2 * len(words & set(tokens_of(printed))) >= len(words)
+
+
+@pytest.mark.parametrize(
+    ("printed", "passes"),
+    [
+        ("['dead', 'wounded', 'hurt']\n1,750 words, 0.52", True),
+        ("[]\n1750 words, 0.5", False),
+        ("['wounded', 'shot', 'dead']\n0 words, 0.5", False),
+        ("['wounded', 'shot', 'dead']\n1750 words, 0.9", False),
+        ("['a', 'b', 'c']\n1750 words, 0.5", False),
+        ("1750 words, 0.5", False),
+    ],
+)
+def test_the_check_of_an_output_can_fail(printed, passes):
+    assert is_like(printed, "['wounded', 'shot', 'dead']\n1750 words, 0.5\n") == passes
 
 
 @pytest.mark.slow
@@ -77,8 +114,8 @@ def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path, m
             with ExitStack() as cleanup:
                 for line in code.splitlines():
                     run_command(shlex.split(line, comments=True), cleanup)
-        # Another processor rounds otherwise, so some numbers and neighbours may differ.
-        assert len(words_of(shown) & words_of(capsys.readouterr().out)) >= len(words_of(shown)) / 2, code
+        printed = capsys.readouterr().out
+        assert not shown or is_like(printed, shown), f"{code}printed:\n{printed}"
     pyplot.close("all")
 
 
