@@ -8,7 +8,7 @@ NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
 FOR_TESTS := $(VENV)/.installed $(VENV)/.installed-test
 FOR_DEV := $(VENV)/.installed $(VENV)/.installed-dev
 
-.PHONY: demo test test-slow lint asan docs check-packages check-pythons check-arm64 wheels clean
+.PHONY: demo test test-slow lint asan docs check-packages check-pythons check-arm64 check-macos wheels clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
@@ -53,7 +53,7 @@ asan: $(FOR_DEV)
 docs: $(FOR_DEV)
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs
 
-check-packages check-pythons check-arm64 wheels: $(FOR_DEV)
+check-packages check-pythons check-arm64 check-macos wheels: $(FOR_DEV)
 	.ci/$@ $(BIN)/python
 
 clean:

@@ -19,6 +19,7 @@ from ._adapter import saving
 from ._adapter.corpora import source_of
 from ._adapter.vectors import contents_of_gensims, reorder_locks, to_gensims
 from ._base.files import is_mapped
+from ._base.frequencies import falling_counts
 from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
 from ._base.threads import n_processors
@@ -32,7 +33,7 @@ from ._search import grouping, neighbours, queries
 from ._search.lookup import Lookup, normalized
 from ._senses.induction import induce
 from ._shrink import compression, quantization, shrinking
-from ._store.contents import Contents, Subwords, falling_counts
+from ._store.contents import Contents, Subwords
 from ._store.keys import KeyList, check_keys, has_digit_keys, has_integers
 from ._store.ngrams import NgramState, mean_of, plus_means
 from ._store.ragged import RaggedRows, significant_lengths
@@ -40,7 +41,7 @@ from ._store.rows import read_only
 from ._store.store import Store
 from ._store.view import View, checked_matrix, resized
 from ._text.corpus import KeyTypeError, check_corpus, check_key_types
-from ._text.ngrams import NgramIndex, ngrams_of, worth_adding
+from ._text.ngrams import NgramIndex, each_ngram, worth_adding
 from .senses import WordSenses
 
 logger = logging.getLogger(__name__)
@@ -620,7 +621,7 @@ class SDKeyedVectors(KeyedVectors):
         """
         encoder = self._text_encoder()
         self._warn_of_lost_ngrams("model2vec")
-        model2vec.write(folder, encoder.lexicon, encoder.pooling.whitened_terms(encoder.view.rows))
+        model2vec.write(folder, encoder.lexicon, encoder.pooling.whitened_terms(encoder.view.rows), self.vector_size)
 
     def induce_senses(
         self,
@@ -670,7 +671,9 @@ class SDKeyedVectors(KeyedVectors):
         view, counts = self._store.consistent_view(), self.expandos.get("count", np.zeros(0))
         if self._encoder is None or not self._encoder.is_current(view, self.key_to_index, counts):
             self._check_keys(complete=True)
-            self._encoder = TextEncoder(view, self.key_to_index, counts, is_copy=view is not self._store.view)
+            used = min(max(1, *(table._store.rows.longest for table in self._tables())), view.width)
+            is_copy = view is not self._store.view
+            self._encoder = TextEncoder(view, self.index_to_key, self.key_to_index, counts, used, is_copy)
         return self._encoder
 
     # Copies.
@@ -1207,7 +1210,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     def _vector_from_ngrams(self, word: str) -> np.ndarray | None:
         numbers = self.ngrams.key_to_index
-        rows = [numbers[ngram] for ngram in ngrams_of(word, self._ngram_sizes()) if ngram in numbers]
+        rows = list(dict.fromkeys(numbers[each] for each in each_ngram(word, self._ngram_sizes()) if each in numbers))
         return mean_of(self.ngrams._store.view, np.array(rows, np.int64), self.vector_size) if rows else None
 
     def _warn_of_lost_ngrams(self, target: str) -> None:

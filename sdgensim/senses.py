@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from html import escape
 from typing import Any, ClassVar
 
@@ -17,7 +17,7 @@ from ._base.types import FilePath
 from ._search.lookup import normalized
 from ._search.neighbours import highest
 from ._senses import files
-from ._senses.inventory import ContextSpace, Inventory
+from ._senses.inventory import ContextSpace, Inventory, in_pieces
 from ._store.contents import Contents
 from ._store.ragged import RaggedRows
 from ._store.view import View
@@ -166,7 +166,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         numpy.ndarray of int
             For each token, its sense's place in `senses[token]`, or -1 for an unknown word.
         """
-        return self._inventory.disambiguated(self._view, self._rows_of(tokens))
+        return in_pieces(partial(self._inventory.disambiguated, self._view), self._rows_of(tokens))
 
     def in_context(self, tokens: Iterable[Any]) -> np.ndarray:
         """A vector for each token of a sentence: its word's, moved towards the senses that its context suggests.
@@ -181,7 +181,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         numpy.ndarray of float32, of shape (len(tokens), vector_size)
             With zeros for an unknown word.
         """
-        return self._inventory.in_context(self._view, self._rows_of(tokens))
+        return in_pieces(partial(self._inventory.in_context, self._view), self._rows_of(tokens))
 
     def save(self, path: FilePath, *, examples: bool = False) -> None:
         """Write the senses and the word vectors to one safetensors file, which holds no pickle.

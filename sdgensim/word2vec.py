@@ -114,7 +114,7 @@ class SDWord2Vec(Word2Vec):
     history: list[dict[str, Any]]
     repetition = 1.0
     _layout = records.MODEL
-    _vectors_type: type = SDKeyedVectors
+    _vectors_type: type[SDKeyedVectors] = SDKeyedVectors
     _rare_counts: np.ndarray | None = None
 
     def __init__(

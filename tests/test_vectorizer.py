@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from corpora import FIXTURES, LEE, topical
+from gensim.models.doc2vec import TaggedDocument
 from sklearn.base import clone
 from sklearn.compose import make_column_transformer
 from sklearn.exceptions import NotFittedError
@@ -75,3 +76,9 @@ def test_features_keep_the_index_of_a_reordered_frame(column):
     features.set_output(transform="pandas")
     assert features.fit_transform(frame).equals(features.transform(frame))
     assert features.transform(frame).index.equals(frame.index)
+
+
+def test_tagged_documents_and_bytes_are_texts():
+    expected = SDTextVectorizer(epochs=1).fit_transform(LEE[:9])
+    for texts in ([TaggedDocument(words, [7]) for words in LEE[:9]], [" ".join(words).encode() for words in LEE[:9]]):
+        assert np.array_equal(SDTextVectorizer(epochs=1).fit_transform(texts), expected)

@@ -41,7 +41,7 @@ def with_hashed_ngrams(model: Any) -> FastText:
     table /= np.maximum(np.bincount(buckets, minlength=bucket), 1).astype(np.float32)[:, None]
 
     # There a word is the mean of its own row and its buckets, so its own row makes up the difference.
-    members = bucket_members(wv.index_to_key, *sizes, bucket)
+    members = bucket_members([key.encode() for key in wv.index_to_key], *sizes, bucket)
     own = wv._store.snapshot().padded(width) * (np.diff(members.indptr)[:, None] + 1) - members @ table
 
     same = {name: getattr(model, name) for name in ("sg", "window", "min_count", "epochs", "negative")}

@@ -1,8 +1,10 @@
 """Where a path leads, and opening it to write."""
 
 import gzip
+import io
 import os
 import re
+import tempfile
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
@@ -58,7 +60,26 @@ def compressing(file: IO[bytes], name: str, mode: str = "wb") -> Any:
     try:
         return compression_wrapper(file, mode, suffix)
     except (ImportError, ValueError) as error:
-        raise ImportError(f"there is no codec for {name}; install 'smart_open[{suffix[1:]}]', or use .gz") from error
+        raise ImportError(
+            f"{name} has no codec for {suffix}; install 'smart_open[{suffix[1:]}]', or use .gz"
+        ) from error
+
+
+class _Scratch(io.FileIO):
+    def write(self, data: Any) -> int:
+        try:
+            return super().write(data)
+        except OSError as error:
+            place = tempfile.gettempdir()
+            raise OSError(
+                f"a temporary file has no room in {place} ({error.strerror}); set TMPDIR to another"
+            ) from error
+
+
+def temporary_file() -> io.BufferedRandom:
+    """With no name. If it cannot grow, the error says where it lies."""
+    with tempfile.TemporaryFile() as file:
+        return io.BufferedRandom(_Scratch(os.dup(file.fileno()), "r+"))
 
 
 def is_mapped(mmap: Any) -> bool:

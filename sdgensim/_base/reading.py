@@ -33,6 +33,7 @@ def reading(source: Any, encoding: str = "utf8", name: str | None = None) -> Ite
             file = stack.enter_context(
                 _only_member(file, name) if is_zip else compressing(_buffered(file, name), name, "rb")
             )
+            file = _buffered(file, name)
         yield file if type(file) is io.BufferedReader else _buffered(file, name, encoding)
 
 

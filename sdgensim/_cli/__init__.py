@@ -4,6 +4,7 @@ import io
 import json
 import os
 import re
+import shlex
 import sys
 import warnings
 from argparse import Namespace
@@ -16,7 +17,7 @@ from .._base.files import descriptor
 from .._base.printing import printable
 from .arguments import build_parser, flag_of
 
-EXPECTED_ERRORS = OSError, ValueError, TypeError, RuntimeError, ArithmeticError, ImportError, EOFError, MemoryError
+BAD_INPUT = OSError, ValueError, TypeError, KeyError, RuntimeError, ArithmeticError, ImportError, EOFError, MemoryError
 
 
 def main(argv: Sequence[str] | None = None) -> int:
@@ -31,7 +32,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         _show("sdgensim: interrupted", sys.stderr)
         return 130
-    except EXPECTED_ERRORS as error:
+    except BAD_INPUT as error:
         _show(f"sdgensim: error: {_with_flags(error, arguments)}", sys.stderr)
         return 1
     for warning in caught:
@@ -57,13 +58,15 @@ def _with_flags(error: Exception | str, arguments: Namespace) -> str:
     """The message on one line, with this command's flags in place of the library's arguments."""
 
     def flag(match: re.Match[str]) -> str:
-        name, value = match.groups()
-        return (
-            " ".join(filter(None, [flag_of(name), "" if value == "True" else value])) if name in arguments else match[0]
-        )
+        name, value = match[1], match[2] if match[3] is None else match[3]
+        if name.removeprefix("no_") not in arguments and f"model_{name}" not in arguments:
+            return match[0]
+        return flag_of(name) if value in (None, "True") else f"{flag_of(name)} {shlex.quote(value)}"
 
-    message = error.reason if isinstance(error, UnicodeDecodeError) else str(error) or type(error).__name__
-    return re.sub(r"`(\w+)(?:='?(\w+)'?)?`", flag, " ".join(message.split()))
+    if isinstance(error, UnicodeDecodeError):  # only a model's keys raise it with a remedy
+        error = error.reason.replace("`encoding`", "`model_encoding`" if "encoding" in arguments else "`encoding`")
+    message = str(error.args[0] if type(error) is KeyError else error) or type(error).__name__
+    return re.sub(r"`(\w+)(?:=(\w+)|='([^'`]*)')?`", flag, " ".join(message.split()))
 
 
 def _plain(key: Any) -> Any:

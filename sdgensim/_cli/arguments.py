@@ -70,24 +70,36 @@ def build_parser() -> Parser:
         sub.set_defaults(run=run, describe=getattr(reports, name))
         return sub
 
-    def add_model(sub: Any) -> None:
+    def add_model(sub: Any, *, has_texts: bool = False) -> None:
         sub.add_argument("model", type=path, help=MODEL_HELP)
-        add_decoding(sub)
+        add_decoding(sub, has_texts=has_texts)
 
-    def add_decoding(sub: Any) -> None:
+    def add_decoding(sub: Any, *, has_texts: bool = False) -> None:
         sub.add_argument(
-            "--encoding", type=encoding, default="utf8", help="the encoding of the keys in word2vec's format"
-        )
+            "--model-encoding", *["--encoding"] * (not has_texts), type=encoding, default="utf8", metavar="NAME",
+            help="the encoding of the keys in word2vec's or Facebook's format",
+        )  # fmt: skip
         sub.add_argument(
             "--unicode-errors", choices=["strict", "replace", "ignore"], default="strict",
             help="what to do with a key that is not in that encoding",
         )  # fmt: skip
+        sub.add_argument(
+            "--counts", type=path, metavar="FILE", help="a key and its count a line, if the model has none"
+        )
 
     def add_columns(sub: Any) -> None:
-        sub.add_argument(
+        group = sub.add_argument_group("tables and encodings")
+        group.add_argument(
             "--column", action="append", metavar="NAME",
             help="read this column of a CSV, TSV, JSON Lines or Parquet file; give it again to join several",
         )  # fmt: skip
+        group.add_argument(
+            "--separator", type=separator, metavar="CHARACTER",
+            help="between a row's cells; without --column, each cell is a token, as in a basket",
+        )  # fmt: skip
+        group.add_argument("--header", type=positive, metavar="LINE", help="the line with the columns' names, from 1")
+        group.add_argument("--quotes", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells")
+        group.add_argument("--encoding", type=encoding, default="UTF-8", metavar="NAME", help="that of the texts")
 
     def add_corpus(sub: Any) -> None:
         sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, a sentence a line")
@@ -124,7 +136,7 @@ def build_parser() -> Parser:
             flag_of(name), help=f"{summary} (default: {bool(default) if kind is bool else default})", **form
         )
     train.set_defaults(settings=[*SETTINGS, *SUBWORD_SETTINGS], subword_settings=list(SUBWORD_SETTINGS))
-    train.set_defaults(encoding="utf8", unicode_errors="strict")
+    train.set_defaults(model_encoding="utf8", unicode_errors="strict", counts=None)
 
     compare = command(
         updates.compare, "show what has changed between two models", "compare last-week.model today.model"
@@ -145,7 +157,7 @@ def build_parser() -> Parser:
     )  # fmt: skip
 
     senses = command(words.senses, "learn each word's senses", "senses corpus.model corpus.txt -o senses.safetensors")
-    add_model(senses)
+    add_model(senses, has_texts=True)
     add_corpus(senses)
     senses.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
     threshold = inspect.signature(SDKeyedVectors.induce_senses).parameters["threshold"].default
@@ -179,7 +191,7 @@ def build_parser() -> Parser:
     embed = command(
         texts.embed, "give each text a vector", "embed corpus.model news.csv --column text -o news.safetensors"
     )
-    add_model(embed)
+    add_model(embed, has_texts=True)
     embed.add_argument("texts", type=location, help=f"{TEXTS_HELP}; without --column, a text a line")
     embed.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
     add_columns(embed)
@@ -235,6 +247,12 @@ def positive(text: str) -> int:
     if int(text) < 1:
         raise ValueError
     return int(text)
+
+
+def separator(text: str) -> str:
+    if len(text := {"tab": "\t", "\\t": "\t"}.get(text, text)) != 1:
+        raise ValueError
+    return text
 
 
 def size(text: str) -> float:

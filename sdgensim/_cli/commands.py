@@ -1,5 +1,6 @@
 """What each command does. Each returns its result as plain data."""
 
+import codecs
 import glob
 import time
 from argparse import Namespace
@@ -15,7 +16,7 @@ from .._base.progress import is_terminal
 from .._encode.presets import VECTOR_SIZE, document_settings
 from .._text.listing import files_at
 from .inputs import Result, check_output, corpus_of, given, load
-from .summaries import sizes_of
+from .summaries import has_frequencies, sizes_of
 from .updates import update
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
@@ -38,10 +39,13 @@ def train(arguments: Namespace) -> Result:
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
     if arguments.checkpoint and not arguments.scheduler:
         raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
-    if arguments.scheduler and (arguments.raw or arguments.column or arguments.for_texts):
+    if arguments.scheduler and (arguments.raw or arguments.column or arguments.for_texts or arguments.separator):
         raise ValueError(
-            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column and --for-texts"
+            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column, --separator "
+            "and --for-texts"
         )
+    if arguments.scheduler and (arguments.header or codecs.lookup(arguments.encoding).name != "utf-8"):
+        raise ValueError("a cluster reads whole files of UTF-8; convert them, and leave out --encoding and --header")
     kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()
     corpus = None if arguments.scheduler else corpus_of(paths, arguments)
     settings["sg"] = int(arguments.sg or arguments.for_texts)
@@ -70,15 +74,18 @@ def train(arguments: Namespace) -> Result:
 
 def evaluate(arguments: Namespace) -> Result:
     wv, model = load(arguments)
+    if arguments.counts:
+        wv.sort_by_descending_frequency()
+    n_paired, n_asked = (300_000, 30_000) if has_frequencies(wv) else (len(wv), len(wv))  # the commonest, or all
     result: Result = {"pairs": []}
     for path in arguments.pairs or DEFAULT_PAIRS:
-        pearson, spearman, unknown = wv.evaluate_word_pairs(path)
+        pearson, spearman, unknown = wv.evaluate_word_pairs(path, restrict_vocab=n_paired)
         scores = {"spearman": float(spearman[0]), "pearson": float(pearson[0]), "unknown_percent": unknown}
         if model is not None and model.negative and not model.min_gain:  # as `from_paper` leaves it
             scores["paper_spearman"] = float(model.evaluate_as_paper(path)[1][0])
         result["pairs"].append({"file": path.name, **scores})
     if arguments.analogies:
-        accuracy, sections = wv.evaluate_word_analogies(arguments.analogies, restrict_vocab=30_000)
+        accuracy, sections = wv.evaluate_word_analogies(arguments.analogies, restrict_vocab=n_asked)
         asked = len(sections[-1]["correct"]) + len(sections[-1]["incorrect"])
         result["analogies"] = {"file": arguments.analogies.name, "accuracy": accuracy, "questions": asked}
     return result

@@ -7,15 +7,18 @@ from collections.abc import Iterable
 from pathlib import Path
 from typing import Any
 
+import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed, local_file
 from .._base.reading import reading
 from .._encode import model2vec
-from .._formats import facebook
+from .._encode.lexicon import tagged_keys
+from .._formats import facebook, word2vec
 from .._formats.atomic import check_name, check_writable
 from .._formats.tensors import check_uncompressed, is_safetensors
+from .._text.delimited import Dialect
 from .._text.documents import Documents, refuse_tables
 from .._text.files import TextFiles
 from .._text.raw import RawText, normalised
@@ -50,10 +53,17 @@ def check_output(path: Path, inputs: list[Any], *, tensors: bool = False) -> Non
     check_writable(path)
 
 
+def documents_of(paths: list[str], arguments: Namespace, id_column: str | None = None, raw: bool = True) -> Documents:
+    dialect = Dialect(*(getattr(arguments, name) for name in Dialect._fields))
+    if not arguments.column:
+        refuse_tables(paths, dialect)
+    return Documents(paths, arguments.column or (), id_column, raw, dialect)
+
+
 def corpus_of(paths: list[str], arguments: Namespace) -> Documents | RawText | TextFiles:
-    if arguments.column:
-        return Documents(paths, arguments.column, raw=arguments.raw is not False)
-    refuse_tables(paths)
+    documents = documents_of(paths, arguments, raw=bool(arguments.column) if arguments.raw is None else arguments.raw)
+    if documents.columns or documents.dialect != Dialect():
+        return documents
     return RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
 
 
@@ -64,16 +74,25 @@ def load(arguments: Namespace, path: Path | None = None) -> tuple[SDKeyedVectors
 
 def load_any(arguments: Namespace, path: Path | None = None, *, on_disk: bool = False) -> tuple[SDKeyedVectors, Any]:
     """The word vectors, and the model that holds them, if there is one."""
-    path = path or arguments.model
+    wv, model = _opened(arguments, path or arguments.model, on_disk)
+    if arguments.counts:
+        counts = word2vec.read_counts(arguments.counts, arguments.model_encoding, arguments.unicode_errors)
+        wv.expandos["count"] = np.array([counts.get(str(key), 0) for key in wv.index_to_key])
+        if not wv.expandos["count"].any():
+            raise ValueError(f"{arguments.counts} has a count for none of the keys, such as {wv.index_to_key[0]!r}")
+    return wv, model
+
+
+def _opened(arguments: Namespace, path: Path, on_disk: bool) -> tuple[SDKeyedVectors, Any]:
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
     with reading(path) as file:
         start = file.read(len(facebook.MAGIC))
     if start == facebook.MAGIC:
-        return SDKeyedVectors.load_facebook_format(path, arguments.encoding, on_disk=on_disk), None
+        return SDKeyedVectors.load_facebook_format(path, arguments.model_encoding, on_disk=on_disk), None
     if not start.startswith(b"\x80") and not is_safetensors(path):  # as every pickle starts
-        options = {"encoding": arguments.encoding, "unicode_errors": arguments.unicode_errors, "on_disk": on_disk}
-        return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, **options), None
+        options = {"encoding": arguments.model_encoding, "unicode_errors": arguments.unicode_errors}
+        return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, on_disk=on_disk, **options), None
     try:
         loaded = SDKeyedVectors.load(path, mmap=on_disk and not is_compressed(path), trusted=arguments.trusted)
     except AttributeError as error:
@@ -92,6 +111,6 @@ def find_key(word: str, wv: SDKeyedVectors) -> Any:
             return keys[spelling]
     if word in wv:  # by its n-grams, in the case that the model knows
         return word if any(key != key.lower() for key in keys) else normalised(word)
-    close = difflib.get_close_matches(normalised(word), keys, n=3, cutoff=0.7)
+    close = tagged_keys(keys).get(normalised(word), [])[:3] or difflib.get_close_matches(normalised(word), keys, 3, 0.7)
     suggestion = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
     raise ValueError(f"{word!r} is not in the vocabulary{suggestion}")

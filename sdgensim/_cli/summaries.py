@@ -3,6 +3,7 @@
 import numpy as np
 
 from .. import SDKeyedVectors
+from .._base.frequencies import word_shares
 from .inputs import Result
 
 N_COMMON = 20_000  # words, or in a small vocabulary a fifth of them
@@ -20,9 +21,15 @@ def sizes_of(wv: SDKeyedVectors) -> Result:
     }
 
 
+def has_frequencies(wv: SDKeyedVectors) -> bool:
+    return bool(np.ptp(word_shares(wv.index_to_key, wv.expandos.get("count"))))
+
+
 def by_frequency(wv: SDKeyedVectors) -> np.ndarray:
-    """The rows, the commonest first."""
-    return np.argsort(-wv.expandos.get("count", np.zeros(len(wv))).astype(float), kind="stable")
+    """The rows, the commonest first. If that is not known, in a random order."""
+    if not has_frequencies(wv):
+        return np.random.default_rng(0).permutation(len(wv))
+    return np.argsort(-word_shares(wv.index_to_key, wv.expandos.get("count")), kind="stable")
 
 
 def neighbours_kept(wv: SDKeyedVectors, other: SDKeyedVectors) -> dict[str, float]:
@@ -33,4 +40,6 @@ def neighbours_kept(wv: SDKeyedVectors, other: SDKeyedVectors) -> dict[str, floa
     size = np.clip(MOST_COMPARED // len(other), 50, N_SAMPLED)
     common, rare = (random.permutation(group)[:size] for group in groups)
     shares = np.split(wv.neighbour_overlap(other, [wv.index_to_key[row] for row in (*common, *rare)]), [len(common)])
+    if not has_frequencies(wv):
+        return {"all": float(np.concatenate(shares).mean())}
     return {name: float(each.mean()) for name, each in zip(("common", "rare"), shares, strict=True) if len(each)}

@@ -11,9 +11,11 @@ import numpy as np
 from .. import SDKeyedVectors
 from .._base.progress import Progress, is_terminal
 from .._encode import documents
-from .._text.documents import Documents, refuse_tables
+from .._encode.lexicon import Lexicon
+from .._text.delimited import Dialect
+from .._text.documents import Documents
 from .._text.listing import files_at
-from .inputs import Result, check_output, load
+from .inputs import Result, check_output, documents_of, load
 
 PREVIEW_CHARACTERS = 120
 SAME, QUANTISED = 0.99999, 0.9  # the least cosines between two vectors of one text, if only rounding or codes differ
@@ -22,15 +24,14 @@ SAME, QUANTISED = 0.99999, 0.9  # the least cosines between two vectors of one t
 def embed(arguments: Namespace) -> Result:
     paths = files_at(arguments.texts)
     check_output(arguments.output, inputs=[arguments.model, *paths], tensors=True)
-    if not arguments.column:
-        refuse_tables(paths)
-        if arguments.id is not None:
-            raise ValueError("`id` names a column of a table; name the text's with `column` too")
+    if arguments.id is not None and not arguments.column:
+        raise ValueError("`id` names a column of a table; name the text's with `column` too")
+    source = documents_of(paths, arguments, arguments.id)
     wv, _ = load(arguments)
     previews: dict[Any, str] = {}
 
     def texts(progress: Progress) -> Iterator[Any]:
-        for number, (key, text) in enumerate(Documents(paths, arguments.column or (), arguments.id).texts(), 1):
+        for number, (key, text) in enumerate(source.texts(), 1):
             if key in previews:
                 first = list(previews).index(key) + 1
                 raise ValueError(f"texts {first} and {number} both have the id {key!r}; give each its own, or no `id`")
@@ -43,7 +44,7 @@ def embed(arguments: Namespace) -> Result:
     if not len(matrix):
         raise ValueError(f"{arguments.texts} has no texts")
     stored = list(previews.values()) if arguments.previews else None
-    columns = {"columns": arguments.column or [], "id_column": arguments.id}
+    columns = {"columns": arguments.column or [], "id_column": arguments.id, "dialect": source.dialect}
     documents.write(arguments.output, list(previews), matrix, documents.Extras(stored, *_fingerprints(wv), columns))
     n_empty = len(matrix) - int(np.count_nonzero(np.einsum("ij,ij->i", matrix, matrix)))
     return {"output": str(arguments.output), "texts": len(matrix), "empty": n_empty, "vector_size": matrix.shape[1]}
@@ -52,19 +53,22 @@ def embed(arguments: Namespace) -> Result:
 def search(arguments: Namespace) -> Result:
     extras, (wv, _) = documents.read_extras(arguments.documents), load(arguments)
     own, vocabulary = _fingerprints(wv)
-    least = QUANTISED if wv.is_quantized else SAME
+    was_whitened_padded = extras.vocabulary is None and wv.lengths.max() < wv.vector_size  # for a file of version 1
+    least = QUANTISED if wv.is_quantized or was_whitened_padded else SAME
     if extras.vocabulary not in (None, vocabulary) or not _agree(own, extras.fingerprint, least):
         raise ValueError(
             f"{arguments.documents} was not embedded with {arguments.model} as it is now; use the model of that time, "
             "or embed again"
         )
     if not (query := wv.encode([arguments.query])[0]).any():
-        raise ValueError(f"no word of the query {arguments.query!r} is in the vocabulary of {arguments.model}")
+        hint = Lexicon(wv.key_to_index).hint_for(arguments.query)
+        raise ValueError(f"no word of the query {arguments.query!r} is in the vocabulary of {arguments.model}{hint}")
     texts = SDKeyedVectors.load_safetensors(arguments.documents)
     found = dict(texts.most_similar([query], topn=arguments.topn))
     shown: dict[Any, str] = {}
     if arguments.texts:
-        source = Documents(files_at(arguments.texts), **extras.columns)
+        columns, id_column, dialect = map(extras.columns.get, ("columns", "id_column", "dialect"))
+        source = Documents(files_at(arguments.texts), columns or (), id_column, dialect=Dialect(*dialect or ()))
         by_id = ((number if key is None else key, text) for number, (key, text) in enumerate(source.texts(), 1))
         whole = {key: text for key, text in by_id if key in found}
         with warnings.catch_warnings(record=True):  # of texts with no known word

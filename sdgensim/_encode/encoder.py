@@ -7,8 +7,10 @@ from typing import Any
 
 import numpy as np
 
+from .._base.frequencies import word_shares
 from .._kernels.pooling import add_terms, rows_of_tokens
 from .._store.ragged import RaggedRows, kernel_rows
+from .._store.rows import BATCH_FLOATS
 from .._store.view import View, resized
 from .._text.corpus import check_key_types, checked_texts
 from .._text.raw import normalised
@@ -24,12 +26,23 @@ UnknownVector = Callable[[str], np.ndarray | None]  # of a word that is no key, 
 class TextEncoder:
     """What `encode` works out from one state of the vectors, their keys and their counts."""
 
-    def __init__(self, view: View, numbers: dict[Any, int], counts: np.ndarray, *, is_copy: bool) -> None:
+    def __init__(
+        self,
+        view: View,
+        keys: Sequence[Any],
+        numbers: dict[Any, int],
+        counts: np.ndarray,
+        used_width: int,
+        is_copy: bool,
+    ) -> None:
         """`is_copy` says that later writes leave the view as it is."""
         if not numbers:
             raise ValueError("there are no vectors to encode texts with; train or load some first")
         self.view, self.counts, self.n_keys, self.is_copy = view, np.array(counts), len(numbers), is_copy
-        self.pooling, self.lexicon = Pooling.fit(view, self.counts), Lexicon(numbers)
+        self.pooling, self.lexicon = (
+            Pooling.fit(View(view.rows, used_width), word_shares(keys, counts)),
+            Lexicon(numbers),
+        )
         self.reader = kernel_rows(view.rows).reader
 
     def is_current(self, view: View, numbers: dict[Any, int], counts: np.ndarray) -> bool:
@@ -41,22 +54,25 @@ class TextEncoder:
         checked = checked_texts(texts)
         if not isinstance(texts, Sequence):  # a generator may fill the same list again
             checked = (text[:] for text in checked)
-        result, n_texts, empty = bytearray(), 0, []  # a bytearray grows in place
+        result, n_texts, empty, hint = bytearray(), 0, [], ""  # a bytearray grows in place
         for batch in _batches(checked):
             matrix = self._encode_batch(batch, unknown_vector)
-            empty += (n_texts + np.flatnonzero(~matrix.any(axis=1))).tolist()
-            result += matrix.ravel().data
+            if len(places := np.flatnonzero(~matrix.any(axis=1))):
+                hint = hint or self.lexicon.hint_for(batch[places[0]])
+                empty += (n_texts + places).tolist()
+            for part in np.array_split(matrix, len(matrix) * self.view.width // BATCH_FLOATS + 1):
+                result += np.pad(part, [(0, 0), (0, self.view.width - matrix.shape[1])]).ravel().data
             n_texts += len(batch)
         if empty:
             warnings.warn(
                 f"{len(empty):,} of {n_texts:,} texts have no known word, and get vectors of zeros; "
-                f"the first is number {empty[0]}, counting from 0",
+                f"the first is number {empty[0]}, counting from 0{hint}",
                 stacklevel=3,
             )
         return np.frombuffer(result, np.float32).reshape(n_texts, self.view.width)
 
     def _encode_batch(self, texts: list[Any], unknown_vector: UnknownVector) -> np.ndarray:
-        lexicon, n_rows, width = self.lexicon, len(self.view.rows), self.view.width
+        lexicon, n_rows, width = self.lexicon, len(self.view.rows), len(self.pooling.mean)
         unknown: list[np.ndarray] = []  # their rows follow the real ones
 
         @Memo

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 from safetensors import SafetensorError, safe_open
 
+from .._base.printing import JOINERS
 from .._base.types import FilePath
 from .._formats.atomic import writing
 from .._formats.tensors import Parts, dump
@@ -14,6 +15,7 @@ from .._text.raw import INNER_MARKS, RESPELT, WORD
 from .lexicon import Lexicon
 
 FILES = "model.safetensors", "config.json", "tokenizer.json", "modules.json"
+FINAL_SIGMA = "(?<=[\\p{L}\\p{M}])\u03a3(?![\\p{L}\\p{M}])"  # their lower-casing does not know that it differs
 UNKNOWN_TOKEN = "[UNK]"
 MODULES = [
     {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
@@ -21,15 +23,15 @@ MODULES = [
 ]
 
 
-def write(folder: FilePath, lexicon: Lexicon, table: np.ndarray) -> None:
+def write(folder: FilePath, lexicon: Lexicon, table: np.ndarray, width: int) -> None:
     """`table` has a row for each key, and a text's vector is the direction of its rows' sum."""
     check_folder(folder := Path(folder).expanduser())
     rows = _rows_by_token(lexicon)
     if not rows:
         raise ValueError("model2vec finds words in text, and none of these keys is a word")
-    embeddings = np.zeros((len(rows) + 1, table.shape[1]), np.float32)
-    np.take(table, list(rows.values()), axis=0, out=embeddings[1:])
-    documents = _config(table.shape[1]), _tokenizer([UNKNOWN_TOKEN, *rows], cased=lexicon.has_capitals), MODULES
+    embeddings = np.zeros((len(rows) + 1, width), np.float32)
+    embeddings[1:, : table.shape[1]] = table[list(rows.values())]
+    documents = _config(width), _tokenizer([UNKNOWN_TOKEN, *rows], cased=lexicon.has_capitals), MODULES
     folder.mkdir(parents=True, exist_ok=True)
     with writing(*(folder / name for name in FILES), tensors=True) as [weights, *files]:
         dump(Parts({"embeddings": embeddings}, {}), weights)
@@ -77,11 +79,11 @@ def _tokenizer(tokens: list[str], cased: bool) -> dict[str, Any]:
         return {"type": "Replace", "pattern": {"Regex": pattern}, "content": content}
 
     steps = [
-        *([] if cased else [{"type": "Lowercase"}]),
+        *([] if cased else [replace(FINAL_SIGMA, "\u03c2"), {"type": "Lowercase"}]),
         *(replace(*pair) for pair in RESPELT.items()),
         {"type": "NFC"},
     ]
-    steps.append(replace(rf"(?:[^\w{INNER_MARKS}]|_)+", " "))
+    steps.append(replace(rf"(?:[^\w{JOINERS}{INNER_MARKS}]|_)+", " "))
     flags = {"single_word": True, "normalized": True, "lstrip": False, "rstrip": False, "special": False}
     added = [
         {"id": number, "content": token, **flags}
@@ -92,7 +94,12 @@ def _tokenizer(tokens: list[str], cased: bool) -> dict[str, Any]:
         "version": "1.0",
         "added_tokens": added,
         "normalizer": {"type": "Sequence", "normalizers": steps},
-        "pre_tokenizer": {"type": "Split", "pattern": {"Regex": r"\w+"}, "behavior": "Removed", "invert": True},
+        "pre_tokenizer": {
+            "type": "Split",
+            "pattern": {"Regex": rf"[\w{JOINERS}]+"},
+            "behavior": "Removed",
+            "invert": True,
+        },
         "model": {
             "type": "WordLevel",
             "vocab": {token: number for number, token in enumerate(tokens)},

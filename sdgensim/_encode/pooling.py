@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.linalg import solve_triangular
 
-from .._store.contents import word_shares
+from .._base.limits import check_rotatable
 from .._store.rows import Rows, divisors
 from .._store.view import View, check_finite
 
@@ -25,8 +25,9 @@ class Pooling(NamedTuple):
     whitening: np.ndarray  # triangular, so the first dimensions of a result depend only on the first of the rows
 
     @classmethod
-    def fit(cls, view: View, counts: np.ndarray | None) -> Pooling:
-        shares = word_shares(counts, len(view.rows))
+    def fit(cls, view: View, shares: np.ndarray) -> Pooling:
+        """Give it a view with no padding, which would cost its square."""
+        check_rotatable(view.width)
         # The inverse document frequency, if a text of n tokens has the word with a chance of np / (1 + np).
         weights = np.log1p(1 / (TEXT_TOKENS * shares))
         factors = factors_for(view.rows, weights)

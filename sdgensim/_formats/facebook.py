@@ -8,11 +8,11 @@ import mmap
 import re
 import shutil
 import struct
-import tempfile
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.files import temporary_file
 from .._base.limits import MAX_NGRAM, MAX_VECTOR_SIZE
 from .._base.reading import name_of, reading
 
@@ -22,11 +22,14 @@ MAGIC = (793712314).to_bytes(4, "little")
 HEADER = struct.Struct("<4xii24xiiii12xiii8xq")
 ENTRY = re.compile(rb"([^\0]*)\0(.{8}).", re.DOTALL)  # a word, its count and its kind
 MATRIX_HEADER = struct.Struct("<?qq")  # whether it is quantised, and its shape
+VERSION = 12  # the newest
 SUPERVISED = 3  # as the `model`
 
 
 class Table(NamedTuple):
     words: list[str]
+    spellings: list[bytes]  # as in the file, which is what fastText hashes
+    encoding: str
     counts: np.ndarray
     own_rows: np.ndarray  # of the words, without their n-grams
     buckets: np.ndarray
@@ -46,12 +49,16 @@ def read(source: Any, encoding: str) -> Table:
     cut_off = EOFError(f"{name} is a fastText model that is cut off; download or copy it again")
     if len(content) < HEADER.size:
         raise cut_off
-    _, width, model, n_buckets, min_n, max_n, n_entries, n_words, n_labels, n_pruned = HEADER.unpack_from(content)
+    version, width, model, n_buckets, min_n, max_n, n_entries, n_words, n_labels, n_pruned = HEADER.unpack_from(content)
+    if version > VERSION:
+        raise ValueError(f"{name} is a fastText model of version {version}, and only those up to {VERSION} are known")
+    if n_buckets and max_n > MAX_NGRAM:
+        raise ValueError(f"{name} has n-grams of up to {max_n} characters, and the limit is {MAX_NGRAM}; use its .vec")
     at, words, counts = HEADER.size, [], bytearray()
     for _ in range(n_entries):
         if not (entry := ENTRY.match(content, at)):
             raise cut_off
-        words.append(entry[1].decode(encoding, "backslashreplace"))
+        words.append(entry[1])
         counts += entry[2]
         at = entry.end()
     if (at := at + 8 * max(n_pruned, 0)) + MATRIX_HEADER.size > len(content):
@@ -61,20 +68,22 @@ def read(source: Any, encoding: str) -> Table:
         raise ValueError(
             f"{name} is a quantised fastText model (.ftz), which cannot be read; use the .bin that it came from"
         )
-    if model == SUPERVISED or n_labels:
+    if model == SUPERVISED:
         raise ValueError(f"{name} is a supervised fastText model: a classifier, with no vectors for words' similarity")
-    fits = 0 < width <= MAX_VECTOR_SIZE and n_buckets >= 0 and 0 <= min(min_n, max_n) <= max(min_n, max_n) <= MAX_NGRAM
-    if not fits or n_words != len(words) or shape != [n_words + n_buckets, width]:
+    fits = 0 < width <= MAX_VECTOR_SIZE and n_buckets >= 0 and min(min_n, max_n, n_labels) >= 0
+    if not fits or n_words + n_labels != len(words) or shape != [n_words + n_buckets, width]:
         raise ValueError(f"{name} is a damaged fastText model: its sizes do not agree")
     # The output vectors follow, and are not needed; but without them the file is not whole.
     if (at := at + MATRIX_HEADER.size) + 4 * width * (2 * n_words + n_buckets) > len(content):
         raise cut_off
     matrix = np.frombuffer(content, "<f4", shape[0] * width, at).reshape(shape)
-    return Table(words, np.frombuffer(counts, "<i8"), matrix[:n_words], matrix[n_words:], min_n, max_n)
+    del words[n_words:], counts[8 * n_words :]  # a token that starts as a label does is listed last, and has no row
+    keys = [word.decode(encoding, "backslashreplace") for word in words]
+    return Table(keys, words, encoding, np.frombuffer(counts, "<i8"), matrix[:n_words], matrix[n_words:], min_n, max_n)
 
 
 def _mapped(source: Any) -> mmap.mmap:
-    with reading(source) as file, tempfile.TemporaryFile() as copy:
+    with reading(source) as file, temporary_file() as copy:
         if not file.peek(len(MAGIC)).startswith(MAGIC):
             raise ValueError(
                 f"{name_of(source)} is not in the format of Facebook's fastText. For word2vec's text or binary format, "

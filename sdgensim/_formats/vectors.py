@@ -7,11 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from .._base.frequencies import falling_counts
 from .._base.limits import MAX_VECTOR_SIZE, MAX_VOCABULARY
 from .._base.settings import check
 from .._base.types import INTEGERS, FilePath
 from .._store.coded import CODE_BITS, Codebook, CodedRows
-from .._store.contents import Contents, Subwords, falling_counts
+from .._store.contents import Contents, Subwords
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
 from .._text.reader import decode_runs

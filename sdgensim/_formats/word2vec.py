@@ -112,7 +112,7 @@ class VectorReader:
             self.count, self.width = map(int, numbers.groups())
             rest = text.partition(first)[2]
             return (rest if header is first else rest.partition(header)[2]).removeprefix(b"\r")
-        if not self.width:
+        if not self.width or b"\0\0" in first:  # as in an archive's own header
             raise ValueError(
                 f"{self.name} is not in word2vec's format: its first line ({first!r:.60}) is neither a header, with "
                 "the number of words and of dimensions, nor a key and its numbers, with spaces between them. "
@@ -173,13 +173,20 @@ def _is_number(field: bytes) -> bool:
 
 def _width_of(line: bytes) -> int:
     """How many numbers follow the key, which may be a number or white space itself."""
-    fields = line.split()
+    key, tab, numbers = line.strip().partition(b"\t")
+    fields = [key, *numbers.split()] if tab and b" " in numbers.strip() else line.split()
     return len(list(takewhile(_is_number, reversed(fields if line[:1].isspace() else fields[1:]))))
 
 
 def _text_row(line: bytes, width: int) -> Row | None:
-    """The key is what stands before the last `width` numbers."""
+    """The key is what stands before the last `width` numbers, or before a tab that is followed by as many."""
     key, *fields = line.rstrip().split(b" ")
+    if (
+        (parts := line.partition(b"\t"))[0].strip()
+        and parts[2][:1].strip()
+        and len(numbers := parts[2].split()) == width
+    ):
+        key, fields = parts[0].strip(), numbers
     if len(fields) != width or b"" in fields:
         if _width_of(line.lstrip()) != width:  # one number too many may be damage as well as the end of a key
             return None

@@ -7,8 +7,9 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.frequencies import falling_counts
 from .._base.types import KEY_TYPES
-from .._store.contents import Contents, falling_counts
+from .._store.contents import Contents
 from .._store.ragged import RaggedRows
 from .._store.view import View, resized
 

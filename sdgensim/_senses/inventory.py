@@ -2,19 +2,22 @@
 
 from __future__ import annotations
 
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
 
+from .._base.frequencies import word_shares
 from .._encode.pooling import Pooling, unit_rows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
-from .._store.view import View
+from .._store.view import View, resized
 from .uses import WINDOW
 
 MOST_DIMENSIONS = 96  # of a context's vector
 
 CONTEXT_GAIN = 0.3  # how far a token's vector moves from its word's towards its senses'
+PIECE_TOKENS = 2048
 SHARPNESS = 10  # of the softmax over a token's senses
 
 
@@ -27,9 +30,11 @@ class ContextSpace(NamedTuple):
 
     @classmethod
     def fit(cls, view: View, counts: np.ndarray) -> ContextSpace:
-        factors, mean, whitening = Pooling.fit(view, counts)
+        used = View(view.rows, min(max(view.rows.longest, 1), view.width))
+        factors, mean, whitening = Pooling.fit(used, word_shares(range(len(counts)), counts))
         precisions, axes = np.linalg.eigh(whitening @ whitening.T)
-        return cls(factors, mean.astype(np.float32), (axes * precisions**0.25)[:, :MOST_DIMENSIONS].astype(np.float32))
+        projection = np.pad((axes * precisions**0.25)[:, :MOST_DIMENSIONS], [(0, view.width - used.width), (0, 0)])
+        return cls(factors, resized(mean, view.width).astype(np.float32), projection.astype(np.float32))
 
     def terms(self, rows: Rows, words: slice | np.ndarray) -> np.ndarray:
         """What each of these words adds to a context."""
@@ -89,6 +94,15 @@ class Inventory(NamedTuple):
         result = view.reader.matrix(tokens.astype(np.int64), view.width, False).astype(np.float32)
         result[known] += CONTEXT_GAIN * shifts @ self.regression
         return result
+
+
+def in_pieces(function: Callable[[np.ndarray], np.ndarray], tokens: np.ndarray) -> np.ndarray:
+    """A long text's result for each token, with little memory beyond that. A piece has the windows of its ends."""
+    parts = []
+    for start in range(0, len(tokens) or 1, PIECE_TOKENS):
+        first = max(start - WINDOW, 0)
+        parts.append(function(tokens[first : start + PIECE_TOKENS + WINDOW])[start - first :][:PIECE_TOKENS])
+    return np.concatenate(parts)
 
 
 def _sums_by_owner(values: np.ndarray, owners: np.ndarray) -> np.ndarray:

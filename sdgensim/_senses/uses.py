@@ -1,11 +1,11 @@
 """A sample of every word's uses. It waits in a temporary file, so that memory does not grow with the corpus."""
 
-import tempfile
 from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
 
+from .._base.files import temporary_file
 from .._base.threads import ThreadPool
 from .._base.types import Sentences
 from .._kernels.senses import LIMITS, sample_uses
@@ -48,7 +48,7 @@ class UseSample:
         self.n_uses, starts = int(self._wanted.sum()), np.cumsum(self._wanted) - self._wanted
         _, first_words, self._batch_of = np.unique(starts // BATCH_USES, return_index=True, return_inverse=True)
         self._starts, self._ends = starts[first_words], starts[first_words]
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = temporary_file()
 
     def __enter__(self) -> "UseSample":
         return self

@@ -9,7 +9,6 @@ from typing import NamedTuple
 import numpy as np
 
 from .._store.coded import byte_counts
-from .._store.contents import word_shares
 from .._store.rows import Rows, divisors, stored_mask
 
 # Tuned on gensim's CBOW and on ours, for the score, for twins and for neighbours.
@@ -92,9 +91,9 @@ def allocate(
     return fits
 
 
-def word_weights(counts: np.ndarray | None, n_words: int, room: float) -> np.ndarray:
+def word_weights(shares: np.ndarray, room: float) -> np.ndarray:
     """They add up to 1. `room` is the share of the words' entries that could be kept."""
-    weights = word_shares(counts, n_words) ** (WORD_POWER * (1 - min(room, 1)))
+    weights = shares ** (WORD_POWER * (1 - min(room, 1)))
     return weights / weights.sum()
 
 

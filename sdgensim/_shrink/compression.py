@@ -24,17 +24,17 @@ def compressed(contents: Contents, mean_length: float) -> Contents:
     if not contents.in_order and (contents.subwords or mean_length * len(contents.rows) < contents.rows.lengths.sum()):
         contents = rotated(contents)
     cut = contents.with_rows(
-        lambda part: part.rows.select(limit=_lengths(part.rows, part.counts, mean_length)).packed()
+        lambda part: part.rows.select(limit=_lengths(part.rows, part.shares(), mean_length)).packed()
     )
     return cut._replace(width=max(cut.rows.longest, 1))
 
 
-def _lengths(rows: Rows, counts: np.ndarray | None, mean_length: float) -> np.ndarray:
+def _lengths(rows: Rows, shares: np.ndarray, mean_length: float) -> np.ndarray:
     """The allocator's lengths for floats, of which each row keeps its first block."""
     if not len(rows) or rows.lengths.mean() <= mean_length:
         return rows.lengths
     block, width = BLOCK if mean_length >= BLOCK else 1, rows.longest
-    weights = word_weights(counts, len(rows), mean_length / rows.lengths.mean())
+    weights = word_weights(shares, mean_length / rows.lengths.mean())
     spectrum = spectrum_of(rows.select(sample_of(rows.lengths, weights, width)), width)
     allocator = Allocator(weights, rows.lengths, reaches_of(rows, block), spectrum, {32: 0}, block)
     return allocate([allocator], 4 * mean_length * len(rows), lambda plan: plan[0].sizes.sum())[0].lengths
@@ -42,7 +42,7 @@ def _lengths(rows: Rows, counts: np.ndarray | None, mean_length: float) -> np.nd
 
 def rotated(contents: Contents) -> Contents:
     """Onto the words' principal axes."""
-    axes = contents.rows.principal_axes(contents.width)
+    axes = contents.rows.principal_axes(contents.used_width)
 
     def turned(part: Contents) -> Rows:
         batches = (matrix @ axes.astype(matrix.dtype) for _, matrix in part.rows.batches(len(axes)))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .._formats import vectors as vector_files
 from .._store.coded import CodedRows
-from .._store.contents import Contents, word_shares
+from .._store.contents import Contents
 from .allocation import Allocation, allocate, word_weights
 from .coding import N_SCALES, Table, axes_of
 
@@ -66,13 +66,13 @@ def shrunk(contents: Contents, budget: float) -> Contents:
 
 
 def _tables(parts: list[Contents], budget: float) -> list[Table]:
-    words, width = parts[0], parts[0].width
-    weights = word_weights(words.counts, len(words.keys), room=budget / (len(words.keys) * width / 2))  # at 4 bits
+    words, width = parts[0], parts[0].used_width
+    weights = word_weights(words.shares(), room=budget / (len(words.keys) * width / 2))  # at 4 bits
     # Rows of many lengths are in order already, and a rotation would lengthen the short ones.
     axes = None if words.in_order and np.ptp(words.rows.lengths) else axes_of(words.rows, weights, width)
     tables = [Table(words.rows, weights, width, axes, optional=False)]
     for part in parts[1:]:  # an n-gram adds to a mean, so its norm counts
-        weights = word_shares(part.counts, len(part.keys)) * (part.rows.squares() + 1e-30)
+        weights = part.shares() * (part.rows.squares() + 1e-30)
         weights *= NGRAM_SHARE / weights.sum()
         tables.append(Table(part.rows.select(limit=width), weights, width, axes, optional=True))
     return tables

@@ -7,9 +7,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.frequencies import falling_counts, word_shares
 from .rows import Rows
-
-ZIPF_OFFSET = 2.7  # Mandelbrot's, for English
 
 
 class Contents(NamedTuple):
@@ -23,6 +22,14 @@ class Contents(NamedTuple):
     @property
     def counts(self) -> np.ndarray | None:
         return self.attributes.get("count")
+
+    @property
+    def used_width(self) -> int:
+        """Without the padding."""
+        return min(max(self.rows.longest, self.subwords.ngrams.rows.longest if self.subwords else 1), self.width)
+
+    def shares(self) -> np.ndarray:
+        return word_shares(self.keys, self.counts)
 
     def numbers(self) -> dict[Any, int]:
         numbers = dict(zip(self.keys, range(len(self.keys)), strict=True))
@@ -50,7 +57,11 @@ class Contents(NamedTuple):
         return self.selected(np.array([row for row, key in enumerate(self.keys) if numbers.get(key) == row], np.intp))
 
     def most_frequent(self, n_words: int) -> Contents:
-        shares = word_shares(self.counts, len(self.keys))
+        if n_words < len(shares := self.shares()) and not np.ptp(shares):
+            raise ValueError(
+                "`words` keeps the most frequent, but these keys have equal counts, or none and an alphabetical order. "
+                "Give their `counts`, which in Python is load_word2vec_format's fvocab"
+            )
         kept = self.selected(np.sort(np.argsort(-shares, kind="stable")[:n_words]))
         if np.array_equal(self.attributes.get("count", ()), falling_counts(len(self.keys))):
             return kept._replace(attributes={**kept.attributes, "count": falling_counts(len(kept.keys))})
@@ -62,19 +73,3 @@ class Subwords(NamedTuple):
     min_n: int
     max_n: int
     bucket: int
-
-
-def falling_counts(n_keys: int) -> np.ndarray:
-    """What gensim makes up for keys without counts, so that an export keeps their order."""
-    return np.arange(n_keys, 0, -1)
-
-
-def word_shares(counts: np.ndarray | None, n_words: int) -> np.ndarray:
-    """Each word's share of the corpus. Without real counts, Zipf's law gives it from the rank."""
-    known = np.zeros(0) if counts is None else np.resize(counts, n_words).astype(np.float64)
-    known = np.where(np.isfinite(known) & (known > 0), known, 0)
-    is_made_up = 2 * np.count_nonzero(np.diff(known) == -1) > np.count_nonzero(known)  # gensim counts n, ..., 2, 1
-    if is_made_up or not known.any():
-        known = 1 / (np.arange(1, n_words + 1) + ZIPF_OFFSET)
-    known[known == 0] = known[known > 0].min(initial=np.inf)
-    return known / known.sum()

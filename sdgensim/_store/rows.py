@@ -9,6 +9,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy import sparse
 
+from .._base.limits import check_rotatable
+
 BATCH_FLOATS = 1 << 20  # how much is padded at once by whatever works through every row
 
 
@@ -123,6 +125,7 @@ class Rows(Protocol):
 
     def principal_axes(self, width: int) -> np.ndarray:
         """The directions of the rows' unit vectors as columns, the strongest first."""
+        check_rotatable(width)
         moments = np.zeros((width, width))
         for _, matrix in self.batches(width):
             unit = matrix / divisors(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True))

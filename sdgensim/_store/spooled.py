@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 import weakref
 from collections.abc import Iterable
 from itertools import pairwise
@@ -10,6 +9,7 @@ from itertools import pairwise
 import numpy as np
 from numpy.typing import ArrayLike, DTypeLike
 
+from .._base.files import temporary_file
 from .ragged import RaggedRows, significant_lengths
 from .rows import Rows, stored_mask
 
@@ -18,8 +18,8 @@ class Spool:
     """A matrix in a temporary file. Only what is being read is mapped, since mapped pages count as memory."""
 
     def __init__(self, width: int, dtype: DTypeLike) -> None:
-        self.file, self.width, self.dtype = tempfile.TemporaryFile(), width, np.dtype(dtype)  # noqa: SIM115
-        weakref.finalize(self, self.file.close)
+        self.file, self.width, self.dtype = temporary_file(), width, np.dtype(dtype)
+        weakref.finalize(self, self.file.raw.close)
 
     def read(self, rows: np.ndarray) -> np.ndarray:
         matrix = np.empty((len(rows), self.width), self.dtype)

@@ -8,6 +8,8 @@ from typing import Any
 
 import numpy as np
 
+from .files import decoded
+
 CHECKED_TOKENS = 10_000
 
 
@@ -98,9 +100,13 @@ def checked_texts(texts: Any) -> Iterator[str | list[Any]]:
 def _checked_text(text: Any, number: int) -> str | list[Any]:
     if isinstance(text, str) or type(text) is list:
         return text
+    if isinstance(text, bytes):
+        return decoded(text, f"text {number}")
+    if hasattr(text, "words") and hasattr(text, "tags"):  # gensim's TaggedDocument
+        return _checked_text(text.words, number)
     if hasattr(text, "as_py"):  # a cell of PyArrow
         return _checked_text(text.as_py(), number)
-    if isinstance(text, Sized) and not isinstance(text, bytes | Mapping):
+    if isinstance(text, Sized) and not isinstance(text, Mapping):
         return text.tolist() if isinstance(text, np.ndarray) else list(text)  # type: ignore[call-overload]
     if str(text) in ("None", "nan", "<NA>", "NaT"):
         raise ValueError(f"text {number} is missing ({text}); drop it, or fill it with '' to get a vector of zeros")

@@ -1,17 +1,41 @@
-"""The texts of files, with their ids: a line of plain text each, or some columns of a table's row."""
+"""The texts of files, with their ids: a line of plain text each, a row of tokens, or some columns of a table's row."""
 
+import re
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from itertools import chain, islice
+from pathlib import PurePath
 from typing import Any
 
+from . import delimited, tables
+from .delimited import Dialect
 from .raw import tokenize
-from .tables import lines_of, listed, table_columns, table_rows
+
+SAMPLED_ROWS = 100  # which say whether a column's lists hold tokens or sentences
 
 
-def refuse_tables(paths: Sequence[str]) -> None:
+def refuse_tables(paths: Sequence[str], dialect: Dialect) -> None:
+    """Plain text may have commas and tabs too, so the suffix decides. Tokens between tabs read rightly as text."""
     for path in paths:
-        if (names := table_columns(path)) is not None:
-            raise ValueError(f"{path} is a table with the columns {listed(names)}; name the text's with `column`")
+        suffixes, advice = PurePath(path.lower()).suffixes, ""
+        if (kind := tables.kind_of(path, dialect.encoding)) == "parquet":
+            names = tables.parquet_file(path).schema_arrow.names
+        elif kind == "json":
+            names = list(next(tables.json_records(path, dialect.encoding))[1])
+        elif dialect.separator or not {".csv", ".tsv"} & set(suffixes):
+            continue
+        else:
+            line, separator, names = delimited.heading_of(path, (), dialect)
+            with tables.lines_of(path, dialect.encoding) as lines:
+                has_prose = any(re.search(r"\w \w", each) for each in islice(lines, line, line + SAMPLED_ROWS))
+            if not names or (
+                ".csv" not in suffixes and not (has_prose and (len(names) > 1 or names[0].count(" ") < 3))
+            ):
+                continue
+            tokens = f"`separator={separator!r}`" if len(names) > 1 else "`separator=' '`"
+            advice = f". If it has no header, and each line is a sentence or a basket, pass {tokens}"
+        columns = tables.listed([name.strip() for name in names])
+        raise ValueError(f"{path} is a table with the columns {columns}; name the text's with `column`{advice}")
 
 
 @dataclass(frozen=True)
@@ -22,36 +46,69 @@ class Documents:
     columns: Sequence[str] = ()
     id_column: str | None = None
     raw: bool = True
+    dialect: Dialect = field(default_factory=Dialect)
+    _dialects: dict[str, Dialect] = field(default_factory=dict)  # to work one out may take a pass over the file
 
     def __iter__(self) -> Iterator[list[Any]]:
         cut = tokenize if self.raw else str.split
         return (cut(text) if isinstance(text, str) else text for _, text in self.texts())
 
     def texts(self) -> Iterator[tuple[str | None, str | list[Any]]]:
-        """Each one's id, if there is a column for that, and its text. A cell may hold a list of tokens."""
+        """Each one's id, if there is a column for that, and its text or its tokens."""
         for path in self.paths:
-            if not self.columns:
-                with lines_of(path) as lines:
-                    yield from ((None, line.rstrip("\r\n")) for line in lines)
-                continue
-            names = [*self.columns, *([] if self.id_column is None else [self.id_column])]
-            for number, cells in table_rows(path, names):
-                key = None if self.id_column is None else _id_from(cells.pop(), self.id_column, number, path)
-                yield key, _text_from(cells, self.columns, number, path)
+            if self.columns:
+                yield from self._of_table(path)
+            elif self.dialect.separator in (None, " "):
+                with tables.lines_of(path, self.dialect.encoding) as lines:
+                    yield from ((None, line.rstrip("\r\n")) for line in islice(lines, self.dialect.header, None))
+            else:
+                for _, cells in delimited.cell_rows(path, delimited.resolved(path, (), self.dialect)):
+                    yield None, list(filter(None, map(str.strip, cells)))
+
+    def _of_table(self, path: str) -> Iterator[tuple[str | None, str | list[Any]]]:
+        rows = self._rows(path, [*self.columns, *([] if self.id_column is None else [self.id_column])])
+        first = list(islice(rows, SAMPLED_ROWS))
+        are_tokens = not _are_sentences(
+            [item for _, cells in first for cell in cells for item in _items(cell)], self.raw
+        )
+        for number, cells in chain(first, rows):
+            key = None if self.id_column is None else _id_from(cells.pop(), self.id_column, number, path)
+            if not (present := [cell for cell in cells if cell is not None]):
+                raise ValueError(
+                    f"row {number} of {path} has no {self.columns[0]!r}; fill it, if only with '', or drop it"
+                )
+            items = [item for cell in present for item in (_items(cell) if isinstance(cell, list) else [cell])]
+            if odd := [item for item in items if isinstance(item, dict | bytes)]:
+                raise ValueError(
+                    f"row {number} of {path} has {odd[0]!r:.60}, which is neither text nor a list of tokens"
+                )
+            is_cut = are_tokens and all(isinstance(cell, list) for cell in present)
+            yield key, items if is_cut else " ".join(map(str, items))
+
+    def _rows(self, path: str, names: list[str]) -> Iterator[tables.Row]:
+        if (kind := tables.kind_of(path, self.dialect.encoding)) == "parquet":
+            return tables.parquet_rows(path, names)
+        if kind == "json":
+            return tables.json_rows(path, names, self.dialect.encoding)
+        if path not in self._dialects:
+            self._dialects[path] = delimited.resolved(path, names, self.dialect)
+        return delimited.delimited_rows(path, names, self._dialects[path])
+
+
+def _items(cell: Any) -> list[Any]:
+    """Of a list, or of a list of lists, without nulls."""
+    if not isinstance(cell, list):
+        return []
+    return [item for each in cell for item in (_items(each) if isinstance(each, list) else [each]) if item is not None]
+
+
+def _are_sentences(items: list[Any], raw: bool) -> bool:
+    """Most end as sentences do or, in running text, are longer than names such as "New York City"."""
+    sentence = re.compile(r"\S\s+\S.*[.!?\u3002]\W*$" + r"|(\S+\s+){3}\S" * raw, re.DOTALL)
+    return 2 * sum(bool(sentence.search(str(item)[-200:])) for item in items) >= max(len(items), 1)
 
 
 def _id_from(cell: Any, column: str, number: int, path: str) -> str:
     if cell is None or not str(cell).strip():
         raise ValueError(f"row {number} of {path} has no {column!r}; give it an id, or drop the row")
     return str(cell).strip()
-
-
-def _text_from(cells: list[Any], columns: Sequence[str], number: int, path: str) -> str | list[Any]:
-    present = [cell for cell in cells if cell is not None]
-    if not present:
-        raise ValueError(f"row {number} of {path} has no {columns[0]!r}; fill it, if only with '', or drop the row")
-    if all(isinstance(cell, list) and all(isinstance(token, str | int) for token in cell) for cell in present):
-        return [token for cell in present for token in cell]
-    if odd := [cell for cell in present if isinstance(cell, list | dict | bytes)]:
-        raise ValueError(f"row {number} of {path} has {odd[0]!r:.60}, which is neither text nor a list of tokens")
-    return " ".join(map(str, present))

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable, Iterator
 from typing import Any
 
+PARQUET_SIGNS = ".parquet", "/_SUCCESS", "/_metadata", "/_common_metadata"
+
 
 def list_files(names: Iterable[str], options: dict[str, Any] | None = None) -> list[str]:
     """Their URLs in order, without hidden ones. A file counts once, however many names or links lead to it."""
@@ -23,7 +25,10 @@ def _expanded(name: str, options: dict[str, Any]) -> Iterator[str]:
     found = [path] if system.isfile(path) else system.find(path) if system.isdir(path) else system.glob(path)
     named = set(path.split("/"))  # a hidden name counts only if it was spelt out
     visible = (each for each in found if not any(part.startswith(".") for part in set(each.split("/")) - named))
-    if not (paths := sorted(filter(system.isfile, visible))):
+    paths = sorted(filter(system.isfile, visible))
+    if any(each.endswith(PARQUET_SIGNS) for each in paths):  # as pyarrow and Spark read such a folder
+        paths = [each for each in paths if not any(part.startswith("_") for part in set(each.split("/")) - named)]
+    if not paths:
         raise FileNotFoundError(f"there is no file at {name}: no file or folder has that name, or the folder is empty")
     return (system.unstrip_protocol(path) + chained + outer for path in paths)
 

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from .._base.limits import MAX_TOKEN_BYTES
 from .reader import TokenIndex
 
 WORDS_AT_ONCE = 1000
@@ -24,13 +25,16 @@ class NgramIndex(NamedTuple):
         return NgramIndex(np.append(0, np.cumsum(sizes * ~words)), self.ngrams[np.repeat(~words, sizes)], self.n_rows)
 
 
+def each_ngram(word: Any, sizes: range) -> Iterator[str]:
+    """With < and > for the word's ends, as in fastText. A key that is no string has none."""
+    marked = f"<{word}>" if isinstance(word, str) else ""
+    if sizes and len(marked) > MAX_TOKEN_BYTES + 2:
+        raise ValueError(f"the token {word[:20]!r}... has over {MAX_TOKEN_BYTES:,} characters; cut it, or leave it out")
+    return (marked[at : at + n] for n in sizes for at in range(n == 1, len(marked) - n + (n > 1)))
+
+
 def ngrams_of(word: Any, sizes: range) -> list[str]:
-    """Each once, with < and > for the word's ends, as in fastText. A key that is no string has none."""
-    if not isinstance(word, str):
-        return []
-    marked = f"<{word}>"
-    found = [marked[at : at + n] if n > 1 else word[at : at + 1] for n in sizes for at in range(len(marked) - n + 1)]
-    return list(dict.fromkeys(filter(None, found)))
+    return list(dict.fromkeys(each_ngram(word, sizes)))
 
 
 def worth_adding(

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 
 import numpy as np
 
-from .._base.limits import MAX_LEARNED_LENGTH
+from .._base.limits import MAX_LEARNED_LENGTH, MAX_ROTATED_WIDTH
 from .._base.progress import Progress
 from .._base.settings import Settings
 from .._text.corpus import empty_corpus_error
@@ -93,7 +93,7 @@ class Trainer:
     def _run(self, schedule: Schedule, random: np.random.RandomState, listener: Listener) -> None:
         listener.on_train_begin()
         settings, damper = self._plan.settings, self._damper()
-        self._growth.may_rotate = self.is_new
+        self._growth.may_rotate = self.is_new and self.weights.length_limit <= MAX_ROTATED_WIDTH
         with Progress(
             settings.report_delay, settings.progress, self._lengths, total=settings.epochs, **BAR
         ) as progress:

@@ -105,7 +105,7 @@ def test_the_modules_functions_are_those_that_are_covered_here():
 def test_ours_are_instances_of_gensims_classes(trained):
     assert isinstance(trained, FastText)
     assert isinstance(trained.wv, FastTextKeyedVectors)
-    assert np.array_equal(trained.wv.get_vector(word="thee"), trained.wv.get_vector(key="thee"))
+    assert np.array_equal(trained.wv.get_vector(word="thee"), trained.wv.get_vector("thee"))
     assert np.array_equal(trained.wv.get_sentence_vector("the thee"), trained.wv.get_mean_vector(PAIR))
     callbacks = [Hooks(on_train_end=lambda _: None)]
     model = SDFastText(TEXT, callbacks=callbacks, **SMALL)

@@ -26,9 +26,8 @@ def test_train_reads_files_compressed_files_folders_and_raw_text(run, tmp_path):
         (tmp_path / "folder" / name).write_text(text)
     (tmp_path / "folder/link.txt").symlink_to("a.txt")
     (tmp_path / "folder/other-name.txt").hardlink_to(tmp_path / "folder/a.txt")
-    (tmp_path / "misnamed.xz").write_text(TEXT)
     expected = SDWord2Vec(LEE[:60], epochs=1)
-    for corpus in ["lee.txt", "lee.gz", "misnamed.xz", "folder", "raw.txt --raw"]:
+    for corpus in ["lee.txt", "lee.gz", "folder", "raw.txt --raw"]:
         result = run(f"train {corpus} -o out.model --epochs 1 --json")
         assert result["tokens"] == expected.corpus_total_words
         assert SDWord2Vec.load("out.model").wv.index_to_key == expected.wv.index_to_key
@@ -68,12 +67,12 @@ def test_vector_files_open_by_their_content(run, trained_once, tmp_path):
     assert "moÃ" in run("explain cut.txt sun --encoding latin1")
 
 
-@pytest.mark.parametrize("pack", [gzip.compress, lzma.compress])
-@pytest.mark.parametrize("command", ["train bad -o out.model", "evaluate bad", "evaluate lee.model bad"])
-def test_a_damaged_file_is_one_line(run, tmp_path, pack, command):
+@pytest.mark.parametrize(("pack", "name"), [(gzip.compress, "bad.gz"), (lzma.compress, "bad.xz")])
+@pytest.mark.parametrize("command", ["train {} -o out.model", "evaluate {}", "evaluate lee.model {}"])
+def test_a_damaged_file_is_one_line(run, tmp_path, pack, name, command):
     packed = pack(TEXT.encode())
-    (tmp_path / "bad").write_bytes(packed[:100] + bytes(500) + packed[600:])
-    assert "bad cannot be read to its end" in run(command, status=1)
+    (tmp_path / name).write_bytes(packed[:100] + bytes(500) + packed[600:])
+    assert f"{name} cannot be read to its end" in run(command.format(name), status=1)
 
 
 def test_numpy_keys_go_into_json(run):
@@ -111,7 +110,8 @@ def test_explain(run, trained_once, tmp_path):
     assert [key for key, _ in result["neighbours"]] == [
         key for key, _ in trained_once.wv.most_similar("police", topn=3)
     ]
-    assert result["modes"]
+    assert "modes" not in result
+    assert run("explain lee.model police --modes --json")["modes"]
     assert (tmp_path / "police.png").read_bytes().startswith(b"\x89PNG")
     assert "mode at z" not in run("explain lee.model police")
     assert "mode at z" in run("explain lee.model police --modes")

@@ -53,7 +53,7 @@ def test_any_files_give_every_token_once_and_one_machines_counts(contents, n_wor
     names, tokens = [], []
     for number, (bits, packed) in enumerate(contents):
         text = "".join(bits)
-        names.append(f"memory://scan/{number}")
+        names.append(f"memory://scan/{number}{'.gz' * packed}")
         fsspec.filesystem("memory").pipe(names[-1], gzip.compress(text.encode()) if packed else text.encode())
         tokens += text.removeprefix("\ufeff").split()
     scan, words = scan_corpus(names, n_workers)
@@ -71,7 +71,7 @@ def test_a_plain_file_is_shared_evenly_even_if_it_is_one_line(tmp_path, between)
 
 
 def test_compressed_files_go_whole_and_are_opened_once_an_epoch(tmp_path, monkeypatch):
-    for number, (name, module) in enumerate({"a.gz": gzip, "b.bz2": bz2, "c.txt": lzma}.items()):
+    for number, (name, module) in enumerate({"a.gz": gzip, "b.bz2": bz2, "c.xz": lzma}.items()):
         (tmp_path / name).write_bytes(module.compress(numbered(60_000, 60_000 * number).encode()))
     (tmp_path / "plain").write_text(numbered(60_000, 180_000))
     scan, _ = scan_corpus([tmp_path], 2)

@@ -142,7 +142,8 @@ def test_texts_with_no_known_word_get_zeros_and_one_warning(trained_once):
         (["fire", None], "text 1 is missing"),
         (pd.Series(["fire", np.nan]), "text 1 is missing"),
         (pa.array(["fire", None]), "text 1 is missing"),
-        ([b"fire"], "is a bytes"),
+        ([b"\xff"], "not UTF-8"),
+        ([7], "is a int"),
         (pd.DataFrame({"a": ["fire"], "b": ["fire"]}), "2 columns"),
     ],
 )
@@ -166,6 +167,10 @@ def test_model2vec_gives_the_same_vectors(trained_once, tmp_path):
     for wv, texts in [
         (trained_once.wv, [*(", ".join(dict.fromkeys(tokens)).title() for tokens in TOKENS), every_word_once, "qqq"]),
         (random_vectors(KEYS), cased),
+        (
+            random_vectors(["می\u200cروم", "می", "οδός", "σοφός", "a\u200db"]),
+            ["می\u200cروم", "ΟΔΌΣ, ΣΟΦΌΣ", "a\u200db"],
+        ),
     ]:
         wv.save_model2vec(tmp_path / "new" / "folder")
         with warnings.catch_warnings():

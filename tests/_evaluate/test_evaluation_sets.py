@@ -4,7 +4,8 @@ from pathlib import Path
 import pytest
 from corpora import WORDSIM
 from gensim.test.utils import datapath
-from sdgensim._formats.evaluation_sets import read_analogies, read_word_pairs
+
+from sdgensim._evaluate.files import read_analogies, read_word_pairs
 
 PAIRS = [line.split("\t") for line in Path(WORDSIM).read_text().splitlines() if not line.startswith("#")]
 

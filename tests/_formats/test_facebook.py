@@ -21,11 +21,13 @@ def cosine(first, second):
     return first @ second / np.linalg.norm(first) / np.linalg.norm(second)
 
 
-@pytest.mark.parametrize(("pack", "on_disk"), [(bytes, False), (gzip.compress, True), (lzma.compress, False)])
-def test_known_words_are_exact_and_unknown_ones_near(tmp_path, pack, on_disk):
-    (tmp_path / "model").write_bytes(pack(REAL.read_bytes()))
+@pytest.mark.parametrize(
+    ("pack", "name", "on_disk"), [(bytes, "bin", False), (gzip.compress, "a.gz", True), (lzma.compress, "a.xz", False)]
+)
+def test_known_words_are_exact_and_unknown_ones_near(tmp_path, pack, name, on_disk):
+    (tmp_path / name).write_bytes(pack(REAL.read_bytes()))
     ours, theirs = (
-        SDKeyedVectors.load_facebook_format(tmp_path / "model", on_disk=on_disk),
+        SDKeyedVectors.load_facebook_format(tmp_path / name, on_disk=on_disk),
         load_facebook_vectors(str(REAL)),
     )
     words = [word for word in theirs.index_to_key if word != "</s>"]
@@ -80,6 +82,35 @@ def test_a_cut_off_file_is_named(tmp_path, kept):
     (tmp_path / "model").write_bytes(REAL.read_bytes()[:kept])
     with pytest.raises(EOFError, match="fastText model that is cut off"):
         SDKeyedVectors.load_facebook_format(tmp_path / "model")
+
+
+@pytest.mark.parametrize(("at", "value", "cause"), [(4, 13, "of version 13"), (48, 100, "up to 100 characters")])
+def test_a_newer_version_and_too_long_ngrams_are_named(tmp_path, at, value, cause):
+    content = bytearray(REAL.read_bytes())
+    content[at] = value
+    (tmp_path / "model").write_bytes(content)
+    with pytest.raises(ValueError, match=cause):
+        SDKeyedVectors.load_facebook_format(tmp_path / "model")
+
+
+def test_a_missing_codec_is_named(tmp_path, monkeypatch):
+    monkeypatch.setattr("sdgensim._base.files.compression_wrapper", lambda *_: __import__("backports.none"))
+    (tmp_path / "model.bin.zst").touch()
+    with pytest.raises(ImportError, match=r"smart_open\[zst\]"):
+        SDKeyedVectors.load_facebook_format(tmp_path / "model.bin.zst")
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("encoding", ["latin1", "utf8"])
+def test_a_label_and_words_that_are_not_utf8(tmp_path, encoding):
+    fasttext, odd = pytest.importorskip("fasttext"), ["größe".encode("latin1"), b"\xa3\xb5m", "é".encode() + b"\xc3"]
+    (tmp_path / "text").write_bytes(LEE_TEXT.encode() + (b" ".join(odd) + b" __label__x\n") * 9)
+    theirs = fasttext.train_unsupervised(str(tmp_path / "text"), dim=8, thread=12, verbose=0, bucket=999, minn=1)
+    theirs.save_model(str(tmp_path / "model"))
+    wv = SDKeyedVectors.load_facebook_format(tmp_path / "model", encoding)
+    assert "__label__x" not in wv.key_to_index
+    for word in odd:
+        assert np.allclose(wv[word.decode(encoding, "backslashreplace")], theirs.get_word_vector(word), atol=1e-6)
 
 
 @pytest.mark.slow

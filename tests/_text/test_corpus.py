@@ -71,7 +71,9 @@ def test_files_as_people_save_them(tmp_path, name, content):
 @settings(max_examples=300)
 @given(
     st.lists(
-        st.sampled_from([*SPACES, *"\n\r  ab\0é\u200b€\u3001😀", "abcdefg", "seventeen_letters", "x" * 70, "a b " * 20])
+        st.sampled_from(
+            [*SPACES, *"\n\r  ab\x01é\u200b€\u3001😀", "abcdefg", "seventeen_letters", "x" * 70, "a b " * 20]
+        )
     ).map("".join),
     st.integers(1, 9),
     st.integers(1, 4),

@@ -4,7 +4,9 @@ import json
 import pandas as pd
 import pytest
 
+from sdgensim._text.delimited import Dialect
 from sdgensim._text.documents import Documents, refuse_tables
+from sdgensim._text.listing import files_at
 
 ROWS = [("a1", 'Fire, "big" fire;\nand smoke'), ("2", "x" * 200_000 + " y"), ("ü", "Plain\ttext")]
 TABLE = pd.DataFrame({"url": "https://x", "id": [row[0] for row in ROWS], "text": [row[1] for row in ROWS]})
@@ -21,25 +23,28 @@ FILES = {
 }
 
 
-def read(tmp_path, content, columns=("text",), id_column="id"):
-    (path := tmp_path / "table").write_bytes(content if isinstance(content, bytes) else content.encode())
-    return list(Documents([str(path)], columns, id_column).texts())
+def read(tmp_path, content, columns=("text",), id_column="id", name="table", **dialect):
+    (path := tmp_path / name).write_bytes(content if isinstance(content, bytes) else content.encode())
+    return list(Documents([str(path)], columns, id_column, dialect=Dialect(**dialect)).texts())
+
+
+def texts(tmp_path, content, column="text", **options):
+    return [text for _, text in read(tmp_path, content, [column], None, **options)]
 
 
 @pytest.mark.parametrize("name", FILES)
 def test_every_form_gives_the_same_rows_and_needs_a_column(tmp_path, name):
-    assert read(tmp_path, FILES[name]) == ROWS
-    (tmp_path / name).write_bytes(FILES[name])
+    assert read(tmp_path, FILES[name], name=name) == ROWS
     with pytest.raises(ValueError, match=r"(?i)'url', 'id', 'text'; name the text's"):
-        refuse_tables([str(tmp_path / name)])
+        refuse_tables([str(tmp_path / name)], Dialect())
     with pytest.raises(ValueError, match=r"no column 'body'; its columns are .*'url'"):
-        read(tmp_path, FILES[name], ["body"])
+        read(tmp_path, FILES[name], ["body"], name=name)
 
 
-def test_plain_text_is_no_table_whatever_its_name(tmp_path):
+def test_plain_text_is_no_table_even_in_a_tsv_file(tmp_path):
     for text in ["n1\tn2\tn3\nn2\tn4\tn1\n", "The fire spread to the north, and then it stopped\nSo it goes\n", ""]:
         (tmp_path / "walks.tsv").write_text(text)
-        refuse_tables([str(tmp_path / "walks.tsv")])
+        refuse_tables([str(tmp_path / "walks.tsv")], Dialect())
         assert [text for _, text in read(tmp_path, text, (), None)] == text.splitlines()
 
 
@@ -75,3 +80,68 @@ def test_columns_are_joined_and_cells_may_be_tokens_or_have_stray_quotes(tmp_pat
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(ValueError, match=cause):
         read(tmp_path, content)
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+@pytest.mark.parametrize("width", [1, 2])
+@pytest.mark.parametrize("cells", [["a", "", "c"], ["text", "Text, or not", 'a "b"'], ["1,5", "2,5"], ["", "a;b|c"]])
+def test_what_pandas_writes_comes_back(tmp_path, separator, width, cells):
+    table = pd.DataFrame({"text": ["first", *cells], "n": 1}).iloc[:, :width]
+    assert texts(tmp_path, table.to_csv(index=False, sep=separator)) == ["first", *cells]
+
+
+def test_stray_quotes_in_a_tsv_file_join_no_rows(tmp_path):
+    unclosed = 'id\ttext\n1\t"Unclosed\n2\tplain\n'
+    assert texts(tmp_path, unclosed) == ['"Unclosed', "plain"]
+    with pytest.raises(ValueError, match=r"1 rows if quotes enclose cells, and 3 .*no_quotes"):
+        texts(tmp_path, both := unclosed + '3\ta nail of 5"\n')
+    assert texts(tmp_path, both, quotes=False) == ['"Unclosed', "plain", 'a nail of 5"']
+    assert len(texts(tmp_path, both, quotes=True)) == 1
+    assert texts(tmp_path, 'id,text\n1,"a\n2,b\n', quotes=False) == ['"a', "b"]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        "Reviews\nreviews\ngood\nbad\n",
+        "Reviews\n\nreviews\ngood\nbad\n",
+        "Reviews\nid,reviews\n1,good\n2,bad\n",
+        "Reviews,\nid,reviews\n1,good\n2,bad\n",
+        "Reviews, 2020\n\nid,reviews\n1,good\n2,bad\n",
+        "What our customers say\nreviews\ngood\nbad\n",
+        "id;Reviews;;\n1;good;;\n;;;\n2;bad;;\n",
+    ],
+)
+def test_a_title_is_no_header(tmp_path, content):
+    assert texts(tmp_path, content, "reviews") == ["good", "bad"]
+
+
+@pytest.mark.parametrize("content", ["id,kind\n1,image\n2,text\n3,sound\n", "kind\nimage\ntext\nsound\n"])
+def test_nor_is_a_row_that_has_the_name_unless_the_user_says_so(tmp_path, content):
+    with pytest.raises(ValueError, match=r"no column 'text'; its columns are .*'kind'.*header=3"):
+        texts(tmp_path, content)
+    assert texts(tmp_path, content, header=3) == ["sound"]
+    with pytest.raises(ValueError, match="line 1 or 2"):
+        texts(tmp_path, "text\nText\nmore\n")
+
+
+def test_optional_fields_and_lists_of_sentences(tmp_path):
+    records = [{"text": ["It was cold.", "We left."]}, {"title": "Later", "text": ["Yes.", "So we all went home"]}]
+    found = read(tmp_path, "\n".join(map(json.dumps, records)), ["title", "text"], None)
+    assert [text for _, text in found] == ["It was cold. We left.", "Later Yes. So we all went home"]
+
+
+def test_a_parquet_folder_reads_as_in_pyarrow(tmp_path):
+    TABLE.assign(year=[2020, 2020, 2021]).to_parquet(tmp_path, partition_cols=["year"])
+    for name in ("_SUCCESS", "_metadata", "_common_metadata"):
+        (tmp_path / name).touch()
+    found = Documents(files_at(str(tmp_path)), ["text", "year"], "id").texts()
+    assert list(found) == [(key, f"{text} {2020 + (key == 'ü')}") for key, text in ROWS]
+
+
+@pytest.mark.parametrize("encoding", ["cp1252", "utf-16"])
+def test_the_encoding_applies(tmp_path, encoding):
+    for content in (CSV, TABLE.to_json(orient="records", lines=True, force_ascii=False)):
+        assert read(tmp_path, content.encode(encoding), encoding=encoding) == ROWS
+    with pytest.raises(ValueError, match="save it as CSV"):
+        read(tmp_path, b"PK", name="book.xlsx")

@@ -1,0 +1,156 @@
+"""CSV and TSV. `csv.reader` reads the rows; this chooses the separator, the header, and whether quotes count."""
+
+import csv
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from itertools import islice
+from typing import Any, NamedTuple
+
+from .tables import Row, lines_of, one_place_each, places_of
+
+SEPARATORS = "\t,;|"
+NO_SEPARATOR = "\x1f"  # for a single column; it is a control character, which no text has
+FIRST_LINES = 40  # among which the header is looked for
+LONGEST_CELL = 2**31 - 1  # characters; the csv module's own limit is shorter than many a document
+
+
+class Dialect(NamedTuple):
+    """What is None is worked out from the file."""
+
+    encoding: str = "UTF-8"
+    separator: str | None = None
+    header: int | None = None  # its line, from 1; 0 if there is none
+    quotes: bool | None = None
+
+
+class _Heading(NamedTuple):
+    line: int
+    separator: str
+    names: tuple[str, ...]
+
+
+def resolved(path: str, columns: Sequence[str], given: Dialect) -> Dialect:
+    """With no `columns`, the file has no header, and its rows may have any number of cells."""
+    if not columns:
+        return given._replace(header=given.header or 0, quotes=given.quotes is not False)
+    line, separator, names = heading_of(path, columns, given)
+    dialect = given._replace(separator=separator, header=line)
+    return dialect._replace(quotes=_has_quotes(path, dialect, len(names)) if given.quotes is None else given.quotes)
+
+
+def cell_rows(path: str, dialect: Dialect) -> Iterator[Row]:
+    """Those after the header, without the empty ones. In a table of one column, "" is an empty cell."""
+    with lines_of(path, dialect.encoding) as lines:
+        first = line = (dialect.header or 0) + 1
+        reader = _reader(islice(lines, first - 1, None), str(dialect.separator), dialect.quotes)
+        try:
+            for cells in reader:
+                if any(map(str.strip, cells)) or (cells == [""] and dialect.separator == NO_SEPARATOR):
+                    yield line, cells
+                line = first + reader.line_num
+        except csv.Error as error:
+            raise ValueError(
+                f"the row at line {line} of {path} has a stray or unclosed quote ({error}). Inside a quoted cell, a "
+                "quote must be doubled; if quotes are just text in this file, pass `no_quotes`"
+            ) from error
+
+
+def delimited_rows(path: str, columns: Sequence[str], dialect: Dialect) -> Iterator[Row]:
+    """A cell is None where its row ends early."""
+    names = heading_of(path, columns, dialect).names
+    places = one_place_each(columns, names, path)
+    for line, cells in cell_rows(path, dialect):
+        if len(cells) > len(names) and _width(cells) > len(names):
+            raise ValueError(
+                f"the row at line {line} of {path} has {len(cells)} cells, and the header has {len(names)}. "
+                f"A cell with {dialect.separator!r} in it must be quoted"
+            )
+        yield line, [cells[place] if place < len(cells) else None for place in places]
+
+
+def heading_of(path: str, columns: Sequence[str], given: Dialect) -> _Heading:
+    """The widest line that has all the names, if only a title stands above it. With no `columns`, the likeliest."""
+    with lines_of(path, given.encoding) as lines:
+        start = list(islice(lines, max(FIRST_LINES, given.header or 0)))
+    found = (each for separator in given.separator or SEPARATORS for each in _headings(start, separator, given))
+    every = sorted(set(found), key=lambda each: (-min(_width(each.names), 2), each.line, -_width(each.names), each))
+    named = [each for each in every if all(places_of(column, each.names) for column in columns)]
+    if given.header or not named:
+        heading = (named or every or [_Heading(1, NO_SEPARATOR, ())])[0]
+        heading = heading if named or given.header else _below_title(heading, every, start)
+        one_place_each(columns, heading.names, path)
+        return heading
+    if not columns:
+        return _below_title(named[0], every, start)
+    heading = named[0]
+    first, *later = sorted(each for each in named if each.separator in (heading.separator, NO_SEPARATOR))
+    if later and not "".join(start[first.line : later[0].line - 1]).strip():  # a title may repeat a column's name
+        is_exact = [set(columns) <= set(each.names) for each in (first, later[0])]
+        is_wider = _width(later[0].names) > _width(first.names)
+        if not is_exact[0] or (is_wider and is_exact[1]):
+            return later[0] if is_wider or is_exact[1] or len(first.names) == 1 else first
+        if len(first.names) == 1:
+            raise ValueError(f"line {first.line} or {later[0].line} of {path} could be the header; pass `header`")
+    heading = first if first.line < heading.line and set(columns) <= set(first.names) else heading
+    above = [each for each in every if each.separator == heading.separator and each.line < heading.line]
+    if real := next((each for each in above if not _is_title(each, heading, start)), None):
+        one_place_each(
+            columns, real.names, path, f". If line {heading.line} is the header, pass `header={heading.line}`"
+        )
+    return heading
+
+
+def _headings(start: list[str], separator: str, given: Dialect) -> Iterator[_Heading]:
+    """Each line that could be the header. One of several cells needs rows of several below it."""
+    rows: list[list[str]] = [
+        next(_reader([line.rstrip("\r\n")], separator, given.quotes is not False, strict=False), []) for line in start
+    ]
+    filled = [(line, cells) for line, cells in enumerate(rows, 1) if _width(cells)]
+    for place, (line, cells) in enumerate(filled):
+        below = [len(later) > 1 or "".join(start[line:at]).count('"') % 2 for at, later in filled[place + 1 :]]
+        if given.header in (None, line) and (len(cells) == 1 or given.header or 2 * sum(below) >= len(below)):
+            yield _Heading(line, separator if len(cells) > 1 else NO_SEPARATOR, tuple(cells))
+
+
+def _is_title(above: _Heading, heading: _Heading, start: list[str]) -> bool:
+    """It is narrower, or set apart by an empty line, or, in one column, no mere name."""
+    is_apart = any(not line.strip(SEPARATORS + " \r\n") for line in start[above.line : heading.line - 1])
+    is_sentence = len(heading.names) == 1 == heading.line - above.line and re.search(r" .* | \d|:", above.names[0])
+    return _width(above.names) < _width(heading.names) or is_apart or bool(is_sentence)
+
+
+def _below_title(first: _Heading, every: list[_Heading], start: list[str]) -> _Heading:
+    after = [each for each in every if each.separator == first.separator and each.line > first.line]
+    return after[0] if after and len(first.names) > 1 and _is_title(first, after[0], start) else first
+
+
+def _has_quotes(path: str, dialect: Dialect, width: int) -> bool:
+    """CSV has them by its standard. Many TSV files quote nothing, and there a stray quote would join rows."""
+    is_tsv = dialect.separator == "\t" or ".tsv" in path.lower()
+    if not is_tsv and dialect.separator != NO_SEPARATOR:
+        return True
+    n_rows: dict[bool, int] = {}  # for each reading in which all rows fit the header
+    for quotes in (True, False):
+        with suppress(ValueError):
+            fits = [
+                _width(cells) <= width <= len(cells) for _, cells in cell_rows(path, dialect._replace(quotes=quotes))
+            ]
+            n_rows |= {quotes: len(fits)} if all(fits) else {}
+    if is_tsv and len(set(n_rows.values())) > 1:
+        raise ValueError(
+            f"{path} has {n_rows[True]:,} rows if quotes enclose cells, and {n_rows[False]:,} if they are just text; "
+            "pass `quotes` or `no_quotes`"
+        )
+    return next(iter(n_rows), True)
+
+
+def _reader(lines: Iterable[str], separator: str, quotes: bool | None, *, strict: bool = True) -> Any:
+    csv.field_size_limit(LONGEST_CELL)
+    quoting: Any = csv.QUOTE_MINIMAL if quotes else csv.QUOTE_NONE
+    return csv.reader(lines, delimiter=separator, quoting=quoting, strict=strict, skipinitialspace=True)
+
+
+def _width(cells: Sequence[str]) -> int:
+    """Without the empty cells at the end."""
+    return next((place for place in range(len(cells), 0, -1) if cells[place - 1].strip()), 0)
