@@ -43,10 +43,12 @@ def cell_rows(path: str, dialect: Dialect) -> Iterator[Row]:
     """Those after the header, without the empty ones. In a table of one column, "" is an empty cell."""
     with lines_of(path, dialect.encoding) as lines:
         first = line = (dialect.header or 0) + 1
-        reader = _reader(islice(lines, first - 1, None), str(dialect.separator), dialect.quotes)
+        last = ""  # the line that was read last
+        read = (last := each for each in islice(lines, first - 1, None))
+        reader = _reader(read, str(dialect.separator), dialect.quotes)
         try:
             for cells in reader:
-                if any(map(str.strip, cells)) or (cells == [""] and dialect.separator == NO_SEPARATOR):
+                if any(map(str.strip, cells)) or (dialect.separator == NO_SEPARATOR and last.strip()):
                     yield line, cells
                 line = first + reader.line_num
         except csv.Error as error:
@@ -116,8 +118,9 @@ def _headings(start: list[str], separator: str, given: Dialect) -> Iterator[_Hea
 def _is_title(above: _Heading, heading: _Heading, start: list[str]) -> bool:
     """It is narrower, or set apart by an empty line, or, in one column, no mere name."""
     is_apart = any(not line.strip(SEPARATORS + " \r\n") for line in start[above.line : heading.line - 1])
-    is_sentence = len(heading.names) == 1 == heading.line - above.line and re.search(r" .* | \d|:", above.names[0])
-    return _width(above.names) < _width(heading.names) or is_apart or bool(is_sentence)
+    is_prose = re.search("[ =`]", above.names[0]) and re.search(r" .* | \d|[:=`]", start[heading.line - 2])
+    is_near = len(heading.names) == 1 and heading.line <= 4
+    return _width(above.names) < _width(heading.names) or is_apart or bool(is_prose and is_near)
 
 
 def _below_title(first: _Heading, every: list[_Heading], start: list[str]) -> _Heading:

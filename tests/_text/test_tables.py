@@ -109,6 +109,7 @@ def test_stray_quotes_in_a_tsv_file_join_no_rows(tmp_path):
         "Reviews,\nid,reviews\n1,good\n2,bad\n",
         "Reviews, 2020\n\nid,reviews\n1,good\n2,bad\n",
         "What our customers say\nreviews\ngood\nbad\n",
+        "Our report\nExported: 2020\nreviews\ngood\n  \nbad\n",
         "id;Reviews;;\n1;good;;\n;;;\n2;bad;;\n",
     ],
 )
