@@ -39,7 +39,7 @@ def test_the_span_of_a_worker_that_dies_is_trained_by_another(client, corpus, ro
 
 def test_if_all_die_training_goes_on_from_the_clients_weights(client, corpus, rounds):
     client.run(die_after_training, 1)
-    model = SDWord2Vec(**SETTINGS)
+    model = SDWord2Vec(**SETTINGS, vector_size=32)  # growth would bring the first round's weights to the client
     assert train(model, corpus, client)[1] == 3 * N_TOKENS
     assert times_read([span for spans in rounds for span in spans], corpus) == {3, 4}  # the first round was undone
     assert purity(model.wv) > 0.95

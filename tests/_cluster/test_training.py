@@ -53,7 +53,8 @@ def test_lengths_are_learned_as_on_one_machine(client):
     model, alone = SDWord2Vec(**settings), SDWord2Vec(corpus_file=path, **settings)
     train(model, path, client)
     assert model.wv.lengths.mean() == pytest.approx(alone.wv.lengths.mean(), rel=0.2)
-    assert model.wv.lengths[:100].mean() > 2 * model.wv.lengths[-100:].mean()
+    assert model.wv.lengths.mean() > 2 * model.initial_size
+    assert model.wv.lengths.min() < model.vector_size
 
 
 def test_it_leaves_an_ordinary_model_and_goes_on_from_one(client, corpus):

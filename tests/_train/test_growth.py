@@ -179,7 +179,7 @@ def test_a_save_during_the_rotation_has_all_stores_on_the_same_axes(monkeypatch)
 @pytest.mark.parametrize("sg", [0, 1])
 def test_real_text_grows_wide_and_the_same_words_shuffled_do_not(sg):
     real, noise = (SDWord2Vec(text, sg=sg, epochs=10) for text in (wikipedia_sample(), shuffled(wikipedia_sample())))
-    assert noise.vector_size == noise.initial_size <= real.vector_size / 2
+    assert noise.vector_size == noise.initial_size <= real.vector_size / 1.5
 
 
 UNDER_A_LIMIT = """

@@ -40,7 +40,7 @@ def test_neighbours_share_a_topic(variant, settings):
 @pytest.mark.slow
 @pytest.mark.parametrize("sg", [0, 1])
 def test_more_topics_give_longer_vectors(sg):
-    corpora = (topical(n_topics, n_sentences=4000) for n_topics in (2, 16, 128))
+    corpora = (topical(n_topics, n_sentences=30_000) for n_topics in (16, 32, 128))
     few, some, many = (mean_length(corpus, sg=sg, initial_size=2, dim_step=2, dim_penalty=1.01) for corpus in corpora)
     assert few < some < many
 
@@ -64,14 +64,15 @@ def test_shuffled_text_stays_near_the_initial_size(sg):
 
 @pytest.mark.slow
 def test_a_loop_of_single_epochs_ends_near_one_long_call():
-    whole = SDWord2Vec(LEE, sg=1, epochs=30, workers=1)
-    looped = SDWord2Vec(sg=1, workers=1)
-    looped.build_vocab(LEE)
-    rates = np.linspace(0.025, 0.0001, 31)
-    for start, end in pairwise(rates):
-        train_more(looped, start_alpha=start, end_alpha=end)
-    assert whole.wv.lengths.mean() > 1.15 * whole.initial_size
-    assert looped.wv.lengths.mean() == pytest.approx(whole.wv.lengths.mean(), rel=0.15)
+    text = wikipedia_sample()
+    whole, looped = SDWord2Vec(text, sg=1, epochs=10, workers=1), SDWord2Vec(sg=1, workers=1)
+    looped.build_vocab(text)
+    for start, end in pairwise(np.linspace(0.025, 0.0001, 11)):
+        train_more(looped, text, start_alpha=start, end_alpha=end)
+    assert whole.vector_size > 1.15 * whole.initial_size
+    assert looped.vector_size == pytest.approx(whole.vector_size, rel=0.15)
+    scores = [each.wv.evaluate_word_pairs(WORDSIM)[1].statistic for each in (looped, whole)]
+    assert scores[0] == pytest.approx(scores[1], abs=0.1)
 
 
 @pytest.mark.parametrize("settings", [{"sg": 1}, {"hs": 1, "min_gain": 0, "dim_penalty": 1.02, "z_samples": 1}])
