@@ -16,8 +16,8 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from ._adapter import saving
-from ._adapter.corpora import source_of
-from ._adapter.vectors import contents_of_gensims, reorder_locks, to_gensims
+from ._adapter.corpora import cut_as_trained, source_of
+from ._adapter.vectors import TOKENIZATION, contents_of_gensims, reorder_locks, to_gensims
 from ._base.files import is_mapped
 from ._base.frequencies import falling_counts
 from ._base.limits import MAX_VECTOR_SIZE
@@ -26,6 +26,7 @@ from ._base.threads import n_processors
 from ._base.types import INTEGERS, KEY_TYPES, FilePath, Sentences
 from ._encode import model2vec
 from ._encode.encoder import TextEncoder
+from ._encode.presets import SPELLING_SIZE
 from ._evaluate import scores
 from ._formats import facebook, hashed, projector, records, tensors, word2vec
 from ._formats import vectors as vector_files
@@ -42,6 +43,7 @@ from ._store.store import Store
 from ._store.view import View, checked_matrix, resized
 from ._text.corpus import KeyTypeError, check_corpus, check_key_types
 from ._text.ngrams import NgramIndex, each_ngram, worth_adding
+from ._text.tokenization import Tokenization
 from .senses import WordSenses
 
 logger = logging.getLogger(__name__)
@@ -60,6 +62,12 @@ class SDKeyedVectors(KeyedVectors):
     count, dtype, mapfile_path
         As in gensim.
 
+    Attributes
+    ----------
+    tokenization
+        How `sdgensim train` or the vectorizer cut the text: `raw` says whether as running text, and `phrases` is a set
+        of keys. `tokenization.tokenizer()` is a function that cuts a string in the same way.
+
     Examples
     --------
     >>> vectors = SDKeyedVectors(4)
@@ -72,6 +80,7 @@ class SDKeyedVectors(KeyedVectors):
     key_to_index: dict[Any, int]
     expandos: dict[str, np.ndarray]
     vectors_lockf: np.ndarray
+    tokenization = Tokenization()
     _layout = records.VECTORS
     _returns_float16 = False  # the user asked for that type, which `quantize(16)` only stores
     _known_in_order = False  # what `dims_in_order` could not tell from the rows
@@ -220,7 +229,7 @@ class SDKeyedVectors(KeyedVectors):
         known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
         self._warn_of_lost_ngrams("the result of vectors_for_all")
         contents = self._lookup().contents(known, self.expandos if copy_vecattrs else {})
-        return self._from_contents(contents._replace(in_order=self.dims_in_order))
+        return self._from_contents(contents._replace(in_order=self.dims_in_order, tokenization=self.tokenization))
 
     def embed(self, counts: Any) -> np.ndarray:
         """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
@@ -584,22 +593,25 @@ class SDKeyedVectors(KeyedVectors):
 
     # Texts and senses.
 
-    def encode(self, texts: Iterable[str | Iterable[Any]]) -> np.ndarray:
+    def encode(self, texts: Iterable[str | Iterable[Any]], *, spelling_size: int = SPELLING_SIZE) -> np.ndarray:
         """A vector for each text, to compare, search or classify them.
 
-        It is the sum of the words' vectors, with more weight on rare words, centred and whitened. It depends only on
+        Its first part is the sum of the words' vectors, with more weight on rare words, centred and whitened. The rest
+        is the like sum of all tokens' spellings, so that names, numbers and unknown words count too. It depends only on
         the text and these vectors. Compare it with other results of `encode`, and not with word vectors.
 
         Parameters
         ----------
         texts : iterable of str, or of lists of keys
-            A list, a generator or a column. Strings are cut into the words and phrases that the vectors have.
+            A list, a generator or a column. Strings are cut as in training, or else into the keys that there are.
+        spelling_size : int
+            The dimensions for spelling. Pass 0 where the keys are ids, whose letters mean nothing.
 
         Returns
         -------
-        numpy.ndarray of float32, of shape (number of texts, vector_size)
-            Rows of length 1, so their inner products are cosines. A text with no known word gets zeros, and one warning
-            says how many there were.
+        numpy.ndarray of float32, of shape (number of texts, vector_size + spelling_size)
+            Rows of length 1, so their inner products are cosines. A text with no token that counts gets zeros, and one
+            warning says how many there were.
 
         Examples
         --------
@@ -607,12 +619,14 @@ class SDKeyedVectors(KeyedVectors):
         >>> round(float(first @ first), 3), bool(first @ second > 0)
         (1.0, True)
         """
-        return self._text_encoder().encode(texts, self._vector_from_ngrams)
+        check(spelling_size=spelling_size)
+        return self._text_encoder().encode(texts, self._vector_from_ngrams, int(spelling_size))
 
     def save_model2vec(self, folder: FilePath) -> None:
-        """Write a folder that model2vec and sentence-transformers load, and that gives the vectors of `encode`.
+        """Write a folder that model2vec and sentence-transformers load.
 
-        There a word that a text has n times counts n times, and not 1 + log n. docs/texts.md has more differences.
+        It gives the vectors of `encode` with `spelling_size=0`, since that format has no place for the spelling of
+        unknown tokens. docs/texts.md has the smaller differences.
 
         Parameters
         ----------
@@ -663,17 +677,22 @@ class SDKeyedVectors(KeyedVectors):
         workers = n_processors() if workers is None else workers
         check(threshold=threshold, workers=workers)
         check_corpus(sentences, corpus_file, passes=2)
-        words, corpus = self._named_contents()._replace(subwords=None).packed(), source_of(sentences, corpus_file)
+        words = self._named_contents()._replace(subwords=None).packed()
+        corpus = source_of(*cut_as_trained(self.tokenization, sentences, corpus_file))
         return WordSenses(words, induce(words, corpus, threshold, int(workers), seed, progress))
 
     def _text_encoder(self) -> TextEncoder:
         self._store.view_for_search()  # which packs a matrix that the user has let go
-        view, counts = self._store.consistent_view(), self.expandos.get("count", np.zeros(0))
-        if self._encoder is None or not self._encoder.is_current(view, self.key_to_index, counts):
+        view = self._store.consistent_view()
+        if self._encoder is None or not self._encoder.is_current(
+            view, self.key_to_index, self.expandos, self.tokenization
+        ):
             self._check_keys(complete=True)
             used = min(max(1, *(table._store.rows.longest for table in self._tables())), view.width)
             is_copy = view is not self._store.view
-            self._encoder = TextEncoder(view, self.index_to_key, self.key_to_index, counts, used, is_copy)
+            self._encoder = TextEncoder(
+                view, self.index_to_key, self.key_to_index, self.expandos, used, is_copy, self.tokenization
+            )
         return self._encoder
 
     # Copies.
@@ -819,7 +838,9 @@ class SDKeyedVectors(KeyedVectors):
         self._check_keys()
         view, attributes = self._store.consistent_view(), self.expandos.items()
         resized_attributes = {name: np.resize(values, len(self)) for name, values in attributes}
-        return Contents(self.index_to_key, view.rows, view.width, resized_attributes, None, self.dims_in_order)
+        return Contents(
+            self.index_to_key, view.rows, view.width, resized_attributes, None, self.dims_in_order, self.tokenization
+        )
 
     def _named_contents(self) -> Contents:
         """Without the rows that are only set aside, or whose keys were hidden."""
@@ -837,7 +858,9 @@ class SDKeyedVectors(KeyedVectors):
         """For a file of gensim's. Mapped vectors stay in it."""
         vectors = cls._from_contents(contents_of_gensims(original, leave_mapped=True))
         vectors._returns_float16 = original.vectors.dtype == np.float16
-        vectors.__dict__.update(saving.attributes_of(original, but={"vectors", "vector_size", "norms", "expandos"}))
+        vectors.__dict__.update(
+            saving.attributes_of(original, but={"vectors", "vector_size", "norms", "expandos", TOKENIZATION})
+        )
         return vectors
 
     def _take(self, contents: Contents) -> None:
@@ -845,7 +868,7 @@ class SDKeyedVectors(KeyedVectors):
         self.index_to_key, self.key_to_index = list(contents.keys), contents.numbers()
         self.next_index, self._has_integer_keys = len(self.key_to_index), has_integers(contents.keys)
         self.expandos = {name: np.array(values) for name, values in contents.attributes.items()}
-        self._known_in_order = contents.in_order
+        self._known_in_order, self.tokenization = contents.in_order, contents.tokenization
         self.allocate_vecattrs()
 
     # Files.

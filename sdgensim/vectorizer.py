@@ -17,10 +17,12 @@ except ImportError as error:
     raise ImportError("SDTextVectorizer needs scikit-learn: install it, or sdgensim's `sklearn` extra") from error
 
 from ._base.settings import check
-from ._encode.presets import VECTOR_SIZE, document_settings
+from ._encode.phrases import phrases_in
+from ._encode.pooling import idf_of
+from ._encode.presets import SPELLING_SIZE, VECTOR_SIZE, document_settings
 from ._formats import records
 from ._text.corpus import checked_texts
-from ._text.raw import tokenize
+from ._text.tokenization import Tokenization
 from .keyedvectors import SDKeyedVectors
 from .word2vec import SDWord2Vec
 
@@ -35,11 +37,13 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     Parameters
     ----------
     vectors : KeyedVectors or Word2Vec, optional
-        Use these, ours or gensim's, and train nothing. The arguments after `tokenizer` then have no effect.
+        Use these, ours or gensim's, and train nothing. Only `tokenizer` and `spelling_size` then have an effect.
     tokenizer : callable, optional
         From a string to its tokens. By default it is `sdgensim.tokenize`. Texts may also be lists of tokens.
-    vector_size : int
-        The number of features.
+    phrases : bool
+        Find phrases such as "new york", and give each a vector of its own.
+    vector_size, spelling_size : int
+        The features from the word vectors, and those from the tokens' spelling, which follow them.
     window : int, optional
         The words on each side that count as context; 20 by default.
     min_count : int, optional
@@ -59,7 +63,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     Examples
     --------
     >>> SDTextVectorizer().fit_transform(["The fire spread north.", "Police closed the road."]).shape
-    (2, 256)
+    (2, 768)
     """
 
     def __init__(
@@ -67,7 +71,9 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         vectors: Any = None,
         *,
         tokenizer: Callable[[str], Iterable[Any]] | None = None,
+        phrases: bool = False,
         vector_size: int = VECTOR_SIZE,
+        spelling_size: int = SPELLING_SIZE,
         window: int | None = None,
         min_count: int | None = None,
         epochs: int | None = None,
@@ -76,7 +82,9 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
     ) -> None:
         self.vectors = vectors
         self.tokenizer = tokenizer
+        self.phrases = phrases
         self.vector_size = vector_size
+        self.spelling_size = spelling_size
         self.window = window
         self.min_count = min_count
         self.epochs = epochs
@@ -85,6 +93,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
 
     def fit(self, X: Any, y: Any = None) -> SDTextVectorizer:
         """Learn the word vectors from strings, or from lists of tokens."""
+        check(spelling_size=self.spelling_size)
         texts = checked_texts(X)
         self.vectors_ = self._trained_on(texts) if self.vectors is None else _as_ours(self.vectors)
         return self
@@ -102,29 +111,38 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self._encode(texts)  # scikit-learn would give the result of `transform` a new index
 
     def _encode(self, texts: Iterable[Any]) -> np.ndarray:
-        return self.vectors_.encode(texts if self.tokenizer is None else map(self._tokens, texts))
+        return self.vectors_.encode(map(self._tokens, texts), spelling_size=self.spelling_size)
 
     @property
     def _n_features_out(self) -> int:
-        return self.vectors_.vector_size
+        return self.vectors_.vector_size + self.spelling_size
 
-    def _tokens(self, text: str | list[Any]) -> list[Any]:
-        tokens = (self.tokenizer or tokenize)(text) if isinstance(text, str) else text
-        if isinstance(tokens, str):
+    def _tokens(self, text: str | list[Any]) -> str | list[Any]:
+        """By the user's tokenizer, if there is one."""
+        if self.tokenizer is None or not isinstance(text, str):
+            return text
+        if isinstance(tokens := self.tokenizer(text), str):
             raise TypeError("`tokenizer` must return a list of tokens, not a string")
         return [sys.intern(token) if type(token) is str else token for token in tokens]  # one copy of each word
 
-    def _trained_on(self, texts: Iterable[Any]) -> SDKeyedVectors:
+    def _trained_on(self, given: Iterable[Any]) -> SDKeyedVectors:
         check(vector_size=self.vector_size)
-        random, documents = check_random_state(self.random_state), list(map(self._tokens, texts))
+        texts = [self._tokens(text[:]) for text in given]  # a generator may fill the same list again
+        tokenization = Tokenization(raw=True)
+        if self.phrases:
+            tokenization = tokenization._replace(phrases=phrases_in(texts, tokenization))
+        random, documents = check_random_state(self.random_state), list(map(tokenization.tokenizer(), texts))
         if not any(documents):
-            raise ValueError("the texts have no words to learn from; numbers and punctuation need a `tokenizer`")
+            raise ValueError("the texts have no words to learn from; punctuation needs a `tokenizer`")
         random.shuffle(documents)  # they often come sorted by label, and the last would then count most
         settings = document_settings(sum(map(len, documents)), self.vector_size or VECTOR_SIZE)
         settings |= {
             name: value for name in ("window", "min_count", "epochs") if (value := getattr(self, name)) is not None
         }
-        return SDWord2Vec(documents, **settings, workers=self.workers, seed=random.randint(2**31)).wv
+        vectors = SDWord2Vec(documents, **settings, workers=self.workers, seed=random.randint(2**31)).wv
+        vectors.tokenization = tokenization._replace(raw=all(isinstance(text, str) for text in texts) or None)
+        vectors.expandos["idf"] = idf_of(vectors.index_to_key, documents)
+        return vectors
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

@@ -602,7 +602,8 @@ class SDWord2Vec(Word2Vec):
         """Take a copy of another model's vocabulary, ours or gensim's, with fresh weights."""
         keys, expandos = other_model.wv.index_to_key, other_model.wv.expandos
         self.wv = self._new_vectors(width := self._weights.max_length or self.initial_size)
-        self.wv._take(Contents(keys, RaggedRows.zeros(0, 0), width, expandos))
+        tokenization = getattr(other_model.wv, "tokenization", self.wv.tokenization)
+        self.wv._take(Contents(keys, RaggedRows.zeros(0, 0), width, expandos, tokenization=tokenization))
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         self.repetition = getattr(other_model, "repetition", 1.0)
         if self.hs:

@@ -13,7 +13,7 @@ from sklearn.model_selection import cross_val_score
 from sklearn.pipeline import make_pipeline
 from sklearn.utils import estimator_checks
 
-from sdgensim import SDTextVectorizer
+from sdgensim import SDTextVectorizer, tokenize
 
 TEXTS = [" ".join(tokens) for tokens in LEE[:20]]
 SMALL = {"vector_size": 16, "epochs": 2}
@@ -40,7 +40,7 @@ def test_a_fit_repeats_and_survives_pickling():
     assert np.array_equal(features, clone(fitted).fit(TEXTS).transform(TEXTS))
     assert np.array_equal(features, pickle.loads(pickle.dumps(fitted)).transform(TEXTS))
     assert not np.allclose(features, SDTextVectorizer(**SMALL, random_state=1).fit_transform(TEXTS))
-    assert list(fitted.set_output(transform="pandas").transform(TEXTS))[-1] == "sdtextvectorizer15"
+    assert list(fitted.set_output(transform="pandas").transform(TEXTS))[-1] == "sdtextvectorizer527"
 
 
 def test_it_takes_given_vectors_and_a_tokenizer(trained_once):
@@ -51,12 +51,35 @@ def test_it_takes_given_vectors_and_a_tokenizer(trained_once):
     assert np.array_equal(fitted.transform(["3;1"]), fitted.transform([["3", "1"]]))
 
 
+def test_a_word_weighs_by_the_texts_that_have_it(tmp_path):
+    wv = SDTextVectorizer(**SMALL).fit(["burst burst burst spread", "spread one", "spread two"]).vectors_
+    assert [wv.get_vecattr(word, "idf") for word in ("burst", "spread")] == pytest.approx(np.log([4, 2]))
+    both, burst, spread = wv.encode(["burst spread", "burst", "spread"])
+    assert both @ burst > both @ spread + 0.1
+    wv.save_safetensors(tmp_path / "v")
+    assert np.array_equal(wv.load(tmp_path / "v").encode(["burst spread"])[0], both)
+
+
+def test_phrases_are_found_and_then_used():
+    texts = [" ".join(words) for words in LEE]
+    fitted = pickle.loads(pickle.dumps(SDTextVectorizer(phrases=True, **SMALL).fit(texts)))
+    assert {"prime_minister", "new_south_wales"} <= fitted.vectors_.tokenization.phrases
+    joined, *others = fitted.transform([["prime_minister"], "Prime Minister", ["prime", "minister"], "prime, minister"])
+    assert [np.array_equal(joined, each) for each in others] == [True, True, False]
+
+
+def test_an_earlier_vectorizer_keeps_what_tokenize_then_was():
+    record = SDTextVectorizer(tokenizer=tokenize, **SMALL).fit(TEXTS).__getstate__()
+    (earlier := SDTextVectorizer()).__setstate__(record | {"format_version": 4})
+    assert pickle.loads(pickle.dumps(earlier)).tokenizer("IL-6 in 1999") == ["il", "in"]
+
+
 def test_bad_input_is_refused():
     with pytest.raises(NotFittedError):
         SDTextVectorizer().transform(TEXTS)
     for arguments, texts, cause in [
         ({}, TEXTS[0], "one text"),
-        ({}, ["12", "?"], "no words"),
+        ({}, ["!", "?"], "no words"),
         ({"vectors": "path.kv"}, TEXTS, "load them first"),
         ({"tokenizer": str.lower}, TEXTS, "list of tokens"),
     ]:

@@ -6,7 +6,9 @@ from typing import Any
 from gensim.models.word2vec import LineSentence, PathLineSentences
 
 from .._base.types import FilePath, Sentences
-from .._text.files import TextFiles
+from .._text.corpus import checked_texts
+from .._text.files import Lines, TextFiles
+from .._text.tokenization import Tokenization, Tokenized
 
 LONGEST_SENTENCE = 2**62  # as good as none, and within the reader's integers
 
@@ -22,3 +24,13 @@ def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextF
     if all(isinstance(path, str | os.PathLike) for path in paths) and isinstance(longest, int) and longest > 0:
         return TextFiles(paths, min(longest, LONGEST_SENTENCE), literal=True)
     return sentences
+
+
+def cut_as_trained(
+    tokenization: Tokenization, sentences: Any, corpus_file: FilePath | None
+) -> tuple[Any, FilePath | None]:
+    """The same two arguments, for more text of a model that knows how to cut it."""
+    if not (tokenization.raw or tokenization.phrases) or isinstance(sentences, Tokenized):
+        return sentences, corpus_file
+    source = source_of(sentences, corpus_file)
+    return Tokenized(Lines(source) if isinstance(source, TextFiles) else checked_texts(source), tokenization), None

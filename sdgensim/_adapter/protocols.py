@@ -7,6 +7,7 @@ import numpy as np
 
 from .._formats.records import Layout
 from .._store.store import Store
+from .._text.tokenization import Tokenization
 from .._train.weights import Weights
 
 
@@ -25,6 +26,7 @@ class Vectors(Saved, Protocol):
     vectors_lockf: np.ndarray
     _store: Store
     _has_integer_keys: bool
+    tokenization: Tokenization
     _check_keys: Callable[..., None]
 
 

@@ -20,6 +20,7 @@ from .._formats.records import Layout, Record
 from .._formats.side_files import SupersededError
 from .._store.keys import size_mismatch
 from .._store.store import Store
+from .._text.tokenization import Tokenization
 from .protocols import Saved, Vectors
 from .vectors import make_writable
 
@@ -124,6 +125,7 @@ def record_of_vectors(wv: Vectors) -> Record:
         from_noise=store.from_noise,
         integer_keys=integer_keys,
         coding=records.coding_of(rows),
+        tokenization=attributes.pop("tokenization", Tokenization()).record(wv.key_to_index),
     )
 
 
@@ -134,7 +136,7 @@ def restore_vectors(wv: Vectors, record: Record) -> None:
         raise ValueError("the saved file is inconsistent: it has no vectors")
     width, learned_width, from_noise = record["vector_size"], record["learned_width"], record["from_noise"]
     wv._store = Store(rows, width, learned_width=learned_width, from_noise=from_noise)
-    wv._has_integer_keys = record["integer_keys"]
+    wv._has_integer_keys, wv.tokenization = record["integer_keys"], Tokenization.from_record(record["tokenization"])
     make_writable(wv)
     problem = size_mismatch(wv.index_to_key, wv.key_to_index, len(rows))
     if problem := "a vector is longer than `vector_size`" if rows.longest > width else problem:

@@ -17,8 +17,9 @@ from .._text.corpus import check_corpus
 from .._text.files import TextFiles
 from .._text.listing import files_at
 from .._text.replay import Replay
+from .._text.tokenization import Tokenization
 from .._train.trainer import reserved
-from .corpora import source_of
+from .corpora import cut_as_trained, source_of
 from .protocols import Model
 from .state import check_settings, weights_of
 from .training import REPLAY
@@ -33,7 +34,9 @@ def update(
     epochs = model.epochs if epochs is None else epochs
     check(epochs=epochs)
     check_corpus(sentences, corpus_file, passes=epochs + 1)
-    earlier = None if replay is None else _earlier_text(replay)
+    tokenization = getattr(model.wv, "tokenization", Tokenization())
+    sentences, corpus_file = cut_as_trained(tokenization, sentences, corpus_file)
+    earlier = None if replay is None else cut_as_trained(tokenization, _earlier_text(replay), None)[0]
     with reserved(model._weights):
         check_settings(model)
         with with_value(SHOW_BAR, progress), _undone_on_failure(model):

@@ -10,7 +10,10 @@ from .._store.contents import Contents
 from .._store.keys import check_keys
 from .._store.ragged import RaggedRows
 from .._store.view import checked_matrix
+from .._text.tokenization import Tokenization
 from .protocols import Vectors
+
+TOKENIZATION = "sdgensim_tokenization"  # the attribute of gensim's vectors that holds its record
 
 
 def contents_of_gensims(plain: KeyedVectors, *, leave_mapped: bool = False) -> Contents:
@@ -22,13 +25,17 @@ def contents_of_gensims(plain: KeyedVectors, *, leave_mapped: bool = False) -> C
         rows = RaggedRows.from_matrix(checked_matrix(matrix))
     is_hashed = getattr(plain, "bucket", 0)
     subwords = unhashed(keys, plain.vectors_ngrams, plain.min_n, plain.max_n, False) if is_hashed else None
-    return Contents(keys, rows, matrix.shape[1] if len(matrix) else plain.vector_size, plain.expandos, subwords)
+    contents = Contents(keys, rows, matrix.shape[1] if len(matrix) else plain.vector_size, plain.expandos, subwords)
+    record = getattr(plain, TOKENIZATION, None)
+    return contents._replace(tokenization=Tokenization.from_record(record)) if record else contents
 
 
 def to_gensims(contents: Contents, width: int) -> KeyedVectors:
     plain, numbers = KeyedVectors(width), contents.numbers()
     vars(plain).update(index_to_key=list(contents.keys), key_to_index=numbers, next_index=len(numbers))
     plain.vectors, plain.expandos = contents.rows.padded(width), dict(contents.attributes)
+    if contents.tokenization != Tokenization():
+        setattr(plain, TOKENIZATION, contents.tokenization.record(numbers))
     return plain
 
 

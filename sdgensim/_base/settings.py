@@ -127,6 +127,7 @@ RANGES = {
     "popularity": Range(0, 100),
     "repetition": Range(1),
     "n_groups": COUNT,
+    "spelling_size": Range(0, MAX_VECTOR_SIZE, whole=True),
     "topn": Range(0, whole=True),
 }
 

@@ -7,13 +7,14 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec, __version__
-from . import commands, reports, texts, updates, words
+from .._encode.presets import SPELLING_SIZE
+from . import commands, reports, synonyms, texts, updates, words
 from .export import export as run_export
 from .inputs import location
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
 SETTINGS: dict[str, tuple[type, str]] = {
-    "epochs": (int, "passes over the corpus"),
+    "epochs": (int, "passes over the corpus, from 5 for a large one to 30 for a small one"),
     "window": (int, "words on each side that count as context"),
     "min_count": (int, "drop words that occur fewer times"),
     "max_final_vocab": (int, "keep only this many of the most frequent words"),
@@ -45,6 +46,7 @@ SUBWORD_SETTINGS: dict[str, tuple[type, str]] = {
     "max_n": (int, "with --subwords, the longest n-gram"),
     "bucket": (int, "with --subwords, the most n-grams that get a vector"),
 }
+COMMON = "epochs", "min_count", "window", "vector_size", "workers", "seed"
 TEXTS_HELP = "a UTF-8 file, compressed or not, or a folder of them"
 MODEL_HELP = "a saved model or vectors, ours or gensim's, a .safetensors file, or a file of word2vec, GloVe or fastText"
 
@@ -101,40 +103,47 @@ def build_parser() -> Parser:
         group.add_argument("--quotes", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells")
         group.add_argument("--encoding", type=encoding, default="UTF-8", metavar="NAME", help="that of the texts")
 
-    def add_corpus(sub: Any) -> None:
+    def add_corpus(sub: Any, common: Any) -> None:
         sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, a sentence a line")
-        add_columns(sub)
-        sub.add_argument(
+        common.add_argument(
             "--raw", action=argparse.BooleanOptionalAction,
-            help="lower-case and tokenise, which is the default for --column; otherwise, split on white space",
+            help="lower-case and cut running text, or else split at white space. The default is as the model was "
+            "trained; for a new model, it is --raw with --column alone",
         )  # fmt: skip
+        add_columns(sub)
 
     train = command(commands.train, "train a model on text", "train corpus.txt -o corpus.model --sg")
-    add_corpus(train)
-    train.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
-    train.add_argument(
+    common = train.add_argument_group("common flags")
+    common.add_argument("-o", "--output", type=path, required=True, help="where to save the model")
+    add_corpus(train, common)
+    common.add_argument("--phrases", action="store_true", help='find phrases such as "new york", and make them words')
+    common.add_argument(
         "--sg", action="store_true", help="train skip-gram in place of CBOW; it does better on small corpora"
     )
-    preset = train.add_mutually_exclusive_group()
-    preset.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
+    preset = common.add_mutually_exclusive_group()
     preset.add_argument("--for-texts", action="store_true", help="start from the settings that suit embed and search")
-    train.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
-    train.add_argument(
-        "--scheduler", metavar="ADDRESS",
-        help="train on this Dask cluster; the corpus may then be a URL or a glob, and its workers must reach it",
-    )  # fmt: skip
-    train.add_argument("--checkpoint", type=path, metavar="FILE", help="with --scheduler, where to save and resume")
-    train.add_argument(
+    preset.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
+    later, ngrams, cluster, other = map(train.add_argument_group, ["updates", "n-grams", "clusters", "other settings"])
+    later.add_argument(
         "--update", type=path, metavar="MODEL", help="go on from this model, with the corpus as new text"
     )
-    train.add_argument("--replay", type=location, metavar="OLD", help="with --update, earlier text to mix in")
+    later.add_argument("--replay", type=location, metavar="OLD", help="with --update, earlier text to mix in")
+    ngrams.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
+    cluster.add_argument(
+        "--scheduler", metavar="ADDRESS",
+        help="train on this Dask cluster, for 5 epochs by default; the corpus may be a URL that its workers reach",
+    )  # fmt: skip
+    cluster.add_argument("--checkpoint", type=path, metavar="FILE", help="with --scheduler, where to save and resume")
     defaults = {**inspect.signature(SDFastText).parameters, **inspect.signature(SDWord2Vec).parameters}
     for name, (kind, summary) in (SETTINGS | SUBWORD_SETTINGS).items():
         default = defaults[name].default
-        form = {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind, "metavar": "N"}
-        train.add_argument(
-            flag_of(name), help=f"{summary} (default: {bool(default) if kind is bool else default})", **form
+        shown = (
+            "" if name == "epochs" or default is None else f" (default: {bool(default) if kind is bool else default})"
         )
+        form = {"action": argparse.BooleanOptionalAction} if kind is bool else {"type": kind, "metavar": "N"}
+        group = common if name in COMMON else ngrams if name in SUBWORD_SETTINGS else other
+        group.add_argument(flag_of(name), help=summary + shown, **form)
+    train.usage = "%(prog)s corpus -o OUTPUT [flags]"
     train.set_defaults(settings=[*SETTINGS, *SUBWORD_SETTINGS], subword_settings=list(SUBWORD_SETTINGS))
     train.set_defaults(model_encoding="utf8", unicode_errors="strict", counts=None)
 
@@ -158,7 +167,7 @@ def build_parser() -> Parser:
 
     senses = command(words.senses, "learn each word's senses", "senses corpus.model corpus.txt -o senses.safetensors")
     add_model(senses, has_texts=True)
-    add_corpus(senses)
+    add_corpus(senses, senses)
     senses.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
     threshold = inspect.signature(SDKeyedVectors.induce_senses).parameters["threshold"].default
     senses.add_argument(
@@ -188,6 +197,20 @@ def build_parser() -> Parser:
         help="draw the senses, or else the probability of each number of dimensions, as .png, .svg or .pdf",
     )
 
+    listing = command(synonyms.synonyms, "list synonyms for a search engine", "synonyms corpus.model -o synonyms.txt")
+    add_model(listing)
+    listing.add_argument(
+        "-o", "--output", type=path, required=True,
+        help="a file in Solr's format, which Elasticsearch and OpenSearch read too; or a .tsv, with cosines and counts",
+    )  # fmt: skip
+    listing.add_argument("--terms", type=path, metavar="FILE", help="expand only these, one a line, in UTF-8")
+    for flag, parse, default, summary in [
+        ("--topn", positive, 5, "each of a pair must be among so many nearest of the other"),
+        ("--min-cosine", float, 0.7, "and they must be this near"),
+        ("--words", positive, synonyms.MOST_WORDS, "look among so many of the most frequent words"),
+    ]:
+        listing.add_argument(flag, type=parse, default=default, metavar="N", help=f"{summary} (default: {default})")
+
     embed = command(
         texts.embed, "give each text a vector", "embed corpus.model news.csv --column text -o news.safetensors"
     )
@@ -197,6 +220,10 @@ def build_parser() -> Parser:
     add_columns(embed)
     embed.add_argument("--id", metavar="NAME", help="the column of ids (default: the texts' numbers, from 1)")
     embed.add_argument("--previews", action="store_true", help="store the start of each text, for search to show")
+    embed.add_argument(
+        "--spelling-size", type=int, default=SPELLING_SIZE, metavar="N",
+        help=f"dimensions for the tokens' spelling, after the model's own (default: {SPELLING_SIZE})",
+    )  # fmt: skip
 
     search = command(texts.search, "find the texts nearest to a query", 'search corpus.model news.safetensors "a fire"')
     add_model(search)

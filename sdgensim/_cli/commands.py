@@ -4,24 +4,28 @@ import codecs
 import glob
 import time
 from argparse import Namespace
-from functools import partial
+from itertools import accumulate
 from pathlib import Path
-from typing import Any
 
 import gensim
 
 from .. import SDFastText, SDWord2Vec
 from .._base.files import local_file
 from .._base.progress import is_terminal
+from .._encode.phrases import phrases_in
+from .._encode.pooling import idf_of
 from .._encode.presets import VECTOR_SIZE, document_settings
+from .._text.files import TextFiles
 from .._text.listing import files_at
-from .inputs import Result, check_output, corpus_of, given, load
+from .._text.tokenization import Tokenization, Tokenized
+from .inputs import Result, check_output, corpus_of, given, load, texts_of
 from .summaries import has_frequencies, sizes_of
 from .updates import update
 
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
 DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
+LARGE_CORPUS, FEWEST_EPOCHS, MOST_EPOCHS = 36_000_000, 5, 30  # so a million tokens get the most
 
 
 def train(arguments: Namespace) -> Result:
@@ -39,37 +43,58 @@ def train(arguments: Namespace) -> Result:
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
     if arguments.checkpoint and not arguments.scheduler:
         raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
-    if arguments.scheduler and (arguments.raw or arguments.column or arguments.for_texts or arguments.separator):
+    if arguments.scheduler and (
+        arguments.raw or arguments.column or arguments.for_texts or arguments.separator or arguments.phrases
+    ):
         raise ValueError(
-            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column, --separator "
-            "and --for-texts"
+            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column, --separator, "
+            "--phrases and --for-texts"
         )
     if arguments.scheduler and (arguments.header or codecs.lookup(arguments.encoding).name != "utf-8"):
         raise ValueError("a cluster reads whole files of UTF-8; convert them, and leave out --encoding and --header")
     kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()
-    corpus = None if arguments.scheduler else corpus_of(paths, arguments)
+    tokenization = Tokenization(raw=bool(arguments.column) if arguments.raw is None else arguments.raw)
+    if arguments.phrases:
+        tokenization = tokenization._replace(
+            phrases=phrases_in(texts_of(paths, arguments, tokenization.raw), tokenization)
+        )
+    corpus = None if arguments.scheduler else corpus_of(paths, arguments, tokenization)
     settings["sg"] = int(arguments.sg or arguments.for_texts)
+    chooses_epochs = arguments.epochs is None and not (arguments.paper or arguments.scheduler)
     if corpus is not None and arguments.for_texts:
-        settings = document_settings(sum(map(len, corpus)), settings.get("vector_size", VECTOR_SIZE)) | settings
-    build: Any = partial(kind.from_paper if arguments.paper else kind, **settings)
-    if arguments.scheduler:
+        settings = document_settings(_n_tokens(corpus), settings.get("vector_size", VECTOR_SIZE)) | settings
+    elif corpus is not None and chooses_epochs:  # a small corpus gains most from more of them, and they cost it least
+        settings["epochs"] = min(round(FEWEST_EPOCHS * (LARGE_CORPUS / _n_tokens(corpus)) ** 0.5), MOST_EPOCHS)
+    model = (kind.from_paper if arguments.paper else kind)(corpus, **settings, progress=progress)
+    model.wv.tokenization = tokenization
+    if corpus is not None and arguments.for_texts:
+        model.wv.expandos["idf"] = idf_of(model.wv.index_to_key, corpus)
+    if corpus is None:
         from .. import distributed
 
-        model = build()
         distributed.train(
             model, arguments.corpus, arguments.scheduler, checkpoint=arguments.checkpoint, progress=progress,
             trusted=arguments.trusted,
         )  # fmt: skip
-    else:
-        model = build(corpus, progress=progress)
     seconds = time.perf_counter() - started
     model.save(arguments.output)
     return {
         "output": str(arguments.output),
         "tokens": model.corpus_total_words,
+        "epochs": model.epochs,
+        "epochs_chosen": chooses_epochs,
         "seconds": seconds,
         **sizes_of(model.wv),
-    }
+    } | ({"phrases": len(tokenization.phrases.intersection(model.wv.key_to_index))} if arguments.phrases else {})
+
+
+def _n_tokens(corpus: Tokenized | TextFiles) -> int:
+    """From 1 up to `LARGE_CORPUS`, past which no setting changes."""
+    sizes = [corpus.n_tokens] if isinstance(corpus, Tokenized) else (block.n_tokens for block in corpus.blocks(1 << 20))
+    for total in accumulate(sizes, initial=0):
+        if total >= LARGE_CORPUS:
+            return LARGE_CORPUS
+    return max(total, 1)
 
 
 def evaluate(arguments: Namespace) -> Result:

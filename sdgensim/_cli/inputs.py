@@ -4,6 +4,7 @@ import difflib
 import re
 from argparse import Namespace
 from collections.abc import Iterable
+from itertools import chain, islice
 from pathlib import Path
 from typing import Any
 
@@ -20,10 +21,12 @@ from .._formats.atomic import check_name, check_writable
 from .._formats.tensors import check_uncompressed, is_safetensors
 from .._text.delimited import Dialect
 from .._text.documents import Documents, refuse_tables
-from .._text.files import TextFiles
-from .._text.raw import RawText, normalised
+from .._text.files import Lines, TextFiles
+from .._text.raw import normalised
+from .._text.tokenization import Tokenization, Tokenized
 
 LABELS_SUFFIX = "_metadata.tsv"  # of the Embedding Projector's second file
+SAMPLED_TOKENS, CLEARLY_MORE = 10_000, 0.05  # of them must be known if cut as running text, for it to be so
 
 Result = dict[str, Any]  # of a command
 
@@ -60,11 +63,32 @@ def documents_of(paths: list[str], arguments: Namespace, id_column: str | None =
     return Documents(paths, arguments.column or (), id_column, raw, dialect)
 
 
-def corpus_of(paths: list[str], arguments: Namespace) -> Documents | RawText | TextFiles:
-    documents = documents_of(paths, arguments, raw=bool(arguments.column) if arguments.raw is None else arguments.raw)
-    if documents.columns or documents.dialect != Dialect():
-        return documents
-    return RawText(TextFiles(paths)) if arguments.raw else TextFiles(paths)
+def texts_of(paths: list[str], arguments: Namespace, raw: bool | None) -> Documents | Lines:
+    documents = documents_of(paths, arguments, raw=bool(raw))
+    return documents if documents.columns or documents.dialect != Dialect() else Lines(TextFiles(paths))
+
+
+def corpus_of(paths: list[str], arguments: Namespace, tokenization: Tokenization) -> Tokenized | TextFiles:
+    texts = texts_of(paths, arguments, tokenization.raw)
+    is_cut = isinstance(texts, Lines) and not tokenization.raw and not tokenization.phrases
+    return TextFiles(paths) if is_cut else Tokenized(texts, tokenization)
+
+
+def tokenization_for(paths: list[str], arguments: Namespace, wv: SDKeyedVectors) -> Tokenization:
+    """For more text: the model's own, unless a flag says otherwise. If it has none, its keys may tell."""
+    raw = next(
+        (each for each in (arguments.raw, wv.tokenization.raw) if each is not None), bool(arguments.column) or None
+    )
+    if raw is None and all(isinstance(key, str) and key == key.lower() for key in wv.key_to_index):
+
+        def known_share(raw: bool) -> float:
+            tokens = chain.from_iterable(
+                map(wv.tokenization._replace(raw=raw).tokenizer(), texts_of(paths, arguments, raw))
+            )
+            return float(np.mean([token in wv.key_to_index for token in islice(tokens, SAMPLED_TOKENS)] or [False]))
+
+        raw = known_share(True) > known_share(False) + CLEARLY_MORE or None
+    return wv.tokenization._replace(raw=raw)
 
 
 def load(arguments: Namespace, path: Path | None = None) -> tuple[SDKeyedVectors, SDWord2Vec | None]:
@@ -103,12 +127,16 @@ def _opened(arguments: Namespace, path: Path, on_disk: bool) -> tuple[SDKeyedVec
     return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), loaded
 
 
+def spellings_of(term: str, tokenization: Tokenization) -> list[str]:
+    """As it was typed, and then as training may have left it."""
+    words = Tokenization(raw=True, version=tokenization.version).tokenizer()(term)
+    return [term, normalised(term), "_".join(term.split()), "_".join(normalised(term).split()), "_".join(words)]
+
+
 def find_key(word: str, wv: SDKeyedVectors) -> Any:
-    """As it was typed, or else as `--raw` would have left it."""
     keys = {str(key): key for key in wv.key_to_index}
-    for spelling in (word, normalised(word)):
-        if spelling in keys:
-            return keys[spelling]
+    if found := [keys[spelling] for spelling in spellings_of(word, wv.tokenization) if spelling in keys]:
+        return found[0]
     if word in wv:  # by its n-grams, in the case that the model knows
         return word if any(key != key.lower() for key in keys) else normalised(word)
     close = tagged_keys(keys).get(normalised(word), [])[:3] or difflib.get_close_matches(normalised(word), keys, 3, 0.7)

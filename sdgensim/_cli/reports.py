@@ -12,6 +12,10 @@ HISTOGRAM_ROWS, HISTOGRAM_WIDTH = 10, 40
 
 def train(result: Result) -> Iterator[str]:
     yield f"Trained {result['words']:,} words on {result['tokens']:,} tokens in {result['seconds']:.1f}s."
+    if result.get("epochs_chosen"):
+        yield f"Chose {result['epochs']} epochs for a corpus of this size; --epochs sets another number."
+    if "phrases" in result:
+        yield f"{result['phrases']:,} of the words are phrases."
     if "new_words" in result:
         yield f"{result['new_words']:,} of the words are new."
     yield ""
@@ -66,6 +70,13 @@ def explain(result: Result) -> Iterator[str]:
             yield f"    contexts:   {_listed(mode['contexts'])}"
 
 
+def synonyms(result: Result) -> Iterator[str]:
+    yield "Wrote {pairs:,} synonyms for {terms:,} terms to {output}".format_map(result)
+    if unknown := result["unknown_terms"]:
+        yield f"{len(unknown):,} of the terms are not in the vocabulary: {_listed(unknown[:10])}"
+    yield "Read them before use: antonyms and sibling terms are near too."
+
+
 def embed(result: Result) -> Iterator[str]:
     yield "Wrote {texts:,} vectors of size {vector_size} to {output}".format_map(result)
 
@@ -80,6 +91,8 @@ def export(result: Result) -> Iterator[str]:
     shape = "of mean length {mean_length:.1f}" if result["format"] == "safetensors" else "padded to {vector_size}"
     size = "" if result["bytes"] is None else f": {result['bytes'] / 1e6:.2f} MB"
     yield f"Wrote {{words:,}} vectors, {shape}, to {{output}} ({{format}})".format_map(result) + size
+    if result["format"] == "model2vec":
+        yield "That format has no spelling vectors, so unknown words, numbers and names do not count there."
     if "labels" in result:
         yield f"Their keys are in {result['labels']}"
     if result["format"] == "safetensors" and "ngrams" in result:

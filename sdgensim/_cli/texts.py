@@ -4,6 +4,7 @@ import hashlib
 import warnings
 from argparse import Namespace
 from collections.abc import Iterator
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -11,10 +12,11 @@ import numpy as np
 from .. import SDKeyedVectors
 from .._base.progress import Progress, is_terminal
 from .._encode import documents
-from .._encode.lexicon import Lexicon
+from .._encode.lexicon import hint_for, tagged_keys
 from .._text.delimited import Dialect
 from .._text.documents import Documents
 from .._text.listing import files_at
+from .._text.tokenization import Tokenization
 from .inputs import Result, check_output, documents_of, load
 
 PREVIEW_CHARACTERS = 120
@@ -40,19 +42,22 @@ def embed(arguments: Namespace) -> Result:
             yield text
 
     with Progress(np.inf, is_terminal(), desc="embedding", unit=" texts") as progress:
-        matrix = wv.encode(texts(progress))
+        matrix = wv.encode(texts(progress), spelling_size=arguments.spelling_size)
     if not len(matrix):
         raise ValueError(f"{arguments.texts} has no texts")
     stored = list(previews.values()) if arguments.previews else None
     columns = {"columns": arguments.column or [], "id_column": arguments.id, "dialect": source.dialect}
-    documents.write(arguments.output, list(previews), matrix, documents.Extras(stored, *_fingerprints(wv), columns))
+    extras = documents.Extras(stored, *_fingerprints(wv), columns, arguments.spelling_size)
+    documents.write(arguments.output, list(previews), matrix, extras)
     n_empty = len(matrix) - int(np.count_nonzero(np.einsum("ij,ij->i", matrix, matrix)))
     return {"output": str(arguments.output), "texts": len(matrix), "empty": n_empty, "vector_size": matrix.shape[1]}
 
 
 def search(arguments: Namespace) -> Result:
     extras, (wv, _) = documents.read_extras(arguments.documents), load(arguments)
-    own, vocabulary = _fingerprints(wv)
+    if extras.spelling_size is None:
+        wv.tokenization = Tokenization(version=1)
+    (own, vocabulary), encode = _fingerprints(wv), partial(wv.encode, spelling_size=extras.spelling_size or 0)
     was_whitened_padded = extras.vocabulary is None and wv.lengths.max() < wv.vector_size  # for a file of version 1
     least = QUANTISED if wv.is_quantized or was_whitened_padded else SAME
     if extras.vocabulary not in (None, vocabulary) or not _agree(own, extras.fingerprint, least):
@@ -60,8 +65,10 @@ def search(arguments: Namespace) -> Result:
             f"{arguments.documents} was not embedded with {arguments.model} as it is now; use the model of that time, "
             "or embed again"
         )
-    if not (query := wv.encode([arguments.query])[0]).any():
-        hint = Lexicon(wv.key_to_index).hint_for(arguments.query)
+    with warnings.catch_warnings(record=True):
+        query = encode([arguments.query])[0]
+    hint = "" if query[: wv.vector_size].any() else hint_for(arguments.query, tagged_keys(wv.key_to_index))
+    if hint or not query.any():
         raise ValueError(f"no word of the query {arguments.query!r} is in the vocabulary of {arguments.model}{hint}")
     texts = SDKeyedVectors.load_safetensors(arguments.documents)
     found = dict(texts.most_similar([query], topn=arguments.topn))
@@ -72,7 +79,7 @@ def search(arguments: Namespace) -> Result:
         by_id = ((number if key is None else key, text) for number, (key, text) in enumerate(source.texts(), 1))
         whole = {key: text for key, text in by_id if key in found}
         with warnings.catch_warnings(record=True):  # of texts with no known word
-            now = dict(zip(whole, wv.encode(list(whole.values())), strict=True))
+            now = dict(zip(whole, encode(list(whole.values())), strict=True))
         if odd := [key for key in found if key not in now or not _agree(now[key], texts[key], least**4)]:
             raise ValueError(f"text {odd[0]!r} of {arguments.texts} is gone or has changed; embed the texts again")
         shown = {key: _preview(text) for key, text in whole.items()}
@@ -93,7 +100,7 @@ def _fingerprints(wv: SDKeyedVectors) -> tuple[np.ndarray, str]:
     """The vector of a text made of every other one of the first keys, and a digest that any update changes."""
     digest = hashlib.sha256("\n".join(map(str, wv.index_to_key)).encode("utf-8", "surrogatepass"))
     digest.update(np.rint(wv.expandos.get("count", [])).astype("<i8").data)
-    return wv.encode([wv.index_to_key[:200:2]])[0], digest.hexdigest()
+    return wv.encode([wv.index_to_key[:200:2]], spelling_size=0)[0], digest.hexdigest()
 
 
 def _agree(first: np.ndarray, second: np.ndarray, least_cosine: float) -> bool:

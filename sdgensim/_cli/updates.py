@@ -8,7 +8,7 @@ import numpy as np
 from .. import SDKeyedVectors
 from .._base.progress import is_terminal
 from .._text.listing import files_at
-from .inputs import Result, check_output, corpus_of, given, load
+from .inputs import Result, check_output, corpus_of, given, load, tokenization_for
 from .summaries import N_COMMON, by_frequency, neighbours_kept, sizes_of
 
 CHANGEABLE = {"epochs", "workers", "seed", "alpha", "min_alpha", "min_count", "max_final_vocab", "max_vocab_size"}
@@ -18,25 +18,28 @@ N_NEIGHBOURS = 5  # shown for a word that has moved
 def update(arguments: Namespace) -> Result:
     settings = given(arguments, arguments.settings)
     flags = [
-        name for name in ("sg", "paper", "for_texts", "subwords", "scheduler", "checkpoint") if getattr(arguments, name)
+        name
+        for name in ("sg", "paper", "for_texts", "phrases", "subwords", "scheduler", "checkpoint")
+        if getattr(arguments, name)
     ]
     if fixed := [*flags, *sorted(settings.keys() - CHANGEABLE)]:
         raise ValueError(f"an update keeps the model's own settings; leave out `{fixed[0]}`")
     paths, earlier = files_at(arguments.corpus), files_at(arguments.replay) if arguments.replay else []
     check_output(arguments.output, inputs=[*paths, *earlier])  # it may be the model itself
-    corpus, replay = corpus_of(paths, arguments), corpus_of(earlier, arguments) if earlier else None
     wv, model = load(arguments, arguments.update)
     if model is None:
         raise ValueError(
             f"--update needs a whole model of sdgensim's or gensim's Word2Vec, and {arguments.update} is none"
         )
+    own, wv.tokenization = wv.tokenization, tokenization_for(paths, arguments, wv)
+    corpus, replay = (corpus_of(each, arguments, wv.tokenization) if each else None for each in (paths, earlier))
     epochs, n_before, started = settings.pop("epochs", None), len(wv), time.perf_counter()
     for name, value in settings.items():
         setattr(model, name, value)
     if "seed" in settings:
         model.random.seed(model.seed)
     model.update(corpus, replay=replay, epochs=epochs, progress=is_terminal())
-    seconds = time.perf_counter() - started
+    seconds, wv.tokenization = time.perf_counter() - started, wv.tokenization if own.raw is None else own
     model.save(arguments.output)
     result = {"output": str(arguments.output), "tokens": model.corpus_total_words, "seconds": seconds}
     return result | sizes_of(model.wv) | {"new_words": len(model.wv) - n_before}

@@ -10,13 +10,15 @@ from .. import SDKeyedVectors, SDWord2Vec, WordSenses
 from .._base.progress import is_terminal
 from .._formats.atomic import writing
 from .._text.listing import files_at
-from .inputs import Result, check_output, corpus_of, find_key, given, load
+from .inputs import Result, check_output, corpus_of, find_key, given, load, tokenization_for
 
 
 def senses(arguments: Namespace) -> Result:
     paths = files_at(arguments.corpus)
     check_output(arguments.output, inputs=[arguments.model, *paths], tensors=True)
-    corpus, (wv, _), started = corpus_of(paths, arguments), load(arguments), time.perf_counter()
+    (wv, _), started = load(arguments), time.perf_counter()
+    wv.tokenization = tokenization_for(paths, arguments, wv)
+    corpus = corpus_of(paths, arguments, wv.tokenization)
     settings = given(arguments, ("threshold", "workers", "seed"))
     found = wv.induce_senses(corpus, **settings, progress=is_terminal())
     found.save(arguments.output, examples=arguments.examples)

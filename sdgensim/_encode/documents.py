@@ -11,7 +11,7 @@ from .._formats import tensors, vectors
 from .._store.contents import Contents
 from .._store.ragged import RaggedRows
 
-VERSION = 2
+VERSION = 3
 
 
 class Extras(NamedTuple):
@@ -19,6 +19,7 @@ class Extras(NamedTuple):
     fingerprint: np.ndarray  # a vector that only the model which made the file gives
     vocabulary: str | None  # a digest of that model's keys and counts; version 1 has none, and no `columns`
     columns: dict[str, Any]  # those of the table that had the texts and the ids
+    spelling_size: int | None  # up to version 2 there is none, and texts were cut by version 1 of the rules
 
 
 def write(path: FilePath, ids: Sequence[Any], matrix: np.ndarray, extras: Extras) -> None:
@@ -30,6 +31,7 @@ def write(path: FilePath, ids: Sequence[Any], matrix: np.ndarray, extras: Extras
     parts.metadata.update(
         documents_version=str(VERSION), vocabulary=str(extras.vocabulary), columns=json.dumps(extras.columns)
     )
+    parts.metadata["spelling_size"] = str(extras.spelling_size)
     tensors.write(path, vectors.FORMAT, parts)
 
 
@@ -40,4 +42,7 @@ def read_extras(path: FilePath) -> Extras:
         parts.check_version("documents_version", VERSION)
         sizes, columns = parts.tensors.get("preview_sizes"), dict(json.loads(parts.metadata.get("columns", "{}")))
         previews = None if sizes is None else parts.strings("preview", len(sizes))
-        return Extras(previews, np.array(parts.tensors["fingerprint"]), parts.metadata.get("vocabulary"), columns)
+        spelling_size = int(parts.metadata["spelling_size"]) if "spelling_size" in parts.metadata else None
+        return Extras(
+            previews, np.array(parts.tensors["fingerprint"]), parts.metadata.get("vocabulary"), columns, spelling_size
+        )

@@ -1,23 +1,25 @@
 """From texts to their vectors."""
 
 import warnings
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from .._base.frequencies import word_shares
-from .._kernels.pooling import add_terms, rows_of_tokens
+from .._kernels.pooling import add_spellings, add_terms, rows_of_tokens
 from .._store.ragged import RaggedRows, kernel_rows
 from .._store.rows import BATCH_FLOATS
 from .._store.view import View, resized
 from .._text.corpus import check_key_types, checked_texts
 from .._text.raw import normalised
-from .lexicon import Lexicon, Memo
-from .pooling import Pooling, factors_for
+from .._text.tokenization import Tokenization, batches
+from .lexicon import Lexicon, Memo, hint_for
+from .pooling import Pooling, factors_for, with_spellings
 
-BATCH_TEXTS, BATCH_TOKENS = 1 << 13, 1 << 20  # whichever comes first
+BATCH_TOKENS, TOKENS_PER_VECTOR = 1 << 20, 256  # the sums of a text take about as much memory as so many tokens
+FREQUENCIES = "count", "idf"  # the attributes of keys that weigh them
 CHARACTERS_PER_TOKEN = 6  # it only sizes batches
 
 UnknownVector = Callable[[str], np.ndarray | None]  # of a word that is no key, if it has one
@@ -31,90 +33,107 @@ class TextEncoder:
         view: View,
         keys: Sequence[Any],
         numbers: dict[Any, int],
-        counts: np.ndarray,
+        attributes: Mapping[str, np.ndarray],
         used_width: int,
         is_copy: bool,
+        tokenization: Tokenization,
     ) -> None:
         """`is_copy` says that later writes leave the view as it is."""
         if not numbers:
             raise ValueError("there are no vectors to encode texts with; train or load some first")
-        self.view, self.counts, self.n_keys, self.is_copy = view, np.array(counts), len(numbers), is_copy
+        self.view, self.n_keys, self.is_copy = view, len(numbers), is_copy
+        counts, idf = self.frequencies = [np.array(attributes.get(name, ())) for name in FREQUENCIES]
+        self.keys, shares = list(keys), word_shares(keys, counts)
         self.pooling, self.lexicon = (
-            Pooling.fit(View(view.rows, used_width), word_shares(keys, counts)),
-            Lexicon(numbers),
+            Pooling.fit(View(view.rows, used_width), shares, np.resize(idf, len(keys))),
+            Lexicon(numbers, shares, tokenization),
         )
         self.reader = kernel_rows(view.rows).reader
 
-    def is_current(self, view: View, numbers: dict[Any, int], counts: np.ndarray) -> bool:
-        same_keys = self.lexicon.keys is numbers and self.n_keys == len(numbers)
-        same_counts = np.array_equal(self.counts, counts, equal_nan=True)
+    def is_current(
+        self, view: View, numbers: dict[Any, int], attributes: Mapping[str, np.ndarray], tokenization: Tokenization
+    ) -> bool:
+        same_keys = (
+            self.lexicon.keys is numbers and self.n_keys == len(numbers) and self.lexicon.tokenization is tokenization
+        )
+        same_counts = all(
+            np.array_equal(own, attributes.get(name, ()), equal_nan=True)
+            for name, own in zip(FREQUENCIES, self.frequencies, strict=True)
+        )
         return same_keys and same_counts and (view is self.view or (self.is_copy and view.equals(self.view)))
 
-    def encode(self, texts: Any, unknown_vector: UnknownVector) -> np.ndarray:
-        checked = checked_texts(texts)
+    def encode(self, texts: Any, unknown_vector: UnknownVector, spelling_size: int) -> np.ndarray:
+        checked, width = checked_texts(texts), self.view.width
         if not isinstance(texts, Sequence):  # a generator may fill the same list again
             checked = (text[:] for text in checked)
         result, n_texts, empty, hint = bytearray(), 0, [], ""  # a bytearray grows in place
-        for batch in _batches(checked):
-            matrix = self._encode_batch(batch, unknown_vector)
-            if len(places := np.flatnonzero(~matrix.any(axis=1))):
-                hint = hint or self.lexicon.hint_for(batch[places[0]])
-                empty += (n_texts + places).tolist()
-            for part in np.array_split(matrix, len(matrix) * self.view.width // BATCH_FLOATS + 1):
-                result += np.pad(part, [(0, 0), (0, self.view.width - matrix.shape[1])]).ravel().data
+        for batch in batches(checked, _size_of, BATCH_TOKENS):
+            matrix, used = self._encode_batch(batch, unknown_vector, spelling_size), len(self.pooling.mean)
+            if len(places := np.flatnonzero(~matrix[:, :used].any(axis=1))):
+                hint = hint or hint_for(batch[places[0]], self.lexicon.tagged)
+                empty += (n_texts + (places if hint else places[~matrix[places].any(axis=1)])).tolist()
+            for part in np.array_split(matrix, len(matrix) * width // BATCH_FLOATS + 1):
+                result += (
+                    np.hstack([part[:, :used], np.zeros((len(part), width - used), "f4"), part[:, used:]]).ravel().data
+                )
             n_texts += len(batch)
         if empty:
+            outcome = "only their spelling counts" if hint and spelling_size else "get vectors of zeros"
             warnings.warn(
-                f"{len(empty):,} of {n_texts:,} texts have no known word, and get vectors of zeros; "
+                f"{len(empty):,} of {n_texts:,} texts have no known word, and {outcome}; "
                 f"the first is number {empty[0]}, counting from 0{hint}",
                 stacklevel=3,
             )
-        return np.frombuffer(result, np.float32).reshape(n_texts, self.view.width)
+        return np.frombuffer(result, np.float32).reshape(n_texts, width + spelling_size)
 
-    def _encode_batch(self, texts: list[Any], unknown_vector: UnknownVector) -> np.ndarray:
-        lexicon, n_rows, width = self.lexicon, len(self.view.rows), len(self.pooling.mean)
-        unknown: list[np.ndarray] = []  # their rows follow the real ones
+    def _encode_batch(self, texts: list[Any], unknown_vector: UnknownVector, spelling_size: int) -> np.ndarray:
+        rows, ends, unknown = self._rows_of(texts)
+        factors, width = self.pooling.factors, len(self.pooling.mean)
+        sums, rarest = np.zeros((len(texts), width + 1), np.float32), factors[:, 1].max()
+        add_terms(self.reader, factors, rows, ends, sums)
+        vectors = [unknown_vector(word) if isinstance(word, str) else None for word in unknown]
+        if any(found := [vector is not None for vector in vectors]):  # each weighs as much as the rarest word
+            means = RaggedRows.from_matrix(
+                np.array([resized(np.zeros(0, "f4") if v is None else v, width) for v in vectors])
+            )
+            add_terms(
+                means.reader, factors_for(means, rarest * np.array(found)), rows - np.int32(len(factors)), ends, sums
+            )
+        if not spelling_size:
+            return self.pooling.finish(sums)
+        spellings = np.zeros((len(texts), spelling_size + 1), np.float32)
+        add_spellings(self.keys, unknown, factors, rarest, rows, ends, spellings)
+        return with_spellings(self.pooling.finish(sums), sums[:, -1], spellings)
+
+    def _rows_of(self, texts: list[Any]) -> tuple[np.ndarray, np.ndarray, list[Any]]:
+        """As `rows_of_tokens`, and the tokens that are no keys, whose numbers follow the last row's."""
+        lexicon, unknown = self.lexicon, list[Any]()
 
         @Memo
-        def for_unknown(word: str) -> tuple[int, ...]:
-            if (vector := unknown_vector(word)) is None:
-                return ()
-            unknown.append(resized(vector, width))
-            return (n_rows + len(unknown) - 1,)
+        def for_unknown(token: Any) -> int:
+            unknown.append(token)
+            return len(self.keys) + len(unknown) - 1
 
-        @Memo
-        def for_word(word: Any) -> tuple[int, ...]:
+        def row_of(word: Any) -> int:
             if (key := lexicon.find(word)) is not None:
-                return (lexicon.keys[key],)
-            return for_unknown[word if lexicon.has_capitals else normalised(word)] if isinstance(word, str) else ()
+                return lexicon.keys[key]
+            return for_unknown[normalised(word) if isinstance(word, str) and not lexicon.has_capitals else word]
+
+        def rows_of(word: Any) -> tuple[int, ...]:
+            is_whole = not isinstance(word, str) or lexicon.find(word) is not None
+            return (row_of(word),) if is_whole else tuple(map(row_of, filter(None, lexicon.stand_ins(word))))
 
         @Memo
         def for_token(token: Any) -> tuple[int, ...]:
             check_key_types([token], lexicon.keys)
-            return for_word[token]
+            return rows_of(token)
 
-        for_piece = Memo(lambda piece: tuple(chain(*map(for_word.__getitem__, lexicon.words_in(piece)))))
-        # Without phrases, most of what stands between two spaces is a key as it is.
-        split = lexicon.tokenizer() if lexicon.phrase_sizes else str.split
-        token_lists = [split(text) if isinstance(text, str) else text for text in texts]
-        fallbacks = [for_piece if isinstance(text, str) else for_token for text in texts]
-        rows, ends = rows_of_tokens(token_lists, lexicon.keys, fallbacks)
-        sums = np.zeros((len(texts), width + 1), np.float32)
-        add_terms(self.reader, self.pooling.factors, rows, ends, sums)
-        if unknown:  # each weighs as much as the rarest word
-            means = RaggedRows.from_matrix(np.array(unknown))
-            factors = factors_for(means, np.full(len(means), self.pooling.factors[:, 1].max()))
-            add_terms(means.reader, factors, rows - np.int32(n_rows), ends, sums)
-        return self.pooling.finish(sums)
+        for_piece = Memo(lambda piece: tuple(chain(*map(rows_of, filter(None, lexicon.words_in(piece))))))
+        for_string, split = Memo(rows_of) if lexicon.tokenization.raw else for_piece, lexicon.splitter()
+        token_lists = [split(text) if isinstance(text, str) else lexicon.joiner(text) for text in texts]
+        fallbacks = [for_string if isinstance(text, str) else for_token for text in texts]
+        return *rows_of_tokens(token_lists, lexicon.keys, fallbacks), unknown
 
 
-def _batches(texts: Iterator[Any]) -> Iterator[list[Any]]:
-    batch, n_tokens = [], 0
-    for text in texts:
-        batch.append(text)
-        n_tokens += len(text) // CHARACTERS_PER_TOKEN if isinstance(text, str) else len(text)
-        if len(batch) == BATCH_TEXTS or n_tokens >= BATCH_TOKENS:
-            yield batch
-            batch, n_tokens = [], 0
-    if batch:
-        yield batch
+def _size_of(text: str | list[Any]) -> int:
+    return TOKENS_PER_VECTOR + (len(text) // CHARACTERS_PER_TOKEN if isinstance(text, str) else len(text))

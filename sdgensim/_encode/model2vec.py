@@ -5,18 +5,19 @@ from pathlib import Path
 from typing import Any
 
 import numpy as np
+import regex
 from safetensors import SafetensorError, safe_open
 
-from .._base.printing import JOINERS
 from .._base.types import FilePath
 from .._formats.atomic import writing
 from .._formats.tensors import Parts, dump
-from .._text.raw import INNER_MARKS, RESPELT, WORD
+from .._text.raw import HYPHEN_IN_TERM, LETTER, RESPELT, TERM, UNSPACED
 from .lexicon import Lexicon
 
 FILES = "model.safetensors", "config.json", "tokenizer.json", "modules.json"
 FINAL_SIGMA = "(?<=[\\p{L}\\p{M}])\u03a3(?![\\p{L}\\p{M}])"  # their lower-casing does not know that it differs
 UNKNOWN_TOKEN = "[UNK]"
+PLAIN_WORD = regex.compile(rf"{LETTER}+|(?:{UNSPACED}\p{{M}}*){{1,2}}")
 MODULES = [
     {"idx": 0, "name": "0", "path": ".", "type": "sentence_transformers.models.StaticEmbedding"},
     {"idx": 1, "name": "1", "path": "1_Normalize", "type": "sentence_transformers.models.Normalize"},
@@ -68,7 +69,12 @@ def _rows_by_token(lexicon: Lexicon) -> dict[str, int]:
     if lexicon.has_capitals:
         spellings += ["_".join(map(str.capitalize, spelling.split("_"))) for spelling in spellings]
     found = {each.replace("_", " "): lexicon.find(each) for each in reversed(spellings)}  # the first one stands
-    words = {token: key for token, key in reversed(found.items()) if all(map(WORD.fullmatch, token.split(" ")))}
+    words = {
+        token: key
+        for token, key in reversed(found.items())
+        if (" " not in token or key in lexicon.phrases)
+        and all(TERM.fullmatch(word) or PLAIN_WORD.fullmatch(word) for word in token.split(" "))
+    }
     return {token: lexicon.keys[key] for token, key in words.items() if key is not None}
 
 
@@ -83,12 +89,12 @@ def _tokenizer(tokens: list[str], cased: bool) -> dict[str, Any]:
         *(replace(*pair) for pair in RESPELT.items()),
         {"type": "NFC"},
     ]
-    steps.append(replace(rf"(?:[^\w{JOINERS}{INNER_MARKS}]|_)+", " "))
+    steps.append(replace(rf"[\s_]+|(?!{HYPHEN_IN_TERM})(?<=\w)-(?=\w)", " "))
     flags = {"single_word": True, "normalized": True, "lstrip": False, "rstrip": False, "special": False}
     added = [
         {"id": number, "content": token, **flags}
         for number, token in enumerate(tokens)
-        if any(mark in token for mark in f" {INNER_MARKS}")
+        if number and not PLAIN_WORD.fullmatch(token)
     ]
     return {
         "version": "1.0",
@@ -96,7 +102,7 @@ def _tokenizer(tokens: list[str], cased: bool) -> dict[str, Any]:
         "normalizer": {"type": "Sequence", "normalizers": steps},
         "pre_tokenizer": {
             "type": "Split",
-            "pattern": {"Regex": rf"[\w{JOINERS}]+"},
+            "pattern": {"Regex": PLAIN_WORD.pattern},
             "behavior": "Removed",
             "invert": True,
         },

@@ -5,7 +5,9 @@ Centring and whitening are linear, so they apply once to the sum, and the rows c
 
 from __future__ import annotations
 
-from typing import NamedTuple
+from collections import Counter
+from collections.abc import Iterable
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.linalg import solve_triangular
@@ -25,11 +27,11 @@ class Pooling(NamedTuple):
     whitening: np.ndarray  # triangular, so the first dimensions of a result depend only on the first of the rows
 
     @classmethod
-    def fit(cls, view: View, shares: np.ndarray) -> Pooling:
-        """Give it a view with no padding, which would cost its square."""
+    def fit(cls, view: View, shares: np.ndarray, idf: np.ndarray | float = 0) -> Pooling:
+        """Give it a view with no padding, which would cost its square. `idf` is 0 where it was not counted."""
         check_rotatable(view.width)
-        # The inverse document frequency, if a text of n tokens has the word with a chance of np / (1 + np).
-        weights = np.log1p(1 / (TEXT_TOKENS * shares))
+        # Else it is the inverse document frequency if a text of n tokens has the word with a chance of np / (1 + np).
+        weights = np.where(idf > 0, idf, np.log1p(1 / (TEXT_TOKENS * shares)))
         factors = factors_for(view.rows, weights)
         # A word adds to the mean of a sum in proportion to p w, and to its covariance in proportion to p w**2.
         mean, covariance = np.zeros(view.width), np.zeros((view.width, view.width))
@@ -53,6 +55,21 @@ class Pooling(NamedTuple):
     def finish(self, sums: np.ndarray) -> np.ndarray:
         """From the result of `add_terms`. In float64, so that the way in which BLAS divides a batch leaves no trace."""
         return unit_rows((sums[:, :-1] - sums[:, -1:] * self.mean) @ self.whitening).astype(np.float32)
+
+
+def idf_of(keys: Iterable[Any], texts: Iterable[list[Any]]) -> np.ndarray:
+    """A word's count hides that it comes in bursts, in few texts, which is what makes it worth searching for."""
+    holding, n_texts = Counter[Any](), 0
+    for text in texts:
+        holding.update(set(text))
+        n_texts += 1
+    return np.log1p([n_texts / max(holding[key], 1) for key in keys]).astype(np.float32)
+
+
+def with_spellings(vectors: np.ndarray, known_weights: np.ndarray, spellings: np.ndarray) -> np.ndarray:
+    """From the result of `add_spellings`. The word vectors count as far as they cover the text."""
+    coverage = known_weights / divisors(spellings[:, -1])
+    return unit_rows(np.hstack([vectors * coverage[:, None], unit_rows(spellings[:, :-1])]))
 
 
 def factors_for(rows: Rows, weights: np.ndarray) -> np.ndarray:

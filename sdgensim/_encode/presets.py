@@ -6,7 +6,7 @@ import numpy as np
 
 # A wide window makes vectors follow topics. The rarest words tell texts apart best, so they stay, with full rows.
 # Tuned on SciFact's training queries, and on the training half of the movie reviews.
-VECTOR_SIZE = 256
+VECTOR_SIZE, SPELLING_SIZE = 256, 512
 MOST_WORDS = 200_000  # which holds the vectors to about 200 MB
 
 

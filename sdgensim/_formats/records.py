@@ -13,9 +13,9 @@ import numpy as np
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
-from .._text import rare_words
+from .._text import rare_words, raw
 
-FORMAT_VERSION = 6
+FORMAT_VERSION = 7
 
 ABOUT_THE_MACHINE = "platform", "fname", "fname_or_handle"  # in gensim's lifecycle events
 NAMING_A_FILE = "load_word2vec_format", "intersect_word2vec_format", "load_fasttext_format"  # in their `msg`
@@ -76,7 +76,7 @@ VECTORS = Layout(
         *("vectors_lockf", "mapfile_path", "lifecycle_events", "_known_in_order", "_returns_float16"),
     ),
     stores=("vectors",),
-    derived=("vector_size", "learned_width", "from_noise", "integer_keys", "coding"),
+    derived=("vector_size", "learned_width", "from_noise", "integer_keys", "coding", "tokenization"),
 )
 MODEL = Layout(
     plain=(
@@ -104,7 +104,10 @@ ENCODER = Layout(
     derived=("random_state", "columns"),  # a column is a dict of `numbers`, `rare`, `vectors` and `groups`
 )
 VECTORIZER = Layout(
-    plain=("vectors", "tokenizer", "vector_size", "window", "min_count", "epochs", "workers", "vectors_"),
+    plain=(
+        *("vectors", "tokenizer", "phrases", "vector_size", "spelling_size", "window", "min_count", "epochs"),
+        *("workers", "vectors_"),
+    ),
     derived=("random_state",),
 )
 
@@ -220,5 +223,20 @@ def _from_format_5(layout: Layout, record: Record) -> Record:
     return record
 
 
+def _from_format_6(layout: Layout, record: Record) -> Record:
+    """Up to format 6, text was cut by version 1 of the rules, and a text's vector had no spelling."""
+    if layout is VECTORIZER:
+        tokenizer = raw.words_in if record["tokenizer"] is raw.tokenize else record["tokenizer"]
+        return record | {"tokenizer": tokenizer, "phrases": False, "spelling_size": 0}
+    return record | {"tokenization": {"raw": None, "version": 1}} if "tokenization" in layout.derived else record
+
+
 # For each earlier version, the step to the next. Format 3 only lacks attributes that have defaults.
-MIGRATIONS = {1: _from_format_1, 2: _from_format_2, 3: lambda _, record: record, 4: _from_format_4, 5: _from_format_5}
+MIGRATIONS = {
+    1: _from_format_1,
+    2: _from_format_2,
+    3: lambda _, record: record,
+    4: _from_format_4,
+    5: _from_format_5,
+    6: _from_format_6,
+}

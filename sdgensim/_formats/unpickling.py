@@ -33,7 +33,7 @@ GENSIM_RECORDS = {"CompatVocab", "NegativesBuffer", "CBDBSCAN", "Cluster", "Topi
 
 # What a model may hold as a value. They are harmless with any arguments, since an attribute can hide a method.
 FUNCTIONS = re.compile(
-    r"builtins\.(hash|int|float|str|list|dict|set)|numpy\.(float(16|32|64))|sdgensim\._text\.raw\.tokenize"
+    r"builtins\.(hash|int|float|str|list|dict|set)|numpy\.(float(16|32|64))|sdgensim\._text\.raw\.(tokenize|words_in)"
     r"|gensim\.(utils\.(call_on_class_only|identity)|models\.(phrases\.(original|npmi)_scorer"
     r"|tfidfmodel\.(df2idf|smartirs_(normalize|wglobal|wlocal))|ensemblelda\.(mass|rank)_masking))"
 )

@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Sequence
+from itertools import compress
 from typing import Any
 
 import numpy as np
@@ -16,10 +18,11 @@ from .._store.contents import Contents, Subwords
 from .._store.ragged import RaggedRows
 from .._store.rows import BATCH_FLOATS, Rows
 from .._text.reader import decode_runs
+from .._text.tokenization import Tokenization
 from . import tensors
 from .tensors import Format, Parts, narrowest
 
-FORMAT = Format("sdgensim-vectors", 3, "save_safetensors()")
+FORMAT = Format("sdgensim-vectors", 4, "save_safetensors()")
 END_OF_KEY, INTEGER_MARK = b"\xff", b"\xfe"  # UTF-8 has neither
 FEW_SCALES = 256  # so many distinct ones take a byte a row
 NGRAMS = "ngram_"  # before the names of their tensors and metadata, which are otherwise like the words'
@@ -37,10 +40,8 @@ def read(path: FilePath, mapped: bool) -> Contents:
 
 def encoded(contents: Contents) -> Parts:
     parts = Parts({}, {"vector_size": str(contents.width), "in_order": str(int(contents.in_order))})
-    _add_keys(parts, contents.keys)
+    _add_vocabulary(parts, contents)
     add_rows(parts, contents.rows)
-    if contents.counts is not None:
-        _add_counts(parts, contents.counts)
     if subwords := contents.subwords:
         check(**(settings := {name: getattr(subwords, name) for name in Subwords._fields[1:]}))
         parts.add(encoded(subwords.ngrams), NGRAMS)
@@ -57,18 +58,17 @@ def decoded(parts: Parts) -> Contents:
     if len(set(keys)) != len(keys):
         raise ValueError("it holds a key more than once")
     counts = _counts(parts, len(keys))
-    contents = Contents(keys, rows, width, {} if counts is None else {"count": counts}, None, in_order)
+    attributes = ({} if counts is None else {"count": counts}) | _idf(parts, len(keys))
+    contents = Contents(keys, rows, width, attributes, None, in_order, _tokenization(parts, keys))
     if not (ngrams := parts.under(NGRAMS)).tensors:
         return contents
     check(**(settings := {name: int(parts.metadata[name]) for name in Subwords._fields[1:]}))
     return contents._replace(subwords=Subwords(decoded(ngrams), **settings))
 
 
-def key_bytes(keys: Sequence[Any], counts: np.ndarray | None) -> int:
-    """What these take in a file."""
-    _add_keys(parts := Parts({}, {}), keys)
-    if counts is not None:
-        _add_counts(parts, counts)
+def key_bytes(contents: Contents) -> int:
+    """What the keys, their counts and their phrases take in a file."""
+    _add_vocabulary(parts := Parts({}, {}), contents)
     return sum(array.nbytes for array in parts.tensors.values())
 
 
@@ -78,6 +78,35 @@ def layout_bytes(lengths: np.ndarray, bits: np.ndarray | None = None) -> int:
     if bits is not None:
         parts.add_deflated("bits", bits.astype(np.uint8))
     return sum(array.nbytes for array in parts.tensors.values())
+
+
+def _add_vocabulary(parts: Parts, contents: Contents) -> None:
+    _add_keys(parts, contents.keys)
+    if contents.counts is not None:
+        _add_counts(parts, contents.counts)
+    if "idf" in contents.attributes:
+        parts.add_deflated("idf", contents.attributes["idf"].astype("<f4"))
+    raw, version, phrases = contents.tokenization
+    parts.metadata["tokenization"] = json.dumps({"raw": raw, "version": version})
+    if phrases:
+        parts.add_deflated("is_phrase", bytes(key in phrases for key in contents.keys))
+
+
+def _idf(parts: Parts, n_keys: int) -> dict[str, np.ndarray]:
+    if "idf_zlib" not in parts.tensors:
+        return {}
+    if len(idf := np.frombuffer(parts.inflated("idf"), "<f4")) != n_keys or not (np.abs(idf) < 100).all():
+        raise ValueError("`idf_zlib` does not give an inverse document frequency to each key")
+    return {"idf": idf}
+
+
+def _tokenization(parts: Parts, keys: list[Any]) -> Tokenization:
+    if "tokenization" not in parts.metadata:  # up to version 3
+        return Tokenization(version=1)
+    flags = parts.inflated("is_phrase") if "is_phrase_zlib" in parts.tensors else b""
+    if not isinstance(record := json.loads(parts.metadata["tokenization"]), dict):
+        raise ValueError("its `tokenization` is damaged")
+    return Tokenization.from_record(record | {"phrases": compress(keys, flags)})
 
 
 def _add_keys(parts: Parts, keys: Sequence[Any]) -> None:

@@ -19,7 +19,7 @@ HEADER_BYTES, BOOK_BYTES = 900, 250  # for each table and for each of its codebo
 def shrunk(contents: Contents, budget: float) -> Contents:
     """A plain copy, if they fit as they are."""
     parts = [contents, *([contents.subwords.ngrams] if contents.subwords else [])]
-    key_bytes = [vector_files.key_bytes(part.keys, part.counts) for part in parts]
+    key_bytes = [vector_files.key_bytes(part) for part in parts]
     if sum(key_bytes) + sum(map(_bytes_as_stored, parts)) <= budget:
         return contents.packed()
     if not contents.rows.longest:
@@ -39,7 +39,7 @@ def shrunk(contents: Contents, budget: float) -> Contents:
         return [contents, *(part.selected(np.flatnonzero(each.lengths)) for part, each in ngrams)]
 
     def exact_size(plan: Sequence[Allocation]) -> int:
-        size = key_bytes[0] + sum(vector_files.key_bytes(part.keys, part.counts) for part in chosen(plan)[1:])
+        size = key_bytes[0] + sum(vector_files.key_bytes(part) for part in chosen(plan)[1:])
         for table, each in zip(tables, plan, strict=True):
             kept = table.kept(each.lengths)
             size += _coded_bytes(each, len(kept)) + vector_files.layout_bytes(each.lengths[kept], each.bits[kept])

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from .._base.frequencies import falling_counts, word_shares
+from .._text.tokenization import Tokenization
 from .rows import Rows
 
 
@@ -18,6 +19,7 @@ class Contents(NamedTuple):
     attributes: Mapping[str, np.ndarray]  # gensim's `expandos`
     subwords: Subwords | None = None
     in_order: bool = False  # the dimensions are, by importance
+    tokenization: Tokenization = Tokenization()
 
     @property
     def counts(self) -> np.ndarray | None:

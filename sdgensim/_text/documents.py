@@ -9,7 +9,6 @@ from typing import Any
 
 from . import delimited, tables
 from .delimited import Dialect
-from .raw import tokenize
 
 SAMPLED_ROWS = 100  # which say whether a column's lists hold tokens or sentences
 
@@ -40,7 +39,7 @@ def refuse_tables(paths: Sequence[str], dialect: Dialect) -> None:
 
 @dataclass(frozen=True)
 class Documents:
-    """Iterating gives their tokens, for training."""
+    """Iterating gives the texts alone. `raw` says that they are running text."""
 
     paths: Sequence[str]
     columns: Sequence[str] = ()
@@ -49,9 +48,8 @@ class Documents:
     dialect: Dialect = field(default_factory=Dialect)
     _dialects: dict[str, Dialect] = field(default_factory=dict)  # to work one out may take a pass over the file
 
-    def __iter__(self) -> Iterator[list[Any]]:
-        cut = tokenize if self.raw else str.split
-        return (cut(text) if isinstance(text, str) else text for _, text in self.texts())
+    def __iter__(self) -> Iterator[str | list[Any]]:
+        return (text for _, text in self.texts())
 
     def texts(self) -> Iterator[tuple[str | None, str | list[Any]]]:
         """Each one's id, if there is a column for that, and its text or its tokens."""

@@ -59,6 +59,16 @@ class TextFiles:
                 yield tokens
 
 
+@dataclass(frozen=True)
+class Lines:
+    """The sentences of some files, as strings."""
+
+    files: TextFiles
+
+    def __iter__(self) -> Iterator[str]:
+        return map(" ".join, self.files)
+
+
 def blocks_in(
     file: IO[bytes],
     name: FilePath,

@@ -11,6 +11,7 @@ from corpora import LEE
 from sdgensim import SDFastText, SDKeyedVectors
 from sdgensim._encode.lexicon import Lexicon
 from sdgensim._senses import inventory
+from sdgensim._text.tokenization import Tokenization
 
 
 def peak_megabytes(work):
@@ -31,9 +32,10 @@ def test_a_long_token_takes_little_memory_and_a_huge_one_is_refused():
 
 
 def test_only_phrases_that_exist_are_tried(monkeypatch):
-    lexicon, tried = Lexicon({"the" + "_a" * 1000: 0, "the" + "_b" * 20: 1, "the": 2}), []
+    keys = {"the" + "_a" * 1000: 0, "the" + "_b" * 20: 1, "the": 2}
+    lexicon, tried = Lexicon(keys, np.ones(3), Tokenization()), []
     monkeypatch.setattr(lexicon, "find", lambda token, find=lexicon.find: tried.append(token) or find(token))
-    assert lexicon.tokenizer()("the " * 100 + "b " * 20) == ["the"] * 99 + ["the" + "_b" * 20]
+    assert lexicon.splitter()("the " * 100 + "b " * 20) == ["the"] * 99 + ["the" + "_b" * 20]
     assert len(tried) == 100
 
 
@@ -51,7 +53,7 @@ def test_padding_costs_nothing_and_changes_nothing(model):
     before = wv.encode(LEE[:3])
     wv.vector_size = 65_536
     assert peak_megabytes(lambda: (wv.encode(LEE[:3]), wv.shrink(0.05), wv.from_keyedvectors(wv, pca=True))) < 40
-    assert np.array_equal(wv.encode(LEE[:3]), np.pad(before, [(0, 0), (0, 65_536 - width)]))
+    assert np.array_equal(wv.encode(LEE[:3]), np.insert(before, [width] * (65_536 - width), 0, axis=1))
 
 
 def test_too_many_dimensions_in_use_are_refused():

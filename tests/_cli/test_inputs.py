@@ -68,7 +68,7 @@ def test_the_key_that_was_meant_is_shown(run, key):
     wv.save("tagged")
     assert f"did you mean {key!r}" in run("explain tagged кот", 1)
     with pytest.warns(UserWarning, match=re.escape(f"spelt like {key!r}")):
-        assert not wv.encode(["Кот"]).any()
+        assert not wv.encode(["Кот"])[:, :2].any()
 
 
 def test_a_word_with_no_known_ngram_gets_one_line(run):

@@ -4,9 +4,11 @@ import numpy as np
 import pandas as pd
 import pytest
 from corpora import FIXTURES, LEE, train_more
+from gensim.test.utils import datapath
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-from sdgensim._cli import main
+from sdgensim._cli import commands, main
+from sdgensim._text.tokenization import Tokenization
 
 TABLE = pd.DataFrame({"id": [f"n{n}" for n in range(60)], "text": [" ".join(words).title() for words in LEE[:60]]})
 
@@ -46,8 +48,8 @@ def test_lines_are_numbered_and_printed_as_text(run, tmp_path, capsys):
     (tmp_path / "lines.txt").write_text("cricket test\n\nfire \x1b[2J police\n")
     assert main(["embed", "lee.model", "lines.txt", "-o", "lines.safetensors", "--previews"]) == 0
     assert capsys.readouterr().err.startswith("sdgensim: warning: 1 of 3 texts have no known word")
-    assert run("search lee.model lines.safetensors 'police fire' --topn 1") == "1.000  3  fire \\x1b[2J police\n"
-    assert "no word of the query 'qqq'" in run("search lee.model lines.safetensors qqq", 1)
+    assert run("search lee.model lines.safetensors 'police 2j fire' --topn 1") == "1.000  3  fire \\x1b[2J police\n"
+    assert "no word of the query '?'" in run("search lee.model lines.safetensors ?", 1)
 
 
 def test_bad_input_gets_its_cause(run):
@@ -82,3 +84,49 @@ def test_the_second_file_of_documents_still_opens(run):
     Path("two.csv").write_text("id,text\na,Jumping jumps\nb,Grün walker\n", "utf-8")
     found = run(f"search {files} 'grün walker' --texts two.csv --json")["results"]
     assert [(match["id"], match["text"]) for match in found] == [("b", "Grün walker"), ("a", "Jumping jumps")]
+
+
+def test_the_third_file_of_documents_still_opens(run):
+    files = f"'{FIXTURES / 'vectors-4.safetensors'}' '{FIXTURES / 'documents-3.safetensors'}'"
+    for key, text in [("a", "IL-6 in type 2 diabetes"), ("b", "Error 404: 東京都")]:
+        best = run(f"search {files} '{text}' --json")["results"][0]
+        assert (best["id"], best["score"]) == (key, pytest.approx(1, abs=1e-4))
+    assert SDKeyedVectors.load(FIXTURES / "vectors-4.safetensors").tokenization == (True, 2, {"type_2_diabetes"})
+
+
+NEWS = "The Prime Minister said. Drone-2 flew over New South Wales!\n" * 6
+
+
+@pytest.mark.parametrize("in_python", [False, True])
+def test_later_text_is_cut_as_in_training(run, in_python):
+    Path("new.txt").write_text(NEWS)
+    printed = run(f"train '{datapath('lee_background.cor')}' --raw --phrases --epochs 1 -o m")
+    assert "are phrases" in printed
+    assert "Chose" not in printed
+    before = (model := SDWord2Vec.load("m")).wv.get_vecattr("prime_minister", "count"), len(model.wv)
+    if in_python:
+        model.update(corpus_file="new.txt", replay="new.txt")
+    else:
+        run("train new.txt --update m --replay new.txt -o m")
+        model = SDWord2Vec.load("m")
+    assert set(model.wv.index_to_key[before[1] :]) <= {"drone-2", "flew"}
+    assert ("drone-2" in model.wv, model.wv.get_vecattr("prime_minister", "count")) == (True, before[0] + 6)
+    assert run("explain m 'Prime Minister' --json")["word"] == "prime_minister"
+    run("senses m new.txt -o senses.safetensors --examples")
+    assert "prime_minister" in run("explain m 'Prime Minister' --senses senses.safetensors").partition("example")[2]
+
+
+@pytest.mark.parametrize(("version", "new"), [(1, "drone"), (2, "drone-2")])
+def test_a_model_with_no_record_is_updated_as_its_keys_suggest(run, model, version, new):
+    Path("new.txt").write_text(NEWS)
+    model.wv.tokenization = Tokenization(version=version)
+    model.save("m")
+    run("train new.txt --update m -o m")
+    assert set((wv := SDWord2Vec.load("m").wv).index_to_key[len(model.wv) :]) - {"flew"} == {new}
+    assert wv.tokenization.raw
+
+
+def test_the_epochs_follow_the_size_of_the_corpus(run, monkeypatch):
+    assert "Chose 30 epochs" in run("train lee.txt -o m")
+    monkeypatch.setattr(commands, "LARGE_CORPUS", 4 * sum(map(len, LEE[:60])))
+    assert [run(f"train lee.txt {flag} -o m --json")["epochs"] for flag in ("", "--raw", "--paper")] == [10, 10, 1]

@@ -12,6 +12,7 @@ from corpora import LEE, train_more
 
 from sdgensim import SDFastText, SDKeyedVectors, tokenize
 from sdgensim._encode import encoder
+from sdgensim._text.tokenization import Tokenization
 
 TOKENS = LEE[:40]
 STRINGS = [" ".join(tokens).capitalize().replace(" the ", ", the ") + "." for tokens in TOKENS]
@@ -45,7 +46,7 @@ def test_every_storage_follows_the_formulas(model, storage, tmp_path):
         wv = SDKeyedVectors.load_safetensors(tmp_path / "v")
     if storage == "doubles":
         wv.vectors = wv.vectors.astype(np.float64)
-    encoded = wv.encode(TOKENS[:8])
+    encoded = wv.encode(TOKENS[:8], spelling_size=0)
     assert encoded.dtype == np.float32
     assert np.allclose(encoded @ encoded.T, reference_cosines(wv, TOKENS[:8]), atol=1e-4)
 
@@ -63,7 +64,7 @@ def test_a_vector_depends_on_its_text_alone(monkeypatch):
     texts = [*STRINGS, ["goverment", "polise", "fire"], "Polise and the goverment", ["polise"]]
     together = wv.encode(texts)
     assert np.array_equal(together, np.vstack([wv.encode([text]) for text in texts]))
-    monkeypatch.setattr(encoder, "BATCH_TEXTS", 7)
+    monkeypatch.setattr(encoder, "BATCH_TOKENS", 2000)
     assert np.array_equal(together[::-1], wv.encode(texts[::-1]))
 
 
@@ -124,15 +125,84 @@ KEYS += ["don't", "2010", "café", 7]
 )
 def test_a_text_finds_cased_keys_and_phrases(text, keys):
     wv = random_vectors(KEYS)
-    assert np.array_equal(wv.encode([text]), wv.encode([keys]))
+    assert np.array_equal(*(wv.encode([each], spelling_size=0) for each in (text, keys)))
+
+
+def with_terms():
+    wv = random_vectors(
+        ["il-6", "il", "c++", "3.5", "type", "2", "diabetes", "type_2_diabetes", "well", "known", "東京"]
+    )
+    wv.tokenization = Tokenization(raw=True, phrases=frozenset(["type_2_diabetes"]))
+    return wv
+
+
+def spelling(word, size):
+    """The formulas of docs/methods.md, in whole numbers."""
+    codes, vector, squares = [1, *map(ord, word), 2], np.zeros(size), 0
+    for n in (3, 4):
+        for start in range(len(codes) - n + 1):
+            gram, golden = codes[start : start + n], 0x9E3779B97F4A7C15
+            hashed = sum(code << 48 - 16 * place for place, code in enumerate(gram)) * golden % 2**64
+            hashed = (hashed ^ hashed >> 32) * golden % 2**64
+            value = 1 if any(chr(code).isdecimal() for code in gram) else 0.75**start
+            vector[(hashed >> 32) * size >> 32] += value if hashed >> 31 & 1 else -value
+            squares += value**2
+    return vector / squares**0.5
+
+
+def test_the_spelling_follows_the_formulas(trained_once):
+    wv, tokens = trained_once.wv, ["fire", "a", "fire", "error404x", "東京", "police"]
+    counts = wv.expandos["count"]
+    weights = np.log(1 + counts.sum() / (100 * counts))
+    terms = {
+        token: (1 + np.log(tokens.count(token))) * (weights[wv.key_to_index[token]] if token in wv else weights.max())
+        for token in tokens
+    }
+    spelt = sum(weight * spelling(token, 50) for token, weight in terms.items())
+    coverage = sum(weight for token, weight in terms.items() if token in wv) / sum(terms.values())
+    expected = np.append(coverage * wv.encode([tokens], spelling_size=0), spelt / np.linalg.norm(spelt))
+    assert np.allclose(wv.encode([tokens], spelling_size=50)[0], expected / np.linalg.norm(expected), atol=1e-5)
+
+
+@pytest.mark.parametrize(
+    ("query", "near", "far"),
+    [
+        ("error 404", "Error 404 at the fire", "Error 503 at the fire"),
+        ("interleukin-6", "(Interleukin-6) levels", "(Interleukin-8) levels"),
+        ("well known", "a well-known man", "a well-paid man"),
+        ("東京の天気", "今日の東京は天気がいい", "大阪で電車に乗った"),
+        ("firefighting", "firefighter", "cricketer"),
+    ],
+)
+def test_unknown_tokens_tell_texts_apart(trained_once, query, near, far):
+    asked, *found = trained_once.wv.encode([query, near, far])
+    assert asked @ found[0] > asked @ found[1] + 0.05
+
+
+@pytest.mark.parametrize(("count", "version", "is_joined"), [(5, 2, False), (50, 2, True), (5, 1, True)])
+def test_a_stray_phrase_takes_over_no_words(count, version, is_joined):
+    wv = random_vectors(["prime", "minister", "prime_minister"])
+    wv.expandos["count"], wv.tokenization = np.array([100, 300, count]), Tokenization(version=version)
+    assert np.array_equal(*wv.encode(["Prime Minister", ["prime_minister"]])) == is_joined
+
+
+@pytest.mark.parametrize("how", ["pickle", "safetensors", "shrink", "gensim", "subset"])
+def test_the_tokenization_stays_with_every_copy(tmp_path, how):
+    wv = with_terms()
+    wv.tokenization = wv.tokenization._replace(phrases=wv.tokenization.phrases | {"secret_phrase"})
+    copy = {"shrink": wv.shrink(1), "gensim": wv.to_keyedvectors(), "subset": wv.vectors_for_all(wv.index_to_key)}.get(
+        how, wv
+    )
+    (copy.save if how in ("pickle", "gensim") else copy.save_safetensors)(str(tmp_path / "v"))
+    assert SDKeyedVectors.load(tmp_path / "v").tokenization == with_terms().tokenization
 
 
 def test_texts_with_no_known_word_get_zeros_and_one_warning(trained_once):
     with pytest.warns(UserWarning, match="3 of 4 texts have no known word.* number 1,") as caught:
-        encoded = trained_once.wv.encode(["fire", "", "qqq 12", []])
+        encoded = trained_once.wv.encode(["fire", "", "qqq 12", []], spelling_size=0)
     assert len(caught) == 1
     assert np.linalg.norm(encoded, axis=1) == pytest.approx([1, 0, 0, 0])
-    assert trained_once.wv.encode([]).shape == (0, trained_once.vector_size)
+    assert trained_once.wv.encode([]).shape == (0, trained_once.vector_size + 512)
 
 
 @pytest.mark.parametrize(
@@ -168,6 +238,10 @@ def test_model2vec_gives_the_same_vectors(trained_once, tmp_path):
         (trained_once.wv, [*(", ".join(dict.fromkeys(tokens)).title() for tokens in TOKENS), every_word_once, "qqq"]),
         (random_vectors(KEYS), cased),
         (
+            with_terms(),
+            ["(IL-6), C++ and 3.5.", "Type 2 diabetes", "type 2, diabetes", "type 2  diabetes: well-known", "東京"],
+        ),
+        (
             random_vectors(["می\u200cروم", "می", "οδός", "σοφός", "a\u200db"]),
             ["می\u200cروم", "ΟΔΌΣ, ΣΟΦΌΣ", "a\u200db"],
         ),
@@ -175,5 +249,5 @@ def test_model2vec_gives_the_same_vectors(trained_once, tmp_path):
         wv.save_model2vec(tmp_path / "new" / "folder")
         with warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            expected = wv.encode(texts)
+            expected = wv.encode(texts, spelling_size=0)
         assert np.allclose(static_model.from_pretrained(tmp_path / "new/folder").encode(texts), expected, atol=1e-4)

@@ -117,7 +117,9 @@ def test_other_files_are_told_apart(tmp_path):
 @pytest.mark.parametrize(
     ("bits", "name", "value", "cause"),
     [
-        (4, "version", "4", "Upgrade"),
+        (4, "version", "5", "Upgrade"),
+        (4, "tokenization", '{"raw": true, "version": 3}', "newer"),
+        (4, "tokenization", "[]", "damaged|inconsistent"),
         (4, "vector_size", "39", "`lengths` must hold"),
         (4, "vector_size", str(10**12), "at most"),
         (4, "bits_zlib", deflated(bytes([5] * 8)), "codebook for each number of bits"),
