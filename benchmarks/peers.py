@@ -6,7 +6,6 @@ from typing import Any
 
 import numpy as np
 from cache import Result, Runs
-from matplotlib.figure import Figure
 from report import Report
 from scoring import HEADINGS, PARTS, parts_of
 
@@ -28,15 +27,14 @@ def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
     for sg, architecture in options.architectures.items():
         ours, gensim = typical(runs, "sdgensim", sg, options.seeds), runs.result("gensim", sg, vector_size=size)
         libraries = {"sdgensim": ours, f"gensim-{size}": gensim}
-        if not sg and find_spec("fasttext"):  # the chart has CBOW, which is the default
+        if not sg and find_spec("fasttext"):
             libraries[f"fastText-{size}"] = runs.result("fasttext", sg, vector_size=size)
-            report.picture("headline", headline(libraries, architecture))
         for name, result in libraries.items():
             scores.append([architecture, name, f"{result['mean_length']:.0f}", *parts_of(result)])
             costs.append([architecture, name, *(f"{result[key]:.0f} MB" for key in ("peak_mb", "saved_mb"))])
         fastest, *slower = simd.available()
         timed = {f"sdgensim, {KERNELS[fastest]} kernels": ours}
-        for name in slower[:1] if sg else slower:  # CBOW alone shows what the portable kernels cost
+        for name in slower[:-1] if sg else slower:  # CBOW alone shows what the portable kernels cost
             timed[f"sdgensim, {KERNELS[name]} kernels"] = runs.result(f"sdgensim_on_{name}", sg)
         if options.baseline:
             name, checkout = options.baseline
@@ -49,27 +47,3 @@ def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
     header = ["Model", "Library", "Time, start to finish ↓", "Of that, counting ↓", "Speed against gensim ↑", "Score ↑"]
     report.table("speeds", header, speeds)
     report.table("costs", ["Model", "Library", "Peak memory ↓", "Saved vectors ↓"], costs)
-
-
-def headline(libraries: dict[str, Result], architecture: str) -> Figure:
-    """The README's chart."""
-    panels = [
-        ("Training time", "lower is better", "total_s", "{:.0f} s"),
-        ("Saved vectors", "lower is better", "saved_mb", "{:.0f} MB"),
-        ("Similarity and analogy score", "higher is better", "score", "{:.3f}"),
-    ]
-    figure = Figure(figsize=(8.5, 2), dpi=150, layout="constrained")
-    names = [name.partition("-")[0] for name in libraries]
-    for ax, (title, direction, key, label) in zip(figure.subplots(1, 3, sharey=True), panels, strict=True):
-        values = [result[key] for result in libraries.values()]
-        bars = ax.barh(names, values, height=0.65, color=[ORANGE, GREY, GREY])
-        ax.bar_label(bars, [label.format(value) for value in values], padding=3)
-        ax.set(xlim=(0, 1.3 * max(values)), ylim=(len(values) - 0.5, -0.5), xticks=[])
-        ax.set_title(title, loc="left", fontweight="bold", fontsize="medium")
-        ax.set_xlabel(direction, loc="left", color="#555555")
-        ax.spines[["top", "right", "bottom"]].set_visible(False)
-        ax.tick_params(length=0)
-    tokens, size = libraries["sdgensim"]["tokens"], max(result["mean_length"] for result in libraries.values())
-    setting = f"{architecture} on {tokens / 1e6:.0f}M tokens with two threads."
-    figure.supxlabel(f"{setting} gensim and fastText have {size:.0f} dimensions.", fontsize="small", color="#555555")
-    return figure

@@ -8,6 +8,7 @@ import argparse
 from pathlib import Path
 
 import ablations
+import frontier
 import lookups
 import peers
 import scaling
@@ -20,6 +21,8 @@ from scoring import PAIR_FILES
 
 SECTIONS = {
     "peers": peers.against_gensim,
+    "frontier": frontier.score_against_time,
+    "limits": frontier.limits,
     "sizes": sizes.score_against_bytes,
     "shipping": shipping.one_file,
     "lookups": lookups.against_gensim,

@@ -109,8 +109,8 @@ def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
 
 def _renew_keys(wv: Vectors) -> None:
     """Make the words anew, side by side. Scattered among those that the scan dropped, they pin all its memory."""
-    if all(type(key) is str for key in wv.index_to_key):
+    if set(map(type, wv.index_to_key)) == {str}:
         packed = pickle.dumps(wv.index_to_key)
         wv.index_to_key, wv.key_to_index = [], {}
         wv.index_to_key = pickle.loads(packed)
-        wv.key_to_index = {key: index for index, key in enumerate(wv.index_to_key)}
+        wv.key_to_index = dict(zip(wv.index_to_key, range(len(wv.index_to_key)), strict=True))

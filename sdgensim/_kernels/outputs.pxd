@@ -20,7 +20,7 @@ cdef class OutputRows:
     cdef Scratch chosen_scratch, copy_scratch
 
     cdef bint begin(self, Tile *tile, size_t most_outputs, size_t most_columns) noexcept nogil
-    cdef void choose(self, Tile *tile, int32_t *indices, size_t count, bint for_all_lanes) noexcept nogil
+    cdef void choose(self, Tile *tile, int32_t *indices, size_t count) noexcept nogil
     cdef bint copy_some(self, Tile *tile) noexcept nogil
     cdef Row copy_of(self, int32_t index, Row row) noexcept nogil
     cdef void write_back(self) noexcept nogil

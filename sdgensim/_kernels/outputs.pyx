@@ -14,7 +14,7 @@ from libc.string cimport memcpy, memset
 from .distinct cimport number_rows, start_afresh
 from .rows cimport LINE, arena_row
 from .scratch cimport reserve
-from .simd cimport TILE, Output, TileColumn
+from .simd cimport Output, TileColumn
 
 cdef enum:
     TILES_OF_COPIES = 8  # that there is room for
@@ -33,26 +33,23 @@ cdef class OutputRows:
         if not tile.columns:
             return False
         tile.outputs, tile.n_outputs = <Output *>(tile.columns + most_columns) + 1, 0
-        (tile.outputs - 1)[0] = Output(NULL, 0, 0, 0, 0)
+        (tile.outputs - 1)[0] = Output(NULL, 0, 0)
         self.lengths = <int32_t *>(tile.outputs + most_outputs)
         self.chosen.indices, self.block_size = self.lengths + most_outputs, tile.block_size
         start_afresh(&self.chosen)
         return True
 
-    cdef void choose(self, Tile *tile, int32_t *indices, size_t count, bint for_all_lanes) noexcept nogil:
+    cdef void choose(self, Tile *tile, int32_t *indices, size_t count) noexcept nogil:
         """Add some rows to the tile, if it does not have them. Their indices become their numbers among its outputs."""
         cdef Output *outputs = tile.outputs
         cdef int32_t first = tile.n_outputs, number
-        cdef size_t i
         cdef Row row
         number_rows(&self.chosen, indices, indices, count)
         tile.n_outputs = self.chosen.count
         for number in range(first, tile.n_outputs):
             row = arena_row(self.arena, self.chosen.indices[number])
             self.lengths[number] = row.length
-            outputs[number] = Output(row.values, <uint32_t>row.length // <uint32_t>self.block_size, TILE, 0, 0)
-        for i in range(count * for_all_lanes):
-            outputs[indices[i]].first_lane, outputs[indices[i]].end_lane = 0, TILE
+            outputs[number] = Output(row.values, <uint32_t>row.length // <uint32_t>self.block_size, 0)
 
     cdef bint copy_some(self, Tile *tile) noexcept nogil:
         """Point the tile at copies where it needs them. False if memory ran out."""

@@ -57,6 +57,7 @@ cdef extern from "c/step_interface.h" nogil:
 cdef extern from "c/tile_interface.h" nogil:
     enum:
         TILE "SD_TILE"
+        BATCH "SD_BATCH"
 
     ctypedef struct Panel "sd_panel":
         Row *rows
@@ -81,8 +82,6 @@ cdef extern from "c/tile_interface.h" nogil:
     ctypedef struct Output "sd_output":
         float *values
         int32_t n_blocks
-        int32_t first_lane
-        int32_t end_lane
         float error_sum
 
     ctypedef struct TileColumn "sd_column":
@@ -126,8 +125,7 @@ cdef extern from "c/tile_interface.h" nogil:
         void (*forward)(Tile *tile) noexcept nogil
         float (*loss)(const Tile *tile) noexcept nogil
         float (*survival)(const Tile *tile, int column, int lane, int n_blocks) noexcept nogil
-        float (*backward)(Tile *tile) noexcept nogil
-        void (*update_outputs)(Tile *tile, float query_square, float limit) noexcept nogil
+        float (*backward)(Tile *tile, float query_square, float limit) noexcept nogil
         float (*add_mean)(float *word, int length, const Row *ngrams, int count, float sign) noexcept nogil
         void (*add_to_each)(
             const Row *ngrams, const float *rates, int count, const float *gradient, int length, float limit

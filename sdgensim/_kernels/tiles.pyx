@@ -14,6 +14,7 @@ from .random cimport random_below, random_uniform
 from .rows cimport arena_row
 from .scratch cimport Scratch, reserve
 from .simd cimport (
+    BATCH,
     SD_DIVERGED,
     SD_NO_MEMORY,
     SD_OK,
@@ -32,10 +33,9 @@ from .simd cimport (
 from .windows cimport draw_neighbour, find_windows, mean_neighbours, next_edge, set_weights
 
 cdef enum:
-    BATCH = 128  # CBOW pools this many windows at once, and deals them out to its tiles
     HOT_NODES = 63  # the top six levels of a tree, or so, which nearly every tile passes through
     DRAWN = 64  # sets of negatives that are drawn in advance
-    POOL = BATCH // TILE  # sets that tiles take in turn, `reuse` times over
+    POOL = 8  # sets that tiles take in turn, `reuse` times over
 
 
 @cython.final
@@ -164,7 +164,7 @@ cdef class TileLearner(Learner):
         self.fetch_ahead(outputs, end + TILE)
         if not self.begin_tile(outputs, count, count):
             return 0
-        outputs.choose(tile, self.targets, count, False)
+        outputs.choose(tile, self.targets, count)
         tile.n_true, tile.n_own = tile.n_outputs, 0
         self.kernels.set_targets(tile, &self.windows, self.targets, self.target_positions, self.target_codes, count)
         self.choose_negatives()
@@ -219,7 +219,7 @@ cdef class TileLearner(Learner):
         if not self.begin_tile(outputs, n_targets, tile.n_own):
             return 0
         self.choose_negatives()
-        outputs.choose(tile, self.targets, n_targets, False)
+        outputs.choose(tile, self.targets, n_targets)
         for depth in range(tile.n_own):
             memset(&tile.columns[depth], 0, sizeof(TileColumn))
             memset(tile.columns[depth].outputs, -1, TILE * sizeof(int32_t))
@@ -291,7 +291,7 @@ cdef class TileLearner(Learner):
         """They are the last of the shared columns."""
         if not self.tile.is_tree:
             memcpy(self.tile_negatives, self.negatives_of(self.n_tiles), self.n_draws * sizeof(int32_t))
-            self.contexts.choose(&self.tile, self.tile_negatives, self.n_draws, True)
+            self.contexts.choose(&self.tile, self.tile_negatives, self.n_draws)
             self.n_tiles += 1
         self.tile.n_shared = self.tile.n_outputs
 
@@ -345,11 +345,10 @@ cdef class TileLearner(Learner):
         """Update the outputs, and add to the queries' gradients. Returns the mean square of the outputs' norms."""
         if self.shared.wants_loss:
             self.loss += self.kernels.loss(&self.tile)
-        cdef float output_square = self.kernels.backward(&self.tile)
+        cdef float limit = update_limit(query_square, self.alpha, self.shared.clip)
+        cdef float output_square = self.kernels.backward(&self.tile, query_square, limit)
         if not self.inputs.mean_square * output_square < 1e8:  # NaN too
             self.status = SD_DIVERGED
-            return 0
-        self.kernels.update_outputs(&self.tile, query_square, update_limit(query_square, self.alpha, self.shared.clip))
         return output_square
 
     cdef void scatter_inputs(self, float output_square) noexcept nogil:

@@ -8,7 +8,7 @@ some words are counted a little too high, and enter the vocabulary early.
 import hashlib
 import zlib
 from collections.abc import Collection, Container, Mapping
-from itertools import filterfalse, repeat
+from itertools import compress, repeat
 from typing import Any
 
 import numpy as np
@@ -20,8 +20,9 @@ FULL = 0.4  # the share of cells in use from which too many words would enter ea
 
 def remembered(earlier: np.ndarray | None, counts: Mapping[Any, float], known: Container[Any]) -> np.ndarray | None:
     """With those of `counts` that are not `known` added."""
-    words = list(filterfalse(known.__contains__, counts))
-    return added(earlier, _checksums(words), np.fromiter(map(counts.__getitem__, words), np.float64, len(words)))
+    is_rare = ~np.fromiter(map(known.__contains__, counts), bool, len(counts))
+    words = list(compress(counts, is_rare.tolist()))
+    return added(earlier, _checksums(words), np.fromiter(counts.values(), np.float64, len(counts))[is_rare])
 
 
 def added(earlier: np.ndarray | None, checksums: np.ndarray, counts: np.ndarray) -> np.ndarray | None:

@@ -3,6 +3,7 @@ from collections import Counter
 from itertools import chain
 
 import cache
+import frontier
 import graphs
 import numpy as np
 import paper
@@ -38,11 +39,12 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--sections"]
     monkeypatch.setattr(peers, "find_spec", lambda _: None)  # fastText can fail on so little text
     monkeypatch.setattr(threads, "n_processors", lambda: 2)
-    run.main([*command, "peers", "writes", "curve"])
+    monkeypatch.setattr(frontier, "CURVES", {name: (name, "k", [(20, 1)]) for name in ("sdgensim", "gensim")})
+    run.main([*command, "peers", "writes", "curve", "frontier", "limits"])
     monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
     run.main([*command, "peers", "sizes", "--sizes", "20"])
     assert (pairs / "page.md").read_text("utf-8").count("| CBOW | gensim-20 |") >= 3  # its scores, speeds and costs
-    assert {"sizes", "curve"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
+    assert {"sizes", "curve", "frontier"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
 
 
 @pytest.mark.slow

@@ -5,6 +5,8 @@
 
 #if defined(__x86_64__) /* before any target is set, which must not apply to the system's own functions */
 #include <immintrin.h>
+#elif defined(__aarch64__)
+#include <arm_neon.h>
 #endif
 #include <math.h>
 #include <stdlib.h>

@@ -5,6 +5,7 @@
 #include "common.h"
 
 #define SD_TILE 16 /* queries, on every instruction set, so that all train the same model */
+#define SD_BATCH 128 /* CBOW pools this many windows at once, and deals them out to its tiles */
 
 /* Copies of distinct input rows, filled with zeros to one length, and a gradient for each. */
 typedef struct {
@@ -33,8 +34,7 @@ typedef struct {
 typedef struct {
     float *values;
     int32_t n_blocks;
-    int32_t first_lane, end_lane; /* the queries that it concerns, if it is a shared column */
-    float error_sum;              /* for the kernel's use */
+    float error_sum; /* for the kernel's use */
 } sd_output;
 
 /* What the queries are to predict in one column of the tile. */
@@ -89,10 +89,9 @@ typedef struct {
     float (*loss)(const sd_tile *tile);
     /* P(z passes the first `n_blocks`) for a query and one of `columns`. */
     float (*survival)(const sd_tile *tile, int column, int lane, int n_blocks);
-    /* Add alpha times the gradient to `query_gradients`. Returns the mean square of the outputs' norms. */
-    float (*backward)(sd_tile *tile);
-    /* Then add alpha times the gradient to each output, clipped to a norm of `limit`. */
-    void (*update_outputs)(sd_tile *tile, float query_square, float limit);
+    /* Add alpha times the gradient to `query_gradients`, and to each output, there clipped to a norm of `limit`.
+     * Returns the mean square of the outputs' norms. */
+    float (*backward)(sd_tile *tile, float query_square, float limit);
     /* Add `sign` times the mean of some rows to a word's. Returns the square of its norm. */
     float (*add_mean)(float *word, int length, const sd_row *ngrams, int count, float sign);
     /* Add a gradient, times each one's rate, to some rows, clipped to a norm of `limit`. */

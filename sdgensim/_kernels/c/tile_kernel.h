@@ -21,34 +21,27 @@ static inline vec term_of(vec score, float penalty) {
     return power_of_two(minimum(score * LOG2_E - penalty * LOG2_E, splat(HIGHEST_SCORE * LOG2_E)));
 }
 
-/* Turn the scores into the parts of m from each block on. Block 0 then holds m itself. */
-static void sum_terms(sd_tile *tile, column_list list) {
-    const float **next = tile->upcoming, **end = tile->upcoming_end, with_tail = 1 + tile->tail_weight;
-    for (int block = blocks_of(tile) - 1; block >= 0; block--) {
-        const float penalty = block * tile->block_penalty;
-        const int n_longer = list.counts[block + 1], count = list.counts[block];
-        vec *here = level(&list, block), *later = level(&list, block + 1);
-        for (int k = 0; k < n_longer; k++, next = fetch(next, end, 1)) here[k] = term_of(here[k], penalty) + later[k];
-        for (int k = n_longer; k < count; k++) here[k] = term_of(here[k], penalty) * with_tail;
-    }
-    for (int k = list.counts[0]; k < list.width; k++) level(&list, 0)[k] = splat(1); /* they have no weight here */
-    tile->upcoming = next;
+/* From the scores up to a block's end. */
+static inline void add_terms(const sd_tile *tile, column_list list, int block) {
+    const float penalty = block * tile->block_penalty, with_tail = 1 + tile->tail_weight;
+    const int n_longer = list.counts[block + 1] * SLICES, count = list.counts[block] * SLICES;
+    vec *terms = terms_of(&list, block);
+    for (int k = 0; k < n_longer; k++) list.m[k] += terms[k] = term_of(list.running[k], penalty);
+    for (int k = n_longer; k < count; k++) list.m[k] += terms[k] = term_of(list.running[k], penalty) * with_tail;
 }
 
 static void forward(sd_tile *tile) {
     list_columns(tile);
-    for (int slice = 0; slice < SLICES; slice++) {
-        score_shared(tile, slice);
-        sum_terms(tile, lists_of(tile, slice)->shared);
-        if (!tile->n_own) continue;
-        score_own(tile, slice);
-        sum_terms(tile, lists_of(tile, slice)->own);
+    for (int block = 0; block < blocks_of(tile); block++) {
+        score_block(tile, block);
+        add_terms(tile, lists_of(tile)->shared, block);
+        add_terms(tile, lists_of(tile)->own, block);
     }
 }
 
 /* The list that holds the true outputs, and how many of its columns they are. */
-static inline column_list true_list(const sd_tile *tile, int slice) {
-    return tile->n_own ? lists_of(tile, slice)->own : lists_of(tile, slice)->shared;
+static inline column_list true_list(const sd_tile *tile) {
+    return tile->n_own ? lists_of(tile)->own : lists_of(tile)->shared;
 }
 
 static inline int n_true_columns(const sd_tile *tile) { return tile->n_own ? tile->n_own : tile->n_true; }
@@ -56,9 +49,9 @@ static inline int n_true_columns(const sd_tile *tile) { return tile->n_own ? til
 /* What m is weighed against: Z, or in a tree the m of empty rows. */
 static inline vec rival_of(const sd_tile *tile, int slice) {
     if (tile->is_tree) return splat(1 + tile->tail_weight);
-    const column_list list = lists_of(tile, slice)->shared;
+    const column_list list = lists_of(tile)->shared;
     vec sum = ZERO;
-    for (int i = 0; i < tile->n_draws; i++) sum += level(&list, 0)[list.places[tile->negatives[i]]];
+    for (int i = 0; i < tile->n_draws; i++) sum += list.m[list.places[tile->negatives[i]] * SLICES + slice];
     return sum * tile->noise_weight;
 }
 
@@ -70,10 +63,10 @@ static inline vec wins_of(const sd_tile *tile, int column, int slice) {
 static float loss(const sd_tile *tile) {
     vec sum = ZERO;
     for (int slice = 0; slice < SLICES; slice++) {
-        const column_list list = true_list(tile, slice);
+        const column_list list = true_list(tile);
         const vec rival = rival_of(tile, slice), log_rival = logarithm(rival);
         for (int o = 0; o < n_true_columns(tile); o++) {
-            const vec m = level(&list, 0)[list.places[o]], both = logarithm(m + rival), wins = wins_of(tile, o, slice);
+            const vec m = list.m[list.places[o] * SLICES + slice], both = logarithm(m + rival), wins = wins_of(tile, o, slice);
             const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
             sum += wins * (both - logarithm(m)) + losses * (both - log_rival);
         }
@@ -82,59 +75,66 @@ static float loss(const sd_tile *tile) {
 }
 
 static float survival(const sd_tile *tile, int column, int lane, int n_blocks) {
-    const column_list list = true_list(tile, lane / LANES);
-    const int place = list.places[column], i = lane % LANES;
-    if (place < list.counts[n_blocks]) return level(&list, n_blocks)[place][i] / level(&list, 0)[place][i];
-    const float tail = level(&list, n_blocks - 1)[place][i] * (tile->tail_weight / (1 + tile->tail_weight));
-    return tail / level(&list, 0)[place][i];
+    const column_list list = true_list(tile);
+    const int place = list.places[column], at = place * SD_TILE + lane;
+    float later = 0;
+    for (int block = n_blocks; place < list.counts[block]; block++) later += ((float *)terms_of(&list, block))[at];
+    if (place >= list.counts[n_blocks])
+        later = ((float *)terms_of(&list, n_blocks - 1))[at] * (tile->tail_weight / (1 + tile->tail_weight));
+    return later / ((float *)list.m)[at];
 }
 
 /* -dLoss/dm is (wins Z / m - losses) / (m + Z) for a true output. Each of them adds u / (m + Z) to dLoss/dZ. */
 static inline void weigh(sd_tile *tile, int slice) {
-    const column_list list = true_list(tile, slice), shared = lists_of(tile, slice)->shared;
+    const column_list list = true_list(tile), shared = lists_of(tile)->shared;
     const vec rival = rival_of(tile, slice);
     const float alpha = tile->alpha;
     vec by_noise = ZERO;
     for (int o = 0, count = n_true_columns(tile); o < count; o++) {
-        const vec m = level(&list, 0)[list.places[o]], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
+        const vec m = list.m[list.places[o] * SLICES + slice], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
         const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
-        list.factors[list.places[o]] = share * wins * rival / m - share * losses;
+        list.factors[list.places[o] * SLICES + slice] = share * wins * rival / m - share * losses;
         by_noise += share * wins;
     }
     by_noise *= tile->noise_weight;
-    for (int i = 0; i < tile->n_draws; i++) shared.factors[shared.places[tile->negatives[i]]] -= by_noise;
-}
-
-static float backward(sd_tile *tile) {
-    vec squares = ZERO, n_rows = ZERO;
-    for (int slice = 0; slice < SLICES; slice++) {
-        const column_list shared = lists_of(tile, slice)->shared, own = lists_of(tile, slice)->own;
-        weigh(tile, slice);
-        for (int block = 0; block < blocks_of(tile); block++) {
-            vec *errors = level(&shared, block);
-            for (int k = 0, count = shared.counts[block]; k < count; k++) errors[k] *= shared.factors[k];
-            errors = level(&own, block); /* 0 past a row's end, so that the zeros that stand in for it stay zeros */
-            for (int k = 0, count = own.counts[block]; k < count; k++)
-                errors[k] = choose(own.lane_blocks[k] > block, errors[k] * own.factors[k], ZERO);
-            squares += add_to_queries(tile, slice, block);
-        }
-        n_rows[0] += shared.counts[0];
-        for (int k = 0; k < own.counts[0]; k++) n_rows += choose(own.lane_blocks[k] > 0, splat(1), ZERO);
-    }
-    return total(squares)[0] / (total(n_rows)[0] + 1e-30f);
+    for (int i = 0; i < tile->n_draws; i++) shared.factors[shared.places[tile->negatives[i]] * SLICES + slice] -= by_noise;
 }
 
 /* No error is larger than the first block's, so their sum times a query's norm bounds an output's update. */
-static inline void sum_errors(sd_tile *tile, int slice) {
-    const column_list shared = lists_of(tile, slice)->shared, own = lists_of(tile, slice)->own;
+static inline void sum_errors(sd_tile *tile) {
+    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
     sd_output *outputs = tile->outputs;
-    for (int o = 0; o < shared.width; o++)
-        if (SLICES == 1 || shared.places[o] < shared.counts[0])
-            outputs[o].error_sum += total(absolute(level(&shared, 0)[shared.places[o]]))[0];
-    for (int o = 0; o < own.width; o++)
-        for (int i = 0; i < LANES; i++)
-            outputs[tile->columns[o].outputs[slice * LANES + i]].error_sum +=
-                fabsf(((float *)&level(&own, 0)[own.places[o]])[i]);
+    for (int o = 0; o < shared.width; o++) {
+        const int place = shared.places[o];
+        vec sum = ZERO;
+        for (int s = 0; s < SLICES; s++) sum += absolute(shared.m[place * SLICES + s] * shared.factors[place * SLICES + s]);
+        outputs[o].error_sum += total(sum)[0];
+    }
+    for (int o = 0; o < own.width; o++) {
+        const float *m = (float *)&own.m[own.places[o] * SLICES], *factors = (float *)&own.factors[own.places[o] * SLICES];
+        for (int i = 0; i < SD_TILE; i++) outputs[tile->columns[o].outputs[i]].error_sum += fabsf(m[i] * factors[i]);
+    }
+}
+
+/* From the last block to the first, so that each adds its term to the errors. Returns the rows' mean square. */
+static inline float learn_blocks(sd_tile *tile) {
+    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
+    vec squares = ZERO, n_own = ZERO;
+    memset(shared.running, 0, shared.width * sizeof(sd_lanes));
+    /* An own column sums its errors in `m`. A row gets none past its end, so that its stand-ins stay zeros. */
+    memset(own.m, 0, own.width * sizeof(sd_lanes));
+    for (int block = blocks_of(tile) - 1; block >= 0; block--) {
+        const vec *terms = terms_of(&shared, block);
+        for (int k = 0, n = shared.counts[block] * SLICES; k < n; k++) shared.running[k] += terms[k] * shared.factors[k];
+        terms = terms_of(&own, block);
+        for (int k = 0; k < own.counts[block] * SLICES; k++) {
+            own.m[k] += terms[k] * own.factors[k];
+            own.running[k] = choose(own.lane_blocks[k] > block, own.m[k], ZERO);
+        }
+        squares += learn_block(tile, block);
+    }
+    for (int k = 0; k < own.counts[0] * SLICES; k++) n_own += choose(own.lane_blocks[k] > 0, splat(1), ZERO);
+    return total(squares)[0] / (shared.counts[0] + total(n_own)[0] + 1e-30f);
 }
 
 static inline int floats_of(const sd_tile *tile, const sd_output *output) {
@@ -142,18 +142,18 @@ static inline int floats_of(const sd_tile *tile, const sd_output *output) {
 }
 
 /* The limit is seldom passed. So only the rows that might pass it are copied, and any excess is taken back. */
-static void update_outputs(sd_tile *tile, float query_square, float limit) {
+static float backward(sd_tile *tile, float query_square, float limit) {
     const sd_output *outputs = tile->outputs, *end = outputs + tile->n_outputs;
     const float safe = limit / (sqrtf(query_square) + 1e-30f);
     float *const copies = tile->scratch + lists_end(tile), *copy = copies;
-    for (int slice = 0; slice < SLICES; slice++) sum_errors(tile, slice);
+    for (int slice = 0; slice < SLICES; slice++) weigh(tile, slice);
+    sum_errors(tile);
     for (const sd_output *output = outputs; output < end; output++)
         if (output->error_sum > safe) {
             memcpy(copy, output->values, floats_of(tile, output) * sizeof(float));
             copy += tile->stride;
         }
-    for (int slice = 0; slice < SLICES; slice++)
-        for (int block = 0; block < blocks_of(tile); block++) add_to_outputs(tile, slice, block);
+    const float mean_square = learn_blocks(tile);
     for (const sd_output *output = end - 1; copy > copies; output--)
         if (output->error_sum > safe) {
             const int length = floats_of(tile, output);
@@ -162,10 +162,10 @@ static void update_outputs(sd_tile *tile, float query_square, float limit) {
             const float square = square_of(copy, length);
             if (square > limit * limit) add_scaled(output->values, copy, length, 1 - limit / sqrtf(square));
         }
-    while (tile->upcoming < tile->upcoming_end) tile->upcoming = fetch(tile->upcoming, tile->upcoming_end, 4);
+    while (tile->upcoming < tile->upcoming_end) fetch(tile, 4);
+    return mean_square;
 }
 
 static const sd_tile_kernels tile_kernels = {
-    LANES,   gather, scatter,  set_targets, pool,           unpool,   scratch_size,
-    forward, loss,   survival, backward,    update_outputs, add_mean, add_to_each,
+    LANES, gather, scatter, set_targets, pool, unpool, scratch_size, forward, loss, survival, backward, add_mean, add_to_each,
 };

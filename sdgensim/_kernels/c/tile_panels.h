@@ -10,14 +10,12 @@ static void gather(sd_panel *panel) {
         const sd_row row = rows[i];
         vec own_squares = ZERO;
         const int length = smaller(row.length, stride), n_whole = length / LANES;
-        /* The same count for every row, and a choice of address for a branch, since lengths cannot be foreseen. */
-        static const vec zero = {0};
-        for (int chunk = 0; chunk < n_chunks; chunk++) {
-            const vec *sources[] = {&zero, (const vec *)row.values + chunk};
-            const vec entries = *sources[chunk < n_whole];
+        for (int chunk = 0; chunk < n_whole; chunk++) {
+            const vec entries = ((const vec *)row.values)[chunk];
             copy[chunk] = entries, gradient[chunk] = ZERO;
             own_squares += entries * entries;
         }
+        for (int chunk = n_whole; chunk < n_chunks; chunk++) copy[chunk] = gradient[chunk] = ZERO;
         for (int j = n_whole * LANES; j < length; j++) {
             ((float *)copy)[j] = row.values[j];
             own_squares[0] += row.values[j] * row.values[j];

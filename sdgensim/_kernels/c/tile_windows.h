@@ -9,7 +9,7 @@
 #include "tile_interface.h"
 #include "vector.h"
 
-#define WIDEST (LANES == 16 ? 8 : 5) /* chunks whose T and D stay in registers */
+#define WIDEST (SUMS / 3) /* chunks whose T and D stay in registers */
 
 /* The rows of the positions from `start` to `end`. Position p has row rows[p - origin], or p - origin without any. */
 typedef struct {
@@ -34,11 +34,10 @@ static inline float window_weight(const sd_windows *windows, int position) {
     return (before * (weights[1] + weights[before]) + after * (weights[1] + weights[after])) / 2;
 }
 
-typedef enum { STORE_SUM, STORE_MEAN, ADD_SUM } outcome;
-
-/* For `width` chunks of one sentence. Returns the squares of what it stored. */
-static inline __attribute__((always_inline)) vec convolve_chunks(const sd_windows *windows, run from, run to,
-                                                                 size_t n_chunks, int chunk, int width, outcome what) {
+/* For `width` chunks of one sentence. With `scales`, the sums are stored times those, and their squares
+ * returned; without, they are added. */
+INLINED vec convolve_chunks(const sd_windows *windows, run from, run to, size_t n_chunks, int chunk, int width,
+                            const float *scales) {
     const int radius = smaller(windows->radius, larger(from.end - 1 - to.start, to.end - 1 - from.start));
     const float slope = windows->weights[1] - windows->weights[2], peak = windows->weights[1] + slope;
     const float edge = peak - slope * radius;
@@ -54,20 +53,20 @@ static inline __attribute__((always_inline)) vec convolve_chunks(const sd_window
             halves[i] += entering[i] + last[i] - 2 * middle[i];
         }
         if (centre < to.start) continue;
-        const float scale = what == STORE_MEAN ? 1 / window_weight(windows, centre) : 1;
-        vec *out = (vec *)in_register(row_at(to, centre, n_chunks) + chunk);
+        const float scale = scales ? scales[centre - to.origin] : 1;
+        vec *out = (vec *)in_register(row_at(to, centre, n_chunks) + chunk), own_squares = ZERO;
         UNROLLED for (int i = 0; i < width; i++) {
-            const vec sum = sums[i] - peak * middle[i];
-            if (what == ADD_SUM) out[i] += sum;
-            else out[i] = scale * sum, squares += (scale * sum) * (scale * sum);
+            const vec sum = (sums[i] - peak * middle[i]) * scale;
+            if (scales) out[i] = sum, own_squares += sum * sum;
+            else out[i] += sum;
         }
+        squares += own_squares;
     }
     return squares;
 }
 
 /* Sentence by sentence. One of the two runs has the queries, and the other all positions in their windows. */
-static inline __attribute__((always_inline)) vec convolve(const sd_windows *windows, run from, run to, int n_chunks,
-                                                          outcome what) {
+INLINED vec convolve(const sd_windows *windows, run from, run to, int n_chunks, const float *scales) {
     const int limit = larger(from.end, to.end);
     vec squares = ZERO;
     for (int start = smaller(from.start, to.start), end; start < limit; start = end) {
@@ -78,7 +77,7 @@ static inline __attribute__((always_inline)) vec convolve(const sd_windows *wind
         for (int chunk = 0; chunk < n_chunks; chunk += WIDEST)
             UNROLLED for (int width = 1; width <= WIDEST; width++)
                 if (width == smaller(n_chunks - chunk, WIDEST))
-                    squares += convolve_chunks(windows, sources, targets, n_chunks, chunk, width, what);
+                    squares += convolve_chunks(windows, sources, targets, n_chunks, chunk, width, scales);
     }
     return squares;
 }
@@ -93,8 +92,11 @@ static inline run queries_of(const sd_windows *windows, float *queries) {
 }
 
 static float pool(const sd_panel *inputs, const sd_windows *windows, sd_pooling pooling, float *queries) {
+    float scales[SD_BATCH];
+    for (int centre = windows->first; centre < windows->last; centre++)
+        scales[centre - windows->first] = pooling == SD_MEAN ? 1 / window_weight(windows, centre) : 1;
     const vec squares = convolve(windows, words_of(windows, inputs->values), queries_of(windows, queries),
-                                 inputs->stride / LANES, pooling == SD_MEAN ? STORE_MEAN : STORE_SUM);
+                                 inputs->stride / LANES, scales);
     return total(squares)[0] / (windows->last - windows->first);
 }
 
@@ -106,5 +108,5 @@ static void unpool(sd_panel *inputs, const sd_windows *windows, sd_pooling pooli
         const float share = 1 / window_weight(windows, centre);
         for (int chunk = 0; chunk < n_chunks; chunk++) row_at(queries, centre, n_chunks)[chunk] *= share;
     }
-    convolve(windows, queries, words_of(windows, inputs->gradients), n_chunks, ADD_SUM);
+    convolve(windows, queries, words_of(windows, inputs->gradients), n_chunks, NULL);
 }

@@ -14,6 +14,15 @@ typedef uint32_t uvec __attribute__((vector_size(4 * LANES), aligned(4), may_ali
 #define SHUFFLE(a, b, ...) __builtin_shuffle(a, b, (ivec){__VA_ARGS__})
 #endif
 
+/* How many vectors a kernel may keep in registers as it adds to them. */
+#if defined(__aarch64__) || LANES == 16
+#define SUMS 24 /* of 32 registers; the others hold the factors */
+#else
+#define SUMS 12 /* of 16 */
+#endif
+
+#define INLINED static inline __attribute__((always_inline))
+
 /* For a loop over registers, whose count is a constant. */
 #define UNROLLED _Pragma("GCC unroll 16")
 
@@ -59,6 +68,15 @@ static inline float *in_register(const void *address) {
     return (float *)address;
 }
 
+/* Keeps a vector in a register, or the compiler would load it again for each use. */
+static inline vec loaded(const vec *address) {
+    vec v = *address;
+#if defined(__x86_64__)
+    __asm__("" : "+v"(v));
+#endif
+    return v;
+}
+
 static inline vec splat(float x) { return x - ZERO; }
 static inline vec absolute(vec v) { return (vec)((ivec)v & 0x7FFFFFFF); }
 
@@ -72,6 +90,9 @@ static inline vec minimum(vec a, vec b) { return _mm512_min_ps(a, b); }
 #elif LANES == 8
 static inline vec maximum(vec a, vec b) { return _mm256_max_ps(a, b); }
 static inline vec minimum(vec a, vec b) { return _mm256_min_ps(a, b); }
+#elif defined(__aarch64__)
+static inline vec maximum(vec a, vec b) { return vmaxnmq_f32(a, b); }
+static inline vec minimum(vec a, vec b) { return vminnmq_f32(a, b); }
 #else
 static inline vec maximum(vec a, vec b) { return choose(a > b, a, b); }
 static inline vec minimum(vec a, vec b) { return choose(a < b, a, b); }
@@ -94,7 +115,7 @@ static inline vec largest(vec v) {
 }
 
 /* Lane j of square[i] changes places with lane i of square[j]: log2(size) perfect shuffles. */
-static inline __attribute__((always_inline)) void shuffle_perfectly(vec *square, int size) {
+INLINED void shuffle_perfectly(vec *square, int size) {
     UNROLLED for (int round = 0; round < __builtin_ctz(size); round++) {
         vec zipped[LANES];
         UNROLLED for (int i = 0; i < size / 2; i++) {
@@ -105,7 +126,7 @@ static inline __attribute__((always_inline)) void shuffle_perfectly(vec *square,
     }
 }
 
-static inline __attribute__((always_inline)) void transpose(vec square[LANES]) {
+INLINED void transpose(vec square[LANES]) {
 #if LANES == 8 /* its four quarters each, and then two of them change places */
     shuffle_perfectly(square, 4);
     shuffle_perfectly(square + 4, 4);
@@ -120,7 +141,7 @@ static inline __attribute__((always_inline)) void transpose(vec square[LANES]) {
 }
 
 /* Like `shuffle_perfectly`, but each round adds up its pairs. */
-static inline __attribute__((always_inline)) vec fold_perfectly(vec *terms, int size) {
+INLINED vec fold_perfectly(vec *terms, int size) {
     UNROLLED for (int count = size / 2; count; count /= 2)
         UNROLLED for (int i = 0; i < count; i++)
             terms[i] = ZIP_LOW(terms[i], terms[i + count]) + ZIP_HIGH(terms[i], terms[i + count]);
@@ -128,7 +149,7 @@ static inline __attribute__((always_inline)) vec fold_perfectly(vec *terms, int 
 }
 
 /* The sum of terms[i] in lane i. It overwrites them. */
-static inline __attribute__((always_inline)) vec sum_of_each(vec terms[LANES]) {
+INLINED vec sum_of_each(vec terms[LANES]) {
 #if LANES == 8
     vec upper = fold_perfectly(terms, 4), lower = fold_perfectly(terms + 4, 4);
     return LOW_HALVES(upper, lower) + HIGH_HALVES(upper, lower);
