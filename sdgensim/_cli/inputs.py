@@ -75,11 +75,11 @@ def corpus_of(paths: list[str], arguments: Namespace, tokenization: Tokenization
 
 
 def tokenization_for(paths: list[str], arguments: Namespace, wv: SDKeyedVectors) -> Tokenization:
-    """For more text: the model's own, unless a flag says otherwise. If it has none, its keys may tell."""
-    raw = next(
-        (each for each in (arguments.raw, wv.tokenization.raw) if each is not None), bool(arguments.column) or None
-    )
-    if raw is None and all(isinstance(key, str) and key == key.lower() for key in wv.key_to_index):
+    """For more text: the model's own, unless a flag says otherwise, or its keys show that the text is not cut yet."""
+    own = wv.tokenization.raw
+    raw = arguments.raw if arguments.raw is not None else True if own is None and arguments.column else own
+    is_open = not raw and arguments.raw is None
+    if is_open and all(isinstance(key, str) and key == key.lower() for key in wv.key_to_index):
 
         def known_share(raw: bool) -> float:
             tokens = chain.from_iterable(
@@ -87,7 +87,7 @@ def tokenization_for(paths: list[str], arguments: Namespace, wv: SDKeyedVectors)
             )
             return float(np.mean([token in wv.key_to_index for token in islice(tokens, SAMPLED_TOKENS)] or [False]))
 
-        raw = known_share(True) > known_share(False) + CLEARLY_MORE or None
+        raw = known_share(True) > known_share(False) + CLEARLY_MORE or own
     return wv.tokenization._replace(raw=raw)
 
 

@@ -16,7 +16,7 @@ from .inputs import Result, check_output, load, spellings_of
 from .summaries import by_frequency
 
 MOST_WORDS = 100_000  # by default, since the time grows with the square
-STOP_SHARE = 1 / 500  # of the text; commoner words are "the" and "with", which no search should expand
+STOP_SHARE = 1 / 200  # of the text; commoner words are "the" and "with", which no search should expand
 
 
 def synonyms(arguments: Namespace) -> Result:

@@ -154,5 +154,6 @@ class Lexicon:
                 ):
                     token, size = key, tried
                     break
-            yield token
+            if token != BREAK:
+                yield token
             at += size

@@ -126,6 +126,20 @@ def test_a_model_with_no_record_is_updated_as_its_keys_suggest(run, model, versi
     assert wv.tokenization.raw
 
 
+def test_a_model_of_tokens_gets_no_punctuation_from_running_text(run):
+    run("train lee.txt --epochs 1 -o m")
+    pd.DataFrame({"text": NEWS.splitlines()}).to_csv("new.csv")
+    Path("ids.txt").write_text("SKU-A the police\n" * 6)
+    for source in ("new.csv --column text", "ids.txt"):
+        run(f"train {source} --update m -o m")
+    assert [key in SDWord2Vec.load("m").wv for key in ("drone-2", "said.", "The", "SKU-A")] == [
+        True,
+        False,
+        False,
+        True,
+    ]
+
+
 def test_the_epochs_follow_the_size_of_the_corpus(run, monkeypatch):
     assert "Chose 30 epochs" in run("train lee.txt -o m")
     monkeypatch.setattr(commands, "LARGE_CORPUS", 4 * sum(map(len, LEE[:60])))
