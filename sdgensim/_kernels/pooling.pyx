@@ -22,7 +22,7 @@ cdef enum:
 cdef float FADING = 0.75
 
 
-def rows_of_tokens(list token_lists, dict numbers, list fallbacks):
+def rows_of_tokens(list token_lists, dict numbers not None, list fallbacks):
     """All texts' rows end to end, and where each text ends.
 
     A token that is not in `numbers` gets the rows `fallbacks[text][token]`, which may be none or several.

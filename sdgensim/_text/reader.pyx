@@ -338,7 +338,7 @@ cdef class TokenIndex(Table):
     cdef int64_t count_capacity
     cdef int32_t unknown  # as in a WordTable
 
-    def __init__(self, dict numbers, int32_t unknown=-1):
+    def __init__(self, dict numbers not None, int32_t unknown=-1):
         self.numbers, self.unknown = numbers, unknown
 
     def __dealloc__(self):
