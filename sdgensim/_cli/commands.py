@@ -31,33 +31,16 @@ LARGE_CORPUS, FEWEST_EPOCHS, MOST_EPOCHS = 36_000_000, 5, 30  # so a million tok
 def train(arguments: Namespace) -> Result:
     if arguments.update:
         return update(arguments)
-    if arguments.replay:
-        raise ValueError("--replay is earlier text for an update; pass --update too")
     is_elsewhere = arguments.scheduler and not glob.glob(arguments.corpus)  # only the workers may reach it
     paths = [arguments.corpus] if is_elsewhere else files_at(arguments.corpus)
     check_output(arguments.output, inputs=paths)
-    if arguments.checkpoint and local_file(arguments.checkpoint) == local_file(arguments.output):
-        raise ValueError("the model would replace the checkpoint; give --checkpoint and --output different names")
+    _check_flags(arguments)
     settings = given(arguments, arguments.settings)
-    if not arguments.subwords and (needless := settings.keys() & arguments.subword_settings):
-        raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
-    if arguments.checkpoint and not arguments.scheduler:
-        raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
-    if arguments.scheduler and (
-        arguments.raw or arguments.column or arguments.for_texts or arguments.separator or arguments.phrases
-    ):
-        raise ValueError(
-            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column, --separator, "
-            "--phrases and --for-texts"
-        )
-    if arguments.scheduler and (arguments.header or codecs.lookup(arguments.encoding).name != "utf-8"):
-        raise ValueError("a cluster reads whole files of UTF-8; convert them, and leave out --encoding and --header")
     kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()
     tokenization = Tokenization(raw=bool(arguments.column) if arguments.raw is None else arguments.raw)
     if arguments.phrases:
-        tokenization = tokenization._replace(
-            phrases=phrases_in(texts_of(paths, arguments, tokenization.raw), tokenization)
-        )
+        phrases = phrases_in(texts_of(paths, arguments, tokenization.raw), tokenization)
+        tokenization = tokenization._replace(phrases=phrases)
     corpus = None if arguments.scheduler else corpus_of(paths, arguments, tokenization)
     settings["sg"] = int(arguments.sg or arguments.for_texts)
     chooses_epochs = arguments.epochs is None and not (arguments.paper or arguments.scheduler)
@@ -86,6 +69,26 @@ def train(arguments: Namespace) -> Result:
         "seconds": seconds,
         **sizes_of(model.wv),
     } | ({"phrases": len(tokenization.phrases.intersection(model.wv.key_to_index))} if arguments.phrases else {})
+
+
+def _check_flags(arguments: Namespace) -> None:
+    if arguments.replay:
+        raise ValueError("--replay is earlier text for an update; pass --update too")
+    if arguments.checkpoint and local_file(arguments.checkpoint) == local_file(arguments.output):
+        raise ValueError("the model would replace the checkpoint; give --checkpoint and --output different names")
+    if not arguments.subwords and (needless := given(arguments, arguments.subword_settings)):
+        raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
+    if arguments.checkpoint and not arguments.scheduler:
+        raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
+    if arguments.scheduler and (
+        arguments.raw or arguments.column or arguments.for_texts or arguments.separator or arguments.phrases
+    ):
+        raise ValueError(
+            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column, --separator, "
+            "--phrases and --for-texts"
+        )
+    if arguments.scheduler and (arguments.header or codecs.lookup(arguments.encoding).name != "utf-8"):
+        raise ValueError("a cluster reads whole files of UTF-8; convert them, and leave out --encoding and --header")
 
 
 def _n_tokens(corpus: Tokenized | TextFiles) -> int:

@@ -23,18 +23,16 @@ def synonyms(arguments: Namespace) -> Result:
     check_output(arguments.output, inputs=[arguments.model, *filter(None, [arguments.terms])])
     least, (wv, _) = Range(-1, 1).checked("min_cosine", arguments.min_cosine), load(arguments)
     asked, unknown = _asked_for(arguments.terms, wv) if arguments.terms else ([], [])
-    counts, texts = wv.expandos.get("count", np.zeros(len(wv))), _texts_of(wv, arguments.words, asked)
+    counts = dict(zip(wv.index_to_key, map(int, wv.expandos.get("count", np.zeros(len(wv)))), strict=False))
+    texts = _texts_of(wv, arguments.words, asked)
     keys = asked or list(texts)
     if len(texts) < 2:
         raise ValueError(f"{arguments.model} has no two keys that are words, so it has no synonyms")
     near = _neighbours(wv, keys, texts, arguments.topn, least)
-    back = near | _neighbours(
-        wv, list({each for own in near.values() for each in own} - near.keys()), texts, arguments.topn, least
-    )
+    others = {other for own in near.values() for other in own} - near.keys()
+    back = near | _neighbours(wv, list(others), texts, arguments.topn, least)
     pairs = [
-        synonym_files.Pair(
-            texts[key], texts[other], cosine, *(int(counts[wv.key_to_index[each]]) for each in (key, other))
-        )
+        synonym_files.Pair(texts[key], texts[other], cosine, counts[key], counts[other])
         for key in keys
         for other, cosine in near[key].items()
         if key in back[other] and not _is_part(texts[key], texts[other])

@@ -44,18 +44,15 @@ class TextEncoder:
         self.view, self.n_keys, self.is_copy = view, len(numbers), is_copy
         counts, idf = self.frequencies = [np.array(attributes.get(name, ())) for name in FREQUENCIES]
         self.keys, shares = list(keys), word_shares(keys, counts)
-        self.pooling, self.lexicon = (
-            Pooling.fit(View(view.rows, used_width), shares, np.resize(idf, len(keys))),
-            Lexicon(numbers, shares, tokenization),
-        )
+        self.pooling = Pooling.fit(View(view.rows, used_width), shares, np.resize(idf, len(keys)))
+        self.lexicon = Lexicon(numbers, shares, tokenization)
         self.reader = kernel_rows(view.rows).reader
 
     def is_current(
         self, view: View, numbers: dict[Any, int], attributes: Mapping[str, np.ndarray], tokenization: Tokenization
     ) -> bool:
-        same_keys = (
-            self.lexicon.keys is numbers and self.n_keys == len(numbers) and self.lexicon.tokenization is tokenization
-        )
+        lexicon = self.lexicon
+        same_keys = lexicon.keys is numbers and self.n_keys == len(numbers) and lexicon.tokenization is tokenization
         same_counts = all(
             np.array_equal(own, attributes.get(name, ()), equal_nan=True)
             for name, own in zip(FREQUENCIES, self.frequencies, strict=True)
@@ -73,9 +70,8 @@ class TextEncoder:
                 hint = hint or hint_for(batch[places[0]], self.lexicon.tagged)
                 empty += (n_texts + (places if hint else places[~matrix[places].any(axis=1)])).tolist()
             for part in np.array_split(matrix, len(matrix) * width // BATCH_FLOATS + 1):
-                result += (
-                    np.hstack([part[:, :used], np.zeros((len(part), width - used), "f4"), part[:, used:]]).ravel().data
-                )
+                padding = np.zeros((len(part), width - used), np.float32)
+                result += np.hstack([part[:, :used], padding, part[:, used:]]).ravel().data
             n_texts += len(batch)
         if empty:
             outcome = "only their spelling counts" if hint and spelling_size else "get vectors of zeros"
@@ -92,13 +88,10 @@ class TextEncoder:
         sums, rarest = np.zeros((len(texts), width + 1), np.float32), factors[:, 1].max()
         add_terms(self.reader, factors, rows, ends, sums)
         vectors = [unknown_vector(word) if isinstance(word, str) else None for word in unknown]
-        if any(found := [vector is not None for vector in vectors]):  # each weighs as much as the rarest word
-            means = RaggedRows.from_matrix(
-                np.array([resized(np.zeros(0, "f4") if v is None else v, width) for v in vectors])
-            )
-            add_terms(
-                means.reader, factors_for(means, rarest * np.array(found)), rows - np.int32(len(factors)), ends, sums
-            )
+        if (found := np.array([vector is not None for vector in vectors])).any():  # each weighs as the rarest word
+            matrix = np.array([np.zeros(width, "f4") if each is None else resized(each, width) for each in vectors])
+            means, later_rows = RaggedRows.from_matrix(matrix), rows - np.int32(len(factors))
+            add_terms(means.reader, factors_for(means, rarest * found), later_rows, ends, sums)
         if not spelling_size:
             return self.pooling.finish(sums)
         spellings = np.zeros((len(texts), spelling_size + 1), np.float32)

@@ -43,7 +43,9 @@ static inline size_t place_list(column_list *list, float *memory, size_t width, 
 
 /* The scratch holds the lists' headers, a block of zeros for each query, the lists, and room to copy every output. */
 static inline float *zeros_of(const sd_tile *tile) { return tile->scratch + in_lines(sizeof(column_lists)); }
-static inline size_t n_zeros(const sd_tile *tile) { return in_lines(SD_TILE * (size_t)tile->block_size * sizeof(float)); }
+static inline size_t n_zeros(const sd_tile *tile) {
+    return in_lines(SD_TILE * (size_t)tile->block_size * sizeof(float));
+}
 
 static inline size_t lists_end(const sd_tile *tile) {
     const size_t n_blocks = blocks_of(tile);

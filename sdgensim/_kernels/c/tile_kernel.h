@@ -46,12 +46,15 @@ static inline column_list true_list(const sd_tile *tile) {
 
 static inline int n_true_columns(const sd_tile *tile) { return tile->n_own ? tile->n_own : tile->n_true; }
 
+/* A column's first vector in `m` and in `factors`. */
+static inline int index_of(column_list list, int column) { return list.places[column] * SLICES; }
+
 /* What m is weighed against: Z, or in a tree the m of empty rows. */
 static inline vec rival_of(const sd_tile *tile, int slice) {
     if (tile->is_tree) return splat(1 + tile->tail_weight);
     const column_list list = lists_of(tile)->shared;
     vec sum = ZERO;
-    for (int i = 0; i < tile->n_draws; i++) sum += list.m[list.places[tile->negatives[i]] * SLICES + slice];
+    for (int i = 0; i < tile->n_draws; i++) sum += list.m[index_of(list, tile->negatives[i]) + slice];
     return sum * tile->noise_weight;
 }
 
@@ -66,8 +69,8 @@ static float loss(const sd_tile *tile) {
         const column_list list = true_list(tile);
         const vec rival = rival_of(tile, slice), log_rival = logarithm(rival);
         for (int o = 0; o < n_true_columns(tile); o++) {
-            const vec m = list.m[list.places[o] * SLICES + slice], both = logarithm(m + rival), wins = wins_of(tile, o, slice);
-            const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
+            const vec m = list.m[index_of(list, o) + slice], both = logarithm(m + rival);
+            const vec wins = wins_of(tile, o, slice), losses = *slice_of(&tile->columns[o].weight, slice) - wins;
             sum += wins * (both - logarithm(m)) + losses * (both - log_rival);
         }
     }
@@ -91,13 +94,13 @@ static inline void weigh(sd_tile *tile, int slice) {
     const float alpha = tile->alpha;
     vec by_noise = ZERO;
     for (int o = 0, count = n_true_columns(tile); o < count; o++) {
-        const vec m = list.m[list.places[o] * SLICES + slice], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
+        const vec m = list.m[index_of(list, o) + slice], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
         const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
-        list.factors[list.places[o] * SLICES + slice] = share * wins * rival / m - share * losses;
+        list.factors[index_of(list, o) + slice] = share * wins * rival / m - share * losses;
         by_noise += share * wins;
     }
     by_noise *= tile->noise_weight;
-    for (int i = 0; i < tile->n_draws; i++) shared.factors[shared.places[tile->negatives[i]] * SLICES + slice] -= by_noise;
+    for (int i = 0; i < tile->n_draws; i++) shared.factors[index_of(shared, tile->negatives[i]) + slice] -= by_noise;
 }
 
 /* No error is larger than the first block's, so their sum times a query's norm bounds an output's update. */
@@ -105,13 +108,13 @@ static inline void sum_errors(sd_tile *tile) {
     const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
     sd_output *outputs = tile->outputs;
     for (int o = 0; o < shared.width; o++) {
-        const int place = shared.places[o];
+        const vec *m = shared.m + index_of(shared, o), *factors = shared.factors + index_of(shared, o);
         vec sum = ZERO;
-        for (int s = 0; s < SLICES; s++) sum += absolute(shared.m[place * SLICES + s] * shared.factors[place * SLICES + s]);
+        for (int s = 0; s < SLICES; s++) sum += absolute(m[s] * factors[s]);
         outputs[o].error_sum += total(sum)[0];
     }
     for (int o = 0; o < own.width; o++) {
-        const float *m = (float *)&own.m[own.places[o] * SLICES], *factors = (float *)&own.factors[own.places[o] * SLICES];
+        const float *m = (float *)&own.m[index_of(own, o)], *factors = (float *)&own.factors[index_of(own, o)];
         for (int i = 0; i < SD_TILE; i++) outputs[tile->columns[o].outputs[i]].error_sum += fabsf(m[i] * factors[i]);
     }
 }
@@ -125,7 +128,8 @@ static inline float learn_blocks(sd_tile *tile) {
     memset(own.m, 0, own.width * sizeof(sd_lanes));
     for (int block = blocks_of(tile) - 1; block >= 0; block--) {
         const vec *terms = terms_of(&shared, block);
-        for (int k = 0, n = shared.counts[block] * SLICES; k < n; k++) shared.running[k] += terms[k] * shared.factors[k];
+        for (int k = 0, n = shared.counts[block] * SLICES; k < n; k++)
+            shared.running[k] += terms[k] * shared.factors[k];
         terms = terms_of(&own, block);
         for (int k = 0; k < own.counts[block] * SLICES; k++) {
             own.m[k] += terms[k] * own.factors[k];
@@ -167,5 +171,6 @@ static float backward(sd_tile *tile, float query_square, float limit) {
 }
 
 static const sd_tile_kernels tile_kernels = {
-    LANES, gather, scatter, set_targets, pool, unpool, scratch_size, forward, loss, survival, backward, add_mean, add_to_each,
+    LANES, gather, scatter, set_targets, pool, unpool, scratch_size, forward, loss, survival, backward,
+    add_mean, add_to_each,
 };

@@ -52,7 +52,7 @@ static inline void fetch(sd_tile *tile, int count) {
     tile->upcoming = next + count;
 }
 
-/* Run `call` for the columns or queries from k on, with `n` a constant: as many at once as `most` allows, and then the rest. */
+/* Run `call` for the columns or queries from k on, with `n` a constant: `most` at a time, and then the rest. */
 #define IN_GROUPS(count, most, call)                                                                                   \
     do {                                                                                                               \
         int k = 0;                                                                                                     \
