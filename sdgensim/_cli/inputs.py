@@ -23,7 +23,7 @@ from .._text.delimited import Dialect
 from .._text.documents import Documents, refuse_tables
 from .._text.files import Lines, TextFiles
 from .._text.raw import normalised
-from .._text.tokenization import Tokenization, Tokenized
+from .._text.tokenization import Tokenization, Tokenized, tokenized
 
 LABELS_SUFFIX = "_metadata.tsv"  # of the Embedding Projector's second file
 SAMPLED_TOKENS, CLEARLY_MORE = 10_000, 0.05  # of them must be known if cut as running text, for it to be so
@@ -71,7 +71,7 @@ def texts_of(paths: list[str], arguments: Namespace, raw: bool | None) -> Docume
 def corpus_of(paths: list[str], arguments: Namespace, tokenization: Tokenization) -> Tokenized | TextFiles:
     texts = texts_of(paths, arguments, tokenization.raw)
     is_cut = isinstance(texts, Lines) and not tokenization.raw and not tokenization.phrases
-    return TextFiles(paths) if is_cut else Tokenized(texts, tokenization)
+    return TextFiles(paths) if is_cut else tokenized(texts, tokenization)
 
 
 def tokenization_for(paths: list[str], arguments: Namespace, wv: SDKeyedVectors) -> Tokenization:

@@ -107,8 +107,7 @@ class Lexicon:
         if (piece.isalpha() and (is_first_version or max(piece) < FIRST_UNSPACED)) or self.find(piece) is not None:
             return [piece]
         if not is_first_version:
-            is_usual = piece[:-1].isalpha() and piece[-1] in ",.;:!?" and piece.isascii()  # which needs no regex
-            return [piece[:-1], BREAK] if is_usual else terms_in(piece)
+            return terms_in(piece)
         words = []
         for word in WORD.findall(tidied(piece)):
             parts = [word] if word.isalnum() or self.find(word) is not None else filter(None, _INSIDE_WORD.split(word))

@@ -40,6 +40,8 @@ def normalised(text: str) -> str:
 
 def terms_in(text: str) -> list[str]:
     """With each `BREAK`. A script without spaces gives every pair of neighbouring characters."""
+    if text.isascii() and text[:-1].isalpha() and text[-1] in ",.;:!?":  # a word at a clause's end needs no regex
+        return [text[:-1], BREAK]
     if not text.isascii():
         text = _VARIANTS.sub(lambda found: unicodedata.normalize("NFKC", found[0]).replace("\u2010", "-"), tidied(text))
     terms = []

@@ -3,18 +3,22 @@
 from __future__ import annotations
 
 import pickle
+import re
 import tempfile
 import weakref
 from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
 from itertools import chain
-from typing import Any, NamedTuple
+from typing import IO, Any, NamedTuple, cast
 
+from .files import Block, Lines, TextFiles
 from .raw import BREAK, terms_in, words_in
 
 Text = str | list[Any]
 VERSION = 2
 MOST_PIECES, LONGEST_PIECE = 500_000, 40  # that a tokenizer remembers
-SPOOLED_TOKENS = 1 << 16  # at a time
+SPOOLED_TOKENS, SPOOLED_BYTES = 1 << 16, 1 << 20  # at a time
+_PLAIN_THEN_OTHER = re.compile(r"((?:[a-z\s]*\s)?)(\S*)")  # most pieces between two spaces are tokens already
 
 
 class Tokenization(NamedTuple):
@@ -43,18 +47,33 @@ class Tokenization(NamedTuple):
         """From a text to its words, with or without each `BREAK`."""
         if not self.raw:
             return lambda text: text.split() if isinstance(text, str) else text
-        words = _Pieces(words_in if self.version == 1 else lambda piece: terms_in(piece.lower()), breaks).__getitem__
+        cut = self._cut
+        words = _Pieces(cut if breaks else lambda piece: list(filter(None, cut(piece)))).__getitem__
         return lambda text: list(chain.from_iterable(map(words, text.split()))) if isinstance(text, str) else text
 
+    def rewriter(self) -> Callable[[str], str]:
+        """From running text to its words between spaces, on the same lines. It makes no list of the words."""
+        spaced = _Pieces(lambda piece: " ".join(self._cut(piece))).__getitem__
 
-class _Pieces(dict[str, list[str]]):
+        def rewrite(text: str) -> str:
+            parts = _PLAIN_THEN_OTHER.split(text.lower())
+            parts[2::3] = map(spaced, parts[2::3])
+            return "".join(parts)
+
+        return rewrite
+
+    def _cut(self, piece: str) -> list[str]:
+        return words_in(piece) if self.version == 1 else terms_in(piece.lower())
+
+
+class _Pieces(dict[str, Any]):
     """The words in what stands between two spaces. A look-up is ten times as fast as the regular expression."""
 
-    def __init__(self, cut: Callable[[str], list[str]], breaks: bool) -> None:
-        self.cut, self.breaks = cut, breaks
+    def __init__(self, cut: Callable[[str], Any]) -> None:
+        self.cut = cut
 
-    def __missing__(self, piece: str) -> list[str]:
-        words = self.cut(piece) if self.breaks else list(filter(None, self.cut(piece)))
+    def __missing__(self, piece: str) -> Any:
+        words = self.cut(piece)
         if len(self) == MOST_PIECES:
             self.clear()
         if len(piece) <= LONGEST_PIECE:
@@ -88,8 +107,32 @@ def _joined(words: list[Any], trie: dict[Any, Any]) -> list[Any]:
     return tokens
 
 
-class Tokenized:
+def tokenized(texts: Iterable[Text], tokenization: Tokenization) -> Tokenized | TokenizedFile:
     """Texts that are cut once, into a temporary file with no name, and are then read as often as training likes."""
+    if not (isinstance(texts, Lines) and tokenization.raw) or tokenization.phrases:
+        return Tokenized(texts, tokenization)
+    file, rewrite = tempfile.TemporaryFile(), tokenization.rewriter()  # noqa: SIM115
+    result = TokenizedFile([cast(Any, file)], texts.files.longest, texts.files.literal)
+    weakref.finalize(result, file.close)
+    for path in texts.files.paths:
+        text = "\n"
+        for block in replace(texts.files, paths=[path]).blocks(SPOOLED_BYTES):
+            file.write(rewrite(text := block.text.decode()).encode())
+        if not text.endswith("\n"):  # or the next file would go on in this one's last word
+            file.write(b"\n")
+    return result
+
+
+class TokenizedFile(TextFiles):
+    """Plain text stays text, which the workers read without the GIL. It has one reader at a time."""
+
+    def blocks(self, size: int, *, is_checked: bool = False) -> Iterator[Block]:
+        cast(IO[bytes], self.paths[0]).seek(0)
+        yield from super().blocks(size, is_checked=True)
+
+
+class Tokenized:
+    """Any other texts are pickled, since their tokens may be numbers or have spaces."""
 
     def __init__(self, texts: Iterable[Text], tokenization: Tokenization) -> None:
         self._file, self._starts, self.n_tokens = tempfile.TemporaryFile(), list[int](), 0  # noqa: SIM115

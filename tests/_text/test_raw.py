@@ -1,4 +1,5 @@
 import unicodedata
+from unittest.mock import patch
 
 import pytest
 from hypothesis import given
@@ -6,7 +7,8 @@ from hypothesis import strategies as st
 
 from sdgensim import tokenize
 from sdgensim._text import tokenization
-from sdgensim._text.tokenization import Tokenization, Tokenized
+from sdgensim._text.files import Lines, TextFiles
+from sdgensim._text.tokenization import Tokenization, Tokenized, tokenized
 
 
 @pytest.mark.parametrize(
@@ -74,3 +76,19 @@ def test_cut_texts_can_be_read_again_and_side_by_side(monkeypatch):
     )
     assert list(zip(spooled, spooled, strict=True)) == [(each, each) for each in expected]
     assert spooled.n_tokens == 5
+
+
+@given(
+    texts=st.lists(st.text("abΣZé東京 \n\r\t\u2028-.,+#'3"), min_size=1, max_size=3),
+    version=st.sampled_from([1, 2]),
+    size=st.sampled_from([3, 1000]),
+)
+def test_files_that_are_cut_as_text_have_the_tokenizers_sentences(texts, version, size, tmp_path_factory):
+    paths = [tmp_path_factory.getbasetemp() / f"running-{number}.txt" for number in range(len(texts))]
+    for path, text in zip(paths, texts, strict=True):
+        path.write_bytes(text.encode())
+    lines, rules = Lines(TextFiles(paths)), Tokenization(raw=True, version=version)
+    with patch.object(tokenization, "SPOOLED_BYTES", size):
+        cut = tokenized(lines, rules)
+    assert isinstance(cut, TextFiles)
+    assert list(cut) == list(cut) == list(filter(None, map(rules.tokenizer(), lines)))
