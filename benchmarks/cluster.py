@@ -1,4 +1,4 @@
-"""Compare training on Dask workers with one process, and estimate from its rounds what a real cluster would take."""
+"""Compare training on Dask workers with one process."""
 
 import argparse
 from collections.abc import Iterator
@@ -9,17 +9,9 @@ import numpy as np
 from cache import ARCHITECTURES, Result, Runs
 from report import Report, add_page_option
 
-from sdgensim._cluster.schedule import round_sizes
-from sdgensim._train.policy import Policy
-
 VARIANTS = {None: "", "mishaps": ", one killed, then the client", "spark": ", Spark's rule"}
 
 TIMED_PAIRS = 3  # of runs, which take turns; the median one is shown
-
-# What the estimate assumes.
-MACHINES, CORES, BYTES_A_SECOND = 16, 16, 10e9 / 8
-CORPORA = {1e9: 500_000, 1e10: 1_500_000, 1e11: 5_000_000}  # tokens, and words
-FLOATS_A_ROW = 100
 
 
 def scores(runs: Runs, options: argparse.Namespace) -> Iterator[list[Any]]:
@@ -72,28 +64,6 @@ def costs(runs: Runs, options: argparse.Namespace) -> Iterator[list[Any]]:
         ]
 
 
-def estimates(runs: Runs) -> Iterator[list[str]]:
-    """Skip-gram for one epoch. Every row is taken to change in every round, and threads to scale perfectly."""
-    two = runs.result("sdgensim", 1, replicas=2)
-    usual = full_rounds(two)
-    token_seconds = usual["training"] / (usual["tokens"] / 2) * FLOATS_A_ROW / two["mean_length"] / CORES
-    byte_seconds = usual["merging"] / (usual["bytes"] / 2) + 2 / BYTES_A_SECOND  # its own deltas, and the merged ones
-    for n_tokens, n_words in CORPORA.items():
-        n_rounds, n_bytes = (
-            len(round_sizes(n_tokens, MACHINES, 1, 0, n_tokens, Policy())),
-            2 * n_words * FLOATS_A_ROW * 4,
-        )
-        alone, merging = n_tokens * token_seconds, n_rounds * n_bytes * byte_seconds
-        yield [
-            f"{n_tokens / 1e9:g} billion",
-            f"{n_words / 1e6:g} million",
-            str(n_rounds),
-            f"{n_bytes / 1e9:.1f} GB",
-            *(f"{seconds / 60:,.1f} min" for seconds in (alone / MACHINES, merging, alone)),
-            f"{alone / (alone / MACHINES + merging):.1f}x",
-        ]
-
-
 def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("corpus", type=Path, help="as for run.py")
@@ -124,16 +94,5 @@ if __name__ == "__main__":
     ]
     header += ["Training in a round", "Merging in a round ↓", "Sent by a worker in a round ↓", "The model"]
     report.table("rounds", header, costs(runs, options))
-    header = [
-        "Tokens",
-        "Words",
-        "Rounds",
-        "The model",
-        "Training ↓",
-        "Merging ↓",
-        "Time on one machine ↓",
-        "Speed-up ↑",
-    ]
-    report.table("estimate", header, estimates(runs))
     header = ["Model", "Workers", "Rounds", "Floats a word", "Score ↑", "Against one process ↑"]
     report.table("replicas", header, scores(runs, options))

@@ -61,7 +61,7 @@ def best_rate(make_work: Callable[[], Callable[[], object]], amount: float) -> f
     """Per second, with every worker at it at once."""
     works, seconds = [make_work() for _ in range(WORKERS)], []
     with threadpool_limits(1), ThreadPoolExecutor(WORKERS) as pool:
-        for _ in range(8):
+        for _ in range(60):
             started = time.perf_counter()
             list(pool.map(lambda work: work(), works))
             seconds.append(time.perf_counter() - started)

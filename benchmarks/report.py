@@ -1,4 +1,4 @@
-"""Write tables and pictures into a Markdown page."""
+"""Write tables and pictures into Markdown pages."""
 
 import re
 from argparse import ArgumentParser
@@ -10,30 +10,31 @@ from typing import Any
 
 @dataclass
 class Report:
-    page: Path
+    pages: Sequence[Path]
     prefix: str  # of every table's and picture's name
 
     def table(self, name: str, header: Sequence[str], rows: Iterable[Sequence[Any]]) -> None:
-        """Print a table, and put it between the page's markers of that name, or else at its end."""
+        """Print a table, and put it between the first markers of that name, or else at the last page's end."""
         name = f"{self.prefix}-{name}"
         lines = [header, ["---"] * len(header), *([cell_text(cell) for cell in row] for row in rows)]
         parts = [f"<!-- {name} -->", "\n".join(f"| {' | '.join(line)} |" for line in lines), legend(header)]
         block = "\n\n".join([*filter(None, parts), "<!-- end -->"])
         print(block, flush=True)
-        text = self.page.read_text("utf-8") if self.page.exists() else ""
-        text, found = re.subn(f"<!-- {re.escape(name)} -->.*?<!-- end -->", lambda _: block, text, flags=re.DOTALL)
-        self.page.parent.mkdir(parents=True, exist_ok=True)
-        self.page.write_text(text if found else f"{text}\n{block}\n", "utf-8")
+        texts = {page: page.read_text("utf-8") if page.exists() else "" for page in self.pages}
+        page = next((page for page, text in texts.items() if parts[0] in text), self.pages[-1])
+        text, found = re.subn(f"{re.escape(parts[0])}.*?<!-- end -->", lambda _: block, texts[page], flags=re.DOTALL)
+        page.parent.mkdir(parents=True, exist_ok=True)
+        page.write_text(text if found else f"{text}\n{block}\n", "utf-8")
 
     def picture(self, name: str, figure: Any) -> None:
-        path = self.page.parent / "figures" / f"{self.prefix}-{name}.png"
+        path = self.pages[0].parent / "figures" / f"{self.prefix}-{name}.png"
         path.parent.mkdir(parents=True, exist_ok=True)
         figure.savefig(path, dpi=figure.dpi)
         print("wrote", path, flush=True)
 
 
 def add_page_option(parser: ArgumentParser) -> None:
-    parser.add_argument("--page", type=Path, default=Path("build/benchmarks/report.md"), help="the page to write")
+    parser.add_argument("--page", type=Path, nargs="+", default=[Path("build/benchmarks/report.md")], help="to write")
 
 
 def legend(header: Sequence[str]) -> str:

@@ -13,7 +13,6 @@ import lookups
 import peers
 import scaling
 import shipping
-import sizes
 import threads
 from cache import ARCHITECTURES, SETTINGS, Runs
 from report import Report, add_page_option
@@ -23,7 +22,6 @@ SECTIONS = {
     "peers": peers.against_gensim,
     "frontier": frontier.score_against_time,
     "limits": frontier.limits,
-    "sizes": sizes.score_against_bytes,
     "shipping": shipping.one_file,
     "lookups": lookups.against_gensim,
     "order": ablations.what_z_buys,
@@ -31,7 +29,6 @@ SECTIONS = {
     "settling": scaling.settling,
     "serial": threads.serial_share,
     "workers": threads.many_workers,
-    "writes": threads.shared_writes,
     "curve": threads.curve,
     "scaling": scaling.more_work,
     "small": scaling.small_corpora,
@@ -47,7 +44,6 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     parser.add_argument("--sections", choices=SECTIONS, nargs="+", default=list(SECTIONS), help="what to measure")
     parser.add_argument("--sg", type=int, choices=ARCHITECTURES, help="run only skip-gram (1) or only CBOW (0)")
     parser.add_argument("--peer-size", type=int, default=200, help="gensim's size in the timed comparison")
-    parser.add_argument("--sizes", type=int, nargs="+", default=[16, 50, 100, 200], help="gensim's sizes in the plot")
     parser.add_argument("--seeds", type=int, default=3, help="runs behind each spread")
     parser.add_argument(
         "--baseline", nargs=2, metavar=("NAME", "FOLDER"), help="also time a built checkout of sdgensim"

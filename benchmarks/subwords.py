@@ -54,4 +54,6 @@ if __name__ == "__main__":
         if name == TYPOS.name:
             runs.pairs_folder = options.data / "similarity"
         rows += compare(name, runs, list(PEERS) if name in LANGUAGES else ["gensim"])
-    Report(options.page, "table").table("subwords", ["Corpus", "Model", *TESTS.values(), "Saved ↓", "Time ↓"], rows)
+    columns = zip(["Corpus", "Model", *TESTS.values(), "Saved ↓", "Time ↓"], *rows, strict=True)
+    header, *filled = zip(*(column for column in columns if any(column[1:])), strict=True)
+    Report(options.page, "table").table("subwords", header, filled)

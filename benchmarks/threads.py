@@ -1,21 +1,16 @@
-"""How training uses many cores: what stays serial, what the threads share, and the curve of speed against workers."""
+"""Training on many cores: what stays serial, the score with many workers, and the speed against their number."""
 
 from argparse import Namespace
 
-import numpy as np
 from cache import Runs
-from gensim.models import KeyedVectors
 from matplotlib.figure import Figure
 from peers import GREY, ORANGE
 from report import Report
 
 from sdgensim._base.threads import n_processors
-from sdgensim._train.plan import TILE, subsampled
-from sdgensim._train.policy import Policy
 
 SOURCES = {"file": "A file", "lists": "A list of lists"}
 MANY_WORKERS = 16, 64
-RANKS = 1, 10, 100, 1000
 
 
 def serial_share(runs: Runs, report: Report, options: Namespace) -> None:
@@ -35,24 +30,6 @@ def many_workers(runs: Runs, report: Report, options: Namespace) -> None:
         for sg, architecture in options.architectures.items()
     ]
     report.table("workers", ["Model", *(f"Score, {count} workers ↑" for count in (2, *MANY_WORKERS))], rows)
-
-
-def shared_writes(runs: Runs, report: Report, options: Namespace) -> None:
-    """A skip-gram tile writes each distinct row once. This counts the tiles that have a word, in a drawn text."""
-    columns = KeyedVectors.load(str(runs.result("sdgensim", 1)["folder"] / "vectors.kv")).expandos
-    random, n_tiles = np.random.default_rng(0), 100_000
-
-    def drawn(weights: np.ndarray, size: int) -> np.ndarray:
-        return random.choice(len(weights), (n_tiles, size), p=weights / weights.sum())
-
-    words = drawn(subsampled(columns["count"], columns["sample_int"]).astype(float), TILE)
-    contexts = np.hstack([words, drawn(columns["count"] ** 0.75, Policy().skip_gram_negatives)])
-    rows = [
-        [f"{rank:,}", *(f"{(tiles == rank - 1).any(axis=1).mean():.1%}" for tiles in (words, contexts))]
-        for rank in RANKS
-    ]
-    header = ["The word's rank by frequency", "Tiles that write its vector ↓", "Tiles that write its context vector ↓"]
-    report.table("writes", header, rows)
 
 
 def curve(runs: Runs, report: Report, options: Namespace) -> None:

@@ -3,7 +3,6 @@
 import argparse
 import copy
 import sys
-import time
 from collections.abc import Iterator
 from itertools import accumulate, pairwise, takewhile
 from pathlib import Path
@@ -47,20 +46,18 @@ WAYS = {
 
 
 def in_instalments(text: Text, tests: list[Path], sg: int) -> Iterator[list[Any]]:
-    def row(name: str, wv: Any, started: float) -> list[Any]:
-        seconds, length = time.process_time() - started, np.mean(getattr(wv, "lengths", wv.vector_size))
+    def row(name: str, wv: Any) -> list[Any]:
+        length = np.mean(getattr(wv, "lengths", wv.vector_size))
         score = np.mean([pair_correlation(*unit_rows(wv.index_to_key, wv.vectors), path) for path in tests])
-        return [name, float(score), f"{len(wv):,}", f"{length:.0f}", f"{seconds:.0f} s"]
+        return [name, float(score), f"{len(wv):,}", f"{length:.0f}"]
 
-    started = time.process_time()
-    yield row("All at once", SDWord2Vec(text, sg=sg, workers=1).wv, started)
+    yield row("All at once", SDWord2Vec(text, sg=sg, workers=1).wv)
     ends = np.searchsorted(np.cumsum(list(map(len, text))), np.linspace(0, N_TOKENS, N_INSTALMENTS + 1))
     for name, (kind, update) in WAYS.items():
-        started = time.process_time()
         model = kind(text[: ends[1]], sg=sg, workers=1)
         for start, end in pairwise(ends[1:]):
             update(model, text[start:end], text[:start])
-        yield row(name, model.wv, started)
+        yield row(name, model.wv)
 
 
 def neighbours_kept(text: Text, way: str) -> list[str]:
@@ -87,7 +84,7 @@ if __name__ == "__main__":
         rows = [[name, *row] for sg, name in ARCHITECTURES.items() for row in in_instalments(text, paths, sg)]
         report.table(
             language.lower(),
-            [language, "Training", "Word pairs, Spearman ↑", "Words", "Floats a word", "CPU time ↓"],
+            [language, "Training", "Word pairs, Spearman ↑", "Words", "Floats a word"],
             rows,
         )
         if language == "English":

@@ -15,6 +15,7 @@ import twins
 from corpora import LEE, WORDSIM
 from gensim.test.utils import datapath
 from gensim.utils import save_as_line_sentence
+from report import Report
 from scoring import PAIR_FILES, score
 
 
@@ -40,11 +41,11 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     monkeypatch.setattr(peers, "find_spec", lambda _: None)  # fastText can fail on so little text
     monkeypatch.setattr(threads, "n_processors", lambda: 2)
     monkeypatch.setattr(frontier, "CURVES", {name: (name, "k", [(20, 1)]) for name in ("sdgensim", "gensim")})
-    run.main([*command, "peers", "writes", "curve", "frontier", "limits"])
+    run.main([*command, "peers", "curve", "frontier", "limits"])
     monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
-    run.main([*command, "peers", "sizes", "--sizes", "20"])
-    assert (pairs / "page.md").read_text("utf-8").count("| CBOW | gensim-20 |") >= 3  # its scores, speeds and costs
-    assert {"sizes", "curve", "frontier"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
+    run.main([*command, "peers"])
+    assert (pairs / "page.md").read_text("utf-8").count("| CBOW | gensim-20 |") == 2  # its scores and speeds
+    assert {"curve", "frontier"} <= {path.stem.rpartition("-")[2] for path in pairs.glob("figures/*.png")}
 
 
 @pytest.mark.slow
@@ -55,6 +56,15 @@ def test_one_command_writes_the_papers_tables_and_figure(pairs, monkeypatch):
     paper.main(paper.parse_arguments(["lee.txt", "--pairs", ".", "--senses", "senses", "--page", "page.md"]))
     assert all(label in (pairs / "page.md").read_text("utf-8") for label in ("SD-SG", "CBOW-200", "default CBOW"))
     assert (pairs / "figures/lee-paper.png").exists()
+
+
+def test_a_table_goes_to_the_page_that_has_its_marker(tmp_path):
+    first, last = tmp_path / "first.md", tmp_path / "last.md"
+    first.write_text("Above\n<!-- a-known -->\nold\n<!-- end -->\nBelow\n")
+    for name in ("known", "new"):
+        Report([first, last], "a").table(name, ["Name"], [[name]])
+    assert first.read_text() == "Above\n<!-- a-known -->\n\n| Name |\n| --- |\n| known |\n\n<!-- end -->\nBelow\n"
+    assert "| new |" in last.read_text()
 
 
 def test_twins_are_a_few_renamed_uses_and_count_as_found_among_the_ten_nearest():
