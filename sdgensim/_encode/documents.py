@@ -1,4 +1,8 @@
-"""Texts' vectors for searching. It is a file of vectors whose keys are the texts' ids, with a few more tensors."""
+"""Texts' vectors for searching. It is a file of vectors whose keys are the texts' ids.
+
+It also has the tensor `fingerprint`, and if asked `previews` and `preview_sizes`. Its metadata has `documents_version`,
+`spelling_size`, the `columns` that were read, and `vocabulary`, a digest of the model's keys and counts.
+"""
 
 import json
 from collections.abc import Sequence

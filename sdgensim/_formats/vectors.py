@@ -1,4 +1,8 @@
-"""Vectors in one safetensors file. docs/files.md specifies the layout."""
+"""Vectors in one safetensors file. docs/files.md specifies the layout.
+
+Version 3 has no `tokenization`. In version 2 all rows have the metadata's `bits`, and no name ends in `_B`. Version 1
+also has plain `lengths`, `keys` with their `key_sizes`, and `key_is_integer`.
+"""
 
 from __future__ import annotations
 

@@ -1,4 +1,7 @@
-"""All that `recommend` needs. It is a file of vectors, with the context vectors' rows under `context_`."""
+"""All that `recommend` needs. It is a file of vectors, with the context vectors' rows under `context_`.
+
+Their `log_noise` has that prefix too, and the metadata has `overlap` and `recommender_version`.
+"""
 
 import numpy as np
 

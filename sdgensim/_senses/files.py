@@ -1,4 +1,9 @@
-"""Word senses in one safetensors file: the words' vectors under `word_`, and the arrays of their senses."""
+"""Word senses in one safetensors file: the words' vectors under `word_`, and the arrays of their senses.
+
+Each word has `n_senses`. Each sense has `shares`, and `typical` and `examples`, which list words by their row plus 1.
+The senses of words with several have `centres`. `factors`, `mean` and `projection` give a context's vector, and
+`regression` is the matrix B of docs/methods.md. Every matrix is flattened.
+"""
 
 from typing import Any
 

@@ -162,15 +162,14 @@ def test_a_docstring_has_every_parameter_and_the_result(public):
     assert signature.return_annotation in (None, "None") or "Returns\n" in public.__doc__
 
 
-@pytest.mark.parametrize(
-    "page", [ROOT / f"{name}.md" for name in ("README", "CHANGELOG", "CONTRIBUTING")], ids=lambda page: page.name
-)
-def test_links_outside_the_site_lead_to_a_file_and_its_heading(page):
+@pytest.mark.parametrize("name", ["README", "CHANGELOG", "CONTRIBUTING", "ARCHITECTURE", "benchmarks/results"])
+def test_links_outside_the_site_lead_to_a_file_and_its_heading(name):
+    page = ROOT / f"{name}.md"
     links = re.findall(r"\]\(([^)#:]+)#?([^)]*)\)", page.read_text("utf-8"))
     assert links
     for path, anchor in links:
-        assert (ROOT / path).exists()
-        headings = re.findall("^#+ (.*)", (ROOT / path).read_text("utf-8"), re.MULTILINE) if anchor else [""]
+        assert (page.parent / path).exists()
+        headings = re.findall("^#+ (.*)", (page.parent / path).read_text("utf-8"), re.MULTILINE) if anchor else [""]
         assert anchor in [re.sub(r"[^\w -]", "", heading).lower().replace(" ", "-") for heading in headings]
 
 
