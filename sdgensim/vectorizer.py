@@ -10,6 +10,7 @@ import numpy as np
 from gensim.models import KeyedVectors
 
 try:
+    from sklearn import get_config
     from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
     from sklearn.exceptions import NotFittedError
     from sklearn.utils import check_random_state
@@ -102,16 +103,23 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """The texts' vectors, as from `SDKeyedVectors.encode`."""
         if not hasattr(self, "vectors_"):
             raise NotFittedError("this SDTextVectorizer is not fitted yet; call fit() first")
-        return self._encode(checked_texts(X))
+        return self._indexed_as(X, self._encode(checked_texts(X)))
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
         """Both, from texts that may come from a generator."""
         texts = list(checked_texts(X))
         self.fit(texts)
-        return self._encode(texts)  # scikit-learn would give the result of `transform` a new index
+        return self._indexed_as(X, self._encode(texts))  # scikit-learn would give the result of `transform` a new index
 
     def _encode(self, texts: Iterable[Any]) -> np.ndarray:
         return self.vectors_.encode(map(self._tokens, texts), spelling_size=self.spelling_size)
+
+    def _indexed_as(self, X: Any, matrix: np.ndarray) -> Any:
+        """For pandas output, scikit-learn 1.7 and earlier drop a Series' index, which mismatches a frame's rows."""
+        output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
+        if output == "pandas" and (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.Series):
+            return pandas.DataFrame(matrix, X.index)
+        return matrix
 
     @property
     def _n_features_out(self) -> int:
