@@ -169,9 +169,12 @@ def restored_generator(saved: Any) -> Any:
 
 
 def bit_generator(state: dict[str, Any]) -> np.random.BitGenerator:
-    """NumPy would take the positions in a state on trust, and read memory there."""
+    """NumPy may take the positions in a state on trust, and read memory there."""
     kinds = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}
-    (generator := kinds[state["bit_generator"]]()).state = state
+    try:
+        (generator := kinds[state["bit_generator"]]()).state = state
+    except ValueError as error:  # the newest NumPy checks some positions itself
+        raise ValueError(f"the saved file is inconsistent: in its random generator, {error}") from error
     if not (0 <= generator.state["state"].get("pos", 0) <= 624 and 0 <= generator.state.get("buffer_pos", 0) <= 4):
         raise ValueError("the saved file is inconsistent: its random generator is past the end of its state")
     return generator
