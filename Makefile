@@ -3,12 +3,12 @@ PYTHON ?= python3
 VENV ?= .venv
 BIN := $(abspath $(VENV))/bin
 export PATH := $(BIN):$(PATH)
-CYTHON := $(wildcard sdgensim/*/*.pyx sdgensim/*/*.pxd)
-NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard sdgensim/_kernels/c/*)
+CYTHON := $(wildcard src/sdgensim/*/*.pyx src/sdgensim/*/*.pxd)
+NATIVE := setup.py pyproject.toml $(CYTHON) $(wildcard src/sdgensim/_kernels/c/*)
 FOR_TESTS := $(VENV)/.installed $(VENV)/.installed-test
 FOR_DEV := $(VENV)/.installed $(VENV)/.installed-dev
 
-.PHONY: demo test test-slow lint asan docs check-packages check-pythons check-arm64 check-macos wheels clean
+.PHONY: demo test test-slow lint asan docs check-readme check-packages check-pythons check-arm64 check-macos wheels clean
 
 demo: $(VENV)/.installed
 	@mkdir -p build
@@ -39,7 +39,7 @@ lint: $(FOR_DEV)
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
 	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist tests/project/stubtest-allowlist.txt \
-		$(subst /,.,$(basename $(filter %.pyx,$(CYTHON))))
+		$(subst /,.,$(patsubst src/%.pyx,%,$(filter %.pyx,$(CYTHON))))
 
 # Many threads with fast growth, every kernel, and the fuzzed corpus reader. Needs GCC on Linux.
 asan: $(FOR_DEV)
@@ -53,11 +53,11 @@ asan: $(FOR_DEV)
 docs: $(FOR_DEV)
 	$(BIN)/sphinx-build --fail-on-warning --quiet docs build/docs
 
-check-packages check-pythons check-arm64 check-macos wheels: $(FOR_DEV)
+check-readme check-packages check-pythons check-arm64 check-macos wheels: $(FOR_DEV)
 	.ci/$@ $(BIN)/python
 
 clean:
-	rm -rf build dist sdgensim/*/*.so $(VENV)/.installed*
+	rm -rf build dist src/sdgensim/*/*.so $(VENV)/.installed*
 
 $(BIN)/python:
 	$(PYTHON) -m venv $(VENV)

@@ -12,8 +12,8 @@ from pathlib import Path
 from Cython.Build import cythonize
 from setuptools import Extension, setup
 
-C_SOURCES = {"sdgensim._kernels.simd": sorted(glob("sdgensim/_kernels/c/*.c"))}
-MODULES = {".".join(path.with_suffix("").parts): path for path in sorted(Path("sdgensim").rglob("*.pyx"))}
+C_SOURCES = {"sdgensim._kernels.simd": sorted(glob("src/sdgensim/_kernels/c/*.c"))}
+MODULES = {".".join(path.with_suffix("").parts[1:]): path for path in sorted(Path("src").rglob("*.pyx"))}
 
 # Microsoft's compiler has no vector types, so Windows takes MinGW's GCC. That cannot align its stack for AVX
 # (GCC bug 54412), and its own libraries are on no user's machine.
@@ -39,8 +39,8 @@ extensions = [
     Extension(
         name,
         [path.as_posix(), *C_SOURCES.get(name, [])],
-        include_dirs=["sdgensim/_kernels"],
-        depends=sorted(glob("sdgensim/_kernels/c/*.h")),
+        include_dirs=["src/sdgensim/_kernels"],
+        depends=sorted(glob("src/sdgensim/_kernels/c/*.h")),
         extra_compile_args=["-O3", "-g0", "-ffp-contract=fast", *WINDOWS_FLAGS],
         extra_link_args=["-static"] if FOR_WINDOWS else [],
     )
@@ -56,6 +56,7 @@ setup(
     ext_modules=cythonize(
         extensions,
         build_dir="build/cython",
+        include_path=["src"],
         compiler_directives={
             "language_level": 3,
             "boundscheck": False,

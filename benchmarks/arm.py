@@ -15,7 +15,7 @@ def instructions(program: Path, n_tiles: int) -> int:
 
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
-        flags = ["-O3", "-ffp-contract=fast", "-static", f"-I{HERE.parent / 'sdgensim/_kernels/c'}"]
+        flags = ["-O3", "-ffp-contract=fast", "-static", f"-I{HERE.parent / 'src/sdgensim/_kernels/c'}"]
         subprocess.run(["aarch64-linux-gnu-gcc", *flags, HERE / "tile.c", "-lm", "-o", f"{folder}/tile"], check=True)
         count = instructions(Path(folder, "tile"), 2) - instructions(Path(folder, "tile"), 1)
     print(f"{count:,} instructions, of which {VECTOR_MULTIPLY_ADDS / count:.0%} are the products' multiply-adds")

@@ -1,4 +1,4 @@
-"""The examples of the README and the docs, and the notebooks. `.ci/run` covers the pip and make commands."""
+"""The examples of the README and the docs, and the notebooks. `.ci/check-readme` runs pip and make."""
 
 import doctest
 import inspect
@@ -54,7 +54,7 @@ def run_command(words, cleanup):
         case ["python", script, *arguments]:
             import_module(Path(script).stem).parse_arguments(arguments)
         case ["make", target]:
-            assert f"make {target}\n" in (ROOT / ".ci/run").read_text()
+            assert re.search(f"^{target}:", (ROOT / "Makefile").read_text(), re.MULTILINE)
         case _:
             assert words[:2] == ["pip", "install"]
 

@@ -1,15 +1,18 @@
 """What differs from one operating system to the next. Every wheel is tested with this, and with the kernels' tests."""
 
 import os
+import shutil
 import subprocess
 import sys
 import threading
+from pathlib import Path
 
 import numpy as np
 import pytest
 from corpora import LEE, topical, train_more
 from gensim.utils import save_as_line_sentence
 
+import sdgensim
 from sdgensim import SDFastText, SDKeyedVectors, SDWord2Vec
 
 
@@ -70,3 +73,11 @@ def test_the_commands_write_any_script_into_a_pipe(tmp_path):
     run("train text -o model --raw --sample 0")
     run("export model -o vectors.safetensors --bits 4")
     assert "молоко" in run("explain vectors.safetensors кошка")
+
+
+def test_an_import_from_unbuilt_source_says_what_to_do(tmp_path):
+    compiled = shutil.ignore_patterns("*.so", "*.pyd")
+    shutil.copytree(Path(sdgensim.__file__).parent, tmp_path / "sdgensim", ignore=compiled)
+    done = subprocess.run([sys.executable, "-c", "import sdgensim"], cwd=tmp_path, input=b"", capture_output=True)
+    assert b"ImportError: sdgensim was imported from its source folder" in done.stderr
+    assert b"pip install ." in done.stderr

@@ -5,6 +5,9 @@ from importlib import import_module
 from importlib.metadata import version
 from typing import TYPE_CHECKING, Any
 
+from . import _kernels  # noqa: F401  first, since it explains an import from an unbuilt source folder
+
+# isort: split
 from . import _dimensions
 from ._dimensions import DimDistribution, DimMode
 from ._text.raw import tokenize

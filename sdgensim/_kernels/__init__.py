@@ -1,1 +1,0 @@
-"""The arithmetic, in C and Cython. It takes arrays and holds no GIL."""
