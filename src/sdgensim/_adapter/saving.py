@@ -18,9 +18,11 @@ from .._base.types import FilePath
 from .._formats import pickles, records
 from .._formats.records import Layout, Record
 from .._formats.side_files import SupersededError
+from .._formats.unpickling import UntrustedError
 from .._store.keys import size_mismatch
 from .._store.store import Store
 from .._text.tokenization import Tokenization
+from . import gensim_side_files
 from .protocols import Saved, Vectors
 from .vectors import make_writable
 
@@ -72,7 +74,7 @@ def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> An
     if isinstance(source, str | os.PathLike):
         path = os.fspath(source)
         with with_value(TRUSTED, trusted):
-            loaded._load_specials(path, mmap, *cls._adapt_by_suffix(path))
+            _load_specials(loaded, path, mmap, trusted)
         loaded.add_lifecycle_event("loaded", fname=path)
     elif _is_unfinished(loaded):
         raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
@@ -84,6 +86,17 @@ def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> An
     elif any(isinstance(loaded, theirs) and not isinstance(loaded, ours) for theirs, (ours, _) in REPLACEMENTS.items()):
         logger.info("%s holds a %s, which does more than ours, so it stays gensim's", source, type(loaded).__name__)
     return loaded
+
+
+def _load_specials(loaded: Any, path: str, mmap: Any, trusted: bool) -> None:
+    is_compressed, name_side_file = utils.SaveLoad._adapt_by_suffix(path)
+    try:
+        if trusted:
+            loaded._load_specials(path, mmap, is_compressed, name_side_file)
+        else:
+            gensim_side_files.read_into(loaded, path, mmap, is_compressed)
+    except UntrustedError as error:
+        raise pickles.refusal(path, error) from None
 
 
 def set_state(owner: Saved, state: Record, restore: Callable[[Any, Record], None]) -> None:

@@ -52,15 +52,19 @@ def read(source: FilePath | IO[bytes], trusted: bool = False) -> Any:
                 raise facebook.wrong_reader(source)
             return load(file)
     except unpickling.UntrustedError as error:
-        raise unpickling.UntrustedError(
-            f"{name_of(source)} was not opened, since {error}, and a pickle can run code that way. If you trust "
-            "whoever made the file, pass `trusted=True`. For word2vec's format, use load_word2vec_format"
-        ) from None
+        raise refusal(source, error) from None
     except (EOFError, pickle.UnpicklingError) as error:
         raise ValueError(
             f"{source} is cut off, damaged or not written by save() ({error}). Restore it from a copy, or "
             "if it is compressed, give it that suffix; for word2vec's text or binary format, use load_word2vec_format"
         ) from error
+
+
+def refusal(source: FilePath | IO[bytes], cause: Exception) -> unpickling.UntrustedError:
+    return unpickling.UntrustedError(
+        f"{name_of(source)} was not opened, since {cause}, and a pickle can run code that way. If you trust "
+        "whoever made the file, pass `trusted=True`. For word2vec's format, use load_word2vec_format"
+    )
 
 
 def with_side_files(record: Record, main: FilePath, mmap: Any) -> Record:

@@ -23,7 +23,8 @@ from .records import bit_generator, restored_generator
 PLAIN = {str, int, float, bool, bytes, bytearray, type(None)}
 PYTHON_2 = {"__builtin__": "builtins", "copy_reg": "copyreg", "long": "int", "unicode": "str"}
 
-# These may be imported for a file. Any other module must have been imported by the user.
+# These may be imported for a file. Any other module has been imported by gensim, by us or by the user.
+LATE_MODULES = "sdgensim.categorical", "sdgensim.vectorizer", "gensim.models.poincare"
 MODEL_MODULES = re.compile(
     r"sdgensim\.(word2vec|fasttext|keyedvectors|senses|categorical|vectorizer)"
     r"|gensim\.(models\.\w+|corpora\.dictionary)"
@@ -39,6 +40,9 @@ FUNCTIONS = re.compile(
 )
 NUMPY_SCALARS = re.compile(r"numpy\.(bool_?|str_|u?int(8|16|32|64|c)|u?longlong|float(16|32|64))")
 GENERATOR_PARTS = re.compile(r"numpy\.random\.(_pickle\.__bit_generator_ctor|_[a-z0-9]+\.[A-Z]\w+|bit_generator\.\w+)")
+
+# The attributes in which gensim's `save` lists the other attributes that it has taken out.
+NESTED, ARRAYS, SPARSE, IGNORED = NOTES = "__recursive_saveloads", "__numpys", "__scipys", "__ignoreds"
 
 
 class UntrustedError(ValueError):
@@ -93,7 +97,7 @@ class _Reader(pickle.Unpickler):
 
 
 def _model_class(module: str, name: str) -> type | None:
-    found: Any = import_module(module) if MODEL_MODULES.fullmatch(module) else sys.modules.get(module)
+    found: Any = import_module(module) if module in LATE_MODULES else sys.modules.get(module)
     for part in name.split("."):  # not by getattr, for which a module may import another
         found = getattr(found, "__dict__", {}).get(part)
     for base in found.__mro__ if isinstance(found, type) else ():
@@ -162,20 +166,25 @@ class _Builder:
         if (kind := _model_class(module, name)) is None:
             raise UntrustedError(f"it calls {module}.{name}")
         made: Any = self._noted(call, object.__new__(kind))
-        state = self.built(call.state or {})
-        getattr(made, "__setstate__", vars(made).update)(_with_safe_side_files(state) if type(state) is dict else state)
+        state = {} if call.state is None else self.built(call.state)
+        if type(state) is not dict or not {str}.issuperset(map(type, state)):
+            raise UntrustedError(f"the state of its {name:.200} is no plain dict of attributes")
+        for note in NOTES:
+            names_in(state, note)  # for its checks
+        # A copy, which the file cannot reach, since a class may take it for its own `__dict__`.
+        getattr(made, "__setstate__", vars(made).update)(dict(state))
         return made
 
 
-def _with_safe_side_files(state: dict[Any, Any]) -> dict[Any, Any]:
-    """gensim reads the side files that these attributes name, and those of a sparse matrix are pickles."""
-    kinds = state.keys() & {"__recursive_saveloads", "__numpys", "__scipys"}
-    lists = {kind: tuple(state[kind]) for kind in kinds}  # copies, which no other attribute can change
-    for kind, names in lists.items():
-        for name in names:
-            if kind == "__scipys" or not str.isidentifier(name) or name.startswith("__"):
-                raise UntrustedError(f"it asks for the side file of {name!r:.60}, which is no plain array")
-    return state | lists
+def names_in(attributes: dict[str, Any], note: str) -> list[str]:
+    """The attributes that one of gensim's notes lists. The side file of a sparse matrix is a pickle."""
+    if type(names := attributes.get(note, [])) is not list:
+        raise UntrustedError(f"its {note} is no list")
+    for name in names:
+        if note == SPARSE or type(name) is not str or not name.isidentifier() or name.startswith("__"):
+            shown = name if type(name) is str else type(name).__name__
+            raise UntrustedError(f"it asks for the side file of {shown!r:.60}, which is no plain array")
+    return list(names)
 
 
 Built = Callable[[Any], Any]
@@ -240,11 +249,22 @@ def _random_state(call: StandIn, built: Built) -> np.random.RandomState:
 
 def _partial(call: StandIn, built: Built) -> Any:
     function, arguments, named, _ = built(call.state)
+    if _is_model(function) or any(map(_is_model, [*arguments, *dict(named or {}).values()])):
+        raise UntrustedError("it asks for a function that is bound to a model")
     return partial(function, *arguments, **(named or {}))
 
 
 def _container(kind: Any) -> Callable[[StandIn, Built], Any]:
-    return lambda call, built: kind(*map(built, call.arguments))
+    def make(call: StandIn, built: Built) -> Any:
+        if any(map(_is_model, arguments := list(map(built, call.arguments)))):
+            raise UntrustedError(f"it asks for a {kind.__name__} that would call or go through a model")
+        return kind(*arguments)
+
+    return make
+
+
+def _is_model(value: Any) -> bool:
+    return _model_class(type(value).__module__, type(value).__qualname__) is not None
 
 
 MAKERS: dict[str, Callable[[StandIn, Built], Any]] = {
