@@ -35,13 +35,13 @@ from ._search.lookup import Lookup, normalized
 from ._senses.induction import induce
 from ._shrink import compression, quantization, shrinking
 from ._store.contents import Contents, Subwords
-from ._store.keys import KeyList, check_keys, has_digit_keys, has_integers
+from ._store.keys import KeyList, check_keys, check_not_missing, has_digit_keys, has_integers
 from ._store.ngrams import NgramState, mean_of, plus_means
 from ._store.ragged import RaggedRows, significant_lengths
 from ._store.rows import read_only
 from ._store.store import Store
 from ._store.view import View, checked_matrix, resized
-from ._text.corpus import KeyTypeError, check_corpus, check_key_types
+from ._text.corpus import KeyTypeError, check_corpus, check_key_types, check_not_string
 from ._text.ngrams import NgramIndex, each_ngram, worth_adding
 from ._text.tokenization import Tokenization
 from .senses import WordSenses
@@ -226,6 +226,7 @@ class SDKeyedVectors(KeyedVectors):
         self, keys: Iterable[Any], allow_inference: bool = True, copy_vecattrs: bool = False
     ) -> SDKeyedVectors:
         """New vectors for those of some keys that have one, in their order, as in gensim."""
+        check_not_string(keys)
         known = [key for key in dict.fromkeys(keys) if key in (self if allow_inference else self.key_to_index)]
         self._warn_of_lost_ngrams("the result of vectors_for_all")
         contents = self._lookup().contents(known, self.expandos if copy_vecattrs else {})
@@ -261,6 +262,7 @@ class SDKeyedVectors(KeyedVectors):
             keys, weights = [keys], np.reshape(weights, (1, -1))
         if not (keys := list(keys)):
             return
+        check_not_missing(keys)
         if len(self._store) > len(self):
             self._check_keys()
         if not self._has_integer_keys and has_digit_keys(self.index_to_key):
@@ -287,6 +289,7 @@ class SDKeyedVectors(KeyedVectors):
 
     def add_vector(self, key: Any, vector: ArrayLike) -> int:
         """Store one vector, in a row that the constructor's `count` set aside if one is left. Returns its row."""
+        check_not_missing([key])
         matrix = self._store.fitted(np.reshape(vector, (1, -1)))
         if self.next_index < len(self) and self.index_to_key[self.next_index] is None:
             self._store.write(np.array([self.next_index]), matrix)
@@ -467,6 +470,7 @@ class SDKeyedVectors(KeyedVectors):
 
     def distances(self, word_or_vector: Any, other_words: Iterable[Any] = ()) -> np.ndarray:
         """The cosine distances from one key or vector to some keys, or to all."""
+        check_not_string(other_words)
         lookup, others = self._searched([word_or_vector]), list(() if other_words is None else other_words)
         query = normalized(lookup.query(word_or_vector))
         return 1 - (lookup.matrix(others, unit=True) @ query if others else lookup.view.cosines(query))
@@ -481,6 +485,7 @@ class SDKeyedVectors(KeyedVectors):
 
     def n_similarity(self, ws1: Any, ws2: Any) -> Any:
         """The cosine of the mean vectors of two lists of keys."""
+        check_not_string(ws1, ws2)
         if not (len(ws1) and len(ws2)):
             raise ZeroDivisionError("At least one of the passed list is empty.")
         lookup = self._lookup()
@@ -488,6 +493,7 @@ class SDKeyedVectors(KeyedVectors):
 
     def rank_by_centrality(self, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
         """The known words, each after how near it is to their mean, the nearest first."""
+        check_not_string(words)
         if unknown := {word for word in words if word not in self}:
             logger.warning("ignoring %s, which are not in the vocabulary", unknown)
         if not (known := [word for word in words if word not in unknown]):
@@ -498,6 +504,7 @@ class SDKeyedVectors(KeyedVectors):
 
     def wmdistance(self, document1: Any, document2: Any, norm: bool = True) -> float:
         """The Word Mover's Distance between two lists of tokens. gensim computes it, on a copy of their vectors."""
+        check_not_string(document1, document2)
         names = {key: str(n) for n, key in enumerate(dict.fromkeys([*document1, *document2])) if key in self}
         matrix = self._lookup().matrix(list(names), unit=norm)
         (plain := KeyedVectors(matrix.shape[1], dtype=matrix.dtype)).add_vectors(list(names.values()), matrix)

@@ -21,7 +21,7 @@ from ._senses.inventory import ContextSpace, Inventory, in_pieces
 from ._store.contents import Contents
 from ._store.ragged import RaggedRows
 from ._store.view import View
-from ._text.corpus import check_key_types
+from ._text.corpus import check_key_types, check_not_string
 
 __all__ = ["Sense", "WordSenses"]
 
@@ -238,8 +238,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         return f"<{word}>#{number}" if is_spelt_like_another else f"{word}#{number}"
 
     def _rows_of(self, tokens: Iterable[Any]) -> np.ndarray:
-        if isinstance(tokens, str | bytes):
-            raise TypeError("pass a list of tokens, not a string; sdgensim.tokenize(text) makes one")
+        check_not_string(tokens)
         check_key_types(tokens := list(tokens), self._numbers)
         return np.array([self._numbers.get(token, -1) for token in tokens], np.intp)
 

@@ -12,6 +12,7 @@ from .._base.types import KEY_TYPES
 from .._store.contents import Contents
 from .._store.ragged import RaggedRows
 from .._store.view import View, resized
+from .._text.corpus import check_not_string
 
 
 class Lookup(NamedTuple):
@@ -53,6 +54,7 @@ class Lookup(NamedTuple):
 
     def mean(self, terms: Any, weights: Any, unit: bool, ignore_missing: bool) -> np.ndarray:
         """Of some keys and vectors. `unit` first scales the keys' vectors to a norm of 1."""
+        check_not_string(terms)
         if len(terms) == 0:
             raise ValueError("cannot compute mean with no input")
         weights = [1] * len(terms) if weights is None else list(weights)

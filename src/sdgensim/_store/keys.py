@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from .._base.types import INTEGERS
+from .._base.types import INTEGERS, is_missing
 
 UNKNOWN = -1
 SAMPLED_KEYS = 16
@@ -23,6 +23,11 @@ class KeyList:
 
 def has_integers(keys: Iterable[Any]) -> bool:
     return any(issubclass(kind, INTEGERS) for kind in set(map(type, keys)))
+
+
+def check_not_missing(keys: Iterable[Any]) -> None:
+    if missing := [key for key in keys if type(key) is not str and is_missing(key)]:
+        raise ValueError(f"{missing[0]} cannot be a key, since it stands for a missing value; drop it or name it")
 
 
 def has_digit_keys(keys: Sequence[Any]) -> bool:

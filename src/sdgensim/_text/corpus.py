@@ -1,13 +1,14 @@
 """The checks on what a user gives as a corpus."""
 
 import os
-from collections.abc import Container, Iterable, Iterator, Mapping, Sized
+from collections.abc import Container, Hashable, Iterable, Iterator, Mapping, Sized
 from itertools import filterfalse
 from numbers import Real
 from typing import Any
 
 import numpy as np
 
+from .._base.types import is_missing
 from .files import decoded
 
 CHECKED_TOKENS = 10_000
@@ -72,6 +73,15 @@ def empty_corpus_error() -> RuntimeError:
     )
 
 
+def lone_words_error(n_alone: int, n_known: int) -> ValueError:
+    return ValueError(
+        f"there is nothing to learn from: a word is learned from its neighbours, and {n_alone:,} of the {n_known:,} "
+        "known tokens are alone in their sentences. Most likely the sentences were not split into tokens, as with "
+        "[[line]], commas between items or text without spaces, or the corpus has one token a line. Give each "
+        "sentence or basket as a list of all its tokens; if they are so already, lower `min_count`"
+    )
+
+
 def checked_sentences(sentences: Iterable[Any]) -> Iterator[list[Any]]:
     for number, sentence in enumerate(sentences):
         if type(sentence) is list:
@@ -86,6 +96,26 @@ def checked_sentences(sentences: Iterable[Any]) -> Iterator[list[Any]]:
             yield sentence.tolist() if isinstance(sentence, np.ndarray) else list(sentence)  # type: ignore[call-overload]
 
 
+def as_keys(tokens: list[Any]) -> list[Any]:
+    """The tokens without any padding. pandas pads rows with NaN or None, and makes floats of integers to do so."""
+    if {str, int}.issuperset(map(type, tokens)):
+        return tokens
+    return [
+        int(token) if isinstance(token, float | np.floating) and token.is_integer() else token
+        for token in tokens
+        if not (isinstance(token, Hashable) and is_missing(token))
+    ]
+
+
+def check_not_string(*lists: Any) -> None:
+    """A string where a list of keys belongs would be taken letter by letter."""
+    if strings := [each for each in lists if isinstance(each, str | bytes)]:
+        raise TypeError(
+            f"a list of tokens is needed, not a string: {strings[0]!r:.60}. Split text first, with `text.split()` "
+            "or sdgensim.tokenize(text), and put a single key into a list"
+        )
+
+
 def checked_texts(texts: Any) -> Iterator[str | list[Any]]:
     """Strings and token lists, from a list, a generator, a column, or a table of one column."""
     if isinstance(texts, str | bytes | os.PathLike | Mapping) or not isinstance(texts, Iterable | Sized):
@@ -98,7 +128,7 @@ def checked_texts(texts: Any) -> Iterator[str | list[Any]]:
 
 
 def _checked_text(text: Any, number: int) -> str | list[Any]:
-    if isinstance(text, str) or type(text) is list:
+    if isinstance(text, str):
         return text
     if isinstance(text, bytes):
         return decoded(text, f"text {number}")
@@ -107,7 +137,7 @@ def _checked_text(text: Any, number: int) -> str | list[Any]:
     if hasattr(text, "as_py"):  # a cell of PyArrow
         return _checked_text(text.as_py(), number)
     if isinstance(text, Sized) and not isinstance(text, Mapping):
-        return text.tolist() if isinstance(text, np.ndarray) else list(text)  # type: ignore[call-overload]
-    if str(text) in ("None", "nan", "<NA>", "NaT"):
+        return as_keys(text.tolist() if isinstance(text, np.ndarray) else list(text))  # type: ignore[call-overload]
+    if is_missing(text):
         raise ValueError(f"text {number} is missing ({text}); drop it, or fill it with '' to get a vector of zeros")
     raise TypeError(f"text {number} is a {type(text).__name__}, not a string or a list of tokens: {text!r:.60}")
