@@ -33,7 +33,8 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
 
     There is no target and no size to choose. Missing values (None, NaN, NaT, `pandas.NA`) are together
     one value of their column. A value that `fit` did not see gets the vector of its column's rare
-    values or, if none was rare, zeros (group -1 with `n_groups`).
+    values or, if none was rare, zeros (group -1 with `n_groups`). A value that has only changed its type, such as
+    "10001" for 10001, is matched. A column whose new type leaves no match at all is refused.
 
     Parameters
     ----------
@@ -132,6 +133,8 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         check_is_fitted(self)
         table = Table(X)
         validate_data(self, table.for_sklearn, reset=False, skip_check_array=True)
+        for place, name in enumerate(getattr(self, "feature_names_in_", range(table.shape[1]))):
+            self._columns[place].categories.check_types(table.values(place), name)
         return (columns.sparse_side_by_side if self.sparse_output else columns.side_by_side)(table, self._columns)
 
     def get_feature_names_out(self, input_features: Any = None) -> np.ndarray:
@@ -151,7 +154,8 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
         attributes = dict(super().__getstate__())
         saved = [
             {
-                **vars(categories),
+                "numbers": categories.numbers,
+                "rare": categories.rare,
                 "vectors": SDKeyedVectors._from_contents(Contents(range(len(rows)), rows, rows.longest, {})),
                 "groups": groups,
             }

@@ -209,3 +209,41 @@ def test_far_columns_of_a_wide_table_learn_from_each_other():
     cells[:, -1] = cells[:, 0] % 4
     groups = fitted(cells, n_groups=4).transform(cells)[:, 0]
     assert pd.crosstab(groups, cells[:, -1]).max(axis=1).sum() > 0.8 * len(cells)
+
+
+DAYS = [date(2024, 1, 1 + number) for number in range(3)]
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        ([10001, 10002, 7], ["10001", "10002", "7"]),
+        ([10001, 10002, 7], ["10001.0", " 10002", "00007"]),
+        ([1.5, 2.25, None], ["1.5", "2.25", "nan"]),
+        ([True, False, None], ["True", "false", None]),
+        (DAYS, [day.isoformat() for day in DAYS]),
+        (["a", "b", "c"], [b"a", b"b", b"c"]),
+        ([10001, "unknown", 7], ["10001", "unknown", "7"]),
+    ],
+    ids=str,
+)
+def test_a_value_is_matched_as_another_type(first, second):
+    tables = [[[value, number] for number, value in enumerate(column)] * 9 for column in (first, second)]
+    for seen, given in (tables, tables[::-1]):
+        encoder = SDCategoricalEncoder().fit(seen)
+        assert np.array_equal(encoder.transform(given), encoder.transform(seen))
+
+
+@pytest.mark.parametrize(
+    ("seen", "given"),
+    [([10001, 10002], ["10,001", "10,002"]), (DAYS[:2], ["1/1/24", "2/1/24"]), (["07", "007"], [7, 7])],
+)
+def test_a_column_of_another_type_that_cannot_be_matched_is_refused_by_name(seen, given):
+    encoder = SDCategoricalEncoder().fit(pd.DataFrame({"zip": seen * 9, "other": [0, 1] * 9}))
+    with pytest.raises(TypeError, match=r"column 'zip'.*same type"):
+        encoder.transform(pd.DataFrame({"zip": given, "other": [0, 1]}))
+
+
+def test_texts_that_differ_stay_apart():
+    encoder = SDCategoricalEncoder().fit([["7", 0], ["8", 1]] * 9)
+    assert not encoder.transform([["007", 0]])[0, : encoder.widths_[0]].any()

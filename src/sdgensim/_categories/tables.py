@@ -2,9 +2,13 @@
 
 from __future__ import annotations
 
+from collections import defaultdict
+from contextlib import suppress
 from dataclasses import dataclass
-from datetime import date, datetime, time
-from numbers import Real
+from datetime import date, datetime, time, timedelta
+from decimal import Decimal
+from functools import cached_property
+from numbers import Number, Real
 from typing import Any
 
 import narwhals.stable.v2 as narwhals
@@ -12,6 +16,8 @@ import numpy as np
 import sklearn
 from sklearn.preprocessing import OrdinalEncoder
 from sklearn.utils import check_array
+
+from .._base.types import is_missing
 
 UNKNOWN = -1
 SKLEARN_READS_ANY_FRAME = tuple(map(int, sklearn.__version__.split(".")[:2])) >= (1, 9)
@@ -53,12 +59,6 @@ class Table:
         return list(column) if column.dtype.kind in "mM" else column.tolist()  # which makes integers of some times
 
 
-def is_missing(value: Any) -> bool:
-    """None, or anything that does not plainly equal itself: NaN, NaT, pandas.NA."""
-    same = value == value
-    return value is None or not (isinstance(same, bool | np.bool_) and same)
-
-
 @dataclass
 class Categories:
     """One column's values. Equal values, such as 7 and 7.0, are one; so are all missing ones, under None."""
@@ -82,16 +82,63 @@ class Categories:
         return cls(dict(zip(ordered, ranks.tolist(), strict=True)), UNKNOWN if rare is None else int(ranks[rare[0]]))
 
     def look_up(self, values: list[Any]) -> np.ndarray:
-        """Each value's number. One that was never seen counts as rare."""
+        """Each value's number. One that was never seen, not even as another type, counts as rare."""
         numbers = np.fromiter((self.numbers.get(value, UNKNOWN) for value in values), np.int32, len(values))
         found: dict[Any, int] = {}
         for place in np.flatnonzero(numbers == UNKNOWN):
             if (value := values[place]) not in found:
-                found[value] = next(
-                    (self.numbers[each] for each in _spellings(value) if each in self.numbers), self.rare
-                )
+                found[value] = next((self.numbers[each] for each in self._twins_of(value)), self.rare)
             numbers[place] = found[value]
         return numbers
+
+    def check_types(self, values: list[Any], name: Any) -> None:
+        """Refuse a column that has changed its type so that its values are lost, or could each be one of several."""
+        fitted = self._example_by_kind
+        present = [value for value in set(values) if not is_missing(value)]
+        foreign = [value for value in present if value not in self.numbers and _kind(value) not in fitted]
+        twins = {value: {self.numbers[each] for each in self._twins_of(value)} for value in foreign}
+        is_lost = fitted and not any(twins.values()) and len(foreign) == len(present)
+        if odd := [value for value in foreign if is_lost or len(twins[value]) > 1]:
+            raise TypeError(
+                f"column {name!r} had values such as {next(iter(fitted.values()))!r} in fit, and now has {odd[0]!r}, "
+                "which is of another type and matches no single one of them. Give the column the same type in both"
+            )
+
+    def _twins_of(self, value: Any) -> list[Any]:
+        """The fitted values that are this one as another container or another type has it."""
+        if same := [each for each in _spellings(value) if each in self.numbers]:
+            return same[:1]
+        others = [each for each in self._by_meaning.get(_meaning(value), ()) if _kind(each) != _kind(value)]
+        return [each for each in others if str(each) == str(value)] or others
+
+    @cached_property
+    def _example_by_kind(self) -> dict[type, Any]:
+        return {_kind(value): value for value in self.numbers if value is not None}
+
+    @cached_property
+    def _by_meaning(self) -> dict[Any, list[Any]]:
+        groups = defaultdict(list)
+        for value in self.numbers:
+            groups[_meaning(value)].append(value)
+        return groups
+
+
+def _kind(value: Any) -> type:
+    """Values of one kind compare equal where they mean the same."""
+    value = value.item() if isinstance(value, np.bool_) else _plain(value)
+    return next((kind for kind in (Number, str, bytes, date, timedelta) if isinstance(value, kind)), object)
+
+
+def _meaning(value: Any) -> Any:
+    """What is left of a value after a round trip through a CSV file: "010001", b"10001" and 10001.0 mean the same."""
+    value = _plain(value)
+    text = (value.decode(errors="replace") if isinstance(value, bytes) else str(value)).strip()
+    with suppress(ArithmeticError):
+        if (number := Decimal({"true": "1", "false": "0"}.get(text.lower(), text))).is_finite():
+            return number
+    with suppress(ValueError):
+        return datetime.fromisoformat(text)
+    return None if value is None or text in ("", "nan", "None", "<NA>", "NaT") else text
 
 
 def _spellings(value: Any) -> list[Any]:
