@@ -1,8 +1,11 @@
 import gzip
+import io
 import json
 
 import pandas as pd
+import pyarrow as pa
 import pytest
+from pyarrow import parquet
 
 from sdgensim._text.delimited import Dialect
 from sdgensim._text.documents import Documents, refuse_tables
@@ -21,6 +24,11 @@ FILES = {
     "unnamed-json": JSON_LINES.encode(),
     "unnamed-parquet": TABLE.to_parquet(),
 }
+
+
+def as_parquet(columns):
+    parquet.write_table(pa.table(columns), file := io.BytesIO())
+    return file.getvalue()
 
 
 def read(tmp_path, content, columns=("text",), id_column="id", name="table", **dialect):
@@ -74,8 +82,15 @@ def test_columns_are_joined_and_cells_may_be_tokens_or_have_stray_quotes(tmp_pat
         ("id,text\n1,café\n".encode("latin-1"), "not UTF-8"),
         ("id,text\n1,a b c d e\n".encode("utf-16"), "UTF-16"),
         (FILES["unnamed-parquet"][:-9], "cut off"),
+        ("id,text,year\n1,a text with\na break,2020\n", "line 2 has 2 cells, and the header has 3"),
+        ("text\tid\tyear\nx\t0\t1\na text with\na break\t1\t2020\n", "line 3 has 1 cells"),
+        ("id,text,note\n1,a,with\na break\n", "line 3 has 1 cells"),
+        ('{"id": 1, "text": NaN}', "row 1 .* has no 'text'"),
+        ('{"id": NaN, "text": "a"}', "row 1 .* has no 'id'"),
+        ('{"id": -Infinity, "text": "a"}', "row 1 .* has no 'id'"),
+        (as_parquet({"id": [1.0, float("nan")], "text": ["a", "b"]}), "row 2 .* has no 'id'"),
     ],
-    ids=range(12),
+    ids=range(19),
 )
 def test_a_bad_table_is_refused_with_its_cause(tmp_path, content, cause):
     with pytest.raises(ValueError, match=cause):
@@ -146,3 +161,27 @@ def test_the_encoding_applies(tmp_path, encoding):
         assert read(tmp_path, content.encode(encoding), encoding=encoding) == ROWS
     with pytest.raises(ValueError, match="save it as CSV"):
         read(tmp_path, b"PK", name="book.xlsx")
+
+
+def test_nan_in_json_is_passed_over_as_a_null_is(tmp_path):
+    content = '{"title": NaN, "text": "a"}\n{"title": NaN, "text": ["b", NaN]}'
+    assert [text for _, text in read(tmp_path, content, ["title", "text"], None)] == ["a", ["b"]]
+
+
+@pytest.mark.parametrize("separator", [",", ";", "\t"])
+@pytest.mark.parametrize("order", [[0, 1, 2], [2, 0, 1], [1, 2, 0]])
+@pytest.mark.parametrize(
+    "question", ["Q1\nYour age", "Q1\r\n\r\nYour age, or so", 'Q1\n"text"' + "\nmore" * 50], ids=len
+)
+@pytest.mark.parametrize("title", ["", "Our survey\n\n", '"Our\nsurvey"\n'], ids=len)
+def test_the_header_is_a_record(tmp_path, separator, order, question, title):
+    table = pd.DataFrame({"id": ["a", "b"], "text": ["one two", "three"], question: ["31", "45"]}).iloc[:, order]
+    content = title + table.to_csv(index=False, sep=separator)
+    for header in (None, title.count("\n") + 1):
+        assert read(tmp_path, content, header=header) == [("a", "one two"), ("b", "three")]
+    assert texts(tmp_path, content, " ".join(question.split())) == ["31", "45"]
+
+
+def test_also_in_a_file_of_baskets(tmp_path):
+    found = read(tmp_path, '"First\nitem",Second\na,b\n', (), None, separator=",", header=1)
+    assert found == [(None, ["a", "b"])]

@@ -12,6 +12,7 @@ from .tables import Row, lines_of, one_place_each, places_of
 SEPARATORS = "\t,;|"
 NO_SEPARATOR = "\x1f"  # for a single column; it is a control character, which no text has
 FIRST_LINES = 40  # among which the header is looked for
+MOST_HEADER_LINES = 10_000  # over which its quoted cells may go on
 LONGEST_CELL = 2**31 - 1  # characters; the csv module's own limit is shorter than many a document
 
 
@@ -28,21 +29,22 @@ class _Heading(NamedTuple):
     line: int
     separator: str
     names: tuple[str, ...]
+    last_line: int  # a quoted name may have line breaks
 
 
 def resolved(path: str, columns: Sequence[str], given: Dialect) -> Dialect:
     """With no `columns`, the file has no header, and its rows may have any number of cells."""
     if not columns:
         return given._replace(header=given.header or 0, quotes=given.quotes is not False)
-    line, separator, names = heading_of(path, columns, given)
-    dialect = given._replace(separator=separator, header=line)
-    return dialect._replace(quotes=_has_quotes(path, dialect, len(names)) if given.quotes is None else given.quotes)
+    heading = heading_of(path, columns, given)
+    dialect = given._replace(separator=heading.separator, header=heading.line)
+    return dialect._replace(quotes=_has_quotes(path, dialect, heading) if given.quotes is None else given.quotes)
 
 
 def cell_rows(path: str, dialect: Dialect) -> Iterator[Row]:
     """Those after the header, without the empty ones. In a table of one column, "" is an empty cell."""
+    first = line = max(dialect.header, heading_of(path, (), dialect).last_line) + 1 if dialect.header else 1
     with lines_of(path, dialect.encoding) as lines:
-        first = line = (dialect.header or 0) + 1
         last = ""  # the line that was read last
         read = (last := each for each in islice(lines, first - 1, None))
         reader = _reader(read, str(dialect.separator), dialect.quotes)
@@ -59,7 +61,6 @@ def cell_rows(path: str, dialect: Dialect) -> Iterator[Row]:
 
 
 def delimited_rows(path: str, columns: Sequence[str], dialect: Dialect) -> Iterator[Row]:
-    """A cell is None where its row ends early."""
     names = heading_of(path, columns, dialect).names
     places = one_place_each(columns, names, path)
     for line, cells in cell_rows(path, dialect):
@@ -68,6 +69,12 @@ def delimited_rows(path: str, columns: Sequence[str], dialect: Dialect) -> Itera
                 f"the row at line {line} of {path} has {len(cells)} cells, and the header has {len(names)}. "
                 f"A cell with {dialect.separator!r} in it must be quoted"
             )
+        if len(cells) < _width(names):
+            raise ValueError(
+                f"row {line} of {path} has no {names[len(cells)]!r:.80}: line {line} has {len(cells)} cells, and the "
+                f"header has {_width(names)}. A cell with a line break in it must be quoted, and an empty one still "
+                "needs its separator"
+            )
         yield line, [cells[place] if place < len(cells) else None for place in places]
 
 
@@ -75,11 +82,15 @@ def heading_of(path: str, columns: Sequence[str], given: Dialect) -> _Heading:
     """The widest line that has all the names, if only a title stands above it. With no `columns`, the likeliest."""
     with lines_of(path, given.encoding) as lines:
         start = list(islice(lines, max(FIRST_LINES, given.header or 0)))
+        n_quotes = "".join(start).count('"')
+        while n_quotes % 2 and len(start) < MOST_HEADER_LINES and (line := next(lines, "")):
+            start.append(line)
+            n_quotes += line.count('"')
     found = (each for separator in given.separator or SEPARATORS for each in _headings(start, separator, given))
     every = sorted(set(found), key=lambda each: (-min(_width(each.names), 2), each.line, -_width(each.names), each))
     named = [each for each in every if all(places_of(column, each.names) for column in columns)]
     if given.header or not named:
-        heading = (named or every or [_Heading(1, NO_SEPARATOR, ())])[0]
+        heading = (named or every or [_Heading(1, NO_SEPARATOR, (), 1)])[0]
         heading = heading if named or given.header else _below_title(heading, every, start)
         one_place_each(columns, heading.names, path)
         return heading
@@ -87,7 +98,7 @@ def heading_of(path: str, columns: Sequence[str], given: Dialect) -> _Heading:
         return _below_title(named[0], every, start)
     heading = named[0]
     first, *later = sorted(each for each in named if each.separator in (heading.separator, NO_SEPARATOR))
-    if later and not "".join(start[first.line : later[0].line - 1]).strip():  # a title may repeat a column's name
+    if later and not "".join(start[first.last_line : later[0].line - 1]).strip():  # a title may repeat a column's name
         is_exact = [set(columns) <= set(each.names) for each in (first, later[0])]
         is_wider = _width(later[0].names) > _width(first.names)
         if not is_exact[0] or (is_wider and is_exact[1]):
@@ -104,20 +115,31 @@ def heading_of(path: str, columns: Sequence[str], given: Dialect) -> _Heading:
 
 
 def _headings(start: list[str], separator: str, given: Dialect) -> Iterator[_Heading]:
-    """Each line that could be the header. One of several cells needs rows of several below it."""
-    rows: list[list[str]] = [
-        next(_reader([line.rstrip("\r\n")], separator, given.quotes is not False, strict=False), []) for line in start
-    ]
-    filled = [(line, cells) for line, cells in enumerate(rows, 1) if _width(cells)]
-    for place, (line, cells) in enumerate(filled):
-        below = [len(later) > 1 or "".join(start[line:at]).count('"') % 2 for at, later in filled[place + 1 :]]
-        if given.header in (None, line) and (len(cells) == 1 or given.header or 2 * sum(below) >= len(below)):
-            yield _Heading(line, separator if len(cells) > 1 else NO_SEPARATOR, tuple(cells))
+    """Each record that could be the header. One of several cells needs rows of several below it."""
+    records = list(islice(_records(start, given.header or 1, separator, given.quotes is not False), FIRST_LINES))
+    for place, record in enumerate(records):
+        below = [len(later.names) > 1 for later in records[place + 1 :]]
+        if given.header in (None, record.line) and (
+            len(record.names) == 1 or given.header or 2 * sum(below) >= len(below)
+        ):
+            yield record
+
+
+def _records(start: list[str], line: int, separator: str, quotes: bool) -> Iterator[_Heading]:
+    """The records from that line on that are not empty. A line with a stray quote is a record by itself."""
+    while line <= len(start):
+        try:
+            cells, last = next(reader := _reader(start[line - 1 :], separator, quotes)), line + reader.line_num - 1
+        except csv.Error:
+            cells, last = next(_reader([start[line - 1].rstrip("\r\n")], separator, quotes, strict=False), []), line
+        if _width(cells):
+            yield _Heading(line, separator if len(cells) > 1 else NO_SEPARATOR, tuple(cells), last)
+        line = last + 1
 
 
 def _is_title(above: _Heading, heading: _Heading, start: list[str]) -> bool:
     """It is narrower, or set apart by an empty line, or, in one column, no mere name."""
-    is_apart = any(not line.strip(SEPARATORS + " \r\n") for line in start[above.line : heading.line - 1])
+    is_apart = any(not line.strip(SEPARATORS + " \r\n") for line in start[above.last_line : heading.line - 1])
     is_prose = re.search("[ =`]", above.names[0]) and re.search(r" .* | \d|[:=`]", start[heading.line - 2])
     is_near = len(heading.names) == 1 and heading.line <= 4
     return _width(above.names) < _width(heading.names) or is_apart or bool(is_prose and is_near)
@@ -128,10 +150,10 @@ def _below_title(first: _Heading, every: list[_Heading], start: list[str]) -> _H
     return after[0] if after and len(first.names) > 1 and _is_title(first, after[0], start) else first
 
 
-def _has_quotes(path: str, dialect: Dialect, width: int) -> bool:
+def _has_quotes(path: str, dialect: Dialect, heading: _Heading) -> bool:
     """CSV has them by its standard. Many TSV files quote nothing, and there a stray quote would join rows."""
-    is_tsv = dialect.separator == "\t" or ".tsv" in path.lower()
-    if not is_tsv and dialect.separator != NO_SEPARATOR:
+    is_tsv, width = dialect.separator == "\t" or ".tsv" in path.lower(), len(heading.names)
+    if heading.last_line > heading.line or (not is_tsv and dialect.separator != NO_SEPARATOR):
         return True
     n_rows: dict[bool, int] = {}  # for each reading in which all rows fit the header
     for quotes in (True, False):

@@ -7,7 +7,9 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
+from .._base.types import is_missing
 from . import delimited, tables
+from .corpus import as_keys
 from .delimited import Dialect
 
 SAMPLED_ROWS = 100  # which say whether a column's lists hold tokens or sentences
@@ -24,7 +26,7 @@ def refuse_tables(paths: Sequence[str], dialect: Dialect) -> None:
         elif dialect.separator or not {".csv", ".tsv"} & set(suffixes):
             continue
         else:
-            line, separator, names = delimited.heading_of(path, (), dialect)
+            _, separator, names, line = delimited.heading_of(path, (), dialect)
             with tables.lines_of(path, dialect.encoding) as lines:
                 has_prose = any(re.search(r"\w \w", each) for each in islice(lines, line, line + SAMPLED_ROWS))
             if not names or (
@@ -71,7 +73,7 @@ class Documents:
         )
         for number, cells in chain(first, rows):
             key = None if self.id_column is None else _id_from(cells.pop(), self.id_column, number, path)
-            if not (present := [cell for cell in cells if cell is not None]):
+            if not (present := [cell for cell in cells if not is_missing(cell)]):
                 raise ValueError(
                     f"row {number} of {path} has no {self.columns[0]!r}; fill it, if only with '', or drop it"
                 )
@@ -97,7 +99,7 @@ def _items(cell: Any) -> list[Any]:
     """Of a list, or of a list of lists, without nulls."""
     if not isinstance(cell, list):
         return []
-    return [item for each in cell for item in (_items(each) if isinstance(each, list) else [each]) if item is not None]
+    return as_keys([item for each in cell for item in (_items(each) if isinstance(each, list) else [each])])
 
 
 def _are_sentences(items: list[Any], raw: bool) -> bool:
@@ -107,6 +109,6 @@ def _are_sentences(items: list[Any], raw: bool) -> bool:
 
 
 def _id_from(cell: Any, column: str, number: int, path: str) -> str:
-    if cell is None or not str(cell).strip():
+    if is_missing(cell) or not str(cell).strip():
         raise ValueError(f"row {number} of {path} has no {column!r}; give it an id, or drop the row")
     return str(cell).strip()

@@ -47,9 +47,9 @@ def lines_of(path: str, encoding: str) -> Iterator[Iterator[str]]:
 
 
 def places_of(column: str, names: Sequence[str]) -> list[int]:
-    """As it is spelt, or else whatever the case and the spaces around it."""
+    """As it is spelt, or else whatever the case and the white space."""
     exact = [place for place, name in enumerate(names) if name == column]
-    return exact or [place for place, name in enumerate(names) if name.strip().lower() == column.strip().lower()]
+    return exact or [place for place, name in enumerate(names) if name.lower().split() == column.lower().split()]
 
 
 def one_place_each(columns: Sequence[str], names: Sequence[str], path: str, advice: str = "") -> list[int]:
@@ -88,10 +88,12 @@ def parquet_rows(path: str, columns: Sequence[str]) -> Iterator[Row]:
 
 
 def json_records(path: str, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
+    """NaN and Infinity, which Python writes though JSON has neither, are nulls."""
+    parse = json.JSONDecoder(parse_constant=lambda _: None).decode
     with lines_of(path, encoding) as lines:
         for number, line in enumerate(lines, 1):
             try:
-                if line.strip() and not isinstance(record := json.loads(line), dict):
+                if line.strip() and not isinstance(record := parse(line), dict):
                     raise ValueError(f"it is a {type(record).__name__}")
             except (ValueError, RecursionError) as error:
                 raise ValueError(
