@@ -16,6 +16,7 @@ import numpy as np
 from .._base.files import descriptor
 from .._base.printing import printable
 from .arguments import build_parser, flag_of
+from .paths import check_outputs
 
 BAD_INPUT = OSError, ValueError, TypeError, KeyError, RuntimeError, ArithmeticError, ImportError, EOFError, MemoryError
 
@@ -28,6 +29,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     arguments = build_parser().parse_args(argv)
     try:
         with warnings.catch_warnings(record=True) as caught:
+            check_outputs(arguments)
             result = arguments.run(arguments)
     except KeyboardInterrupt:
         _show("sdgensim: interrupted", sys.stderr)

@@ -3,14 +3,13 @@
 import argparse
 import inspect
 import re
-from pathlib import Path
 from typing import Any, NoReturn
 
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec, __version__
 from .._encode.presets import SPELLING_SIZE
 from . import commands, reports, synonyms, texts, updates, words
 from .export import export as run_export
-from .inputs import location
+from .paths import location, path
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
 SETTINGS: dict[str, tuple[type, str]] = {
@@ -264,10 +263,6 @@ def encoding(text: str) -> str:
     except LookupError:
         raise ValueError from None
     return text
-
-
-def path(text: str) -> Path:
-    return Path(location(text))
 
 
 def positive(text: str) -> int:

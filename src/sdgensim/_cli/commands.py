@@ -18,7 +18,8 @@ from .._encode.presets import VECTOR_SIZE, document_settings
 from .._text.files import TextFiles
 from .._text.listing import files_at
 from .._text.tokenization import Tokenization, Tokenized
-from .inputs import Result, check_output, corpus_of, given, load, texts_of
+from .inputs import Result, corpus_of, given, load, texts_of
+from .paths import check_output
 from .summaries import has_frequencies, sizes_of
 from .updates import update
 
@@ -33,7 +34,7 @@ def train(arguments: Namespace) -> Result:
         return update(arguments)
     is_elsewhere = arguments.scheduler and not glob.glob(arguments.corpus)  # only the workers may reach it
     paths = [arguments.corpus] if is_elsewhere else files_at(arguments.corpus)
-    check_output(arguments.output, inputs=paths)
+    check_output(arguments.output)
     _check_flags(arguments)
     settings = given(arguments, arguments.settings)
     kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()

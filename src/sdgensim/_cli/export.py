@@ -8,7 +8,8 @@ from .._base.files import is_compressed, local_file
 from .._base.reading import reading
 from .._encode import model2vec
 from .._formats.atomic import writing
-from .inputs import LABELS_SUFFIX, Result, check_output, load_any
+from .inputs import Result, load_any
+from .paths import LABELS_SUFFIX, check_is_no_input, check_output
 from .summaries import neighbours_kept, sizes_of
 
 FORMATS = {".safetensors": "safetensors", ".bin": "binary", ".kv": "keyedvectors", ".tsv": "projector"}
@@ -17,13 +18,13 @@ FORMATS |= dict.fromkeys([".txt", ".text", ".vec", ".w2v", ".emb", ""], "text")
 
 def export(arguments: Namespace) -> Result:
     kind, output = _format_of(arguments), arguments.output
-    labels = _labels_beside(output) if kind == "projector" else None
+    labels = _labels_beside(output, arguments) if kind == "projector" else None
     if kind == "model2vec":
         model2vec.check_folder(output.expanduser())
-    elif labels and local_file(labels) == local_file(arguments.model):
-        raise ValueError(f"cannot write {labels}: it is also an input; choose another name")
+        for name in model2vec.FILES:
+            check_is_no_input(output / name, arguments)
     else:
-        check_output(output, inputs=[arguments.model], tensors=kind == "safetensors")
+        check_output(output, tensors=kind == "safetensors")
     original, model = load_any(arguments, on_disk=arguments.size is not None or arguments.words is not None)
     wv = _smaller(original, arguments)
     if kind == "safetensors":
@@ -45,8 +46,9 @@ def export(arguments: Namespace) -> Result:
     return result if wv is original else result | {"neighbours_kept": neighbours_kept(wv, original)}
 
 
-def _labels_beside(output: Path) -> Path:
+def _labels_beside(output: Path, arguments: Namespace) -> Path:
     labels = output.with_name(output.name.removesuffix(".tsv") + LABELS_SUFFIX)
+    check_is_no_input(labels, arguments)
     if labels.exists() and not (output.exists() and _n_lines(output) == _n_lines(labels)):
         raise FileExistsError(f"the keys would replace {labels}, which is another file; choose another name")
     return labels

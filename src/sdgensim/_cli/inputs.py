@@ -1,7 +1,6 @@
 """What the commands read: corpora, and models or vectors in any format."""
 
 import difflib
-import re
 from argparse import Namespace
 from collections.abc import Iterable
 from itertools import chain, islice
@@ -12,48 +11,25 @@ import numpy as np
 from gensim.models import KeyedVectors, Word2Vec
 
 from .. import SDKeyedVectors, SDWord2Vec
-from .._base.files import is_compressed, local_file
+from .._base.files import is_compressed
 from .._base.reading import reading
-from .._encode import model2vec
 from .._encode.lexicon import tagged_keys
 from .._formats import facebook, word2vec
-from .._formats.atomic import check_name, check_writable
-from .._formats.tensors import check_uncompressed, is_safetensors
+from .._formats.tensors import is_safetensors
 from .._text.delimited import Dialect
 from .._text.documents import Documents, refuse_tables
 from .._text.files import Lines, TextFiles
 from .._text.raw import normalised
 from .._text.tokenization import Tokenization, Tokenized, tokenized
 
-LABELS_SUFFIX = "_metadata.tsv"  # of the Embedding Projector's second file
 SAMPLED_TOKENS, CLEARLY_MORE = 10_000, 0.05  # of them must be known if cut as running text, for it to be so
 
 Result = dict[str, Any]  # of a command
 
 
-def location(text: str) -> str:
-    return text.removeprefix("file://")
-
-
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
     """Those of some flags that the user has passed."""
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
-
-
-def check_output(path: Path, inputs: list[Any], *, tensors: bool = False) -> None:
-    """Before any work. `tensors` says that it will be a safetensors file."""
-    check_uncompressed(path) if tensors else check_name(path)
-    if (target := local_file(path)) and target.exists():
-        for source in filter(None, map(local_file, inputs)):
-            is_side_file = re.fullmatch(re.escape(str(source)) + r"\..+\.np[yz]", str(target))
-            if is_side_file or (source.exists() and source.samefile(target)):
-                raise ValueError(f"cannot write {path}: it is also an input; choose another name")
-        vectors = target.with_name(target.name.removesuffix(LABELS_SUFFIX) + ".tsv")
-        if (target.name in model2vec.FILES and model2vec.is_export(target.parent)) or (
-            target.name.endswith(LABELS_SUFFIX) and vectors.exists()
-        ):
-            raise ValueError(f"cannot write {path}: it is a part of another export; choose another name")
-    check_writable(path)
 
 
 def documents_of(paths: list[str], arguments: Namespace, id_column: str | None = None, raw: bool = True) -> Documents:

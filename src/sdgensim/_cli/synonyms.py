@@ -12,7 +12,8 @@ from .._base.printing import printable
 from .._base.settings import Range
 from .._formats import synonyms as synonym_files
 from .._text.tables import lines_of
-from .inputs import Result, check_output, load, spellings_of
+from .inputs import Result, load, spellings_of
+from .paths import check_output
 from .summaries import by_frequency
 
 MOST_WORDS = 100_000  # by default, since the time grows with the square
@@ -20,7 +21,7 @@ STOP_SHARE = 1 / 200  # of the text; commoner words are "the" and "with", which 
 
 
 def synonyms(arguments: Namespace) -> Result:
-    check_output(arguments.output, inputs=[arguments.model, *filter(None, [arguments.terms])])
+    check_output(arguments.output)
     least, (wv, _) = Range(-1, 1).checked("min_cosine", arguments.min_cosine), load(arguments)
     asked, unknown = _asked_for(arguments.terms, wv) if arguments.terms else ([], [])
     counts = dict(zip(wv.index_to_key, map(int, wv.expandos.get("count", np.zeros(len(wv)))), strict=False))

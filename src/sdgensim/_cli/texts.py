@@ -17,7 +17,8 @@ from .._text.delimited import Dialect
 from .._text.documents import Documents
 from .._text.listing import files_at
 from .._text.tokenization import Tokenization
-from .inputs import Result, check_output, documents_of, load
+from .inputs import Result, documents_of, load
+from .paths import check_output
 
 PREVIEW_CHARACTERS = 120
 SAME, QUANTISED = 0.99999, 0.9  # the least cosines between two vectors of one text, if only rounding or codes differ
@@ -25,7 +26,7 @@ SAME, QUANTISED = 0.99999, 0.9  # the least cosines between two vectors of one t
 
 def embed(arguments: Namespace) -> Result:
     paths = files_at(arguments.texts)
-    check_output(arguments.output, inputs=[arguments.model, *paths], tensors=True)
+    check_output(arguments.output, tensors=True)
     if arguments.id is not None and not arguments.column:
         raise ValueError("`id` names a column of a table; name the text's with `column` too")
     source = documents_of(paths, arguments, arguments.id)

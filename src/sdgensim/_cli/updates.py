@@ -8,7 +8,8 @@ import numpy as np
 from .. import SDKeyedVectors
 from .._base.progress import is_terminal
 from .._text.listing import files_at
-from .inputs import Result, check_output, corpus_of, given, load, tokenization_for
+from .inputs import Result, corpus_of, given, load, tokenization_for
+from .paths import check_output
 from .summaries import N_COMMON, by_frequency, neighbours_kept, sizes_of
 
 CHANGEABLE = {"epochs", "workers", "seed", "alpha", "min_alpha", "min_count", "max_final_vocab", "max_vocab_size"}
@@ -25,7 +26,7 @@ def update(arguments: Namespace) -> Result:
     if fixed := [*flags, *sorted(settings.keys() - CHANGEABLE)]:
         raise ValueError(f"an update keeps the model's own settings; leave out `{fixed[0]}`")
     paths, earlier = files_at(arguments.corpus), files_at(arguments.replay) if arguments.replay else []
-    check_output(arguments.output, inputs=[*paths, *earlier])  # it may be the model itself
+    check_output(arguments.output)
     wv, model = load(arguments, arguments.update)
     if model is None:
         raise ValueError(

@@ -10,12 +10,13 @@ from .. import SDKeyedVectors, SDWord2Vec, WordSenses
 from .._base.progress import is_terminal
 from .._formats.atomic import writing
 from .._text.listing import files_at
-from .inputs import Result, check_output, corpus_of, find_key, given, load, tokenization_for
+from .inputs import Result, corpus_of, find_key, given, load, tokenization_for
+from .paths import check_output
 
 
 def senses(arguments: Namespace) -> Result:
     paths = files_at(arguments.corpus)
-    check_output(arguments.output, inputs=[arguments.model, *paths], tensors=True)
+    check_output(arguments.output, tensors=True)
     (wv, _), started = load(arguments), time.perf_counter()
     wv.tokenization = tokenization_for(paths, arguments, wv)
     corpus = corpus_of(paths, arguments, wv.tokenization)
@@ -29,7 +30,7 @@ def senses(arguments: Namespace) -> Result:
 
 def explain(arguments: Namespace) -> Result:
     if arguments.plot:
-        check_output(arguments.plot, inputs=[arguments.model, *filter(None, [arguments.senses])])
+        check_output(arguments.plot)
     wv, model = load(arguments)
     word = find_key(arguments.word, wv)
     result: Result = {
