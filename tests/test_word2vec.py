@@ -33,7 +33,7 @@ def test_arguments_are_gensims_in_gensims_order(method):
         {"hs": 1, "ns_exponent": -0.5},
         {"max_final_vocab": 300, "sample": 1e-4},
         {"max_vocab_size": 2000, "sorted_vocab": 0},
-        {"trim_rule": lambda word, *_: RULE_KEEP if word < "c" else RULE_DISCARD},
+        {"trim_rule": lambda word, count, _: RULE_KEEP if word < "c" and count >= 5 else RULE_DISCARD},
     ],
 )
 def test_the_vocabulary_is_gensims(settings):
@@ -222,10 +222,20 @@ def test_a_dry_run_changes_nothing(model):
 
 def test_predict_output_word_is_a_softmax_that_cannot_overflow(model):
     chances = softmax(model.syn1neg @ model.wv[["israeli", "army"]].mean(axis=0))
+    chances[[model.wv.get_index("israeli"), model.wv.get_index("army")]] = 0
     (word, chance), *_ = model.predict_output_word(["israeli", "army", "unheard-of"])
     assert (word, chance) == (model.wv.index_to_key[chances.argmax()], pytest.approx(chances.max(), rel=1e-4))
     model.syn1neg = model.syn1neg * 1000
-    assert model.predict_output_word(["israeli", "army"])[0] == (word, pytest.approx(1))
+    assert model.predict_output_word(["israeli", "army"])[0][0] == word
+    assert all(0 <= chance <= 1 for _, chance in model.predict_output_word(["israeli", "army"]))
+
+
+def test_no_word_predicts_itself(model):
+    for row, word in enumerate(model.wv.index_to_key[::50]):
+        assert len({key for key, _ in model.predict_output_word([word, word])} - {word}) == 10
+        assert model.predict_output_word([50 * row]) == model.predict_output_word([word])
+        assert all(word not in mode.contexts for mode in model.dim_modes(word))
+    assert len(model.predict_output_word(["war", "fire"], topn=10**6)) == len(model.wv) - 2
 
 
 def test_estimate_memory_follows_the_lengths(model):

@@ -16,7 +16,7 @@ from scipy.special import softmax
 from ._adapter import hooks, model_records, saving, state, updating, vocabulary
 from ._adapter.corpora import source_of
 from ._adapter.training import ModelRun, thread_backend
-from ._adapter.vectors import cover_locks
+from ._adapter.vectors import AssignedVectors, cover_locks
 from ._base.settings import DIM_PENALTY, INITIAL_SIZE, MIN_GAIN, MODEL_RANGES, check
 from ._base.threads import with_value
 from ._base.types import KEY_TYPES, FilePath, Sentences
@@ -30,7 +30,7 @@ from ._store.contents import Contents
 from ._store.ragged import RaggedRows
 from ._store.store import Store
 from ._store.view import checked_matrix
-from ._text.corpus import check_corpus, with_checked_keys
+from ._text.corpus import check_corpus, check_not_string, with_checked_keys
 from ._text.reader import TokenIndex
 from ._train.huffman import extended_paths
 from ._train.plan import make_plan
@@ -110,12 +110,12 @@ class SDWord2Vec(Word2Vec):
     (4, 3)
     """
 
-    wv: Any  # ours, unless the user has just assigned gensim's
+    wv: Any = AssignedVectors()  # ours, unless the user has just assigned gensim's
     history: list[dict[str, Any]]
     repetition = 1.0
     _layout = records.MODEL
     _vectors_type: type[SDKeyedVectors] = SDKeyedVectors
-    _rare_counts: np.ndarray | None = None
+    _is_filtered = True  # words may have been left out on purpose, for all that gensim's files and our older ones say
 
     def __init__(
         self,
@@ -298,13 +298,14 @@ class SDWord2Vec(Word2Vec):
         *,
         replay: Sentences | FilePath | None = None,
         epochs: int | None = None,
+        trim_rule: Callable[[Any, int, int], int] | None = None,
         callbacks: Sequence[Any] = (),
         progress: bool = False,
     ) -> tuple[int, int]:
         """Learn from new text: count it, add its words, and train.
 
-        A word enters once its count over all the text so far reaches `min_count`. If the call fails or is interrupted,
-        the model can still be used and saved.
+        A word enters if it occurs `min_count` times in the new text, as in gensim, or in the new text and `replay`
+        together. If the call fails or is interrupted, the model can still be used and saved.
 
         Parameters
         ----------
@@ -315,6 +316,8 @@ class SDWord2Vec(Word2Vec):
             new text, which keeps the model from forgetting. It is read once.
         epochs : int, optional
             Passes over the new text; by default the model's `epochs`.
+        trim_rule : callable, optional
+            As for `build_vocab`, to decide which new words enter. A model does not keep its rule, so pass it again.
         callbacks : sequence
             As for `train`.
         progress : bool
@@ -331,7 +334,7 @@ class SDWord2Vec(Word2Vec):
         >>> "drones" in model.wv
         True
         """
-        return updating.update(self, sentences, corpus_file, replay, epochs, callbacks, progress)
+        return updating.update(self, sentences, corpus_file, replay, epochs, trim_rule, callbacks, progress)
 
     def stop_training(self) -> None:
         """End the running `train` call early and normally. For a callback, or another thread."""
@@ -529,7 +532,11 @@ class SDWord2Vec(Word2Vec):
         return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
-        """The likeliest centre words for a context, by gensim's softmax of inner products."""
+        """The likeliest centre words for a context, by gensim's softmax of inner products.
+
+        The context's own words are left out. Training ties a word's two vectors, so each would predict itself.
+        """
+        check_not_string(context_words_list)
         state.follow_keys(self)
         contexts = self._weights.contexts
         if not self.negative or contexts is None:
@@ -538,8 +545,10 @@ class SDWord2Vec(Word2Vec):
         if not known:
             logger.warning("all the context words are out of the vocabulary")
             return None
-        chances = softmax(contexts.rows.dots(self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1)))
-        return [(self.wv.index_to_key[index], chances[index]) for index in matutils.argsort(chances, topn, True)]
+        products = contexts.rows.dots(self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))
+        chances, given = softmax(products), {self.wv.get_index(word, -1) for word in known}
+        best = [row for row in matutils.argsort(products, topn + len(given), True) if row not in given]
+        return [(self.wv.index_to_key[row], chances[row]) for row in best[:topn]]
 
     @property
     def vector_size(self) -> int:
@@ -606,6 +615,7 @@ class SDWord2Vec(Word2Vec):
         self.wv._take(Contents(keys, RaggedRows.zeros(0, 0), width, expandos, tokenization=tokenization))
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         self.repetition = getattr(other_model, "repetition", 1.0)
+        self._is_filtered = getattr(other_model, "_is_filtered", True)
         if self.hs:
             self.create_binary_tree()
         self.make_cum_table()

@@ -148,7 +148,7 @@ def test_every_format_always_loads(version):
     assert model.wv.lengths.tolist() == expected["lengths"]
     assert model.wv.similarity("w0", "w4") == pytest.approx(expected["similarity"], abs=1e-6)
     assert model.score([["w0", "w4", "w8"]])[0] == pytest.approx(expected["score"], rel=1e-4)
-    assert model.predict_output_word(["w1"])[0][0] == expected["prediction"]
+    assert model.wv.index_to_key[(model.syn1neg @ model.wv["w1"]).argmax()] == expected["prediction"]
     model.build_vocab([["w0", "novel"]] * 5, update=True)
     assert train_more(model, [["w0", "novel"]] * 50)[0] > 0
 

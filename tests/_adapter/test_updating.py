@@ -1,65 +1,98 @@
 import copy
 import pickle
-import zlib
 from collections import Counter
 from itertools import chain
 
 import numpy as np
 import pytest
-from corpora import LEE, Hooks
-from gensim.utils import save_as_line_sentence
+from corpora import FIXTURES, LEE, Hooks
+from gensim.models import Word2Vec
+from gensim.utils import RULE_DEFAULT, RULE_DISCARD, save_as_line_sentence
 
 from sdgensim import SDFastText, SDKeyedVectors, SDWord2Vec
-from sdgensim._text import rare_words
 from sdgensim._text.jobs import Job
 from sdgensim._text.replay import Replay
 
 OLD, NEW = LEE[:260], LEE[260:]
 
 
+def counts_of(model):
+    return {word: model.wv.get_vecattr(word, "count") for word in model.wv.index_to_key}
+
+
 @pytest.mark.parametrize("kind", [SDWord2Vec, SDFastText])
-def test_instalments_give_the_words_of_all_the_text_and_few_more(kind):
-    model = kind(epochs=1)
-    for start in range(0, 300, 50):
-        model.update(LEE[start : start + 50])
+@pytest.mark.parametrize("source", ["list", "iterator", "file"])
+def test_instalments_with_replay_give_the_words_and_counts_of_one_run(kind, source, tmp_path):
+    model = kind(LEE[:50], epochs=1)
+    for start in range(50, 300, 50):
+        save_as_line_sentence(LEE[:start], tmp_path / "old")
+        replay = {"list": LEE[:start], "iterator": iter(LEE[:start]), "file": tmp_path / "old"}[source]
+        model.update(LEE[start : start + 50], replay=replay)
         model = pickle.loads(pickle.dumps(model))
-    counts = {word: model.wv.get_vecattr(word, "count") for word in model.wv.index_to_key}
-    real = Counter(chain(*LEE))
-    assert {word for word, count in real.items() if count >= 5} <= counts.keys()
-    assert all(count >= real[word] for word, count in counts.items())
-    assert np.mean([word in counts for word, count in real.items() if count == 1]) < 0.03
+    assert counts_of(model) == {word: count for word, count in Counter(chain(*LEE)).items() if count >= 5}
     assert np.isfinite(model.wv.vectors).all()
 
 
-@pytest.mark.parametrize("n_words", [1, 100, 50_000])
-def test_the_sketch_confirms_no_word_that_was_seen_once(n_words):
-    sketch = rare_words.remembered(None, {f"secret{n}": 1 for n in range(n_words)} | {"known": 9}, {"known"})
-    seen = rare_words.recalled(sketch, [f"secret{n}" for n in range(n_words)])
-    guesses = np.array(rare_words.recalled(sketch, range(100_000)))
-    assert min(seen) == 1
-    assert np.mean(guesses >= 1) > 0.18
-    assert np.mean(guesses >= 2) > 0.03
+def test_without_replay_the_vocabulary_is_gensims():
+    ours, theirs = SDWord2Vec(LEE[:50], epochs=1), Word2Vec(LEE[:50], epochs=1)
+    for start in range(50, 300, 50):
+        new = [[*sentence, f"account-{start}-{n}"] for n, sentence in enumerate(LEE[start : start + 50])]
+        ours.update(new)
+        theirs.build_vocab(new, update=True)
+    assert list(counts_of(ours).items()) == list(counts_of(theirs).items())
 
 
-def test_the_sketch_stays_bounded_and_useful_for_years(monkeypatch):
-    monkeypatch.setattr(rare_words, "MOST_CELLS", 1 << 15)
-    sketch = None
-    for week in range(200):
-        sketch = rare_words.remembered(sketch, {f"{week}-{n}": 1 for n in range(1000)} | {"weekly": 1}, ())
-        assert np.mean(np.array(rare_words.recalled(sketch, range(5000))) >= 4) < 0.05
-    assert len(sketch) == 1 << 15
-    assert rare_words.recalled(sketch, ["weekly"])[0] > 150
-    assert (
-        rare_words.recalled(rare_words.remembered(None, dict.fromkeys(range(10**5), 1) | {"a": 300}, ()), "a")[0] >= 300
+def test_replay_finds_the_words_that_updates_without_it_have_missed():
+    model = SDWord2Vec(LEE[:100], epochs=1)
+    model.update(LEE[100:200])
+    model.update(LEE[200:], replay=LEE[:200])
+    real = Counter(chain(*LEE))
+    assert {word for word in chain(*LEE[200:]) if real[word] >= 5} <= model.wv.key_to_index.keys()
+
+
+@pytest.mark.parametrize("how", ["trim_rule", "by hand", "in gensim"])
+@pytest.mark.parametrize("replay", [None, OLD], ids=["alone", "replayed"])
+def test_a_word_that_was_removed_does_not_come_back_by_its_earlier_uses(how, replay, tmp_path):
+    def rule(word, *_):
+        return RULE_DISCARD if word == "arafat" else RULE_DEFAULT
+
+    model = (Word2Vec if how == "in gensim" else SDWord2Vec)(
+        OLD, epochs=1, trim_rule=None if how == "by hand" else rule
     )
+    if how == "by hand":
+        model.wv = model.wv.vectors_for_all(
+            [key for key in model.wv.index_to_key if key != "arafat"], copy_vecattrs=True
+        )
+    model.save(str(tmp_path / "model"))
+    (model := SDWord2Vec.load(tmp_path / "model")).update([["arafat", "said"]] * 4, replay=replay)
+    assert "arafat" not in model.wv
+    model.update([["arafat", "said"]] * 9, replay=replay, trim_rule=rule)
+    assert "arafat" not in model.wv
 
 
-def test_the_checksums_of_an_earlier_format_become_a_sketch(model):
-    state = model.__getstate__() | {"format_version": 4, "rare_counts": np.array([[zlib.crc32(b"zebra")], [4]], "u4")}
-    (loaded := SDWord2Vec.__new__(SDWord2Vec)).__setstate__(state)
-    assert loaded._rare_counts.ndim == 1
-    loaded.update([["zebra", "war"]])
-    assert "zebra" in loaded.wv
+def test_a_save_says_nothing_of_a_word_that_was_seen_once():
+    def saved(secret):
+        model = SDWord2Vec(OLD, epochs=1)
+        model.update([*NEW, ["the", secret]], replay=[*OLD, ["the", secret * 2]])
+        model.lifecycle_events, model.total_train_time = None, 0
+        return pickle.dumps(model)
+
+    assert saved("diabetes") == saved("leukemia")
+
+
+def test_an_earlier_file_loses_its_sketch():
+    state = SDWord2Vec.load(FIXTURES / "format-7.model").__getstate__()
+    (loaded := SDWord2Vec.__new__(SDWord2Vec)).__setstate__(state | {"format_version": 7, "rare_counts": np.ones(9)})
+    assert b"rare_counts" in (FIXTURES / "format-7.model").read_bytes()
+    assert b"rare_counts" not in pickle.dumps(loaded) + pickle.dumps(SDWord2Vec.load(FIXTURES / "format-7.model"))
+
+
+def test_replayed_words_get_their_final_numbers():
+    replay, seen = Replay([["a", "x", "y"], ["z", "y", "y"]], {"a": 0, "x": 1, "y": 2}, 9, seed=0), []
+    replay.renumber(np.array([0, -1, 1]))
+    for job in replay.mixed_into([Job(lambda *_: 0, 9, 1)]):
+        job.run(lambda words, _: seen.extend(words.tolist()), 0)
+    assert (replay.counts.tolist(), seen) == ([1, 1, 3], [0, 1, -1, 1, 1, -1])
 
 
 @pytest.mark.parametrize("sg", [0, 1])
@@ -67,9 +100,9 @@ def test_an_update_keeps_the_tree_and_its_score(sg):
     model, held_out = SDWord2Vec(LEE[:200], sg=sg, hs=1, negative=0), LEE[280:]
     held_out = [[word for word in sentence if word in model.wv] for sentence in held_out]
     paths, score = list(model.wv.expandos["point"]), model.score(held_out).sum()
-    model.update(LEE[200:280])
+    model.update(LEE[200:280], replay=LEE[:200])
     assert model.score(held_out).sum() > 1.01 * score
-    model.update(LEE[280:])
+    model.update(LEE[280:], replay=LEE[:280])
     points, codes = model.wv.expandos["point"], model.wv.expandos["code"]
     assert all(np.array_equal(now[: len(before)], before) for before, now in zip(paths, points, strict=False))
     assert np.mean([len(before) == len(now) for before, now in zip(paths, points, strict=False)]) > 0.95
@@ -148,7 +181,6 @@ def test_an_interrupted_update_leaves_a_whole_model(kind, stage, monkeypatch):
     if stage != "training":
         assert np.array_equal(model.wv.vectors, saved.wv.vectors)
         assert np.array_equal(model.wv.expandos["count"], saved.wv.expandos["count"])
-        assert np.array_equal(model._rare_counts, saved._rare_counts)
     (model := pickle.loads(pickle.dumps(model))).update(NEW)
     assert len(model.wv) > len(saved.wv)
     assert model.wv.most_similar("police")

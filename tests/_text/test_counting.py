@@ -17,6 +17,7 @@ from hypothesis import strategies as st
 from sdgensim import SDWord2Vec
 from sdgensim._adapter.corpora import source_of
 from sdgensim._text import counting
+from sdgensim._text.counting import with_rare_words_shuffled
 from sdgensim._text.files import TextFiles
 from sdgensim._text.lists import blocks_and_rest
 from sdgensim._text.reader import TokenIndex
@@ -146,6 +147,8 @@ def test_a_large_vocabulary_is_prepared_as_gensim_would(settings, monkeypatch):
     ours, theirs = SDWord2Vec(**settings), Word2Vec(**settings)
     for model in (ours, theirs):
         model.raw_vocab = {f"w{number}": count for number, count in enumerate(counts.tolist())}
+    if "min_count" in settings:
+        theirs.raw_vocab = with_rare_words_shuffled(theirs.raw_vocab)
     expected = theirs.prepare_vocab()
     monkeypatch.setattr(Word2Vec, "prepare_vocab", None)
     assert ours.prepare_vocab() == expected

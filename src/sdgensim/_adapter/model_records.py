@@ -11,6 +11,7 @@ from .._formats.records import Record
 from .._store.ragged import RaggedRows
 from .._store.store import Store
 from .._store.view import checked_matrix
+from .._text.counting import with_rare_words_shuffled
 from .._train.weights import Weights
 from .protocols import Model, Vectors
 from .saving import attributes_of
@@ -23,6 +24,8 @@ def record_of_model(model: Model) -> Record:
     if not hasattr(wv := attributes["wv"], "_store") and getattr(wv, "lifecycle_events", None):  # it is gensim's
         attributes["wv"] = copy.copy(wv)
         attributes["wv"].lifecycle_events = records.without_paths(wv.lifecycle_events)
+    if attributes.get("raw_vocab"):
+        attributes["raw_vocab"] = with_rare_words_shuffled(attributes["raw_vocab"])
     weights, random = attributes.pop("_weights"), attributes.pop("random")
     stores = {name: getattr(weights, role) for name, role in OUTPUTS.items()}
     return model._layout.record(

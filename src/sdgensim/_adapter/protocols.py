@@ -60,7 +60,7 @@ class Model(Saved, Protocol):
     cum_table: Any
     repetition: float
     _raw_repetition: float
-    _rare_counts: np.ndarray | None
+    _is_filtered: bool
 
     # What training leaves.
     random: np.random.RandomState

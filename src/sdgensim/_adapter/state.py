@@ -123,6 +123,7 @@ def follow_keys(model: Model, *, contexts_done: bool = False) -> None:
         wv.expandos = {name: each[rows] if len(each) == len(known) else each for name, each in wv.expandos.items()}
         reorder_locks(wv, rows, len(known))
     weights.keys = list(wv.index_to_key)
+    model._is_filtered |= int(np.count_nonzero(rows != UNKNOWN)) < len(known)
     if UNKNOWN in rows and not contexts_done:
         model.cum_table = None  # new words have no counts yet, so training is refused until build_vocab has run
     elif model.cum_table is not None and not np.array_equal(rows, np.arange(len(known))):

@@ -12,8 +12,8 @@ from gensim import utils
 from .._base.settings import check
 from .._base.threads import with_value
 from .._base.types import Sentences
-from .._text import rare_words
 from .._text.corpus import check_corpus
+from .._text.counting import with_rare_words_shuffled
 from .._text.files import TextFiles
 from .._text.listing import files_at
 from .._text.replay import Replay
@@ -28,8 +28,8 @@ from .vocabulary import SHOW_BAR
 
 
 def update(
-    model: Model, sentences: Any, corpus_file: Any, replay: Any, epochs: int | None, callbacks: Sequence[Any],
-    progress: bool,
+    model: Model, sentences: Any, corpus_file: Any, replay: Any, epochs: int | None, trim_rule: Any,
+    callbacks: Sequence[Any], progress: bool,
 ) -> tuple[int, int]:  # fmt: skip
     epochs = model.epochs if epochs is None else epochs
     check(epochs=epochs)
@@ -40,12 +40,13 @@ def update(
     with reserved(model._weights):
         check_settings(model)
         with with_value(SHOW_BAR, progress), _undone_on_failure(model):
-            n_tokens, n_sentences = model.scan_vocab(sentences, corpus_file)
-            _extend_vocabulary(model)
-            seed = model.random.randint(2**31)
-            sample = None if earlier is None else Replay(earlier, model.wv.key_to_index, n_tokens * int(epochs), seed)
-            if sample is not None and not sample.n_tokens:
-                raise ValueError("`replay` gave no tokens; if it is an iterator that has been read before, pass a list")
+            n_tokens, n_sentences = model.scan_vocab(sentences, corpus_file, trim_rule=trim_rule)
+            unknown = [word for word in model.raw_vocab if word not in model.wv.key_to_index]
+            if earlier is None:
+                sample = None
+                _extend_vocabulary(model, dict.fromkeys(unknown, 0), trim_rule)
+            else:
+                sample = _extend_with_replay(model, unknown, earlier, n_tokens * int(epochs), trim_rule)
         model.corpus_total_words, model.corpus_count = n_tokens, n_sentences
         model.min_alpha_yet_reached, usual_epochs = model.alpha, model.epochs  # the rate is meant to start again
         try:
@@ -64,20 +65,34 @@ def _earlier_text(replay: Any) -> Sentences | TextFiles:
     return source_of(replay, None)
 
 
-def _extend_vocabulary(model: Model) -> None:
-    """Known words stay, however rare they are in the new text, and others bring their earlier counts."""
+def _extend_with_replay(model: Model, unknown: list[Any], corpus: Any, n_tokens: int, trim_rule: Any) -> Replay:
+    """The earlier text is read once, so the unknown words have numbers of their own until some of them enter."""
+    wv, n_known = model.wv, len(model.wv)
+    numbers = wv.key_to_index | {word: number for number, word in enumerate(unknown, n_known)}
+    sample = Replay(corpus, numbers, n_tokens, model.random.randint(2**31))
+    if not sample.n_tokens:
+        raise ValueError("`replay` gave no tokens; if it is an iterator that has been read before, pass a list")
+    counts = sample.counts[n_known:]
+    if n_known and model._is_filtered and trim_rule is None:  # such a word was frequent enough, and was left out
+        counts = np.where(counts < model.min_count, counts, 0)
+    _extend_vocabulary(model, dict(zip(unknown, counts.tolist(), strict=False)), trim_rule)
+    sample.renumber(np.array([*range(n_known), *(wv.key_to_index.get(word, -1) for word in unknown)]))
+    return sample
+
+
+def _extend_vocabulary(model: Model, earlier_counts: dict[Any, int], trim_rule: Any) -> None:
+    """`earlier_counts` has the unknown words of the new text. Known words stay, however rare they are in it."""
     known, counts, is_update = model.wv.key_to_index, model.raw_vocab, len(model.wv) > 0
-    unknown = [word for word in counts if word not in known]
-    totals = {
-        word: counts[word] + earlier
-        for word, earlier in zip(unknown, rare_words.recalled(model._rare_counts, unknown), strict=True)
-    }
-    entering = [word for word, total in totals.items() if total >= model.min_count]
+    totals = with_rare_words_shuffled({word: counts[word] + earlier for word, earlier in earlier_counts.items()})
+    entering = [
+        word for word, total in totals.items() if utils.keep_vocab_item(word, total, model.min_count, trim_rule)
+    ]
     if model.max_final_vocab:
         entering = sorted(entering, key=totals.__getitem__, reverse=True)[: max(model.max_final_vocab - len(known), 0)]
-    counts.update({word: totals[word] for word in entering})
-    kept = {*entering, *(word for word in counts if word in known)}
-    model.prepare_vocab(is_update, trim_rule=lambda word, *_: utils.RULE_KEEP if word in kept else utils.RULE_DISCARD)
+    kept = {word: count for word, count in counts.items() if word in known} | {word: totals[word] for word in entering}
+    model.raw_vocab, is_filtered = kept, trim_rule is not None or (is_update and model._is_filtered)
+    model.prepare_vocab(is_update, trim_rule=lambda *_: utils.RULE_KEEP)
+    model._is_filtered = is_filtered
     model.prepare_weights(is_update)
 
 
@@ -85,7 +100,7 @@ def _extend_vocabulary(model: Model) -> None:
 def _undone_on_failure(model: Model) -> Iterator[None]:
     """Keys and rows are only appended meanwhile, so cutting them back restores the model."""
     weights, wv = weights_of(model), model.wv
-    attributes = {name: getattr(model, name) for name in ("cum_table", "_rare_counts", "repetition")}
+    attributes = {name: getattr(model, name) for name in ("cum_table", "_is_filtered", "repetition")}
     tables = wv._tables()
     before = [(len(table), {name: each.copy() for name, each in table.expandos.items()}) for table in tables]
     locks = [(table, name, getattr(table, name)) for table in tables for name in lock_names(table)]

@@ -61,3 +61,13 @@ def make_writable(vectors: Vectors) -> None:
     vectors.expandos = {name: np.require(values, requirements="W") for name, values in vectors.expandos.items()}
     if getattr(vectors, "vectors_lockf", None) is not None:
         vectors.vectors_lockf = np.require(vectors.vectors_lockf, requirements="W")
+
+
+class AssignedVectors:
+    """A model's `wv`. Vectors that are assigned to it are the user's own, whoever trained them."""
+
+    def __set__(self, model: object, vectors: Any) -> None:
+        if vectors is not vars(model).get("wv") and hasattr(vectors, "_store") and vectors._store.from_noise.any():
+            vectors._known_in_order = vectors.dims_in_order
+            vectors._store.mark_as_users()
+        vars(model)["wv"] = vectors

@@ -16,9 +16,8 @@ from .._base.settings import Range, check
 from .._base.types import INTEGERS
 from .._store.keys import has_digit_keys, has_integers
 from .._store.ragged import RaggedRows
-from .._text import rare_words
-from .._text.corpus import check_key_types, empty_corpus_error
-from .._text.counting import Pruner, count_corpus, counting_progress
+from .._text.corpus import as_keys, check_key_types, empty_corpus_error
+from .._text.counting import RARE, Pruner, count_corpus, counting_progress, with_rare_words_shuffled
 from .._train.vocabulary import ALWAYS_KEPT
 from . import fresh_vocabulary
 from .protocols import Model, Vectors
@@ -74,13 +73,14 @@ def prepare_vocab(
         weights.fit_width(model.initial_size)
     wv._has_integer_keys |= has_integers(model.raw_vocab)
     trained = wv.expandos.get("count", np.zeros(0)) - wv.expandos.pop(UNTRAINED, 0)
-    raw_counts, n_earlier = model.raw_vocab, float(np.sum(wv.expandos.get("count", 0)))
+    n_earlier = float(np.sum(wv.expandos.get("count", 0)))
+    if (update or model.sorted_vocab) and (trim_rule is not None or (min_count or model.min_count) < RARE):
+        model.raw_vocab = with_rare_words_shuffled(model.raw_vocab)
     if update or trim_rule is not None or not fresh_vocabulary.is_usual(model, sample or model.sample):
         report = Word2Vec.prepare_vocab(model, update, keep_raw_vocab, trim_rule, min_count, sample)
     else:
         report = fresh_vocabulary.prepare(model, keep_raw_vocab, min_count or model.min_count, sample or model.sample)
-    model._rare_counts = rare_words.remembered(model._rare_counts if update else None, raw_counts, wv.key_to_index)
-    del raw_counts  # before the keys are made anew, which would fill the gaps between its words
+    model._is_filtered = trim_rule is not None or (update and model._is_filtered)
     share_earlier = n_earlier / (np.sum(wv.expandos.get("count", 0)) or 1)
     model.repetition = float(
         model.repetition**share_earlier * getattr(model, "_raw_repetition", 1) ** (1 - share_earlier)
@@ -98,7 +98,9 @@ def prepare_vocab(
 
 
 def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
-    """As Python's own numbers: gensim adds them up, and NumPy's narrow ones would overflow."""
+    """Without padding as a key, and as Python's own numbers, since gensim's sums would overflow NumPy's narrow ones."""
+    if not {str, int}.issuperset(map(type, counts)):
+        counts = {key: count for word, count in counts.items() for key in as_keys([word])}
     if set(map(type, counts.values())) <= {int}:
         return counts
     for word, count in counts.items():

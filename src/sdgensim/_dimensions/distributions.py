@@ -61,7 +61,7 @@ class Dimensions(NamedTuple):
         dips = [left + int(curve[left:right].argmin()) for left, right in pairwise(peaks)]
         own_peaks = stored.argmax(axis=1)
         for peak, (start, end) in zip(peaks, pairwise([0, *dips, len(curve)]), strict=False):
-            members = np.flatnonzero((start <= own_peaks) & (own_peaks < end))
+            members = np.setdiff1d(np.flatnonzero((start <= own_peaks) & (own_peaks < end)), word)
             # Height above the context's own average, or else "the" would lead everywhere.
             lift = stored[members, peak] - stored[members].mean(axis=1)
             dims = (int(peak) + 1) * self.objective.block_size

@@ -13,9 +13,9 @@ import numpy as np
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
-from .._text import rare_words, raw
+from .._text import raw
 
-FORMAT_VERSION = 7
+FORMAT_VERSION = 8
 
 ABOUT_THE_MACHINE = "platform", "fname", "fname_or_handle"  # in gensim's lifecycle events
 NAMING_A_FILE = "load_word2vec_format", "intersect_word2vec_format", "load_fasttext_format"  # in their `msg`
@@ -89,7 +89,7 @@ MODEL = Layout(
         # what the scan and training have left
         *("wv", "raw_vocab", "effective_min_count", "corpus_count", "corpus_total_words", "history"),
         *("train_count", "total_train_time", "running_training_loss", "min_alpha_yet_reached", "lifecycle_events"),
-        *("repetition", "_raw_repetition", "_rare_counts"),
+        *("repetition", "_raw_repetition", "_is_filtered"),
     ),
     stores=("syn1neg", "syn1"),
     derived=("ceiling", "random"),
@@ -218,11 +218,9 @@ def _from_format_4(layout: Layout, record: Record) -> Record:
 
 
 def _from_format_5(layout: Layout, record: Record) -> Record:
-    """In format 5, `rare_counts` were two rows, of the words' CRC-32 and their counts."""
+    """In format 5, `returns_float16` was an attribute under another name."""
     if "gives_halves" in (attributes := dict(record["attributes"])):
         record |= {"returns_float16": attributes.pop("gives_halves"), "attributes": attributes}
-    if (table := record.get("rare_counts")) is not None:
-        record["rare_counts"] = rare_words.added(None, *table)
     return record
 
 
@@ -234,6 +232,12 @@ def _from_format_6(layout: Layout, record: Record) -> Record:
     return record | {"tokenization": {"raw": None, "version": 1}} if "tokenization" in layout.derived else record
 
 
+def _from_format_7(layout: Layout, record: Record) -> Record:
+    """Up to format 7, a model had a sketch of the counts of the words under `min_count`, which revealed them."""
+    record.pop("rare_counts", None)
+    return record
+
+
 # For each earlier version, the step to the next. Format 3 only lacks attributes that have defaults.
 MIGRATIONS = {
     1: _from_format_1,
@@ -242,4 +246,5 @@ MIGRATIONS = {
     4: _from_format_4,
     5: _from_format_5,
     6: _from_format_6,
+    7: _from_format_7,
 }

@@ -65,6 +65,11 @@ class Store:
         known = self._from_noise[: len(self)]
         return np.pad(known, (0, len(self) - len(known)))
 
+    def mark_as_users(self) -> None:
+        """From now on every row counts as one that the user has stored."""
+        with self.lock:
+            self._from_noise, self.writes = np.zeros(0, bool), self.writes + 1
+
     def snapshot(self) -> Rows:
         """Rows that hold still, for whatever reads them all. Unless the store is packed, that is a copy."""
         view = self.view

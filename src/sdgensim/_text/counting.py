@@ -3,13 +3,14 @@
 import logging
 import math
 import threading
+import zlib
 from collections import Counter, defaultdict
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, NamedTuple
 
 from .._base.progress import Progress
 from .._base.threads import ThreadPool
-from .corpus import checked_sentences
+from .corpus import as_keys, checked_sentences
 from .files import SENTENCE_PIECE, Block, TextFiles
 from .lists import blocks_and_rest
 from .pairs import PairSample, merged_pairs
@@ -19,6 +20,7 @@ logger = logging.getLogger("sdgensim.word2vec")
 
 BLOCK_BYTES, BLOCK_TOKENS = 1 << 19, 1 << 16
 MOST_COUNTERS = 4  # each holds most of the vocabulary, and more would wait for the thread that reads the file
+RARE = 5  # gensim's `min_count`, so that its order stays under the default
 
 
 class Counts(NamedTuple):
@@ -26,6 +28,17 @@ class Counts(NamedTuple):
     n_tokens: int
     n_sentences: int
     repetition: float  # as `PairSample` measures it
+
+
+def with_rare_words_shuffled(counts: Mapping[Any, Any]) -> defaultdict[Any, Any]:
+    """The same counts, with the rare words last and in the order of their checksums.
+
+    In the order in which they first occur, they would spell out the passages that they come from.
+    """
+    spelt = {word: str(word).encode("utf-8", "surrogatepass") for word, count in counts.items() if count < RARE}
+    rare = sorted(spelt, key=lambda word: (zlib.crc32(spelt[word]), spelt[word]))
+    common = (word for word in counts if word not in spelt)
+    return defaultdict(int, {word: counts[word] for word in (*common, *rare)})
 
 
 def counting_progress(show_bar: bool, sentences_a_line: float = math.inf) -> Progress:
@@ -75,8 +88,8 @@ class _Tally:
         count = index.count if pruner.most_words == math.inf else words.update
         for sentence in checked_sentences(sentences):
             self._advance(len(sentence), 1, max(len(self.words), len(words or index.numbers)))
-            count(sentence)
-            self.pairs.add(sentence)
+            count(keys := as_keys(sentence))
+            self.pairs.add(keys)
             pruner.prune(words)
         for word, times in words.items() or zip(index.numbers, index.counted(), strict=True):
             self.words[word] += times

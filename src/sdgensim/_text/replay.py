@@ -17,24 +17,35 @@ from .reader import TokenIndex, WordTable
 PIECE_TOKENS = 1000  # the text is drawn in runs of whole sentences of about this size
 MOST_TOKENS = 1 << 26  # in the sample, at four bytes each
 
-Piece = tuple[int, Callable[[], np.ndarray]]  # its tokens, and the function that gives their word numbers
+Piece = tuple[int, np.ndarray]  # how many tokens it has, and the numbers of the known ones
 
 
 class Replay:
-    """Up to `n_tokens` of a corpus, drawn evenly in one pass: the pieces whose random keys are highest."""
+    """Up to `n_tokens` of a corpus, drawn evenly in one pass: the pieces whose random keys are highest.
+
+    The same pass gives `counts`, by number, of the words in the whole corpus.
+    """
 
     def __init__(self, corpus: Sentences | TextFiles, numbers: dict[Any, int], n_tokens: int, seed: int) -> None:
         random, wanted = np.random.default_rng(seed), min(n_tokens, MOST_TOKENS)
         heap: list[tuple[float, int, int, np.ndarray]] = []
-        self.n_tokens = 0
-        for number, (size, encode) in enumerate(_pieces(corpus, numbers)):
+        self.n_tokens, self.counts = 0, np.zeros(max(numbers.values(), default=0) + 1, np.int64)
+        for number, (size, words) in enumerate(_pieces(corpus, numbers)):
+            np.add.at(self.counts, words[words >= 0], 1)
             key = random.random()
             if size and (self.n_tokens < wanted or key > heap[0][0]):
-                heapq.heappush(heap, (key, number, size, encode().copy()))
+                heapq.heappush(heap, (key, number, size, words.copy()))
                 self.n_tokens += size
                 while self.n_tokens - heap[0][2] >= wanted:
                     self.n_tokens -= heapq.heappop(heap)[2]
-        self._pieces = cycle([piece[2:] for piece in sorted(heap)])
+        self._sample = [piece[2:] for piece in sorted(heap)]
+        self._pieces = cycle(self._sample)
+
+    def renumber(self, numbers: np.ndarray) -> None:
+        """Word i becomes `numbers[i]`, or is left out if that is negative."""
+        table = np.append(numbers, -1).astype(np.int32)  # the last entry is for the -1 that ends a sentence
+        for place, (size, words) in enumerate(self._sample):
+            self._sample[place] = size, table[words[(words < 0) | (table[words] >= 0)]]
 
     def mixed_into(self, jobs: Iterable[Job]) -> Iterator[Job]:
         """After each job, as much earlier text, but none twice in one epoch. It does not count as progress."""
@@ -58,12 +69,12 @@ def _pieces(corpus: Sentences | TextFiles, numbers: dict[Any, int]) -> Iterator[
     if isinstance(corpus, TextFiles):
         table = WordTable(numbers)
         for block in corpus.blocks(PIECE_TOKENS * BYTES_PER_TOKEN):
-            yield block.n_tokens, partial(table.encode, block.text, block.ends)
+            yield block.n_tokens, table.encode(block.text, block.ends)
         return
     index, sentences, size = TokenIndex(numbers), [], 0
     for sentence in checked_sentences(corpus):
-        sentences.append(sentence if isinstance(corpus, list) else sentence.copy())  # a generator may reuse its list
+        sentences.append(sentence.copy())  # a generator may reuse its list
         if (size := size + len(sentence)) >= PIECE_TOKENS:
-            yield size, partial(index.encode, sentences)
+            yield size, index.encode(sentences)
             sentences, size = [], 0
-    yield size, partial(index.encode, sentences)
+    yield size, index.encode(sentences)
