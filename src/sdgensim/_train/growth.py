@@ -2,6 +2,7 @@
 
 import math
 import operator
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -53,8 +54,9 @@ class Observer:
 class Growth(Observer):
     """The model has one width, which grows in a run as far as z calls for and the text pays for."""
 
-    def __init__(self) -> None:
-        self.may_rotate = False
+    def __init__(self, owns_axes: Callable[[], bool] = lambda: True) -> None:
+        """`owns_axes` is asked just before the rotation, since another thread may store a vector at any time."""
+        self.may_rotate, self._owns_axes = False, owns_axes
         self._n_jobs, self._seen = 0, Observations()
 
     def begin_epoch(self, weights: Weights, plan: Plan, epoch: int, is_new_text: bool) -> None:
@@ -84,7 +86,8 @@ class Growth(Observer):
     def apply(self) -> None:
         if self._rotates:
             self.may_rotate = False
-            rotate_to_principal_axes(self._weights, self._plan)
+            if self._owns_axes():
+                rotate_to_principal_axes(self._weights, self._plan)
         if (width := self._next_width()) > self._width:
             self._width, self._seen = width, self._seen._replace(n_whole=0, n_beyond=0)
             self._lengthen()

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Callable, Iterable
-from dataclasses import astuple, dataclass
+from dataclasses import dataclass
 from itertools import chain
 from typing import NamedTuple
 
@@ -26,9 +26,11 @@ class Totals:
     trained_words: int = 0
     loss: float = 0
     jobs: int = 0
+    known_words: int = 0  # before subsampling
+    lone_words: int = 0  # those that are the only known word of their sentence
 
     def __add__(self, other: Totals) -> Totals:
-        return Totals(*(ours + theirs for ours, theirs in zip(astuple(self), astuple(other), strict=True)))
+        return Totals(*(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
 
 
 class SpanSize(NamedTuple):
@@ -51,8 +53,7 @@ class SpanControl(NamedTuple):
 
 
 class JobResult(NamedTuple):
-    trained_words: int
-    loss: float
+    totals: Totals
     seen: Observations
 
 
@@ -64,10 +65,9 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
         return SharedState(plan, {role: weights.by_role[role].trainable() for role in plan.effective_counts})
 
     def collect(jobs_results: Iterable[list[JobResult]]) -> None:
+        nonlocal totals
         for result in chain.from_iterable(jobs_results):
-            totals.trained_words += result.trained_words
-            totals.loss += result.loss
-            totals.jobs += 1
+            totals += result.totals
             observer.observe(result.seen)
 
     shared = share_rows()
@@ -105,8 +105,11 @@ def _train_job(learner: type[Learner], shared: SharedState, job: Job, alpha: flo
     results: list[JobResult] = []
 
     def train(words: np.ndarray, alpha: float) -> int:
+        lengths = np.diff(np.flatnonzero(words < 0), prepend=-1) - 1  # of the sentences
+        known = {"known_words": int(lengths.sum()), "lone_words": int(np.count_nonzero(lengths == 1))}
         n_trained, loss, moments, n_beyond = learner(shared, words, seed + len(results)).train(alpha)
-        results.append(JobResult(n_trained, loss, Observations.from_moments(moments, n_beyond)))
+        totals = Totals(trained_words=n_trained, loss=loss, jobs=1, **known)
+        results.append(JobResult(totals, Observations.from_moments(moments, n_beyond)))
         return n_trained
 
     job.run(train, alpha)

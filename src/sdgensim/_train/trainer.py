@@ -10,7 +10,7 @@ import numpy as np
 from .._base.limits import MAX_LEARNED_LENGTH, MAX_ROTATED_WIDTH
 from .._base.progress import Progress
 from .._base.settings import Settings
-from .._text.corpus import empty_corpus_error
+from .._text.corpus import empty_corpus_error, lone_words_error
 from .backend import Backend
 from .growth import Growth
 from .plan import make_plan
@@ -19,13 +19,15 @@ from .rotation import is_untrained
 from .span import SpanControl, Totals
 from .subwords import in_training
 from .trimming import Trimmer
-from .updates import Damper, is_update
+from .updates import Damper, brings_new_words, is_update
 from .vocabulary import Vocabulary
 from .weights import Weights
 
 logger = logging.getLogger("sdgensim.word2vec")
 
 BAR = {"desc": "training", "bar_format": "{desc}: {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"}
+
+MOST_ALONE = 0.99  # of the tokens; short of all, since a file of unsplit lines has a stray space here and there
 
 Schedule = Callable[[float, int], float]  # from the share of an epoch that is done, and its number, to the rate
 
@@ -61,8 +63,8 @@ class Trainer:
     def __init__(self, weights: Weights, vocabulary: Vocabulary, policy: Policy, backend: Backend) -> None:
         self.weights, self.vocabulary, self.policy, self.backend = weights, vocabulary, policy, backend
         self.epoch, self.totals, self.trimmer = 0, Totals(), Trimmer(weights)
-        self.is_new = is_untrained(weights)
-        self._growth, self._stopping, self._padded_width = Growth(), False, weights.padded_width
+        self.is_new = not vocabulary.was_trained and is_untrained(weights)
+        self._growth, self._stopping, self._padded_width = Growth(self._owns_axes), False, weights.padded_width
 
     def train(
         self, settings: Settings, schedule: Schedule, random: np.random.RandomState, listener: Listener | None = None
@@ -134,7 +136,7 @@ class Trainer:
                 )
             return not self._stopping
 
-        self._growth.may_rotate &= self._owns_axes()
+        self._growth.may_rotate &= self._owns_axes()  # a lock counts even if it is lifted later
         with in_training(self.weights, self._plan) as weights:
             self._growth.begin_epoch(
                 weights, self._plan, epoch, is_new_text=not epoch and self.vocabulary.untrained is not None
@@ -157,6 +159,8 @@ class Trainer:
     def _check(self, totals: Totals) -> None:
         if not totals.tokens:
             raise empty_corpus_error()
+        if totals.lone_words > MOST_ALONE * totals.known_words and brings_new_words(self.vocabulary, totals.tokens):
+            raise lone_words_error(totals.lone_words, totals.known_words)
         counted = round(totals.sentences), totals.tokens
         for name, stated, seen in zip(("example", "raw word"), self.backend.size, counted, strict=True):
             if stated and stated != seen:
@@ -167,7 +171,8 @@ class Trainer:
     def _owns_axes(self) -> bool:
         """The user has stored or locked no row, and has not asked for the paper's model."""
         is_unwritten = self.trimmer.min_lengths().keys() == self.weights.by_role.keys()
-        is_free = self.vocabulary.regularized.all() and all(rates.all() for rates in self._plan.rates.values())
+        locks = *self._plan.rates.values(), self.vocabulary.locks
+        is_free = self.weights.inputs.from_noise.all() and all(map(np.all, locks))
         return bool(is_unwritten and is_free and self._plan.settings.min_gain)
 
     def _lengths(self) -> str:

@@ -11,7 +11,7 @@ from .weights import OUTPUTS, Weights
 
 
 class Trimmer:
-    """Made before the run. Whatever a row held then, from the user or from earlier training, is never trimmed."""
+    """Made before the run. No row ends shorter than it was then, and none that the user stored or locked is cut."""
 
     def __init__(self, weights: Weights, min_lengths: dict[str, np.ndarray] | None = None) -> None:
         """`min_lengths`, by role, are those of a run that is being resumed."""
@@ -33,7 +33,9 @@ class Trimmer:
             store = weights.by_role[role]
             if role in trimmed:
                 needed = longest if role in OUTPUTS else _needed(store.trainable(), trimmed[role], plan)
-                store.replace(store.trainable().select(limit=np.maximum(trimmed[role], needed)))
+                is_kept = (plan.rates.get(role, 1) == 0) | (~store.from_noise if role == "inputs" else False)
+                limits = np.where(is_kept, store.rows.lengths, np.maximum(trimmed[role], needed))
+                store.replace(store.trainable().select(limit=limits))
             if pack and len(store.trainable().values) > store.rows.lengths.sum(dtype=np.int64):
                 store.repack(store.rows.lengths)
             longest = longest or store.rows.longest

@@ -12,10 +12,17 @@ from .vocabulary import Vocabulary
 
 
 def is_update(words: Vocabulary, epoch_tokens: float) -> bool:
+    return words.was_trained and _is_the_counted_text(words, epoch_tokens)
+
+
+def brings_new_words(words: Vocabulary, epoch_tokens: float) -> bool:
+    """Whether some words have only this run's text to be learned from."""
+    return _is_the_counted_text(words, epoch_tokens) and bool(np.any(words.untrained == words.counts.astype("f4")))
+
+
+def _is_the_counted_text(words: Vocabulary, epoch_tokens: float) -> bool:
     """Whether the run's text is that which was counted since the last run, and not just a part of it."""
-    return (
-        words.was_trained and words.untrained is not None and words.untrained.sum(dtype=np.float64) < 2 * epoch_tokens
-    )
+    return words.untrained is not None and words.untrained.sum(dtype=np.float64) < 2 * epoch_tokens
 
 
 class Damper:
