@@ -24,6 +24,7 @@ SHARED_CODE = "measure", "models", "judges", "scoring", "twins", "serial_time"
 ARCHITECTURES = {1: "skip-gram", 0: "CBOW"}
 # By name, then by `sg`.
 SETTINGS = {
+    "none": {sg: {} for sg in ARCHITECTURES},
     "gensim": {sg: {"window": 5, "epochs": 5, "alpha": 0.025} for sg in ARCHITECTURES},
     "paper": {sg: {"window": 6, "epochs": 1, "alpha": 0.025 if sg else 0.05} for sg in ARCHITECTURES},
 }
@@ -97,8 +98,8 @@ class Runs:
 
         return self._on_copy("shuffled", shuffled())
 
-    def on_twins(self) -> "Runs":
-        return self._on_copy("twins", with_twins(LineSentence(str(self.corpus))))
+    def on_twins(self, **options: Any) -> "Runs":
+        return self._on_copy("twins", with_twins(LineSentence(str(self.corpus)), **options))
 
     def _on_copy(self, name: str, sentences: Iterable[list[str]]) -> "Runs":
         return replace(self, corpus=written_once(self.work_folder / f"{self.corpus.stem}-{name}.txt", sentences))

@@ -38,7 +38,7 @@ JOBS = [
 
 def runs_of(job: Job, data: Path, work: Path) -> Runs:
     corpus = written_once(work / f"{job.name.lower().replace(' ', '-')}.txt", job.sentences(data / job.path))
-    return Runs(corpus, "gensim", work, (data / job.path).parent, job.judge)
+    return Runs(corpus, "none", work, (data / job.path).parent, job.judge)
 
 
 def compare(job: Job, runs: Runs) -> Iterator[list[Any]]:

@@ -3,11 +3,12 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from gensim.utils import open as open_file
-from scoring import ANALOGY_VOCABULARY, analogy_accuracy, pair_correlation, score, unit_rows
-from twins import twins_found
+from scoring import ANALOGY_VOCABULARY, PAIR_FILES, analogy_accuracy, pair_correlation, score, unit_rows
+from twins import NEAREST, twins_found
 
 RECOMMENDED = 10
 NODE_LABELS = "facebook-pages-labels.tsv"
@@ -57,6 +58,26 @@ def every_measure(keys: Sequence[str], vectors: np.ndarray, data: Path) -> dict[
     return score(keys, vectors, data / "similarity") | twins_found(keys, vectors) | {"features": features}
 
 
+def small_corpus(keys: Sequence[str], vectors: np.ndarray, data: Path) -> dict[str, float]:
+    """MEN and WordSim-353, whose words even a small corpus has, and then twins and features."""
+    index, unit = unit_rows(keys, vectors)
+    pairs = [pair_correlation(index, unit, data / "similarity" / PAIR_FILES[name]) for name in ("men", "ws353")]
+    features = document_accuracy(index, unit, data / "labelled" / NEWSGROUPS, ridge=True)
+    return {"pairs": float(np.mean(pairs)), "features": features} | twins_found(keys, vectors)
+
+
+def neighbours_shared(first: Any, second: Any, least_uses: int = 20, n_asked: int = 2000) -> float:
+    """The share of a word's ten nearest that two models of one corpus agree on, for words with so many uses."""
+    keys = first.index_to_key
+    asked = np.flatnonzero(first.expandos["count"] >= least_uses)
+    asked, nearest = asked[:: len(asked) // n_asked + 1], []
+    for vectors in (first, second):
+        unit = unit_rows(keys, vectors[keys])[1]
+        (cosines := unit[asked] @ unit.T)[np.arange(len(asked)), asked] = -np.inf
+        nearest.append(np.argpartition(-cosines, NEAREST, axis=1)[:, :NEAREST])
+    return float(np.mean([len({*ours} & {*theirs}) for ours, theirs in zip(*nearest, strict=True)]) / NEAREST)
+
+
 def purchases(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, float]:
     """How often a customer's last purchase, which training has not seen, is near the one before it."""
     index, unit = unit_rows(keys, vectors)
@@ -77,6 +98,7 @@ def nodes(keys: Sequence[str], vectors: np.ndarray, folder: Path) -> dict[str, f
 JUDGES: dict[str, Callable[..., dict[str, float]]] = {
     "english": score,
     "every measure": every_measure,
+    "small corpus": small_corpus,
     "words": words,
     "newsgroups": partial(documents, name=NEWSGROUPS),
     "reviews": partial(documents, name="movie-reviews.tsv.xz"),

@@ -41,7 +41,7 @@ def train_word2vec(run: dict[str, Any]) -> tuple[Word2Vec, dict[str, float]]:
     times["serial_in_training"] = 1 - (parallel.seconds - before_training[1]) / (
         time.process_time() - before_training[0]
     )
-    return model, {**times, "peak_mb": peak_megabytes(), "tokens": model.corpus_total_words}
+    return model, {**times, "peak_mb": peak_megabytes(), "tokens": model.corpus_total_words, "epochs": model.epochs}
 
 
 def train_fasttext(corpus: str, settings: dict[str, Any]) -> tuple[KeyedVectors, dict[str, float]]:
@@ -74,6 +74,7 @@ def measure(run: dict[str, Any], folder: Path) -> dict[str, Any]:
         **scores,
         "tests": list(scores),
         "words": len(vectors),
+        "width": vectors.vector_size,
         "mean_length": float(np.mean(lengths)),
         "length_percentiles": np.percentile(lengths, [0, 50, 90, 100]).astype(int).tolist(),
         "saved_mb": sum(file.stat().st_size for file in folder.glob("vectors.kv*")) / 1e6,

@@ -12,13 +12,13 @@ COMMON = range(3000, 30_001)  # uses of a word that may get one
 MOST_WORDS, NEAREST, MARK = 1200, 10, "#"
 
 
-def with_twins(sentences: Iterable[list[str]], seed: int = 0) -> Iterator[list[str]]:
+def with_twins(
+    sentences: Iterable[list[str]], common: range = COMMON, uses: Sequence[int] = USES
+) -> Iterator[list[str]]:
     """`river` becomes `river#50` in 50 random places. It reads the sentences twice."""
-    counts, random = Counter(chain.from_iterable(sentences)), np.random.default_rng(seed)
-    words = random.permutation([word for word, count in counts.items() if count in COMMON])[:MOST_WORDS].tolist()
-    renamed = {
-        word: set(random.choice(counts[word], uses, replace=False).tolist()) for word, uses in zip(words, cycle(USES))
-    }
+    counts, random = Counter(chain.from_iterable(sentences)), np.random.default_rng(0)
+    words = random.permutation([word for word, count in counts.items() if count in common])[:MOST_WORDS].tolist()
+    renamed = {word: set(random.choice(counts[word], n, replace=False).tolist()) for word, n in zip(words, cycle(uses))}
     seen: Counter[str] = Counter()
 
     def name(word: str) -> str:

@@ -1,3 +1,4 @@
+import lzma
 import shutil
 from collections import Counter
 from itertools import chain
@@ -5,6 +6,7 @@ from itertools import chain
 import cache
 import frontier
 import graphs
+import ladder
 import numpy as np
 import paper
 import peers
@@ -15,6 +17,7 @@ import twins
 from corpora import LEE, WORDSIM
 from gensim.test.utils import datapath
 from gensim.utils import save_as_line_sentence
+from judges import NEWSGROUPS, neighbours_shared
 from report import Report
 from scoring import PAIR_FILES, score
 
@@ -56,6 +59,30 @@ def test_one_command_writes_the_papers_tables_and_figure(pairs, monkeypatch):
     paper.main(paper.parse_arguments(["lee.txt", "--pairs", ".", "--senses", "senses", "--page", "page.md"]))
     assert all(label in (pairs / "page.md").read_text("utf-8") for label in ("SD-SG", "CBOW-200", "default CBOW"))
     assert (pairs / "figures/lee-paper.png").exists()
+
+
+@pytest.mark.slow
+def test_the_ladder_writes_its_tables_and_chart(tmp_path, monkeypatch):
+    save_as_line_sentence(LEE, str(tmp_path / "lee.txt"))
+    for folder in ("similarity", "labelled"):
+        (tmp_path / folder).mkdir()
+    for name in PAIR_FILES.values():
+        shutil.copy(WORDSIM, tmp_path / "similarity" / name)
+    posts = (f"{'train' if n % 3 else 'test'}\t{'fire' in post}\t{' '.join(post)}\n" for n, post in enumerate(LEE))
+    (tmp_path / "labelled" / NEWSGROUPS).write_bytes(lzma.compress("".join(posts).encode()))
+    monkeypatch.setattr(ladder, "FIXED_WIDTHS", [32])
+    monkeypatch.setattr(ladder, "MOST_FOR_TWO_SEEDS", 0)
+    runs = cache.Runs(tmp_path / "lee.txt", "none", tmp_path, tmp_path, "small corpus")
+    ladder.publish(runs, [50_000], Report([tmp_path / "page.md"], "ladder"))
+    assert "| CBOW | 50k | 30 |" in (tmp_path / "page.md").read_text("utf-8")
+    assert (tmp_path / "figures/ladder-pairs.png").exists()
+
+
+def test_agreement_is_the_share_of_the_ten_nearest(model):
+    wv, other = model.wv, model.wv.quantize(2)
+    expected = wv.neighbour_overlap(other, wv.index_to_key[: np.sum(wv.expandos["count"] >= 20)]).mean()
+    assert neighbours_shared(wv, other) == pytest.approx(expected, abs=0.002)
+    assert expected < 0.9
 
 
 def test_a_table_goes_to_the_page_that_has_its_marker(tmp_path):
