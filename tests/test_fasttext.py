@@ -45,7 +45,7 @@ def test_a_vector_is_the_mean_of_its_ngrams_and_a_known_words_own_row(model):
     index = wv.get_index("government")
     whole = wv.vectors_vocab[index] + mean_of_ngrams(wv, "government")
     np.testing.assert_allclose(wv.get_vector("government", padded=False), whole[: wv.lengths[index]], atol=1e-6)
-    assert model.initial_size == wv.ngrams.lengths.min() <= wv.ngrams.lengths.max() <= wv.vector_size
+    assert model.initial_size <= wv.ngrams.lengths.min() < wv.ngrams.lengths.max() <= wv.vector_size
 
 
 def test_every_query_serves_an_unknown_word(model):

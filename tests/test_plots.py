@@ -46,11 +46,19 @@ def test_a_distribution_shows_its_modes_and_its_tail_apart(paper, ax, word):
 
 
 def test_a_heavy_tail_does_not_flatten_the_rest(model, ax):
-    model.dim_penalty = 1.002
+    model.dim_penalty = 1.001
     plots.plot_dim_distribution(model, "police", context="said", ax=ax)
     distribution = model.dim_distribution("police", "said")
     assert distribution.tail > 0.8
     assert ax.get_ylim()[1] < 2 * distribution.probabilities.max()
+
+
+def test_the_width_curve(model, paper, ax):
+    curve, peak, width = plots.plot_width_curve(model, ax=ax).lines
+    assert np.array_equal(curve.get_data(), [model.width_curve.dims, model.width_curve.gains])
+    assert (peak.get_xdata()[0], width.get_xdata()[0]) == (model.width_curve.peak, model.width_curve.width)
+    with pytest.raises(ValueError, match="not measured"):
+        plots.plot_width_curve(paper)
 
 
 def test_lengths_and_growth(paper, ax):

@@ -24,7 +24,7 @@ def test_arguments_are_gensims_in_gensims_order(method):
     differing = {
         ours[0] for ours, theirs in zip(positional(SDWord2Vec), positional(Word2Vec), strict=True) if ours != theirs
     }
-    assert differing == {"__init__": {"vector_size"}, "train": {"compute_loss"}}.get(method, set())
+    assert differing == {"__init__": {"vector_size", "epochs"}, "train": {"compute_loss"}}.get(method, set())
 
 
 @pytest.mark.parametrize(
@@ -102,7 +102,7 @@ def test_the_loss_is_kept_per_epoch_whatever_the_workers():
         train_more(model, start_alpha=1e-12, end_alpha=0)
     assert still[1].get_latest_training_loss() == pytest.approx(still[0].get_latest_training_loss(), rel=1e-6)
     train_more(one)
-    assert one.get_latest_training_loss() == one.history[5]["loss"] > 0  # the constructor's setting is remembered
+    assert one.get_latest_training_loss() == one.history[30]["loss"] > 0  # the constructor's setting is remembered
 
 
 def test_the_loss_keeps_counting_past_the_reach_of_float32(model):
@@ -246,7 +246,7 @@ def test_estimate_memory_follows_the_lengths(model):
 
 def test_a_model_and_its_vectors_print_their_sizes():
     (model := SDWord2Vec(sg=1, min_count=1)).build_vocab([list(map(str, range(1000)))])
-    sizes = "1,000 words, width 32, mean length 32.0, 0.13 MB"
+    sizes = "1,000 words, width 16, mean length 16.0, 0.06 MB"
     assert repr(model) == str(model) == f"SDWord2Vec<skip-gram, {sizes}>"
     assert repr(model.wv) == str(model.wv) == f"SDKeyedVectors<{sizes}>"
     assert repr(model.wv.quantize(4)).endswith("0.02 MB>")

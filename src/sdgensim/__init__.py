@@ -11,6 +11,7 @@ from . import _kernels  # noqa: F401  first, since it explains an import from an
 from . import _dimensions
 from ._dimensions import DimDistribution, DimMode
 from ._text.raw import tokenize
+from ._train.width_curve import WidthCurve
 from .fasttext import SDFastText
 from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 from .recommender import Recommender
@@ -30,6 +31,7 @@ __all__ = [
     "SDKeyedVectors",
     "SDWord2Vec",
     "Sense",
+    "WidthCurve",
     "WordSenses",
     "tokenize",
 ]

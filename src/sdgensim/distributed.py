@@ -46,7 +46,7 @@ def train(
     client : distributed.Client or str, optional
         A client, or a scheduler's address. By default, `model.workers` replicas run in this process, and open no port.
     epochs : int, optional
-        By default, `model.epochs`.
+        By default `model.epochs`, which follows the size of the corpus unless the model was given a number.
     callbacks : list of gensim.models.callbacks.CallbackAny2Vec
         They run on the client, and see the merged model.
     checkpoint : path, optional
@@ -65,11 +65,11 @@ def train(
     """
     if not isinstance(model, SDWord2Vec):
         raise TypeError(f"`model` must be an SDWord2Vec or an SDFastText, not a {type(model).__name__}")
-    check(epochs=(epochs := model.epochs if epochs is None else epochs))
+    check(epochs=epochs)
     names = _names_of(files)
     with worker_pool(client, int(model.workers)) as pool:
         options = storage_options or {}
-        return train_on_cluster(model, pool, names, options, int(epochs), callbacks, checkpoint, progress, trusted)
+        return train_on_cluster(model, pool, names, options, epochs, callbacks, checkpoint, progress, trusted)
 
 
 def _names_of(files: Any) -> list[str]:

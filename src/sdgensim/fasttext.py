@@ -25,11 +25,11 @@ class SDFastText(SDWord2Vec, FastText):
 
     Parameters
     ----------
-    sentences, corpus_file, vector_size
+    sentences, corpus_file, vector_size, epochs
         As for `SDWord2Vec`.
     sg, hs, alpha, window, min_count, max_vocab_size, word_ngrams, sample, seed, workers, min_alpha, negative
         As in gensim.
-    ns_exponent, cbow_mean, hashfxn, epochs, null_word, sorted_vocab, trim_rule, batch_words, callbacks
+    ns_exponent, cbow_mean, hashfxn, null_word, sorted_vocab, trim_rule, batch_words, callbacks
         As in gensim.
     max_final_vocab, shrink_windows
         As in gensim.
@@ -80,7 +80,7 @@ class SDFastText(SDWord2Vec, FastText):
         ns_exponent: float = 0.75,
         cbow_mean: int = 1,
         hashfxn: Callable[[Any], int] = hash,
-        epochs: int = 5,
+        epochs: int | None = None,
         null_word: int = 0,
         min_n: int = 3,
         max_n: int = 6,

@@ -25,6 +25,7 @@ __all__ = [
     "plot_lengths",
     "plot_paper_figure",
     "plot_senses",
+    "plot_width_curve",
 ]
 
 BLUE, ORANGE, GREY = "#3b6ea5", "#d9730d", "#666666"
@@ -177,6 +178,36 @@ def plot_growth(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
         ax.plot(lengths, marker="o", markersize=4, color=colour, label=label)
     ax.xaxis.set_major_locator(MaxNLocator(integer=True))
     ax.set_ylim(bottom=0)
+    ax.legend(frameon=False)
+    return ax
+
+
+def plot_width_curve(model: SDWord2Vec, ax: Axes | None = None) -> Axes:
+    """The gain on held-out text against the number of dimensions, with its peak and the width that was kept.
+
+    Parameters
+    ----------
+    model : SDWord2Vec
+        A model that has a `width_curve`.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+    """
+    if (curve := model.width_curve) is None:
+        raise ValueError(
+            "this model's width was not measured. That takes a first run of four epochs or more, no `vector_size`, "
+            "no stored or locked vectors, and about 20,000 tokens"
+        )
+    ax = _axes(ax, "leading dimensions", "gain on held-out text, nats a token")
+    ax.plot(curve.dims, curve.gains, marker="o", markersize=4, color=BLUE)
+    ax.axvline(curve.peak, color=GREY, linestyle=":", label=f"the gain peaks at {curve.peak}")
+    ax.axvline(curve.width, color=ORANGE, label=f"the model keeps {curve.width}")
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter("{x:.0f}")
     ax.legend(frameon=False)
     return ax
 

@@ -40,6 +40,7 @@ from ._train.span import SpanSize
 from ._train.trainer import reserved
 from ._train.vocabulary import cumulative_noise
 from ._train.weights import Weights
+from ._train.width_curve import WidthCurve
 from .keyedvectors import SDKeyedVectors
 from .recommender import Recommender
 
@@ -50,8 +51,8 @@ class SDWord2Vec(Word2Vec):
     """word2vec in which every word learns how many dimensions it needs.
 
     It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning, except that
-    `vector_size` may be left out. A word's length is the number of dimensions that it stores, and z is the hidden
-    number of dimensions that a word and its context use together.
+    `vector_size` and `epochs` may be left out. A word's length is the number of dimensions that it stores, and z is
+    the hidden number of dimensions that a word and its context use together.
 
     Parameters
     ----------
@@ -60,11 +61,13 @@ class SDWord2Vec(Word2Vec):
     corpus_file : str or os.PathLike, optional
         In its place, a UTF-8 file with a sentence a line, compressed or not.
     vector_size : int, optional
-        The width, as in gensim. Only rare words are then shorter, and no vector is trimmed. By default the width is
-        learned, and is that of the longest vector.
+        The width, as in gensim. Only rare words are then shorter, and no vector is trimmed. By default the model
+        trains wide, and halfway through keeps the width that held-out text supports.
+    epochs : int, optional
+        Passes over the corpus. By default from 30 for a small corpus to 5 for a large one, chosen with the vocabulary.
     alpha, window, min_count, max_vocab_size, sample, seed, workers, min_alpha, sg, hs, negative, ns_exponent
         As in gensim.
-    cbow_mean, hashfxn, epochs, null_word, trim_rule, sorted_vocab, batch_words, compute_loss, callbacks, comment
+    cbow_mean, hashfxn, null_word, trim_rule, sorted_vocab, batch_words, compute_loss, callbacks, comment
         As in gensim.
     max_final_vocab, shrink_windows
         As in gensim.
@@ -78,13 +81,13 @@ class SDWord2Vec(Word2Vec):
     l2_penalty : float
         The paper's lambda, the weight of the squared entries in the energy.
     initial_size : int
-        The length at which vectors start, and below which none is trimmed. For walks over a graph, 32 becomes 64.
+        The length at which vectors start, and below which none is trimmed.
     dim_step : int
         Lengths and z are multiples of this. Multiples of 16 are the fastest, then those of 8.
     z_samples : int
         0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
     alpha_exponent : float
-        How much faster rare words learn. A word's rate is `alpha` times (30,000 / its subsampled count) to this power,
+        How much faster rare words learn. A word's rate is `alpha` times (30,000 / its uses in the run) to this power,
         kept between 0.5 and 8. With 0 every word learns at `alpha`, as in gensim.
     regularization : float
         The strength of the weight decay, and of the penalty that ties a word's vector to its context vector. With 0
@@ -99,6 +102,9 @@ class SDWord2Vec(Word2Vec):
     history : list of dict
         For each epoch trained so far: `loss` (None without `compute_loss`), and the `mean_length` and
         `longest_length` of the word vectors before any trimming.
+    width_curve : WidthCurve or None
+        The gain on held-out text against the number of dimensions, from which the width was chosen. It is None with a
+        `vector_size`, with under four epochs, or if the corpus was too small to measure.
     repetition : float
         How often the median pair of neighbouring words occurs in the text that was counted. It is 1 for natural text,
         and more for walks over a graph. Counts are divided by it when they decide how long a vector may grow.
@@ -112,7 +118,9 @@ class SDWord2Vec(Word2Vec):
 
     wv: Any = AssignedVectors()  # ours, unless the user has just assigned gensim's
     history: list[dict[str, Any]]
+    width_curve: WidthCurve | None = None
     repetition = 1.0
+    _chosen_epochs: int | None = None
     _layout = records.MODEL
     _vectors_type: type[SDKeyedVectors] = SDKeyedVectors
     _is_filtered = True  # words may have been left out on purpose, for all that gensim's files and our older ones say
@@ -136,7 +144,7 @@ class SDWord2Vec(Word2Vec):
         ns_exponent: float = 0.75,
         cbow_mean: int = 1,
         hashfxn: Callable[[Any], int] = hash,
-        epochs: int = 5,
+        epochs: int | None = None,
         null_word: int = 0,
         trim_rule: Callable[[Any, int, int], int] | None = None,
         sorted_vocab: int = 1,
@@ -170,14 +178,14 @@ class SDWord2Vec(Word2Vec):
         has_corpus = sentences is not None or corpus_file is not None
         Word2Vec.__init__(
             self, None, None, self.initial_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
-            min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, int(epochs), null_word,
+            min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, epochs and int(epochs), null_word,
             None if has_corpus else trim_rule, sorted_vocab, int(batch_words), compute_loss,
             () if has_corpus else callbacks, comment, max_final_vocab, shrink_windows,
         )  # fmt: skip
         self._set_max_length(vector_size)
         self.lifecycle_events.clear()  # "created" comes last, as in gensim
         if has_corpus:
-            self._check_corpus_sanity(sentences, corpus_file, passes=self.epochs + 1)
+            self._check_corpus_sanity(sentences, corpus_file, passes=2)
             with with_value(vocabulary.SHOW_BAR, progress):
                 self.build_vocab(sentences, corpus_file, trim_rule=trim_rule)
             totals = self.corpus_count, self.corpus_total_words
@@ -616,6 +624,7 @@ class SDWord2Vec(Word2Vec):
         self.corpus_count, self.corpus_total_words = other_model.corpus_count, other_model.corpus_total_words
         self.repetition = getattr(other_model, "repetition", 1.0)
         self._is_filtered = getattr(other_model, "_is_filtered", True)
+        vocabulary.choose_epochs(self)
         if self.hs:
             self.create_binary_tree()
         self.make_cum_table()
@@ -707,10 +716,7 @@ class SDWord2Vec(Word2Vec):
 
     def update_weights(self) -> None:
         """Give rows to the words that have none."""
-        length = self.initial_size
-        if self.min_gain and length == INITIAL_SIZE:  # a node has few links, but must be told from all its neighbours
-            length = max(length, min(self.dim_step * int(self.repetition), Policy().walk_length))
-        self._weights.cover(len(self.wv), length, self.seed, negative=bool(self.negative), hs=bool(self.hs))
+        self._weights.cover(len(self.wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
         self._weights.keys = list(self.wv.index_to_key)
         self.wv.allocate_vecattrs()
         for table in self.wv._tables():
@@ -777,7 +783,7 @@ class SDWord2Vec(Word2Vec):
     def _forget_training(self) -> None:
         self._weights.forget_outputs()
         self.history, self.train_count, self.total_train_time, self.running_training_loss = [], 0, 0.0, 0.0
-        self.min_alpha_yet_reached = self.alpha
+        self.min_alpha_yet_reached, self.width_curve = self.alpha, None
 
     def _ngram_fields(self) -> dict[str, Any]:
         return {}

@@ -112,11 +112,11 @@ def test_an_update_keeps_the_tree_and_its_score(sg):
 
 
 def test_padded_vectors_keep_their_width(tmp_path):
-    SDWord2Vec(OLD, epochs=1).wv.to_keyedvectors(width=48).save_word2vec_format(tmp_path / "padded")
+    SDWord2Vec(OLD, epochs=1).wv.to_keyedvectors(width=200).save_word2vec_format(tmp_path / "padded")
     (model := SDWord2Vec(epochs=1)).wv = SDKeyedVectors.load_word2vec_format(tmp_path / "padded")
     for _ in range(2):
         (model := pickle.loads(pickle.dumps(model))).update(NEW)
-        assert model.wv.lengths.max() < model.wv["police"].size == 48
+        assert model.wv.lengths.max() < model.wv["police"].size == 200
 
 
 def test_max_final_vocab_holds_over_updates():
@@ -140,7 +140,7 @@ def test_replay_trains_earlier_words_from_a_list_a_generator_or_a_file(tmp_path)
         _, n_read = (model := copy.deepcopy(before)).update(NEW, replay=replay)
         moved = (model.wv[absent][:, :32] != before.wv[absent][:, :32]).any(axis=1)
         assert moved.mean() > 0.9 if replay else not moved.any()
-        assert n_read == 5 * sum(map(len, NEW))
+        assert n_read == model.epochs * sum(map(len, NEW))
 
 
 def test_each_epoch_replays_as_much_fresh_text_from_all_over():

@@ -3,11 +3,12 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
-from corpora import FIXTURES, LEE, train_more
+from corpora import FIXTURES, LEE, topical, train_more
 from gensim.test.utils import datapath
+from gensim.utils import save_as_line_sentence
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
-from sdgensim._cli import commands, main
+from sdgensim._cli import main
 from sdgensim._text.tokenization import Tokenization
 
 TABLE = pd.DataFrame({"id": [f"n{n}" for n in range(60)], "text": [" ".join(words).title() for words in LEE[:60]]})
@@ -142,5 +143,16 @@ def test_a_model_of_tokens_gets_no_punctuation_from_running_text(run):
 
 def test_the_epochs_follow_the_size_of_the_corpus(run, monkeypatch):
     assert "Chose 30 epochs" in run("train lee.txt -o m")
-    monkeypatch.setattr(commands, "LARGE_CORPUS", 4 * sum(map(len, LEE[:60])))
-    assert [run(f"train lee.txt {flag} -o m --json")["epochs"] for flag in ("", "--raw", "--paper")] == [10, 10, 1]
+    monkeypatch.setattr("sdgensim._base.epochs.AT_A_MILLION", 3)
+    chosen = SDWord2Vec(LEE[:60]).epochs
+    assert 5 < chosen < 30
+    flags = "", "--raw", "--paper", "--epochs 2"
+    assert [run(f"train lee.txt {flag} -o m --json")["epochs"] for flag in flags] == [chosen, chosen, 1, 2]
+    assert run("train lee.txt --for-texts -o m --json")["epochs"] == SDWord2Vec(LEE[:60], min_count=1).epochs
+
+
+def test_train_prints_the_width_and_the_peak_or_says_once_that_the_corpus_is_too_small(run, capsys):
+    save_as_line_sentence(topical(3, n_sentences=4000), "topics.txt")
+    assert "The width is 16. The gain on held-out text peaks at 2 dimensions." in run("train topics.txt -o m")
+    assert main(["train", "lee.txt", "-o", "m"]) == 0
+    assert "".join(capsys.readouterr()).count("too small to learn from") == 1

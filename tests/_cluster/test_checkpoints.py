@@ -4,7 +4,8 @@ import fsspec
 import numpy as np
 import pytest
 from clusters import N_TOKENS, times_read
-from corpora import FIXTURES, Hooks
+from corpora import FIXTURES, Hooks, topical
+from gensim.utils import save_as_line_sentence
 from scipy.linalg import orthogonal_procrustes
 
 from sdgensim import SDFastText, SDWord2Vec
@@ -54,6 +55,22 @@ def test_a_resumed_run_ends_as_an_unbroken_one(client, corpus, rounds, interrupt
     assert vars(model).keys() == vars(unbroken).keys()
 
 
+@pytest.mark.parametrize("n_rounds", [None, 3, 7, 9])
+def test_the_width_is_measured_as_on_one_machine_wherever_the_run_is_resumed(client, tmp_path, interrupted, n_rounds):
+    save_as_line_sentence(topical(3, n_sentences=5000), text := tmp_path / "topics.txt")
+    settings = {"epochs": 12, "sample": 0}
+    checkpoint = n_rounds and interrupted(SDWord2Vec(**settings), n_rounds, text)
+    assert train(model := SDWord2Vec(**settings), text, client, checkpoint=checkpoint) == (600_000, 600_000)
+    assert (model.width_curve.peak, model.vector_size) == (SDWord2Vec(corpus_file=text).width_curve.peak, 16)
+
+
+def test_a_run_that_chose_its_epochs_resumes(client, tmp_path, interrupted, monkeypatch):
+    monkeypatch.setattr("sdgensim._base.epochs.MOST", 6)
+    save_as_line_sentence(topical(3, n_sentences=5000), text := tmp_path / "topics.txt")
+    checkpoint = interrupted(model := SDWord2Vec(), 2, text)
+    assert train(model, text, client, checkpoint=checkpoint)[1] == 6 * 50_000
+
+
 def test_a_finished_run_is_not_trained_again_unless_its_model_is_given(client, corpus, tmp_path, rounds):
     first, again, checkpoint = SDWord2Vec(epochs=1), SDWord2Vec(epochs=1), tmp_path / "run"
     counts = train(first, corpus, client, checkpoint=checkpoint)
@@ -100,7 +117,7 @@ def test_another_runs_checkpoint_or_any_other_file_is_refused_and_kept(client, c
     assert (checkpoint.read_bytes(), other.read_bytes()) == (saved, corpus.read_bytes())
 
 
-@pytest.mark.parametrize(("version", "min_gain"), [(1, 0.07), (2, 0.06)])
+@pytest.mark.parametrize(("version", "min_gain"), [(1, 0.07), (2, 0.06), (3, 0.06)])
 def test_every_version_of_checkpoint_resumes(client, tmp_path, rounds, version, min_gain):
     fsspec.filesystem("memory").pipe("/fixture.txt", b"one two three four five six seven eight\n" * 20_000)
     shutil.copy(FIXTURES / f"checkpoint-{version}.model", tmp_path / "run")

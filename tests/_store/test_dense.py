@@ -153,7 +153,7 @@ def test_seeded_rows_are_kept_whole_and_callbacks_may_write():
     def zero_the_first(model):
         model.wv.vectors[0] = 0
 
-    model = SDWord2Vec(vector_size=80)
+    model = SDWord2Vec(vector_size=80, initial_size=32)
     model.build_vocab(LEE)
     model.wv.vectors[-1] = 1
     train_more(model, epochs=2, callbacks=[Hooks(on_epoch_end=zero_the_first)])

@@ -14,12 +14,12 @@ from rigs import plan_of
 from sdgensim import SDFastText, SDWord2Vec
 from sdgensim._kernels.simd import SANITIZED
 from sdgensim._store.store import Store
-from sdgensim._train.growth import Growth, Observations, length_limits
+from sdgensim._train.growth import Growth, Observations, length_limits, width_budget
 from sdgensim._train.plan import rate_factors
 from sdgensim._train.policy import Policy
-from sdgensim._train.rotation import rotate_to_principal_axes
+from sdgensim._train.rotation import principal_axes, rotate
 
-MANY = 1e9  # pairs, so that the added null ones do not count
+MANY = 1e9  # pairs
 
 
 def planned(counts, policy=None, **settings):
@@ -28,9 +28,9 @@ def planned(counts, policy=None, **settings):
     return model, plan_of(model)._replace(policy=policy or Policy())
 
 
-def width_after(seen, count=10_000, n_words=1000, is_new_text=True, **settings):
-    model, plan = planned([count] * n_words, **settings)
-    (growth := Growth()).begin_epoch(model._weights, plan, 0, is_new_text)
+def width_after(seen, count=10_000, n_words=1000, is_first_run=False, **settings):
+    model, plan = planned([count] * n_words, **{"initial_size": 32, **settings})
+    (growth := Growth()).begin_epoch(model._weights, plan, 0, width_budget(plan, is_first_run))
     growth.observe(seen)
     if growth.is_due(0):
         growth.apply()
@@ -38,41 +38,26 @@ def width_after(seen, count=10_000, n_words=1000, is_new_text=True, **settings):
     return model.wv.lengths[0]
 
 
-def with_information(information):
-    return Observations(MANY, MANY * (math.expm1(information) + Policy().chance_covariance), MANY, MANY)
-
-
-def test_observations_are_covariances_whatever_the_means():
-    w, c = np.random.default_rng(0).multivariate_normal([2, 5], [[1, 0.3], [0.3, 1]], 50).T
-    moments = np.array([[50, 20], [w.sum(), w[:20].sum()], [c.sum(), c[:20].sum()], [w @ c, w[:20] @ c[:20]]])
-    expected = 49 * np.cov(w, c)[0, 1] + 19 * np.cov(w[:20], c[:20])[0, 1]
-    assert Observations.from_moments(moments, 7) == pytest.approx((50, expected, 20, 7))
-
-
-def test_the_width_follows_a_typical_count_the_information_and_min_gain():
-    policy, seen = Policy(), with_information(0.5)
-    assert width_after(seen, dim_step=1) == round(policy.width_scale * (10_000 * 0.5 / 0.06) ** policy.width_exponent)
-    assert width_after(seen, count=100) < width_after(seen) == width_after(seen, n_words=5000)
+def test_the_budget_follows_the_tokens_and_min_gain():
+    policy, seen = Policy(), Observations(MANY, MANY)
+    assert width_after(seen, dim_step=1) == round(policy.width_scale * (10**7 / 0.06) ** policy.width_exponent)
+    assert width_after(seen, count=100) < width_after(seen) > width_after(seen, min_gain=0.2)
     assert width_after(seen, n_words=48) == 48  # they span no more
-    assert width_after(with_information(0.1)) < width_after(seen) > width_after(seen, min_gain=0.2)
-    assert width_after(with_information(0)) == 32
-
-
-def test_on_text_that_was_trained_before_what_the_floats_can_overfit_does_not_count():
-    seen, sizes = with_information(0.4), {"count": 32}  # a float for each token
-    assert width_after(seen, is_new_text=False, **sizes) == 32 < width_after(seen, **sizes)
+    assert width_after(seen, count=100) < width_after(seen, count=100, is_first_run=True) == 128
+    assert width_after(seen, is_first_run=True) == width_after(seen) > 128
 
 
 def test_z_must_call_for_it():
-    rich = with_information(5)
+    rich = Observations(MANY, MANY)
     assert width_after(rich._replace(n_beyond=0)) == width_after(rich._replace(n_beyond=0.05 * MANY)) == 32
     assert width_after(rich._replace(n_beyond=0.06 * MANY * 1.05**16), dim_penalty=1.05) == 32 + 16
-    assert width_after(Observations(9, 0, 9, 3), min_gain=0, dim_step=1) == 32 + 3  # as in the paper
+    assert width_after(Observations(9, 3), min_gain=0, dim_step=1) == 32 + 3  # as in the paper
 
 
 def test_a_rare_row_is_as_long_as_its_uses_pay_for():
-    model, plan = planned([1000, 7, 7, 6, 4, 1], Policy(small_table=2), min_gain=0.05)
-    assert np.minimum(length_limits(plan, "inputs"), 99).tolist() == [99, 99, 48, 32, 0, 0]
+    model, plan = planned([1000, 7, 7, 6, 4, 0.5], Policy(small_table=2), min_gain=0.05, min_count=0)
+    assert np.minimum(length_limits(plan, "inputs"), 99).tolist() == [99, 99, 48, 32, 32, 0]
+    assert length_limits(plan._replace(repetition=9), "inputs")[4] == 64
     model.wv.vectors_lockf = np.array([0, 1, 1, 1, 1, 1], np.float32)
     assert (length_limits(plan_of(model), "inputs") > 0).tolist() == [False, *[True] * 5]
 
@@ -81,9 +66,9 @@ def test_new_entries_are_zeros_in_inputs_and_in_contexts_noise_that_falls_with_t
     def new_entries(seed):
         model, plan = planned([4000] * 100 + [10] * 100, vector_size=232, epochs=1, seed=seed)
         before = model.wv.vectors.copy()
-        Growth().begin_epoch(model._weights, plan, 0, True)
+        Growth().begin_epoch(model._weights, plan, 0, budget=0)
         assert np.array_equal(model.wv.vectors, before)
-        return model.syn1neg[:, 32:]
+        return model.syn1neg[:, 16:]
 
     noise, deviation = new_entries(1), Policy().output_noise / 3**0.5
     assert [noise[:100].std(), noise[100:].std()] == pytest.approx([deviation, deviation / 10], rel=0.03)
@@ -131,7 +116,7 @@ def test_the_rotation_keeps_the_products_of_whole_rows_and_sorts_the_dimensions(
     model, plan = planned([50] * 200, vector_size=40)
     model.wv.vectors, model.syn1neg = np.random.default_rng(0).normal(size=(2, 200, 40)).astype(np.float32)
     products = model.wv.vectors @ model.syn1neg.T
-    rotate_to_principal_axes(model._weights, plan)
+    rotate(model._weights, plan, principal_axes(model._weights, plan))
     np.testing.assert_allclose(model.wv.vectors @ model.syn1neg.T, products, atol=1e-4)
     assert (np.diff((model.wv.get_normed_vectors() ** 2).sum(axis=0)) < 0).all()
 
@@ -150,7 +135,7 @@ def test_only_axes_that_nobody_has_seen_are_rotated(monkeypatch, given):
         train_more(model)
     elif given != "nothing":
         callbacks.append(Hooks(on_train_begin=lambda model: setattr(model, "syn1neg", contexts)))
-    monkeypatch.setattr("sdgensim._train.growth.rotate_to_principal_axes", lambda *_: rotations.append(1))
+    monkeypatch.setattr("sdgensim._train.growth.rotate", lambda *_: rotations.append(1))
     train_more(model, epochs=3, callbacks=callbacks)
     assert len(rotations) == (given == "nothing")
 
@@ -169,7 +154,7 @@ def test_a_save_during_the_rotation_has_all_stores_on_the_same_axes(monkeypatch)
             saver.join(0.2)
 
     monkeypatch.setattr(Store, "repack", save_between_two_stores)
-    rotate_to_principal_axes(model._weights, plan)
+    rotate(model._weights, plan, principal_axes(model._weights, plan))
     saver.join()
     saved = SDWord2Vec.load(io.BytesIO(file.getvalue()))
     np.testing.assert_allclose(saved.wv.vectors @ saved.syn1neg.T, products, atol=1e-4)
@@ -178,8 +163,8 @@ def test_a_save_during_the_rotation_has_all_stores_on_the_same_axes(monkeypatch)
 @pytest.mark.slow
 @pytest.mark.parametrize("sg", [0, 1])
 def test_real_text_grows_wide_and_the_same_words_shuffled_do_not(sg):
-    real, noise = (SDWord2Vec(text, sg=sg, epochs=10) for text in (wikipedia_sample(), shuffled(wikipedia_sample())))
-    assert noise.vector_size == noise.initial_size <= real.vector_size / 1.5
+    real, noise = (SDWord2Vec(text, sg=sg) for text in (wikipedia_sample(), shuffled(wikipedia_sample())))
+    assert noise.vector_size == noise.initial_size <= real.vector_size / 2
 
 
 UNDER_A_LIMIT = """
@@ -209,7 +194,7 @@ def test_rates_follow_a_power_of_the_count_within_bounds():
 @pytest.mark.parametrize("sg", [0, 1])
 def test_a_word_moves_by_its_own_rate(sg):
     def moves(alpha_exponent):
-        model = SDWord2Vec(sg=sg, sample=0, regularization=0, min_gain=1e9, alpha_exponent=alpha_exponent)
+        model = SDWord2Vec(sg=sg, sample=0, regularization=0, min_gain=1e12, alpha_exponent=alpha_exponent)
         model.build_vocab_from_freq({"frequent": 67_500, "usual": 30_000, "rare": 7500})
         model.syn1neg = np.random.default_rng(0).normal(size=(3, model.vector_size))
         before = model.wv.vectors.copy()
@@ -217,3 +202,11 @@ def test_a_word_moves_by_its_own_rate(sg):
         return np.linalg.norm(model.wv.vectors - before, axis=1)
 
     assert moves(0.5) / moves(0) == pytest.approx([2 / 3, 1, 2], rel=0.02)
+
+
+@pytest.mark.parametrize("sg", [0, 1])
+def test_rates_and_penalties_follow_the_uses_in_the_whole_run(sg):
+    (_, once), (_, often) = (planned([1000] * 100, sg=sg, epochs=epochs) for epochs in (1, 16))
+    assert (often.rates["inputs"] < 0.75 * once.rates["inputs"]).all()
+    assert often.penalties["context_decay"] == pytest.approx(4 * once.penalties["context_decay"])
+    assert 16 * often.penalties["tie"] == pytest.approx(2 * once.penalties["tie"])

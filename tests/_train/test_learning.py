@@ -39,10 +39,20 @@ def test_neighbours_share_a_topic(variant, settings):
 
 @pytest.mark.slow
 @pytest.mark.parametrize("sg", [0, 1])
-def test_more_topics_give_longer_vectors(sg):
-    corpora = (topical(n_topics, n_sentences=30_000) for n_topics in (16, 32, 128))
-    few, some, many = (mean_length(corpus, sg=sg, initial_size=2, dim_step=2, dim_penalty=1.01) for corpus in corpora)
-    assert few < some < many
+def test_the_width_follows_the_number_of_topics(sg):
+    widths = {n_topics: SDWord2Vec(topical(n_topics), sg=sg).vector_size for n_topics in (2, 3, 12, 24, 40, 64)}
+    assert all(n_topics - 1 <= width <= max(4 * n_topics, 16) for n_topics, width in widths.items())
+    assert widths[2] == 16 <= widths[12] < widths[24] < widths[40] < widths[64]
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("sg", [0, 1])
+def test_two_seeds_agree_and_more_epochs_do_not_lessen_that(sg):
+    def agreement(**settings):
+        first, second = (SDWord2Vec(LEE, sg=sg, seed=seed, **settings).wv for seed in (1, 2))
+        return first.neighbour_overlap(second, first.index_to_key[:400]).mean()
+
+    assert max(agreement(epochs=10), 0.6) < agreement() < agreement(epochs=90)
 
 
 @pytest.mark.parametrize("min_gain", [{}, {"min_gain": 0}], ids=["gated", "ungated"])

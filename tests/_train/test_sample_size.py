@@ -34,7 +34,7 @@ def test_a_min_count_that_drops_no_word_changes_nothing():
     assert np.array_equal(*(SDWord2Vec(text, sg=1, min_count=least).wv.vectors for least in (5, 20)))
 
 
-def test_walks_get_longer_rows_that_predict_held_out_links():
+def test_walks_get_a_dimension_for_each_group_and_predict_held_out_links():
     random, groups = np.random.default_rng(0), np.arange(300) % 30
     links = np.triu(random.random((300, 300)) < np.where(groups[:, None] == groups, 0.6, 0.002), 1)
     held_out = links & (random.random(links.shape) < 0.15)
@@ -48,7 +48,7 @@ def test_walks_get_longer_rows_that_predict_held_out_links():
     unit = np.array([wv.get_vector(node, norm=True) for node in range(300)])
     asked = held_out | np.triu(~links, 1)
     assert roc_auc_score(held_out[asked], (unit @ unit.T)[asked]) > 0.9
-    assert 64 <= wv.lengths.mean() < 66
+    assert 30 <= wv.vector_size <= 4 * 30
 
 
 def test_a_runs_own_counts():

@@ -12,7 +12,7 @@ import numpy as np
 from gensim.utils import PICKLE_PROTOCOL
 
 from .._base.files import local_file
-from .._base.settings import DIM_PENALTY, MIN_GAIN, MODEL_RANGES
+from .._base.settings import DIM_PENALTY, INITIAL_SIZE, MIN_GAIN, MODEL_RANGES
 from .._base.types import FilePath
 from .._cluster import checkpoints
 from .._cluster.backend import EpochState
@@ -32,7 +32,7 @@ RUN_SETTINGS = (
     *("null_word", "sorted_vocab", "compute_loss"),
 )
 TEXT, START, DEFAULTS = NO_SETTINGS = "checksums", "start", "defaults"  # entries of a job
-FIRST_DEFAULTS = {"min_gain": 0.07, "dim_penalty": 1.006}  # of the checkpoints that record none
+FIRST_DEFAULTS = {"min_gain": 0.07, "dim_penalty": 1.006, "initial_size": 32, "epochs": 5}  # where none is recorded
 
 # For a model whose call was cut short: what that call started from, and what it left.
 _INTERRUPTED: WeakKeyDictionary[Any, tuple[dict[str, str], dict[str, str]]] = WeakKeyDictionary()
@@ -41,7 +41,7 @@ _INTERRUPTED: WeakKeyDictionary[Any, tuple[dict[str, str], dict[str, str]]] = We
 class Checkpoint:
     trainer: Any
 
-    def __init__(self, path: FilePath, model: Model, epochs: int) -> None:
+    def __init__(self, path: FilePath, model: Model, epochs: int | None) -> None:
         check_name(path)
         check_writable(path)
         if (target := local_file(path)) is None:
@@ -49,7 +49,12 @@ class Checkpoint:
         self.path, self.target, self.model = path, target, model
         self.job: dict[str, Any] = {name: getattr(model, name, None) for name in RUN_SETTINGS}
         self.job |= {"class": type(model).__name__, "vector_size": model._weights.max_length, "epochs": epochs}
-        self.job[DEFAULTS] = {"min_gain": MIN_GAIN, "dim_penalty": DIM_PENALTY}
+        self.job[DEFAULTS] = {
+            "min_gain": MIN_GAIN,
+            "dim_penalty": DIM_PENALTY,
+            "initial_size": INITIAL_SIZE,
+            "epochs": None,
+        }
 
     def owns(self, url: str) -> bool:
         """Whether that is this file or one of its side files, as when it lies in the corpus's folder."""
@@ -83,7 +88,17 @@ class Checkpoint:
         """`state` is None once the run has ended."""
         trainer, done, totals = self.trainer, state.done if state else None, state.totals if state else Totals()
         least, earlier = trainer.trimmer.min_lengths() if state else {}, asdict(trainer.totals)
-        run = Run(self.job, scan.chunks, scan.n_sentences, least, earlier, trainer.epoch, done, asdict(totals))
+        run = Run(
+            self.job,
+            scan.chunks,
+            scan.n_sentences,
+            least,
+            earlier,
+            trainer.epoch,
+            done,
+            asdict(totals),
+            trainer.holds_out,
+        )
         parts = list(saving.parts_of(self.model))
         parts[0].record["attributes"][checkpoints.ATTRIBUTE] = run.record()
         pickles.write(self.path, parts, PICKLE_PROTOCOL)
@@ -93,10 +108,10 @@ class Checkpoint:
         _INTERRUPTED[self.model] = self.job[START], fingerprints(self.model)
 
     def _differences(self, theirs: dict[str, Any], saved: Model) -> list[str]:
-        """Earlier releases recorded less, and what they left out is taken to be the same. So are two defaults."""
+        """Earlier releases recorded less, and what they left out is taken to be the same. So are their defaults."""
         ours, wv = self.job, self.model.wv
         theirs = {**ours, DEFAULTS: FIRST_DEFAULTS, **theirs}
-        for name, default in theirs[DEFAULTS].items():
+        for name, default in (FIRST_DEFAULTS | theirs[DEFAULTS]).items():
             if (theirs[name], ours[name]) == (default, ours[DEFAULTS][name]):
                 theirs[name] = ours[name]
         different = [name for name in ours if name not in NO_SETTINGS and ours[name] != theirs[name]]

@@ -17,7 +17,7 @@ from .._train.trimming import Trimmer
 from .checkpoint import START, Checkpoint
 from .hooks import refuse_overrides
 from .protocols import Model
-from .state import adapt, check_settings
+from .state import adapt, check_settings, follows_the_corpus
 from .training import ModelRun
 
 
@@ -26,7 +26,7 @@ def train_on_cluster(
     pool: WorkerPool,
     names: Sequence[str],
     storage_options: dict[str, Any],
-    epochs: int,
+    epochs: int | None,
     callbacks: Sequence[Any],
     path: FilePath | None,
     progress: bool,
@@ -35,20 +35,26 @@ def train_on_cluster(
     with reserved(model._weights):
         check_settings(model)
         refuse_overrides(model, ("_do_train_job",), "a cluster")
-        checkpoint = None if path is None else Checkpoint(path, model, epochs)
+        given = epochs or (None if follows_the_corpus(model) else model.epochs)
+        checkpoint = None if path is None else Checkpoint(path, model, given)
         files = files_of(pool, names, storage_options, checkpoint.owns if checkpoint else lambda _: False)
         saved = checkpoint.resume(files, checksums_of(pool, files), trusted) if checkpoint else None
         if saved and saved.done is None:
             return int(saved.total["trained_words"]), int(saved.total["tokens"])
         scan = CorpusScan(files, saved.pieces, saved.n_sentences) if saved else _scan(model, pool, files, progress)
         backend = DaskBackend(pool, scan, checkpoint.save if checkpoint else None)
+        epochs = int(given or model.epochs or 1)  # it is None only with no vocabulary, which `ModelRun` refuses
         run = ModelRun(model, backend, callbacks, epochs=epochs, progress=progress)
         trainer = run.trainer
         if saved and saved.done is not None:
             trainer.epoch, trainer.totals = saved.epoch, Totals(**saved.total)
             trainer.trimmer = Trimmer(trainer.weights, saved.floors)
             done = saved.epoch + saved.tally["tokens"] / scan.n_tokens
-            trainer.is_new = saved.job.get(START, {}).get("vectors") == "" and done < Policy().rotate_at * epochs
+            trainer.is_new = saved.job.get(START, {}).get("vectors") == ""
+            trainer.may_rotate, trainer.holds_out = (
+                trainer.is_new and done < Policy().rotate_at * epochs,
+                saved.holds_out,
+            )
             backend.start = EpochState(saved.done, Totals(**saved.tally))
         if checkpoint:
             checkpoint.trainer = trainer

@@ -13,6 +13,7 @@ from .._store.store import Store
 from .._store.view import checked_matrix
 from .._text.counting import with_rare_words_shuffled
 from .._train.weights import Weights
+from .._train.width_curve import WidthCurve
 from .protocols import Model, Vectors
 from .saving import attributes_of
 from .state import OUTPUTS, follow_keys
@@ -26,12 +27,14 @@ def record_of_model(model: Model) -> Record:
         attributes["wv"].lifecycle_events = records.without_paths(wv.lifecycle_events)
     if attributes.get("raw_vocab"):
         attributes["raw_vocab"] = with_rare_words_shuffled(attributes["raw_vocab"])
+    curve = attributes.pop("width_curve", None)
     weights, random = attributes.pop("_weights"), attributes.pop("random")
     stores = {name: getattr(weights, role) for name, role in OUTPUTS.items()}
     return model._layout.record(
         attributes,
         {name: None if store is None else store.snapshot() for name, store in stores.items()},
         ceiling=weights.max_length,
+        width_curve=curve and vars(curve),
         random=records.plain_generator(random),
     )
 
@@ -48,6 +51,7 @@ def restore_model(model: Model, record: Record) -> None:
             setattr(weights, role, Store(rows, wv.vector_size))
     weights.keys = list(wv.index_to_key[: len(weights.contexts or wv)])
     model._weights, model.random = weights, records.restored_generator(record["random"])
+    model.width_curve = record["width_curve"] and WidthCurve(**record["width_curve"])
     model.__dict__.update(cum_table=None, load=utils.call_on_class_only)
     if weights.contexts is not None:
         if len(weights.contexts) > len(wv):

@@ -9,6 +9,7 @@ from .._formats.records import Layout
 from .._store.store import Store
 from .._text.tokenization import Tokenization
 from .._train.weights import Weights
+from .._train.width_curve import WidthCurve
 
 
 class Saved(Protocol):
@@ -44,7 +45,8 @@ class Model(Saved, Protocol):
     max_final_vocab: int | None
     null_word: int
     sorted_vocab: int
-    epochs: int
+    epochs: Any  # None until there is a vocabulary, if the user gave no number
+    _chosen_epochs: int | None
     workers: int
     seed: int
     compute_loss: bool
@@ -65,6 +67,7 @@ class Model(Saved, Protocol):
     # What training leaves.
     random: np.random.RandomState
     history: list[dict[str, Any]]
+    width_curve: WidthCurve | None
     train_count: int
     total_train_time: float
     running_training_loss: float

@@ -4,6 +4,7 @@ from typing import Any
 
 import numpy as np
 
+from .._base.epochs import epochs_for
 from .._base.settings import MODEL_RANGES, Objective, Settings, check, noise_seed
 from .._dimensions.distributions import Dimensions
 from .._recommend.ranking import Outputs
@@ -40,7 +41,8 @@ def adapt(model: Model, **options: Any) -> tuple[Weights, Settings, Vocabulary]:
         )
     own = {name: getattr(model, name) for name in ("min_gain", "alpha_exponent", "regularization", "initial_size")}
     own |= {name: bool(getattr(model, name)) for name in ("sg", "cbow_mean", "shrink_windows", "compute_loss")}
-    own |= {name: int(getattr(model, name)) for name in ("window", "negative", "workers", "epochs", "batch_words")}
+    own |= {name: int(getattr(model, name)) for name in ("window", "negative", "workers", "batch_words")}
+    own["epochs"] = int(model.epochs or epochs_for(expandos["count"].sum()))
     vocabulary = Vocabulary(
         key_to_index=wv.key_to_index,
         counts=expandos["count"],
@@ -55,6 +57,11 @@ def adapt(model: Model, **options: Any) -> tuple[Weights, Settings, Vocabulary]:
         **model._ngram_fields(),
     )
     return weights, Settings(objective_of(model), seed=noise_seed(model.seed), **own | options), vocabulary
+
+
+def follows_the_corpus(model: Model) -> bool:
+    """Whether `epochs` is left to us: the user has given no number, or only the one that we chose."""
+    return model.epochs is None or model.epochs == model._chosen_epochs
 
 
 def check_settings(model: Model) -> None:

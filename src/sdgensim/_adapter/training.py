@@ -55,6 +55,7 @@ class ModelRun(Listener):
         self.model, self.callbacks, self.options = model, list(callbacks), options
         weights, self.settings, vocabulary = adapt(model, **options)
         self.trainer = Trainer(weights, vocabulary, Policy(), backend)
+        self.trainer.curve = model.width_curve
         self.started = time.perf_counter()
 
     def train(self, head_start: float, **attributes: Any) -> None:
@@ -66,6 +67,7 @@ class ModelRun(Listener):
         totals = self.trainer.train(
             self.settings, lambda share, epoch: next_alpha(share + head_start, epoch), model.random, self
         )
+        model.width_curve = self.trainer.curve
         if totals.tokens and UNTRAINED in (expandos := dict(model.wv.expandos)):
             if (left := still_untrained(expandos.pop(UNTRAINED), self.trainer.backend.epoch_tokens)) is not None:
                 expandos[UNTRAINED] = left
@@ -104,6 +106,7 @@ class ModelRun(Listener):
 
     def on_epoch_end(self, totals: Totals, seconds: float) -> None:
         model, rows = self.model, self.trainer.weights.inputs.rows
+        model.width_curve = self.trainer.curve
         model.total_train_time += seconds
         model.running_training_loss += totals.loss
         loss = totals.loss if model.compute_loss else None

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 from gensim import utils
 
+from .._base.epochs import epochs_for
 from .._base.settings import check
 from .._base.threads import with_value
 from .._base.types import Sentences
@@ -31,9 +32,8 @@ def update(
     model: Model, sentences: Any, corpus_file: Any, replay: Any, epochs: int | None, trim_rule: Any,
     callbacks: Sequence[Any], progress: bool,
 ) -> tuple[int, int]:  # fmt: skip
-    epochs = model.epochs if epochs is None else epochs
     check(epochs=epochs)
-    check_corpus(sentences, corpus_file, passes=epochs + 1)
+    check_corpus(sentences, corpus_file, passes=2)
     tokenization = getattr(model.wv, "tokenization", Tokenization())
     sentences, corpus_file = cut_as_trained(tokenization, sentences, corpus_file)
     earlier = None if replay is None else cut_as_trained(tokenization, _earlier_text(replay), None)[0]
@@ -46,9 +46,11 @@ def update(
                 sample = None
                 _extend_vocabulary(model, dict.fromkeys(unknown, 0), trim_rule)
             else:
-                sample = _extend_with_replay(model, unknown, earlier, n_tokens * int(epochs), trim_rule)
+                n_wanted = n_tokens * int(epochs or model.epochs or epochs_for(n_tokens))
+                sample = _extend_with_replay(model, unknown, earlier, n_wanted, trim_rule)
         model.corpus_total_words, model.corpus_count = n_tokens, n_sentences
         model.min_alpha_yet_reached, usual_epochs = model.alpha, model.epochs  # the rate is meant to start again
+        epochs = epochs or usual_epochs
         try:
             with with_value(REPLAY, sample):
                 return model.train(
@@ -100,7 +102,9 @@ def _extend_vocabulary(model: Model, earlier_counts: dict[Any, int], trim_rule: 
 def _undone_on_failure(model: Model) -> Iterator[None]:
     """Keys and rows are only appended meanwhile, so cutting them back restores the model."""
     weights, wv = weights_of(model), model.wv
-    attributes = {name: getattr(model, name) for name in ("cum_table", "_is_filtered", "repetition")}
+    attributes = {
+        name: getattr(model, name) for name in ("cum_table", "_is_filtered", "repetition", "epochs", "_chosen_epochs")
+    }
     tables = wv._tables()
     before = [(len(table), {name: each.copy() for name, each in table.expandos.items()}) for table in tables]
     locks = [(table, name, getattr(table, name)) for table in tables for name in lock_names(table)]

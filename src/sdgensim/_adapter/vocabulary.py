@@ -11,6 +11,7 @@ import numpy as np
 from gensim import utils
 from gensim.models import Word2Vec
 
+from .._base.epochs import epochs_for
 from .._base.limits import MAX_VOCABULARY
 from .._base.settings import Range, check
 from .._base.types import INTEGERS
@@ -21,7 +22,7 @@ from .._text.counting import RARE, Pruner, count_corpus, counting_progress, with
 from .._train.vocabulary import ALWAYS_KEPT
 from . import fresh_vocabulary
 from .protocols import Model, Vectors
-from .state import UNTRAINED, weights_of
+from .state import UNTRAINED, follows_the_corpus, weights_of
 
 logger = logging.getLogger("sdgensim.word2vec")
 
@@ -92,9 +93,15 @@ def prepare_vocab(
     # Words that the scan did not reach have no rate of subsampling, and gensim would never train them.
     wv.allocate_vecattrs(["count", "sample_int"], [int, np.uint32])
     wv.expandos["sample_int"][wv.expandos["sample_int"] == 0] = ALWAYS_KEPT
+    choose_epochs(model)
     wv.expandos[UNTRAINED] = wv.expandos["count"].astype(np.float32)
     wv.expandos[UNTRAINED][: len(trained)] -= trained[: len(wv)]
     return report
+
+
+def choose_epochs(model: Model) -> None:
+    if follows_the_corpus(model):
+        model.epochs = model._chosen_epochs = epochs_for(np.sum(model.wv.expandos.get("count", 0)))
 
 
 def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:

@@ -1,6 +1,10 @@
 """Users' text where people will see it."""
 
+import sys
 import unicodedata
+import warnings
+from itertools import takewhile
+from traceback import walk_stack
 
 JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"  # a part of the spelling in Persian and in emoji
 
@@ -14,3 +18,9 @@ def spreadsheet_text(text: str) -> str:
     """A cell of a TSV file. An apostrophe keeps a spreadsheet from reading a formula, or the start of a quoted cell."""
     text = printable(text)
     return "'" + text if unicodedata.normalize("NFKC", text).lstrip().startswith(tuple('=+-@"')) else text
+
+
+def warn(message: str) -> None:
+    """Warn at the user's own line, however many of our calls lie between."""
+    modules = (frame.f_globals.get("__name__", "") for frame, _ in walk_stack(sys._getframe()))  # noqa: SLF001
+    warnings.warn(message, stacklevel=1 + len(list(takewhile(lambda name: name.startswith("sdgensim."), modules))))

@@ -8,7 +8,7 @@ import numpy as np
 
 from .limits import MAX_ALPHA, MAX_LEARNED_LENGTH, MAX_NGRAM, MAX_VECTOR_SIZE, MAX_VOCABULARY
 
-INITIAL_SIZE, MIN_GAIN, DIM_PENALTY = 32, 0.06, 1.002  # by default
+INITIAL_SIZE, MIN_GAIN, DIM_PENALTY = 16, 0.06, 1.002  # by default
 
 
 class Objective(NamedTuple):
@@ -93,7 +93,7 @@ MODEL_RANGES = {
     "workers": COUNT,
     "negative": Range(0, 100_000, whole=True),
     "ns_exponent": Range(-math.inf),
-    "epochs": COUNT,
+    "epochs": OPTIONAL_COUNT,
     "batch_words": COUNT,
     "dim_penalty": Range(1, 1000, above=True),
     "l2_penalty": Range(0, 1000),

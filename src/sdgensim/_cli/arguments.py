@@ -34,7 +34,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "initial_size": (int, "the length at which vectors start; --subwords raises the default"),
     "dim_step": (int, "lengths are multiples of this"),
     "z_samples": (int, "samples for the paper's estimate of the gradient; 0 uses the exact one"),
-    "vector_size": (int, "the width of the vectors, as in gensim; by default it is learned"),
+    "vector_size": (int, "the width of the vectors, as in gensim; by default it is measured on held-out text"),
     "workers": (int, "threads; with 1, a seed repeats a run exactly"),
     "batch_words": (int, "words in one job of a thread"),
     "compute_loss": (bool, "keep each epoch's loss in the model's history"),
@@ -130,7 +130,7 @@ def build_parser() -> Parser:
     ngrams.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
     cluster.add_argument(
         "--scheduler", metavar="ADDRESS",
-        help="train on this Dask cluster, for 5 epochs by default; the corpus may be a URL that its workers reach",
+        help="train on this Dask cluster; the corpus may be a URL that its workers reach",
     )  # fmt: skip
     cluster.add_argument("--checkpoint", type=path, metavar="FILE", help="with --scheduler, where to save and resume")
     defaults = {**inspect.signature(SDFastText).parameters, **inspect.signature(SDWord2Vec).parameters}

@@ -26,7 +26,7 @@ from .updates import update
 GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
 DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
-LARGE_CORPUS, FEWEST_EPOCHS, MOST_EPOCHS = 36_000_000, 5, 30  # so a million tokens get the most
+LARGE_CORPUS = 100_000  # tokens
 
 
 def train(arguments: Namespace) -> Result:
@@ -44,11 +44,8 @@ def train(arguments: Namespace) -> Result:
         tokenization = tokenization._replace(phrases=phrases)
     corpus = None if arguments.scheduler else corpus_of(paths, arguments, tokenization)
     settings["sg"] = int(arguments.sg or arguments.for_texts)
-    chooses_epochs = arguments.epochs is None and not (arguments.paper or arguments.scheduler)
     if corpus is not None and arguments.for_texts:
         settings = document_settings(_n_tokens(corpus), settings.get("vector_size", VECTOR_SIZE)) | settings
-    elif corpus is not None and chooses_epochs:  # a small corpus gains most from more of them, and they cost it least
-        settings["epochs"] = min(round(FEWEST_EPOCHS * (LARGE_CORPUS / _n_tokens(corpus)) ** 0.5), MOST_EPOCHS)
     model = (kind.from_paper if arguments.paper else kind)(corpus, **settings, progress=progress)
     model.wv.tokenization = tokenization
     if corpus is not None and arguments.for_texts:
@@ -66,7 +63,8 @@ def train(arguments: Namespace) -> Result:
         "output": str(arguments.output),
         "tokens": model.corpus_total_words,
         "epochs": model.epochs,
-        "epochs_chosen": chooses_epochs,
+        "epochs_chosen": arguments.epochs is None and not arguments.paper,
+        "peak": model.width_curve and model.width_curve.peak,
         "seconds": seconds,
         **sizes_of(model.wv),
     } | ({"phrases": len(tokenization.phrases.intersection(model.wv.key_to_index))} if arguments.phrases else {})

@@ -6,7 +6,6 @@ from typing import Any
 
 from .inputs import Result
 
-TINY_CORPUS = 2_000_000  # tokens
 HISTOGRAM_ROWS, HISTOGRAM_WIDTH = 10, 40
 
 
@@ -14,6 +13,8 @@ def train(result: Result) -> Iterator[str]:
     yield f"Trained {result['words']:,} words on {result['tokens']:,} tokens in {result['seconds']:.1f}s."
     if result.get("epochs_chosen"):
         yield f"Chose {result['epochs']} epochs for a corpus of this size; --epochs sets another number."
+    if result.get("peak"):
+        yield "The width is {vector_size}. The gain on held-out text peaks at {peak} dimensions.".format_map(result)
     if "phrases" in result:
         yield f"{result['phrases']:,} of the words are phrases."
     if "new_words" in result:
@@ -28,8 +29,6 @@ def train(result: Result) -> Iterator[str]:
     )
     if "ngrams" in result:
         yield f"Beside them, {result['ngrams']:,} n-grams serve unknown words."
-    if result["tokens"] < TINY_CORPUS and "new_words" not in result:
-        yield "This corpus is tiny, so the vectors are rough: good ones take ten million tokens or more."
     yield f"Saved {result['output']}"
 
 

@@ -11,12 +11,13 @@ import numpy as np
 
 from .._text.jobs import BYTES_PER_TOKEN, job_tokens
 from .._train.backend import Backend
+from .._train.held_out import as_sentences
 from .._train.merging import rate_scale_for
 from .._train.plan import Plan
 from .._train.span import SpanControl, SpanSize, Totals
 from .._train.weights import Weights
 from .pool import WorkerPool
-from .replica import Setup, Span
+from .replica import Setup, Span, held_out_of
 from .rounds import Replicas
 from .scan import CorpusScan
 from .schedule import Round, rounds_left
@@ -63,6 +64,18 @@ class DaskBackend(Backend):
         while self.replicas.pool.retry(self._step):
             pass
         return self._now.totals
+
+    def held_out(self) -> list[list[Any]]:
+        """The workers read the corpus for it once more, since a checkpoint must hold none of the text."""
+        pool, setup = self.replicas.pool, self.setup
+
+        def ask() -> list[np.ndarray]:
+            pool.refresh()
+            [shared] = pool.scatter([setup])
+            parts = filter(len, np.array_split(np.arange(len(self.scan.chunks)), sum(pool.members.values())))
+            return pool.results([pool.submit(held_out_of, shared, self.scan.ranges(part)) for part in parts])
+
+        return as_sentences(pool.retry(ask), setup.key_to_index)
 
     def _step(self) -> bool:
         """Whether there is more to do."""

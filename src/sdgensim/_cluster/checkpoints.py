@@ -11,7 +11,7 @@ import numpy as np
 from .._base.types import FilePath
 
 ATTRIBUTE = "cluster_run"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 @dataclass(frozen=True)
@@ -26,6 +26,7 @@ class Run:
     epoch: int
     done: np.ndarray | None  # for each chunk, in that epoch; None once the run has finished
     tally: dict[str, Any]  # the totals of those chunks
+    holds_out: bool = False  # a sample is being left out, as none was up to version 2. Its text is not saved
 
     def record(self) -> dict[str, Any]:
         return {**vars(self), "format_version": FORMAT_VERSION}

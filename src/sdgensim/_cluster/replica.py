@@ -14,6 +14,7 @@ from .._text.jobs import block_jobs
 from .._text.reader import WordTable
 from .._train import merging
 from .._train.growth import Observations, Observer
+from .._train.held_out import split_off
 from .._train.merging import Delta
 from .._train.plan import Plan
 from .._train.span import SpanControl, SpanSize, Totals, train_span
@@ -91,6 +92,13 @@ class Replica:
             for role, rows in self.after[round_number].items()
         }
         return stores
+
+
+def held_out_of(setup: Setup, ranges: list[ByteRange]) -> np.ndarray:
+    table, reader = WordTable(setup.key_to_index), Reader()
+    blocks = (block for each in ranges for block in reader.blocks(each, setup.job_bytes))
+    samples = [split_off(table.encode(block.text, block.ends), setup.plan.held_out_share) for block in blocks]
+    return np.concatenate([np.zeros(0, np.int32), *samples])
 
 
 def merged(rate_scale: float, *shards: Shard) -> Shard:

@@ -2,8 +2,6 @@
 
 from typing import Any
 
-import numpy as np
-
 # A wide window makes vectors follow topics. The rarest words tell texts apart best, so they stay, with full rows.
 # Tuned on SciFact's training queries, and on the training half of the movie reviews.
 VECTOR_SIZE, SPELLING_SIZE = 256, 512
@@ -11,8 +9,7 @@ MOST_WORDS = 200_000  # which holds the vectors to about 200 MB
 
 
 def document_settings(n_tokens: int, vector_size: int = VECTOR_SIZE) -> dict[str, Any]:
-    """Arguments of `SDWord2Vec`. A small corpus takes more epochs to settle."""
-    epochs = int(np.clip(round(5 * (1e6 / max(n_tokens, 1)) ** 0.5), 5, 30))
+    """Arguments of `SDWord2Vec`."""
     sizes = {"vector_size": vector_size, "initial_size": vector_size, "dim_step": 64, "dim_penalty": 1.001}
     sample = max(1e-3, 10 / max(n_tokens, 100))  # or else a few sentences would lose most of their words
     return {
@@ -21,6 +18,5 @@ def document_settings(n_tokens: int, vector_size: int = VECTOR_SIZE) -> dict[str
         "sample": sample,
         "min_count": 1,
         "max_final_vocab": MOST_WORDS,
-        "epochs": epochs,
         **sizes,
     }

@@ -89,10 +89,10 @@ MODEL = Layout(
         # what the scan and training have left
         *("wv", "raw_vocab", "effective_min_count", "corpus_count", "corpus_total_words", "history"),
         *("train_count", "total_train_time", "running_training_loss", "min_alpha_yet_reached", "lifecycle_events"),
-        *("repetition", "_raw_repetition", "_is_filtered"),
+        *("repetition", "_raw_repetition", "_is_filtered", "_chosen_epochs"),
     ),
     stores=("syn1neg", "syn1"),
-    derived=("ceiling", "random"),
+    derived=("ceiling", "random", "width_curve"),
 )
 SUBWORD_VECTORS = replace(VECTORS, plain=(*VECTORS.plain, "ngrams", "min_n", "max_n", "bucket", "vectors_vocab_lockf"))
 SUBWORD_MODEL = replace(MODEL, plain=(*MODEL.plain, "min_n", "max_n", "bucket", "word_ngrams"))
@@ -233,9 +233,9 @@ def _from_format_6(layout: Layout, record: Record) -> Record:
 
 
 def _from_format_7(layout: Layout, record: Record) -> Record:
-    """Up to format 7, a model had a sketch of the counts of the words under `min_count`, which revealed them."""
+    """Up to format 7, a model had no measured width, and a sketch that revealed the words under `min_count`."""
     record.pop("rare_counts", None)
-    return record
+    return record | {"width_curve": None} if "width_curve" in layout.derived else record
 
 
 # For each earlier version, the step to the next. Format 3 only lacks attributes that have defaults.

@@ -50,8 +50,7 @@ cdef class Learner:
     cdef float alpha
     cdef readonly double loss
     cdef Status status
-    cdef float[:, ::1] moments
-    cdef int64_t n_beyond
+    cdef int64_t n_whole, n_beyond
     cdef list arrays
 
     cdef void *allocate(self, size_t count, size_t size) except NULL
@@ -60,7 +59,5 @@ cdef class Learner:
     cdef Py_ssize_t run(self, bint subsamples) except -1
     cdef bint is_running(self) noexcept nogil
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil
-    cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil
-    cdef void observe_input(self, Row w, int32_t length) noexcept nogil
     cdef void prefetch_word(self, int32_t word) noexcept nogil
     cdef void regularize(self, int32_t word) noexcept nogil

@@ -1,4 +1,4 @@
-"""What both ways of training a job have in common: subsampling, negatives, observations and regularization."""
+"""What both ways of training a job have in common: subsampling, negatives and regularization."""
 
 from libc.math cimport exp, expm1, log
 
@@ -76,13 +76,12 @@ cdef class Learner:
         self.arrays = []
 
     def train(self, float alpha):
-        """Returns the words left by subsampling, the loss, and the arguments of `Observations.from_moments`."""
+        """Returns the words left by subsampling, the loss, and the two fields of `Observations`."""
         if not all([rows.writable for rows in self.shared.stores.values()]):
             raise ValueError("read-only rows cannot be trained")
-        moments = np.zeros((4, self.shared.width), np.float32)
-        self.moments, self.alpha = moments, alpha
+        self.alpha = alpha
         cdef Py_ssize_t n_kept = self.run(True)
-        return n_kept, self.loss, moments, self.n_beyond
+        return n_kept, self.loss, self.n_whole, self.n_beyond
 
     cdef void *allocate(self, size_t count, size_t size) except NULL:
         """Zeros that live as long as this object."""
@@ -147,25 +146,6 @@ cdef class Learner:
         for i in range(count):
             negatives[i] = draw_noise(columns, n_words, &random)
         self.random = random
-
-    cdef int32_t observe_output(self, Row w, Row c, float sign) noexcept nogil:
-        """Add a true pair to the sums of c_j and w_j c_j for the covariances. Returns how many dimensions it has."""
-        cdef float *sum_c = &self.moments[2, 0]
-        cdef float *sum_wc = &self.moments[3, 0]
-        cdef int32_t j, length = min(w.length, c.length, self.moments.shape[1])
-        for j in range(length):
-            sum_c[j] += sign * c.values[j]
-            sum_wc[j] += sign * c.values[j] * w.values[j]
-        return length
-
-    cdef void observe_input(self, Row w, int32_t length) noexcept nogil:
-        """Likewise for the sums of 1 and w_j."""
-        cdef float *count = &self.moments[0, 0]
-        cdef float *sum_w = &self.moments[1, 0]
-        cdef int32_t j
-        for j in range(length):
-            count[j] += 1
-            sum_w[j] += w.values[j]
 
     cdef void prefetch_word(self, int32_t word) noexcept nogil:
         """Fetch all that is kept about a word, but for its rows."""

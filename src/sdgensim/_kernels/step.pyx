@@ -22,7 +22,7 @@ cdef enum:
     SHARED_INPUTS = 16
     RING = 256  # negatives drawn in advance
     AHEAD = 10  # a negative's row is fetched this many draws before its use, and its slot twice as early
-    OBSERVE_EVERY = 4  # examples for each that the covariances see
+    OBSERVE_EVERY = 4  # examples for each whose z is drawn for the growth rule
 
 
 @cython.final
@@ -136,7 +136,7 @@ cdef class StepLearner(Learner):
             return
         # At random: every fourth example of a table with four columns would always be the same column's.
         if observes and random_below(&self.random, OBSERVE_EVERY) == 0:
-            self.observe()  # before the update, which would flatter this very pair
+            self.observe()
         self.learn()
 
     cdef bint evaluate(self, const Arena *outputs, const uint8_t *codes) noexcept nogil:
@@ -211,17 +211,13 @@ cdef class StepLearner(Learner):
             self.apply_copies()
 
     cdef void observe(self) noexcept nogil:
-        """A path through the tree counts as one context: the sum of its nodes, each signed by its code."""
-        cdef int output, blocks, longest = 0, chosen = random_below(&self.random, self.step.n_inputs)
+        """If a random true pair has the whole width, count whether a draw of its z passes that."""
+        cdef int blocks, width = self.shared.width, chosen = random_below(&self.random, self.step.n_inputs)
         cdef int query = chosen if self.step.pooling == SD_SEPARATE else 0
-        cdef Row w = self.step.inputs[chosen]
-        cdef float sign
-        for output in range(true_outputs(&self.step)):
-            sign = -1 if self.step.codes and self.step.codes[output] else 1
-            longest = max(longest, self.observe_output(w, self.step.outputs[output], sign))
-        self.observe_input(w, longest)
-        blocks = self.kernels.draw_blocks(&self.step, query, 0, random_uniform(&self.random))
-        self.n_beyond += longest == self.shared.width and blocks * self.step.block_size > longest
+        if min(self.step.inputs[chosen].length, self.step.outputs[0].length) == width:
+            blocks = self.kernels.draw_blocks(&self.step, query, 0, random_uniform(&self.random))
+            self.n_whole += 1
+            self.n_beyond += blocks * self.step.block_size > width
 
     cdef inline int32_t next_negative(self) noexcept nogil:
         cdef uint32_t at = self.n_negatives % RING

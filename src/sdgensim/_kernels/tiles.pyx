@@ -324,21 +324,14 @@ cdef class TileLearner(Learner):
         return draw_neighbour(&self.windows, position, self.shared.shrink_windows, &self.random)
 
     cdef void observe(self, OutputRows outputs, int32_t input, int32_t word, int32_t lane) noexcept nogil:
-        """The true pair of the panel's row `input` with a word, by its place in `target_starts`.
-
-        A path through the tree counts as one context: the sum of its nodes, each signed by its code.
-        """
-        cdef Row c, w = Row(self.inputs.values + <size_t>input * self.inputs.stride, self.inputs.rows[input].length)
-        cdef int32_t at, column, longest = 0, first = self.target_starts[word]
-        if outputs is self.nodes and self.shared.negative:
+        """If the panel's row `input` and a word's first output have the whole width, count whether z passes that."""
+        cdef int32_t first = self.target_starts[word], width = self.shared.width
+        if (outputs is self.nodes and self.shared.negative) or first == self.target_starts[word + 1]:
             return
-        for at in range(first, self.target_starts[word + 1]):
-            c = Row(self.tile.outputs[self.targets[at]].values, outputs.lengths[self.targets[at]])
-            longest = max(longest, self.observe_output(w, c, 1 - 2 * (self.tile.is_tree & self.target_codes[at])))
-        self.observe_input(w, longest)
-        if longest == self.shared.width:
+        if min(self.inputs.rows[input].length, outputs.lengths[self.targets[first]]) == width:
             column = 0 if self.tile.n_own else self.targets[first]
-            chance = self.kernels.survival(&self.tile, column, lane, longest // self.tile.block_size)
+            chance = self.kernels.survival(&self.tile, column, lane, width // self.tile.block_size)
+            self.n_whole += 1
             self.n_beyond += random_uniform(&self.random) < chance
 
     cdef float learn(self, float query_square) noexcept nogil:

@@ -61,7 +61,7 @@ def check_corpus(iterable: Any, path: Any, passes: int) -> None:
     # Some corpora are their own iterator but rewind in __iter__; only a pass can tell, so those are let through.
     elif passes > 1 and isinstance(iterable, Iterator) and not hasattr(type(iterable).__iter__, "__code__"):
         raise TypeError(
-            f"the corpus is read {passes} times, but a {type(iterable).__name__} is an iterator that can be read only "
+            f"the corpus is read more than once, but a {type(iterable).__name__} is an iterator that can be read only "
             "once. Pass list(corpus), or an object whose __iter__ starts afresh, such as gensim's LineSentence"
         )
 

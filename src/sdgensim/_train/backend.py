@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import Any, Protocol
 
+import numpy as np
+
 from .._base.settings import Settings
 from .._base.types import Sentences
 from .._text.corpus import with_checked_keys
@@ -11,6 +13,7 @@ from .._text.jobs import BYTES_PER_TOKEN, Job, block_jobs, job_tokens, sentence_
 from .._text.lists import blocks_and_rest
 from .._text.reader import TokenIndex, WordTable
 from .._text.replay import Replay
+from .held_out import as_sentences
 from .plan import Plan
 from .span import SpanControl, SpanSize, Totals, train_span
 from .weights import Weights
@@ -29,6 +32,9 @@ class Backend(Protocol):
     ) -> Totals:
         """Train `weights` in place on the whole corpus, or until `control` says to stop."""
 
+    def held_out(self) -> list[list[Any]]:
+        """The sentences that the last epoch left out."""
+
     def reset(self) -> None:
         """Forget whatever was kept from the last epoch, since the weights or the vocabulary may have changed."""
 
@@ -42,13 +48,19 @@ class ThreadBackend(Backend):
         self.corpus, self.size, self.epoch_tokens = corpus, size, epoch_tokens
         self._replay, self.replayed_tokens = replay, replay.n_tokens if replay else 0
         self._table: WordTable | None = None
-        self._is_checked = False
+        self._is_checked, self._held_out = False, list[list[Any]]()
 
     def train_epoch(
         self, epoch: int, weights: Weights, plan: Plan, key_to_index: dict[Any, int], control: SpanControl
     ) -> Totals:
-        jobs = self.jobs(key_to_index, plan.settings)
-        return train_span(weights, plan, self._replay.mixed_into(jobs) if self._replay else jobs, self.size, control)
+        jobs, samples = self.jobs(key_to_index, plan.settings), list[np.ndarray]()
+        jobs = self._replay.mixed_into(jobs) if self._replay else jobs
+        totals = train_span(weights, plan, jobs, self.size, control, samples.append)
+        self._held_out = as_sentences(samples, key_to_index) if plan.held_out_share else []
+        return totals
+
+    def held_out(self) -> list[list[Any]]:
+        return self._held_out
 
     def jobs(self, key_to_index: dict[Any, int], settings: Settings) -> Iterator[Job]:
         size = job_tokens(settings.batch_words, self.epoch_tokens, settings.epochs, settings.workers)

@@ -6,31 +6,21 @@ from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import entr
 
 from .._base.limits import MAX_VECTOR_SIZE
 from .._store.ragged import rounded_up, training_capacities
 from .plan import Plan
-from .rotation import rotate_to_principal_axes
+from .rotation import principal_axes, rotate
 from .weights import OUTPUTS, ROLES, Weights
 
 LEAST_STEP = 1 / 16  # of the width; each step copies the model, so smaller ones wait
-MEMORY = 20_000  # pairs over which the covariance fades, since the vectors move on
 
 
 class Observations(NamedTuple):
-    """Sums over some true pairs."""
+    """Counts of some true pairs."""
 
-    n_pairs: float = 0
-    covariance: float = 0  # of w and c, over all dimensions: what a pair's score has above an unrelated one's
     n_whole: float = 0  # pairs that have the whole width
     n_beyond: float = 0  # those whose draw of z passed it
-
-    @classmethod
-    def from_moments(cls, moments: np.ndarray, n_beyond: int) -> "Observations":
-        """From one job's sums of 1, w_j, c_j and w_j c_j. Over a longer time, the drift of the means would count."""
-        count, sum_w, sum_c, sum_wc = moments.astype(np.float64)
-        return cls(count[0], (sum_wc - sum_w * sum_c / np.maximum(count, 1)).sum(), count[-1], n_beyond)
 
     def plus(self, other: "Observations") -> "Observations":
         return Observations(*map(operator.add, self, other))
@@ -52,32 +42,28 @@ class Observer:
 
 
 class Growth(Observer):
-    """The model has one width, which grows in a run as far as z calls for and the text pays for."""
+    """The model has one width, which grows in a run as far as z calls for, up to a budget."""
 
     def __init__(self, owns_axes: Callable[[], bool] = lambda: True) -> None:
         """`owns_axes` is asked just before the rotation, since another thread may store a vector at any time."""
         self.may_rotate, self._owns_axes = False, owns_axes
         self._n_jobs, self._seen = 0, Observations()
 
-    def begin_epoch(self, weights: Weights, plan: Plan, epoch: int, is_new_text: bool) -> None:
+    def begin_epoch(self, weights: Weights, plan: Plan, epoch: int, budget: float) -> None:
         """Rows that were trimmed, or whose words have become commoner, get the width again."""
-        self._weights, self._plan, self._is_new_text, self._rotates = weights, plan, is_new_text, False
+        self._weights, self._plan, self._budget, self._rotates = weights, plan, budget, False
         self._rotate_at = plan.policy.rotate_at * plan.settings.epochs - epoch
-        counts = plan.effective_counts["inputs"].astype(np.float64)
-        self._n_tokens = counts.sum() / plan.repetition
-        self._perplexity = math.exp(entr(counts / max(counts.sum(), 1)).sum())  # as many words, were all as common
         self._limits = {role: length_limits(plan, role) for role in plan.effective_counts}
         self._width = weights.length_limit if is_fixed(weights, plan) else min(weights.longest, weights.length_limit)
         self._lengthen()
 
     def observe(self, seen: Observations) -> None:
-        earlier, kept = self._seen, math.exp(-seen.n_pairs / MEMORY)
-        self._seen = seen.plus(earlier._replace(n_pairs=kept * earlier.n_pairs, covariance=kept * earlier.covariance))
+        self._seen = self._seen.plus(seen)
 
     def is_waiting(self) -> bool:
         """After a run's first job, its second, its fourth and so on, or a short one would end before it knew."""
         self._n_jobs += 1
-        return self._n_jobs.bit_count() == 1 and self._width < self._weights.length_limit
+        return self._n_jobs.bit_count() == 1 and self._width < min(self._budget, self._weights.length_limit)
 
     def is_due(self, share: float) -> bool:
         self._rotates = self.may_rotate and share >= self._rotate_at
@@ -87,13 +73,13 @@ class Growth(Observer):
         if self._rotates:
             self.may_rotate = False
             if self._owns_axes():
-                rotate_to_principal_axes(self._weights, self._plan)
+                rotate(self._weights, self._plan, principal_axes(self._weights, self._plan))
         if (width := self._next_width()) > self._width:
-            self._width, self._seen = width, self._seen._replace(n_whole=0, n_beyond=0)
+            self._width, self._seen = width, Observations()
             self._lengthen()
 
     def _next_width(self) -> int:
-        size, wanted = self._plan.settings.objective.block_size, min(self._called_for(), self._paid_for())
+        size, wanted = self._plan.settings.objective.block_size, min(self._called_for(), self._budget)
         if wanted < self._width * (1 + LEAST_STEP):
             return self._width
         return min(round(wanted / size) * size, self._weights.length_limit)
@@ -104,18 +90,6 @@ class Growth(Observer):
         excess = (1 + seen.n_beyond) / (1 + settings.min_gain * seen.n_whole)
         dimensions = math.log(excess, settings.objective.dim_penalty)  # each makes z that much less likely to go on
         return self._width + min(dimensions, seen.n_beyond * settings.objective.block_size)
-
-    def _paid_for(self) -> float:
-        plan, policy = self._plan, self._plan.policy
-        if not plan.settings.min_gain:
-            return math.inf
-        # Pairs with none are added, so that a few real ones cannot start growth. Pooled rows are larger by a root.
-        covariance = self._seen.covariance / (self._seen.n_pairs + MEMORY / 100) / plan.pooled**0.5
-        # On text that was trained before, each float has fitted half a nat of noise, as in Akaike's criterion.
-        overfit = 0 if self._is_new_text else self._n_floats / 2 / max(self._n_tokens, 1)
-        information = math.log1p(max(covariance - policy.chance_covariance - overfit, 0))
-        gain = self._n_tokens / self._perplexity * information / plan.settings.min_gain
-        return min(policy.width_scale * gain**policy.width_exponent, len(self._weights.inputs))
 
     def _lengthen(self) -> None:
         """With both sides at zero a new dimension's gradient would be zero for ever, so outputs start as noise."""
@@ -128,7 +102,15 @@ class Growth(Observer):
             if not store.trainable().has_room_for(rounded_up(lengths, size)):
                 store.repack(training_capacities(lengths, size))
             store.replace(store.trainable().lengthened(lengths, spreads, seed), max(store.width, self._width))
-        self._n_floats = int(self._weights.inputs.rows.lengths.sum(dtype=np.int64))
+
+
+def width_budget(plan: Plan, is_first_run: bool) -> float:
+    """The most that a run's text pays for. A first run can afford more, since it may cut what it does not need."""
+    policy, min_gain, counts = plan.policy, plan.settings.min_gain, plan.effective_counts["inputs"]
+    if not min_gain:
+        return math.inf
+    n_tokens = max(counts.sum(dtype=np.float64) / plan.repetition, policy.least_tokens * is_first_run)
+    return min(policy.width_scale * (n_tokens / min_gain) ** policy.width_exponent, len(counts))
 
 
 def is_fixed(weights: Weights, plan: Plan) -> bool:
@@ -142,6 +124,9 @@ def length_limits(plan: Plan, role: str) -> np.ndarray:
     limits = np.full(len(counts), MAX_VECTOR_SIZE)
     if settings.min_gain:
         limits = (counts / plan.repetition - plan.policy.unpaid_uses) / settings.min_gain // size * size
+        # A graph's node has few links, but must be told from all its neighbours.
+        least = np.clip(size * int(plan.repetition), *plan.policy.least_length)
+        limits = np.maximum(limits, least * (counts >= 1))
         commonest = np.argsort(-counts, kind="stable")[: plan.policy.small_table]
         limits[commonest[counts[commonest] > 0]] = MAX_VECTOR_SIZE
     return np.clip(limits, 0, MAX_VECTOR_SIZE).astype(np.int32) * (plan.rates.get(role, 1) != 0)

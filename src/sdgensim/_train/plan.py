@@ -36,6 +36,7 @@ class Plan(NamedTuple):
     margin: int  # how many words past each end of a tile its queries predict
     negative_reuse: int  # how many tiles have each set of negatives
     clip: float  # how far one update may move a score
+    held_out_share: float = 0  # of the text
 
 
 def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_tokens: float = math.inf) -> Plan:
@@ -52,7 +53,11 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     repetition = min(words.repetition, policy.max_repetition)
     objective = trained_objective(settings.objective, settings.min_gain, words.repetition, policy)
     uses = {"inputs": subsampled(evidence, keep_chances)}
-    locks, factors = _checked_locks(words.locks, len(counts)), rate_factors(counts, settings.alpha_exponent, policy)
+    locks = _checked_locks(words.locks, len(counts))
+    window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
+    pooled = 1 if settings.sg or not settings.cbow_mean else min(window, policy.max_pooled)
+    # A word is only one of `pooled` in CBOW's query, so each further epoch brings it that much less far.
+    factors = rate_factors(counts * (1 + (settings.epochs - 1) / pooled), settings.alpha_exponent, policy)
     if ngrams is not None and not locks.all():  # or else a locked word would still move with its n-grams
         ngrams = ngrams.without(np.broadcast_to(locks == 0, len(counts)))
     locks = locks * _checked_locks(words.own_locks, len(counts))
@@ -70,8 +75,6 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         rates["ngrams"] *= _checked_locks(words.ngram_locks, ngrams.n_rows)
     # Weight decay would wear away what a pretrained vector knows of a word that is rare in this corpus.
     strengths = settings.regularization * repetition * locks.clip(0, 1) * words.regularized
-    window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
-    pooled = 1 if settings.sg or not settings.cbow_mean else min(window, policy.max_pooled)
     summed = 1 if settings.sg or settings.cbow_mean else min(window, policy.max_summed)
     is_large = min(counts.sum(dtype=np.float64), epoch_tokens) >= policy.large_corpus
     return Plan(

@@ -13,7 +13,7 @@ PENALTY = np.dtype([(name, np.float32) for name in ("chance", "input_decay", "co
 
 
 def decay_share(counts: np.ndarray, policy: Policy) -> float:
-    """1, or less in a small corpus."""
+    """1, or less in a short run. `counts` are those of the whole run."""
     return min(counts.sum(dtype=np.float64) / policy.full_decay_at, 1) ** 0.5
 
 
@@ -24,8 +24,8 @@ def make_penalties(
 
     `rates` are the factors on the input rows' learning rate, and a query is the mean of `pooled` rows.
     """
-    # Each pooled row takes the whole gradient, which makes it larger by the root of their number.
-    decay = policy.weight_decay / pooled**0.5 * decay_share(counts, policy)
+    # Each pooled row takes the whole gradient, which makes it larger, so the same decay would weigh more.
+    decay = policy.weight_decay / pooled**policy.pooled_exponent * decay_share(counts * epochs, policy)
     tie = policy.tie / epochs  # since more epochs average out noise too
     counts = np.maximum(counts, 1)
     n_steps = np.minimum(counts, policy.penalty_steps)
@@ -33,5 +33,5 @@ def make_penalties(
     penalties["chance"] = n_steps / counts * (strengths > 0)
     penalties["context_decay"] = strengths * decay / n_steps
     penalties["input_decay"] = penalties["context_decay"] * rates / policy.input_rate
-    penalties["tie"] = strengths * tie * counts**policy.tie_exponent / n_steps
+    penalties["tie"] = strengths * tie * (counts * epochs) ** policy.tie_exponent / n_steps
     return penalties

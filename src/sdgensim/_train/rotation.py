@@ -17,18 +17,26 @@ def is_untrained(weights: Weights) -> bool:
     return not any(store.trainable().values.any() for role, store in weights.by_role.items() if role != "inputs")
 
 
-def rotate_to_principal_axes(weights: Weights, plan: Plan) -> None:
+def principal_axes(weights: Weights, plan: Plan) -> np.ndarray:
     commonest = np.argsort(-plan.effective_counts["inputs"], kind="stable")[: plan.policy.small_table]
-    axes = weights.inputs.rows.select(commonest).principal_axes(weights.longest).astype(np.float32)
+    return weights.inputs.rows.select(commonest).principal_axes(weights.longest).astype(np.float32)
 
-    def rotate(rows: RaggedRows) -> None:
+
+def rotate(weights: Weights, plan: Plan, axes: np.ndarray) -> None:
+    """Onto the columns of `axes`. If those are fewer than the dimensions, the rest are cut off."""
+    width = axes.shape[1]
+
+    def rotate_rows(rows: RaggedRows) -> None:
         for which, matrix in rows.batches():
             turned = matrix @ axes[: matrix.shape[1], : matrix.shape[1]]
-            RaggedRows.from_matrix(turned, rows.lengths[which]).copy_into(rows.select(which))
+            padded = np.pad(turned, [(0, 0), (0, matrix.shape[1] - turned.shape[1])])
+            RaggedRows.from_matrix(padded, rows.lengths[which]).copy_into(rows.select(which))
 
     def rotate_all() -> None:
         with weights.inputs.lock:
             for store in (weights.by_role[role] for role in plan.effective_counts):
-                store.repack(store.trainable().slots["capacity"], rotate)
+                store.repack(store.trainable().slots["capacity"], rotate_rows)
+                if width < len(axes):
+                    store.replace(store.trainable().select(limit=width))
 
     uninterrupted(rotate_all)

@@ -15,6 +15,7 @@ from .._kernels.step import StepLearner
 from .._kernels.tiles import TileLearner
 from .._text.jobs import Job
 from .growth import Observations, Observer
+from .held_out import split_off
 from .plan import Plan
 from .weights import Weights
 
@@ -28,6 +29,7 @@ class Totals:
     jobs: int = 0
     known_words: int = 0  # before subsampling
     lone_words: int = 0  # those that are the only known word of their sentence
+    held_out_words: int = 0
 
     def __add__(self, other: Totals) -> Totals:
         return Totals(*(ours + theirs for ours, theirs in zip(vars(self).values(), vars(other).values(), strict=True)))
@@ -55,10 +57,14 @@ class SpanControl(NamedTuple):
 class JobResult(NamedTuple):
     totals: Totals
     seen: Observations
+    held_out: np.ndarray
 
 
-def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize, control: SpanControl) -> Totals:
-    """Train `weights` in place. The calling thread reads the jobs."""
+def train_span(
+    weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize, control: SpanControl,
+    keep: Callable[[np.ndarray], None] = lambda _: None,
+) -> Totals:  # fmt: skip
+    """Train `weights` in place. The calling thread reads the jobs, and gives `keep` what they hold out."""
     totals, learner, observer = Totals(), learner_for(plan), control.observer
 
     def share_rows() -> SharedState:
@@ -69,6 +75,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
         for result in chain.from_iterable(jobs_results):
             totals += result.totals
             observer.observe(result.seen)
+            keep(result.held_out)
 
     shared = share_rows()
     with ThreadPool[list[JobResult]](plan.settings.workers, plan.settings.queue_factor, lambda: shared.stop()) as pool:
@@ -88,7 +95,7 @@ def train_span(weights: Weights, plan: Plan, jobs: Iterable[Job], size: SpanSize
                 control.rate((before + size.share(totals)) / 2),
                 int(control.random.randint(2**63, dtype=np.uint64)),
             )
-            pool.submit(_train_job, learner, shared, job, alpha, seed)
+            pool.submit(_train_job, learner, shared, job, alpha, seed, plan.held_out_share)
             collect(pool.drain() if observer.is_waiting() else pool.overflow())
         collect(pool.drain())
     return totals
@@ -101,15 +108,18 @@ def learner_for(plan: Plan) -> type[Learner]:
     return StepLearner if general else TileLearner
 
 
-def _train_job(learner: type[Learner], shared: SharedState, job: Job, alpha: float, seed: int) -> list[JobResult]:
+def _train_job(
+    learner: type[Learner], shared: SharedState, job: Job, alpha: float, seed: int, held_out_share: float
+) -> list[JobResult]:
     results: list[JobResult] = []
 
     def train(words: np.ndarray, alpha: float) -> int:
         lengths = np.diff(np.flatnonzero(words < 0), prepend=-1) - 1  # of the sentences
-        known = {"known_words": int(lengths.sum()), "lone_words": int(np.count_nonzero(lengths == 1))}
-        n_trained, loss, moments, n_beyond = learner(shared, words, seed + len(results)).train(alpha)
-        totals = Totals(trained_words=n_trained, loss=loss, jobs=1, **known)
-        results.append(JobResult(totals, Observations.from_moments(moments, n_beyond)))
+        totals = Totals(jobs=1, known_words=int(lengths.sum()), lone_words=int(np.count_nonzero(lengths == 1)))
+        sample = split_off(words, held_out_share) if held_out_share else words[:0].copy()
+        n_trained, totals.loss, *seen = learner(shared, words, seed + len(results)).train(alpha)
+        totals.trained_words, totals.held_out_words = n_trained, int(np.count_nonzero(sample >= 0))
+        results.append(JobResult(totals, Observations(*seen), sample))
         return n_trained
 
     job.run(train, alpha)

@@ -1,27 +1,31 @@
 """One run of training, from taking the lock to trimming the rows."""
 
 import logging
-import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 import numpy as np
 
 from .._base.limits import MAX_LEARNED_LENGTH, MAX_ROTATED_WIDTH
+from .._base.printing import warn
 from .._base.progress import Progress
 from .._base.settings import Settings
 from .._text.corpus import empty_corpus_error, lone_words_error
+from .._text.jobs import sentence_jobs
+from .._text.reader import TokenIndex
 from .backend import Backend
-from .growth import Growth
+from .growth import Growth, Observer, width_budget
+from .held_out import held_out_share
 from .plan import make_plan
 from .policy import Policy
-from .rotation import is_untrained
-from .span import SpanControl, Totals
+from .rotation import is_untrained, principal_axes, rotate
+from .span import SpanControl, SpanSize, Totals, train_span
 from .subwords import in_training
 from .trimming import Trimmer
 from .updates import Damper, brings_new_words, is_update
 from .vocabulary import Vocabulary
 from .weights import Weights
+from .width_curve import NEGLIGIBLE_GAIN, WidthCurve, measure
 
 logger = logging.getLogger("sdgensim.word2vec")
 
@@ -58,12 +62,16 @@ def reserved(weights: Weights) -> Iterator[None]:
 
 
 class Trainer:
-    """To resume a run, set `epoch`, `totals`, `trimmer` and `is_new` before `train`."""
+    """To go on from an earlier run, set its `curve` before `train`.
+
+    To resume a run, also set `epoch`, `totals`, `trimmer`, `is_new`, `may_rotate` and `holds_out`.
+    """
 
     def __init__(self, weights: Weights, vocabulary: Vocabulary, policy: Policy, backend: Backend) -> None:
         self.weights, self.vocabulary, self.policy, self.backend = weights, vocabulary, policy, backend
         self.epoch, self.totals, self.trimmer = 0, Totals(), Trimmer(weights)
-        self.is_new = not vocabulary.was_trained and is_untrained(weights)
+        self.is_new = self.may_rotate = self.holds_out = not vocabulary.was_trained and is_untrained(weights)
+        self.curve: WidthCurve | None = None
         self._growth, self._stopping, self._padded_width = Growth(self._owns_axes), False, weights.padded_width
 
     def train(
@@ -95,7 +103,9 @@ class Trainer:
     def _run(self, schedule: Schedule, random: np.random.RandomState, listener: Listener) -> None:
         listener.on_train_begin()
         settings, damper = self._plan.settings, self._damper()
-        self._growth.may_rotate = self.is_new and self.weights.length_limit <= MAX_ROTATED_WIDTH
+        self._growth.may_rotate = self.may_rotate and self.weights.length_limit <= MAX_ROTATED_WIDTH
+        is_measured = settings.epochs >= self.policy.least_epochs and not self.weights.max_length
+        self.holds_out = self.holds_out and is_measured and self._owns_axes()
         with Progress(
             settings.report_delay, settings.progress, self._lengths, total=settings.epochs, **BAR
         ) as progress:
@@ -104,11 +114,14 @@ class Trainer:
                 if not self._stopping:
                     listener.on_epoch_end(*self._train_epoch(schedule, random, progress))
                     self.epoch += 1
+            if self.holds_out and self.epoch:  # the run was stopped early
+                self._end_holding_out(self.epoch, schedule(0, self.epoch), random)
+            if self.is_new:
+                self._warn_if_nothing_was_learned()
             if not self.weights.max_length and self.weights.longest == MAX_LEARNED_LENGTH:
-                warnings.warn(
+                warn(
                     f"some vectors reached the limit of {MAX_LEARNED_LENGTH} dimensions and stopped growing. Raise "
-                    "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling",
-                    stacklevel=6,
+                    "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling"
                 )
             if self.totals.tokens:
                 self.backend.epoch_tokens = min(self.backend.epoch_tokens, self.totals.tokens)
@@ -137,17 +150,19 @@ class Trainer:
             return not self._stopping
 
         self._growth.may_rotate &= self._owns_axes()  # a lock counts even if it is lifted later
+        plan = self._plan._replace(held_out_share=held_out_share(self.vocabulary.counts, self.policy) * self.holds_out)
         with in_training(self.weights, self._plan) as weights:
-            self._growth.begin_epoch(
-                weights, self._plan, epoch, is_new_text=not epoch and self.vocabulary.untrained is not None
-            )
+            self._growth.begin_epoch(weights, plan, epoch, self._budget())
             control = SpanControl(lambda share: schedule(share, epoch), random, proceed, self._growth)
-            totals = backend.train_epoch(epoch, weights, self._plan, self.vocabulary.key_to_index, control)
+            totals = backend.train_epoch(epoch, weights, plan, self.vocabulary.key_to_index, control)
         if not self._stopping:
             self._check(totals)
             backend.epoch_tokens = totals.tokens
             progress.advance(epoch + 1)
+        totals.loss /= 1 - totals.held_out_words / (totals.known_words + 1)  # so that all epochs' losses compare
         self.totals += totals
+        if self.holds_out and 2 * (epoch + 1) >= plan.settings.epochs and not self._stopping:
+            self._end_holding_out(epoch + 1, schedule(1, epoch), random)
         self.weights.fit_width(max(self._plan.settings.initial_size, self._padded_width))
         seconds = max(progress.elapsed - started, 1e-6)
         logger.info(
@@ -155,6 +170,40 @@ class Trainer:
             *(epoch, totals.tokens, totals.trained_words, seconds, totals.trained_words / seconds, self._lengths()),
         )
         return totals, seconds
+
+    def _budget(self) -> float:
+        """A measured width stands until the text grows, and then follows its square root."""
+        budget = width_budget(self._plan, self.is_new or self.curve is not None)
+        if self.curve is None or not self._plan.settings.min_gain:
+            return budget
+        return min(budget, self.curve.width * (self.vocabulary.counts.sum() / self.curve.n_tokens) ** 0.5)
+
+    def _end_holding_out(self, n_epochs: int, alpha: float, random: np.random.RandomState) -> None:
+        """Measure the width and cut to it. Then train the sample once for each of the epochs that have left it out."""
+        plan, sample, self.holds_out = self._plan, self.backend.held_out(), False
+        if 2 * n_epochs >= self.policy.least_epochs and self._owns_axes() and self.weights.longest <= MAX_ROTATED_WIDTH:
+            axes = principal_axes(self.weights, plan)
+            if curve := measure(self.weights, plan, self.vocabulary, sample, axes):
+                logger.info("the held-out gain peaks at %i dimensions, so the width is %i", curve.peak, curve.width)
+                if curve.width < len(axes):
+                    rotate(self.weights, plan, axes[:, : curve.width])
+                self.curve = curve
+        jobs = sentence_jobs(sample * n_epochs, TokenIndex(self.vocabulary.key_to_index), plan.settings.batch_words)
+        control = SpanControl(lambda _: alpha, random, lambda _: True, Observer())
+        with in_training(self.weights, plan) as weights:
+            self._growth.begin_epoch(weights, plan, self.epoch, budget=0)
+            self.totals.trained_words += train_span(weights, plan, jobs, SpanSize(None, 1), control).trained_words
+        self.backend.reset()
+
+    def _warn_if_nothing_was_learned(self) -> None:
+        n_tokens = self.vocabulary.counts.sum()
+        if self.curve and self.curve.gains.max() < NEGLIGIBLE_GAIN:
+            cause = "its vectors predict held-out text no better than the words' frequencies do"
+        elif n_tokens < self.policy.tiny_corpus and self.vocabulary.repetition < 2:
+            cause = f"the words of its vocabulary have only {n_tokens:,.0f} uses"
+        else:
+            return
+        warn(f"this corpus is too small to learn from, or too random: {cause}. Use more text, or pretrained vectors")
 
     def _check(self, totals: Totals) -> None:
         if not totals.tokens:
