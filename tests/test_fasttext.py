@@ -28,7 +28,7 @@ def mean_of_ngrams(wv, word):
 
 
 def test_it_takes_gensims_arguments_in_their_order():
-    assert list(inspect.signature(SDFastText).parameters)[:-2] == list(inspect.signature(FastText).parameters)
+    assert list(inspect.signature(SDFastText).parameters)[:-1] == list(inspect.signature(FastText).parameters)
     assert SDFastText(min_gain=0.5, max_n=4).wv.max_n == 4
 
 
@@ -45,7 +45,7 @@ def test_a_vector_is_the_mean_of_its_ngrams_and_a_known_words_own_row(model):
     index = wv.get_index("government")
     whole = wv.vectors_vocab[index] + mean_of_ngrams(wv, "government")
     np.testing.assert_allclose(wv.get_vector("government", padded=False), whole[: wv.lengths[index]], atol=1e-6)
-    assert model.initial_size <= wv.ngrams.lengths.min() < wv.ngrams.lengths.max() <= wv.vector_size
+    assert set(wv.ngrams.lengths) == {wv.vector_size}
 
 
 def test_every_query_serves_an_unknown_word(model):
@@ -91,13 +91,15 @@ def test_ngrams_are_of_characters():
 
 def test_the_commonest_ngrams_get_rows():
     words = ["cat", "cats", "bat", "bats", "rat", 7]
-    assert ngrams.worth_adding(words, range(3, 4), {}, 2, 3, 99) == {"at>": 3, "<ca": 2}
-    assert ngrams.worth_adding(words, range(2, 4), {"at": 0}, 99, 3, 0) == {"t>": 3, "at>": 3}
+    keys, counts, members = ngrams.common_ngrams(words, range(3, 4), 2, 3, 99)
+    assert dict(zip(keys, counts, strict=True)) == {"at>": 3, "<ca": 2}
+    assert members.toarray().tolist() == [[1, 1], [0, 1], [1, 0], [0, 0], [1, 0], [0, 0]]
+    assert ngrams.common_ngrams(words, range(2, 4), 99, 3, 0)[0] == ["at", "t>", "at>"]
 
 
 @pytest.mark.parametrize("none", [{"bucket": 0}, {"max_n": 0}])
 def test_without_ngrams_it_is_word2vec(none):
-    wv = SDFastText(LEE, epochs=1, initial_size=32, **none).wv
+    wv = SDFastText(LEE, epochs=1, **none).wv
     assert np.array_equal(wv.vectors, SDWord2Vec(LEE, epochs=1).wv.vectors)
     assert "goverment" not in wv
     with pytest.raises(KeyError):
@@ -182,7 +184,7 @@ def test_writes_and_locks_hold_through_training(model):
     np.testing.assert_allclose(wv[["police", "war", "goverment"]][:, : before.shape[1]], before, atol=1e-6)
 
 
-def test_the_middle_of_an_epoch_shows_and_saves_whole_vectors(model):
+def test_the_middle_of_an_epoch_shows_and_saves_the_plain_vectors_with_ngrams_that_fit_them(model):
     seen = {}
 
     class Watched:
@@ -191,11 +193,31 @@ def test_the_middle_of_an_epoch_shows_and_saves_whole_vectors(model):
             seen.update(vector=model.wv["police"], near=model.wv.most_similar("goverment"), copy=copy.deepcopy(model))
             yield from LEE[1:]
 
-    before, near = model.wv.vectors.copy(), model.wv.most_similar("goverment")
+    before = SDWord2Vec(LEE, sg=1, epochs=15, workers=1).wv
     model.train(Watched(), total_examples=len(LEE), epochs=1)
-    np.testing.assert_allclose(seen["vector"], before[model.wv.get_index("police")], atol=1e-6)
-    np.testing.assert_allclose(seen["copy"].wv.vectors, before, atol=1e-6)
-    assert dict(seen["near"]) == pytest.approx(dict(near), abs=1e-5)
+    np.testing.assert_allclose(seen["vector"], before["police"], atol=1e-6)
+    np.testing.assert_allclose(seen["copy"].wv.vectors, before.vectors, atol=1e-6)
+    assert "government" in dict(seen["near"])
+    assert dict(seen["copy"].wv.most_similar("goverment")) == pytest.approx(dict(seen["near"]), abs=1e-5)
+
+
+def test_it_trains_on_as_word2vec_does_and_predicts_with_the_plain_vectors(model):
+    plain, more = SDWord2Vec(LEE, sg=1, epochs=15, workers=1), [["the", "police", "said", "fire"]] * 50
+    for each in (model, plain):
+        train_more(each, more)
+    assert model.predict_output_word(["the", "police"]) == plain.predict_output_word(["the", "police"])
+    np.testing.assert_allclose(model.wv.vectors, plain.wv.with_subwords().vectors, atol=1e-5)
+
+
+@pytest.mark.parametrize("name", ["format-3.fasttext.model", "format-8.fasttext.model"])
+def test_a_saved_model_of_any_format_trains_on(name):
+    model = SDFastText.load(FIXTURES / name)
+    word, before = model.wv.index_to_key[0], model.wv.vectors.copy()
+    model.sample = 0
+    train_more(model, [model.wv.index_to_key] * 5)
+    assert np.isfinite(model.wv.vectors).all()
+    assert model.wv[word + "s"].any()
+    assert not np.array_equal(model.wv.vectors, before)
 
 
 def test_callbacks_see_each_epochs_vectors():
@@ -231,10 +253,12 @@ def test_small_copies_and_their_files_serve_unknown_words(model, shrink, tmp_pat
     assert "palestinian" in dict(small.most_similar("palestinain"))
 
 
-@pytest.mark.parametrize("name", ["format-3.fasttext.model", "vectors-1.fasttext.safetensors"])
+@pytest.mark.parametrize(
+    "name", ["format-3.fasttext.model", "vectors-1.fasttext.safetensors", "format-8.fasttext.model"]
+)
 def test_saved_files_always_load(name):
     """Never regenerate these files: they stand for what users have saved."""
-    expected = json.loads((FIXTURES / "format-3.fasttext.json").read_text())
+    expected = json.loads((FIXTURES / name.replace("vectors-1", "format-3")).with_suffix(".json").read_text())
     loaded = SDKeyedVectors.load(FIXTURES / name)
     np.testing.assert_allclose(getattr(loaded, "wv", loaded)[list(expected)], list(expected.values()), atol=1e-6)
 

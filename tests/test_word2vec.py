@@ -249,5 +249,5 @@ def test_a_model_and_its_vectors_print_their_sizes():
     sizes = "1,000 words, width 16, mean length 16.0, 0.06 MB"
     assert repr(model) == str(model) == f"SDWord2Vec<skip-gram, {sizes}>"
     assert repr(model.wv) == str(model.wv) == f"SDKeyedVectors<{sizes}>"
-    assert repr(model.wv.quantize(4)).endswith("0.02 MB>")
-    assert repr(SDFastText()) == "SDFastText<CBOW, 0 words, width 48, mean length 0.0, 0.00 MB with 0 n-grams>"
+    assert repr(model.wv.quantize(4)).endswith("0.01 MB>")
+    assert repr(SDFastText()) == "SDFastText<CBOW, 0 words, width 16, mean length 0.0, 0.00 MB with 0 n-grams>"

@@ -1,17 +1,18 @@
 """gensim's `FastText` interface over the stochastic-dimensionality model."""
 
 from collections.abc import Callable, Sequence
+from contextlib import AbstractContextManager
 from typing import Any
 
 import numpy as np
 from gensim.models import FastText
 
+from ._adapter import unmixed
 from ._adapter.facebook import take_over_facebook_writer
+from ._adapter.vectors import cover_locks
 from ._base.types import FilePath, Sentences
 from ._formats import records
-from ._store.ngrams import with_means
 from ._store.ragged import RaggedRows
-from ._train.policy import Policy
 from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
 from .word2vec import SDWord2Vec
 
@@ -19,7 +20,7 @@ __all__ = ["SDFastText"]
 
 
 class SDFastText(SDWord2Vec, FastText):
-    """fastText in which every word and every n-gram learns how many dimensions it needs.
+    """A stand-in for gensim's `FastText`: it trains as `SDWord2Vec` does, and fits its n-grams when each run ends.
 
     It takes the arguments of gensim's `FastText`, in the same order, and has the methods of `SDWord2Vec`.
 
@@ -37,15 +38,13 @@ class SDFastText(SDWord2Vec, FastText):
         The shortest and the longest n-grams, in characters. With `max_n=0` there are none.
     bucket : int
         The most n-grams that get a row. None is hashed: those that the most words share are kept.
-    initial_size : int
-        The length at which words start. It is more than `SDWord2Vec`'s, since n-grams have more to say of a rare word.
     **settings
         Any further arguments of `SDWord2Vec`, by name.
 
     Attributes
     ----------
     wv : SDFastTextKeyedVectors
-        The vectors of words and n-grams.
+        The vectors of the n-grams, and those of the words mixed with their n-grams.
     callbacks : sequence
         Those that the constructor was given. They are not saved.
 
@@ -58,6 +57,7 @@ class SDFastText(SDWord2Vec, FastText):
 
     wv: SDFastTextKeyedVectors
     callbacks: Sequence[Any] = ()
+    _unmixed: Any = None
     _layout, _vectors_type = records.SUBWORD_MODEL, SDFastTextKeyedVectors
 
     def __init__(
@@ -91,8 +91,6 @@ class SDFastText(SDWord2Vec, FastText):
         callbacks: Sequence[Any] = (),
         max_final_vocab: int | None = None,
         shrink_windows: bool = True,
-        *,
-        initial_size: int = 48,
         **settings: Any,
     ) -> None:
         if word_ngrams != 1:
@@ -103,7 +101,7 @@ class SDFastText(SDWord2Vec, FastText):
             sentences, corpus_file, vector_size, alpha, window, min_count, max_vocab_size, sample, seed, workers,
             min_alpha, sg, hs, negative, ns_exponent, cbow_mean, hashfxn, epochs, null_word, trim_rule, sorted_vocab,
             batch_words, callbacks=callbacks, max_final_vocab=max_final_vocab, shrink_windows=shrink_windows,
-            initial_size=initial_size, **settings,
+            **settings,
         )  # fmt: skip
 
     def load_binary_data(self, encoding: str = "utf8") -> None:
@@ -114,20 +112,21 @@ class SDFastText(SDWord2Vec, FastText):
 
     def update_weights(self) -> None:
         """Give rows to the words and the n-grams that have none. A new word starts from what its n-grams say."""
-        wv, policy, n_trained = self.wv, Policy(), len(self.wv._store)
-        wv._add_ngrams(self._weights.initial_length(self.initial_size), policy.ngram_min_words, policy.small_table)
+        wv, n_trained = self.wv, len(self.wv._store)
+        new = range(n_trained, len(wv)) if n_trained else ()
+        means = {row: mean for row in new if (mean := wv._vector_from_ngrams(wv.index_to_key[row])) is not None}
         super().update_weights()
-        if 0 < n_trained < len(wv):
-            rows, new = wv._store.trainable(), np.arange(n_trained, len(wv))
-            zeros = RaggedRows.from_flat(np.zeros(rows.lengths[new].sum(), np.float32), rows.lengths[new])
-            started = with_means(zeros, new, wv.ngrams._store.trainable(), wv._ngram_index(), 1)
-            known = np.flatnonzero(started.squares())  # the others keep their noise
-            wv._store.replace(rows.assigned(new[known], started.select(known)))
+        wv._add_ngrams()
+        cover_locks(wv.ngrams)
+        if means:  # the others keep their noise
+            started = RaggedRows.from_flat(np.concatenate([*means.values()]), [*map(len, means.values())])
+            wv._store.replace(wv._store.trainable().assigned(np.array([*means]), started))
 
     def estimate_memory(self, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
-        """As for `SDWord2Vec`, with the n-grams."""
+        """As for `SDWord2Vec`, with the n-grams and the plain word vectors once a run has made them."""
         ngrams = self._weights.estimated_bytes(self.wv.ngrams._store, len(self.wv.ngrams), 0)
-        return super().estimate_memory(vocab_size, dict(report or {}, vectors_ngrams=ngrams))
+        plain = self._unmixed._store.rows.n_bytes if self._unmixed else 0
+        return super().estimate_memory(vocab_size, dict(report or {}, vectors_ngrams=ngrams, vectors_vocab=plain))
 
     def __getstate__(self) -> dict[str, Any]:
         record = super().__getstate__()
@@ -139,20 +138,24 @@ class SDFastText(SDWord2Vec, FastText):
 
     def _adopt_vectors(self) -> None:
         super()._adopt_vectors()
-        self.wv.ngrams._check_keys(complete=True)
-        self.wv.adjust_vectors()
-        self._weights.ngrams = self.wv.ngrams._store
+        if not self.wv._ngrams_follow:
+            self.wv.ngrams._check_keys(complete=True)
+            self.wv.adjust_vectors()
 
     def _forget_training(self) -> None:
         super()._forget_training()
         self.wv._start_ngrams(SDKeyedVectors(self.wv.vector_size), self.wv.min_n, self.wv.max_n, self.wv.bucket)
-        self._weights.ngrams = self.wv.ngrams._store
+        self._unmixed, self.wv._ngrams_follow = None, False
 
-    def _ngram_fields(self) -> dict[str, Any]:
-        ngrams = (
-            {"ngrams": self.wv._ngram_index(), "ngram_locks": self.wv.ngrams.vectors_lockf} if self.wv.ngrams else {}
-        )
-        return {"own_locks": self.wv.vectors_vocab_lockf, **ngrams}
+    def _plain_vectors(self) -> SDKeyedVectors:
+        self._adopt_vectors()
+        wv, plain = self.wv, self._unmixed
+        if plain is not None and plain.index_to_key == wv.index_to_key and wv._store.from_noise.all():
+            return plain
+        return SDKeyedVectors._from_contents(SDKeyedVectors._contents(wv)._replace(rows=unmixed.unmixed_rows(self)))
+
+    def _around_run(self) -> AbstractContextManager[None]:
+        return unmixed.in_training(self)
 
 
 take_over_facebook_writer(SDFastText)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import logging
 import warnings
+import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
 from typing import IO, Any
@@ -41,8 +42,9 @@ from ._store.ragged import RaggedRows, significant_lengths
 from ._store.rows import read_only
 from ._store.store import Store
 from ._store.view import View, checked_matrix, resized
+from ._subwords import fitting
 from ._text.corpus import KeyTypeError, check_corpus, check_key_types, check_not_string
-from ._text.ngrams import NgramIndex, each_ngram, worth_adding
+from ._text.ngrams import each_ngram, sizes_between
 from ._text.tokenization import Tokenization
 from .senses import WordSenses
 
@@ -756,6 +758,39 @@ class SDKeyedVectors(KeyedVectors):
             contents.packed() if megabytes is None else shrinking.shrunk(contents, 1e6 * megabytes)
         )
 
+    def with_subwords(
+        self, mix: str = "full", *, min_n: int = 3, max_n: int = 6, bucket: int = 2_000_000
+    ) -> SDKeyedVectors:
+        """A copy in which any string has a vector, from n-grams that are fitted to these vectors. It needs no corpus.
+
+        Known words are mixed with their n-grams too, so do not compare the copy's vectors with the original's.
+
+        Parameters
+        ----------
+        mix : {"full", "light"}
+            The full mix suits misspellings and inflected languages, and loses English analogies of meaning. The light
+            one mends rare words, and leaves common ones nearly alone.
+        min_n, max_n, bucket : int
+            As for `SDFastText`.
+
+        Returns
+        -------
+        SDFastTextKeyedVectors
+            The copy, whose known words have vectors of length 1.
+
+        Examples
+        --------
+        >>> "government" in dict(wv.with_subwords().most_similar("goverment"))
+        True
+        """
+        if mix not in fitting.MIXES:
+            raise ValueError(f"`mix` must be 'full' or 'light', not {mix!r}")
+        words = self._named_contents()._replace(subwords=None)
+        result = fitting.with_subwords(words, Subwords(words, min_n, max_n, bucket), mix)
+        if not (result.subwords and result.subwords.ngrams.keys):
+            raise ValueError(f"no key has an n-gram of {min_n} to {max_n} characters; subwords need keys that are text")
+        return self._from_contents(result)
+
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.
 
@@ -1114,17 +1149,18 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     Attributes
     ----------
     ngrams : SDKeyedVectors
-        The n-grams' own vectors. Their `count` is the number of words that had each when it was added.
+        The n-grams' own vectors. Their `count` is the number of words that have each.
     vectors_lockf : numpy.ndarray
         A word whose entry is 0 keeps its whole vector in training.
     vectors_vocab_lockf, vectors_ngrams_lockf : numpy.ndarray
         As in gensim, these lock only the words' own rows, and only the n-grams' rows.
     """
 
-    ngrams: SDKeyedVectors
     vectors_vocab_lockf: np.ndarray
     compatible_hash = False  # with Facebook's: no n-gram is hashed
     _layout = records.SUBWORD_VECTORS
+    _ngrams_follow = False  # the words are plain and in training, so the n-grams are fitted when they are asked for
+    _fitted_view: Any = None
 
     def __init__(
         self, vector_size: int, min_n: int = 3, max_n: int = 6, bucket: int = 0, count: int = 0,
@@ -1132,6 +1168,18 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     ) -> None:  # fmt: skip
         super().__init__(vector_size, count, dtype)
         self._start_ngrams(SDKeyedVectors(vector_size), min_n, max_n, bucket)
+
+    @property
+    def ngrams(self) -> SDKeyedVectors:
+        if self._ngrams_follow and (self._fitted_view is None or self._fitted_view() is not self._store.view):
+            words, earlier = super()._contents(), self._subwords(vars(self)["ngrams"])
+            fitted = fitting.with_subwords(words, earlier, "full", kept=True, locked=self._held_ngrams())
+            self._take_ngrams(fitted.subwords or earlier)
+        return vars(self)["ngrams"]
+
+    @ngrams.setter
+    def ngrams(self, ngrams: SDKeyedVectors) -> None:
+        self.__dict__["ngrams"] = ngrams
 
     @property
     def vectors_ngrams(self) -> np.ndarray:
@@ -1162,11 +1210,11 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     @property
     def vectors_ngrams_lockf(self) -> np.ndarray:
-        return self.ngrams.vectors_lockf
+        return vars(self)["ngrams"].vectors_lockf
 
     @vectors_ngrams_lockf.setter
     def vectors_ngrams_lockf(self, locks: np.ndarray) -> None:
-        self.ngrams.vectors_lockf = locks
+        vars(self)["ngrams"].vectors_lockf = locks
 
     def adjust_vectors(self) -> None:
         """Bring the known words' vectors in step with writes into `vectors_ngrams`. Training and saving do so too."""
@@ -1175,8 +1223,8 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
     @property
     def buckets_word(self) -> list[np.ndarray]:
         """For each word, the rows of `vectors_ngrams` that its n-grams have."""
-        starts, rows, _ = self._ngram_index()
-        return np.split(rows.astype(np.uint32), starts[1:])[:-1]
+        members = self._ngram_index()
+        return np.split(members.indices.astype(np.uint32), members.indptr[1:])[:-1]
 
     def recalc_char_ngram_buckets(self) -> None:
         """Does nothing, since `buckets_word` always follows the keys."""
@@ -1227,8 +1275,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         return super()._searched()._replace(has_vector=has_vector)
 
     def _contents(self) -> Contents:
-        subwords = Subwords(self.ngrams._named_contents(), self.min_n, self.max_n, self.bucket)
-        return super()._contents()._replace(subwords=subwords)
+        return super()._contents()._replace(subwords=self._subwords(self.ngrams))
 
     def _take(self, contents: Contents) -> None:
         super()._take(contents)
@@ -1253,20 +1300,42 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         self.min_n, self.max_n, self.bucket = int(min_n), int(max_n), int(bucket) if max_n >= max(min_n, 1) else 0
         self.ngrams, self.vectors_vocab_lockf, ngrams.vectors_lockf = ngrams, np.ones(1, "f4"), np.ones(1, "f4")
 
-    def _add_ngrams(self, length: int, min_words: int, least: int) -> None:
-        """Give rows of zeros to the n-grams that have become common enough."""
-        ngrams, counts = self.ngrams, self.ngrams.expandos.get("count", np.zeros(0, int))
-        added = worth_adding(self.index_to_key, self._ngram_sizes(), ngrams.key_to_index, self.bucket, min_words, least)
-        ngrams._store.append(RaggedRows.zeros(len(added), length))
-        ngrams.key_to_index.update(zip(added, range(len(ngrams), len(ngrams) + len(added)), strict=True))
-        ngrams.expandos["count"] = np.append(counts, np.fromiter(added.values(), int))
-        ngrams.index_to_key.extend(added)
+    def _add_ngrams(self) -> None:
+        """Give rows of zeros to those that the next fit will fill, so that they can be locked or set before it."""
+        ngrams = self.ngrams
+        keys, counts, _ = fitting.worth_fitting(self.index_to_key, self._ngram_sizes(), self.bucket)
+        new = [place for place, key in enumerate(keys) if key not in ngrams.key_to_index]
+        new, first = new[: max(self.bucket - len(ngrams), 0)], len(ngrams)
+        ngrams._store.append(RaggedRows.zeros(len(new), 0), is_noise=not first or bool(ngrams._store.from_noise.any()))
+        ngrams.key_to_index.update((keys[place], row) for row, place in enumerate(new, first))
+        ngrams.expandos["count"] = np.append(ngrams.expandos.get("count", np.zeros(0, int)), counts[new])
+        ngrams.index_to_key.extend(keys[place] for place in new)
+
+    def _take_ngrams(self, fitted: Subwords) -> None:
+        """The earlier locks stay. If any n-gram is held, the keys are the earlier ones too."""
+        locks, ngrams = vars(self)["ngrams"].vectors_lockf, SDKeyedVectors._from_contents(fitted.ngrams)
+        ngrams.vectors_lockf = locks if np.size(locks) in (1, len(ngrams)) else np.ones(1, np.float32)
+        is_fitted = np.resize(~self._stored_ngrams(), len(ngrams))
+        ngrams._store = Store(ngrams._store.rows, ngrams.vector_size, from_noise=is_fitted)
+        self.ngrams, self._fitted_view = ngrams, weakref.ref(self._store.view)
+
+    def _stored_ngrams(self) -> np.ndarray:
+        """Those that the user has set. A table that came whole, as from Facebook's file, is fitted anew."""
+        is_fitted = vars(self)["ngrams"]._store.from_noise
+        return ~is_fitted if is_fitted.any() else np.zeros(max(len(is_fitted), 1), bool)
+
+    def _held_ngrams(self) -> np.ndarray:
+        """Those that a fit leaves as they are."""
+        stored = self._stored_ngrams()
+        return stored | np.resize(np.equal(self.vectors_ngrams_lockf, 0), len(stored)) & bool(vars(self)["ngrams"])
+
+    def _subwords(self, ngrams: SDKeyedVectors) -> Subwords:
+        return Subwords(ngrams._named_contents(), self.min_n, self.max_n, self.bucket)
 
     def _ngram_sizes(self) -> range:
-        check(min_n=self.min_n, max_n=self.max_n)
-        return range(max(self.min_n, 1), self.max_n + 1) if self.bucket else range(0)
+        return sizes_between(self.min_n, self.max_n, self.bucket)
 
-    def _ngram_index(self) -> NgramIndex:
+    def _ngram_index(self) -> Any:
         ngrams = self.ngrams
         return self._ngram_state.index(self.index_to_key, self._ngram_sizes(), ngrams.index_to_key, ngrams.key_to_index)
 

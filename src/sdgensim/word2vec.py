@@ -5,6 +5,8 @@ from __future__ import annotations
 import logging
 import math
 from collections.abc import Callable, Collection, Iterable, Sequence
+from contextlib import AbstractContextManager, nullcontext
+from dataclasses import replace
 from itertools import islice
 from typing import IO, Any
 
@@ -290,13 +292,15 @@ class SDWord2Vec(Word2Vec):
             self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
             self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
             backend = thread_backend(self, corpus_iterable, corpus_file, SpanSize(total_examples, total_words))
-            run = ModelRun(
-                self, backend, callbacks, epochs=int(epochs), queue_factor=int(queue_factor), report_delay=report_delay,
-                compute_loss=bool(self.compute_loss if compute_loss is None else compute_loss), progress=progress,
-            )  # fmt: skip
             head_start = word_count / (total_words or self.corpus_total_words or math.inf)
             end_alpha = self.min_alpha if end_alpha is None else end_alpha
-            run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
+            compute_loss = bool(self.compute_loss if compute_loss is None else compute_loss)
+            with self._around_run():
+                run = ModelRun(
+                    self, backend, callbacks, epochs=int(epochs), queue_factor=int(queue_factor),
+                    report_delay=report_delay, compute_loss=compute_loss, progress=progress,
+                )  # fmt: skip
+                run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
         return run.finish()
 
     def update(
@@ -383,7 +387,8 @@ class SDWord2Vec(Word2Vec):
         (2, 3)
         """
         outputs = state.outputs_of(self)
-        return Recommender(self.wv, outputs).recommend(baskets, topn, candidates=candidates, popularity=popularity)
+        recommender = Recommender(self._plain_vectors(), outputs)
+        return recommender.recommend(baskets, topn, candidates=candidates, popularity=popularity)
 
     def save_recommender(self, path: FilePath, bits: int | None = None) -> None:
         """Write all that `recommend` needs to one safetensors file, which `Recommender.load` opens without a pickle.
@@ -395,7 +400,7 @@ class SDWord2Vec(Word2Vec):
         bits : {2, 3, 4, 8, 16}, optional
             Quantise the word and context vectors.
         """
-        outputs, words = state.outputs_of(self), self.wv._named_contents()._replace(subwords=None)
+        outputs, words = state.outputs_of(self), self._plain_vectors()._named_contents()._replace(subwords=None)
         rows = np.array([self.wv.key_to_index[key] for key in words.keys], np.intp)
         recommender_files.write(path, words, rows, outputs, bits)
 
@@ -537,6 +542,7 @@ class SDWord2Vec(Word2Vec):
         stores, settings, words = state.adapt(self, queue_factor=int(queue_factor), report_delay=report_delay)
         scored = with_checked_keys(islice(sentences, int(total_sentences)), words.key_to_index)
         encoded = map(TokenIndex(words.key_to_index).encode, ([sentence] for sentence in scored))
+        stores = replace(stores, inputs=self._plain_vectors()._store)
         return score_sentences(stores, make_plan(settings, words, Policy()), encoded, int(chunksize))
 
     def predict_output_word(self, context_words_list: Iterable[Any], topn: int = 10) -> list[tuple[Any, float]] | None:
@@ -549,11 +555,12 @@ class SDWord2Vec(Word2Vec):
         contexts = self._weights.contexts
         if not self.negative or contexts is None:
             raise RuntimeError("predict_output_word() needs a model trained with negative sampling (`negative` > 0)")
-        known = [word for word in context_words_list if word in self.wv]
+        wv = self._plain_vectors()
+        known = [word for word in context_words_list if word in wv]
         if not known:
             logger.warning("all the context words are out of the vocabulary")
             return None
-        products = contexts.rows.dots(self.wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))
+        products = contexts.rows.dots(wv[known].sum(axis=0) / (len(known) if self.cbow_mean else 1))
         chances, given = softmax(products), {self.wv.get_index(word, -1) for word in known}
         best = [row for row in matutils.argsort(products, topn + len(given), True) if row not in given]
         return [(self.wv.index_to_key[row], chances[row]) for row in best[:topn]]
@@ -719,8 +726,7 @@ class SDWord2Vec(Word2Vec):
         self._weights.cover(len(self.wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
         self._weights.keys = list(self.wv.index_to_key)
         self.wv.allocate_vecattrs()
-        for table in self.wv._tables():
-            cover_locks(table)
+        cover_locks(self.wv)
 
     def add_null_word(self) -> None:
         """As in gensim, but only once."""
@@ -785,8 +791,11 @@ class SDWord2Vec(Word2Vec):
         self.history, self.train_count, self.total_train_time, self.running_training_loss = [], 0, 0.0, 0.0
         self.min_alpha_yet_reached, self.width_curve = self.alpha, None
 
-    def _ngram_fields(self) -> dict[str, Any]:
-        return {}
+    def _plain_vectors(self) -> Any:
+        return self.wv
+
+    def _around_run(self) -> AbstractContextManager[None]:
+        return nullcontext()
 
 
 def _from_gensim(original: Word2Vec) -> SDWord2Vec:

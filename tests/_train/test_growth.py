@@ -11,7 +11,7 @@ import pytest
 from corpora import FIXTURES, LEE, Hooks, shuffled, train_more, wikipedia_sample
 from rigs import plan_of
 
-from sdgensim import SDFastText, SDWord2Vec
+from sdgensim import SDWord2Vec
 from sdgensim._kernels.simd import SANITIZED
 from sdgensim._store.store import Store
 from sdgensim._train.growth import Growth, Observations, length_limits, width_budget
@@ -76,12 +76,11 @@ def test_new_entries_are_zeros_in_inputs_and_in_contexts_noise_that_falls_with_t
         assert abs(np.corrcoef(noise.ravel(), other.ravel())[0, 1]) < 0.04
 
 
-@pytest.mark.parametrize("kind", [SDWord2Vec, SDFastText])
 @pytest.mark.parametrize("min_gain", [0.06, 0.2])
-def test_trimming_keeps_the_promised_cosine_with_the_fewest_blocks(kind, min_gain):
+def test_trimming_keeps_the_promised_cosine_with_the_fewest_blocks(min_gain):
     whole = []
     hooks = Hooks(on_epoch_end=lambda model: whole.append(model.wv.vectors.copy()))
-    wv = kind(LEE, sg=1, epochs=10, min_gain=min_gain, initial_size=8, dim_step=8, callbacks=[hooks]).wv
+    wv = SDWord2Vec(LEE, sg=1, epochs=10, min_gain=min_gain, initial_size=8, dim_step=8, callbacks=[hooks]).wv
     kept = np.cumsum(whole[-1].astype(float) ** 2, axis=1) / (whole[-1].astype(float) ** 2).sum(axis=1)[:, None]
     rows, longer = np.arange(len(wv)), np.flatnonzero(wv.lengths > 8)
     assert wv.lengths.mean() < whole[-1].shape[1]
@@ -207,6 +206,6 @@ def test_a_word_moves_by_its_own_rate(sg):
 @pytest.mark.parametrize("sg", [0, 1])
 def test_rates_and_penalties_follow_the_uses_in_the_whole_run(sg):
     (_, once), (_, often) = (planned([1000] * 100, sg=sg, epochs=epochs) for epochs in (1, 16))
-    assert (often.rates["inputs"] < 0.75 * once.rates["inputs"]).all()
+    assert (often.rates < 0.75 * once.rates).all()
     assert often.penalties["context_decay"] == pytest.approx(4 * once.penalties["context_decay"])
     assert 16 * often.penalties["tie"] == pytest.approx(2 * once.penalties["tie"])

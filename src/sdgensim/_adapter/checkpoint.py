@@ -110,8 +110,9 @@ class Checkpoint:
     def _differences(self, theirs: dict[str, Any], saved: Model) -> list[str]:
         """Earlier releases recorded less, and what they left out is taken to be the same. So are their defaults."""
         ours, wv = self.job, self.model.wv
+        first = FIRST_DEFAULTS | ({"initial_size": 48} if ours["bucket"] is not None else {})  # of SDFastText
         theirs = {**ours, DEFAULTS: FIRST_DEFAULTS, **theirs}
-        for name, default in (FIRST_DEFAULTS | theirs[DEFAULTS]).items():
+        for name, default in (first | theirs[DEFAULTS]).items():
             if (theirs[name], ours[name]) == (default, ours[DEFAULTS][name]):
                 theirs[name] = ours[name]
         different = [name for name in ours if name not in NO_SETTINGS and ours[name] != theirs[name]]

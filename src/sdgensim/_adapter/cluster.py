@@ -6,13 +6,14 @@ from typing import Any
 
 from .._base.types import FilePath
 from .._cluster.backend import DaskBackend, EpochState
+from .._cluster.checkpoints import Run
 from .._cluster.counting import checksums_of, files_of, scan_corpus
 from .._cluster.files import File
 from .._cluster.pool import WorkerPool
 from .._cluster.scan import CorpusScan, CountLimits
 from .._train.policy import Policy
 from .._train.span import Totals
-from .._train.trainer import reserved
+from .._train.trainer import Trainer, reserved
 from .._train.trimming import Trimmer
 from .checkpoint import START, Checkpoint
 from .hooks import refuse_overrides
@@ -44,22 +45,14 @@ def train_on_cluster(
         scan = CorpusScan(files, saved.pieces, saved.n_sentences) if saved else _scan(model, pool, files, progress)
         backend = DaskBackend(pool, scan, checkpoint.save if checkpoint else None)
         epochs = int(given or model.epochs or 1)  # it is None only with no vocabulary, which `ModelRun` refuses
-        run = ModelRun(model, backend, callbacks, epochs=epochs, progress=progress)
-        trainer = run.trainer
-        if saved and saved.done is not None:
-            trainer.epoch, trainer.totals = saved.epoch, Totals(**saved.total)
-            trainer.trimmer = Trimmer(trainer.weights, saved.floors)
-            done = saved.epoch + saved.tally["tokens"] / scan.n_tokens
-            trainer.is_new = saved.job.get(START, {}).get("vectors") == ""
-            trainer.may_rotate, trainer.holds_out = (
-                trainer.is_new and done < Policy().rotate_at * epochs,
-                saved.holds_out,
-            )
-            backend.start = EpochState(saved.done, Totals(**saved.tally))
-        if checkpoint:
-            checkpoint.trainer = trainer
         try:
-            run.train(0, **{"min_alpha_yet_reached": model.alpha} if saved else {"running_training_loss": 0.0})
+            with model._around_run():
+                run = ModelRun(model, backend, callbacks, epochs=epochs, progress=progress)
+                if saved:
+                    _resume(run.trainer, backend, saved, epochs)
+                if checkpoint:
+                    checkpoint.trainer = run.trainer
+                run.train(0, **{"min_alpha_yet_reached": model.alpha} if saved else {"running_training_loss": 0.0})
         except BaseException:
             if checkpoint:
                 checkpoint.note_interruption()
@@ -68,6 +61,16 @@ def train_on_cluster(
     if checkpoint:
         checkpoint.save(scan, None)
     return counts
+
+
+def _resume(trainer: Trainer, backend: DaskBackend, saved: Run, epochs: int) -> None:
+    assert saved.done is not None
+    trainer.epoch, trainer.totals = saved.epoch, Totals(**saved.total)
+    trainer.trimmer, trainer.holds_out = Trimmer(trainer.weights, saved.floors), saved.holds_out
+    trainer.is_new = saved.job.get(START, {}).get("vectors") == ""
+    epochs_done = saved.epoch + saved.tally["tokens"] / backend.scan.n_tokens
+    trainer.may_rotate = trainer.is_new and epochs_done < Policy().rotate_at * epochs
+    backend.start = EpochState(saved.done, Totals(**saved.tally))
 
 
 def _scan(model: Model, pool: WorkerPool, files: list[File], progress: bool) -> CorpusScan:

@@ -1,6 +1,7 @@
 """What the adapter reads of the public classes. It also reads each setting by its name, as `MODEL_RANGES` has them."""
 
 from collections.abc import Callable
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 import numpy as np
@@ -84,4 +85,9 @@ class Model(Saved, Protocol):
     _get_next_alpha: Callable[[float, int], float]
     _adopt_vectors: Callable[[], None]  # makes `wv` ours, and gives its stores to `_weights`
     _forget_training: Callable[[], None]
-    _ngram_fields: Callable[[], dict[str, Any]]  # of a `Vocabulary`
+    _plain_vectors: Callable[[], Any]  # those that go with the context vectors
+    _around_run: Callable[[], AbstractContextManager[None]]
+
+
+class SubwordModel(Model, Protocol):
+    _unmixed: Any  # the plain vectors of the words that `wv` shows mixed with their n-grams, or None

@@ -29,8 +29,8 @@ from .vectors import make_writable
 logger = logging.getLogger("sdgensim")
 
 UNFINISHED = "_unfinished"  # the attribute that holds an object's record until its side files have been read
-NESTED = "wv", "ngrams"  # the fields that hold objects with side files of their own
-CACHES = "_ngram_state", "_encoder"  # the attributes of vectors that are not saved
+NESTED = "wv", "ngrams", "unmixed"  # the fields that hold objects with side files of their own
+CACHES = "_ngram_state", "_ngrams_follow", "_fitted_view", "_encoder"  # the attributes of vectors that are not saved
 
 TRUSTED = ContextVar("trusted", default=False)  # gensim's hook for side files cannot pass it on
 

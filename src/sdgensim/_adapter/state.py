@@ -54,7 +54,7 @@ def adapt(model: Model, **options: Any) -> tuple[Weights, Settings, Vocabulary]:
         repetition=model.repetition,
         untrained=expandos.get(UNTRAINED),
         was_trained=bool(model.train_count),
-        **model._ngram_fields(),
+        own_locks=getattr(wv, "vectors_vocab_lockf", np.ones(1)),
     )
     return weights, Settings(objective_of(model), seed=noise_seed(model.seed), **own | options), vocabulary
 
@@ -80,7 +80,8 @@ def dimensions_of(model: Model) -> Dimensions:
     contexts = _contexts(model, "p(z|w)")
     check(repetition=model.repetition)
     objective = trained_objective(objective_of(model), model.min_gain, model.repetition, Policy())
-    return Dimensions(model._weights.inputs.consistent_view().rows, contexts, noise_shares(model.cum_table), objective)
+    inputs = model._plain_vectors()._store.consistent_view().rows
+    return Dimensions(inputs, contexts, noise_shares(model.cum_table), objective)
 
 
 def outputs_of(model: Model) -> Outputs:

@@ -105,22 +105,18 @@ def _undone_on_failure(model: Model) -> Iterator[None]:
     attributes = {
         name: getattr(model, name) for name in ("cum_table", "_is_filtered", "repetition", "epochs", "_chosen_epochs")
     }
-    tables = wv._tables()
-    before = [(len(table), {name: each.copy() for name, each in table.expandos.items()}) for table in tables]
-    locks = [(table, name, getattr(table, name)) for table in tables for name in lock_names(table)]
+    n_keys, expandos = len(wv), {name: each.copy() for name, each in wv.expandos.items()}
+    locks = {name: getattr(wv, name) for name in lock_names(wv)}
     sizes, keys = [(store, len(store)) for store in weights.by_role.values()], weights.keys
     try:
         yield
     except BaseException:
-        for table, (n_keys, expandos) in zip(tables, before, strict=True):
-            del table.index_to_key[n_keys:]
-            table.key_to_index = {key: index for key, index in table.key_to_index.items() if index < n_keys}
-            table.expandos = expandos
+        del wv.index_to_key[n_keys:]
+        wv.key_to_index = {key: index for key, index in wv.key_to_index.items() if index < n_keys}
+        vars(wv).update(locks, expandos=expandos)
         for store, size in sizes:
             if len(store) > size:
                 store.reorder(np.arange(size))
-        for table, name, each in locks:
-            setattr(table, name, each)
         model.__dict__.update(attributes, raw_vocab=defaultdict(int))
         model.__dict__.pop("_raw_repetition", None)
         weights.keys = keys

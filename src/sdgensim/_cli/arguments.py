@@ -31,7 +31,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "min_gain": (float, "trades size for quality: double it for shorter vectors, halve it for longer ones"),
     "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),
     "l2_penalty": (float, "the paper's lambda: a penalty on squared entries"),
-    "initial_size": (int, "the length at which vectors start; --subwords raises the default"),
+    "initial_size": (int, "the length at which vectors start"),
     "dim_step": (int, "lengths are multiples of this"),
     "z_samples": (int, "samples for the paper's estimate of the gradient; 0 uses the exact one"),
     "vector_size": (int, "the width of the vectors, as in gensim; by default it is measured on held-out text"),
@@ -127,7 +127,7 @@ def build_parser() -> Parser:
         "--update", type=path, metavar="MODEL", help="go on from this model, with the corpus as new text"
     )
     later.add_argument("--replay", type=location, metavar="OLD", help="with --update, earlier text to mix in")
-    ngrams.add_argument("--subwords", action="store_true", help="learn n-grams too, so that unknown words get vectors")
+    ngrams.add_argument("--subwords", action="store_true", help="fit n-grams too, so that unknown words get vectors")
     cluster.add_argument(
         "--scheduler", metavar="ADDRESS",
         help="train on this Dask cluster; the corpus may be a URL that its workers reach",
@@ -243,6 +243,11 @@ def build_parser() -> Parser:
         help="our one small file, word2vec's text or binary format, plain gensim KeyedVectors, the Embedding "
         "Projector's two files, or a folder for model2vec (default: by the suffix, .safetensors, .txt or .vec, .bin, "
         ".kv, or .tsv)",
+    )  # fmt: skip
+    export.add_argument("--subwords", action="store_true", help="fit n-grams, so that unknown words get vectors")
+    export.add_argument(
+        "--mix", choices=["full", "light"],
+        help="with --subwords, how much of its n-grams a known word takes; light mends only rare words (default: full)",
     )  # fmt: skip
     export.add_argument("--size", type=size, help="the most that a .safetensors file may take, such as 50MB or 1.5GB")
     export.add_argument("--words", type=positive, metavar="N", help="keep only this many of the most frequent words")

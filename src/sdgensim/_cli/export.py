@@ -26,6 +26,8 @@ def export(arguments: Namespace) -> Result:
     else:
         check_output(output, tensors=kind == "safetensors")
     original, model = load_any(arguments, on_disk=arguments.size is not None or arguments.words is not None)
+    if arguments.subwords:
+        original = original.with_subwords(arguments.mix or "full")
     wv = _smaller(original, arguments)
     if kind == "safetensors":
         wv.save_safetensors(output)
@@ -65,6 +67,8 @@ def _format_of(arguments: Namespace) -> str:
     if kind is None:
         known = ", ".join(suffix for suffix in FORMATS if suffix)
         raise ValueError(f"cannot tell which format {output} should have; end it in one of {known}, or pass --format")
+    if arguments.mix and not arguments.subwords:
+        raise ValueError("--mix is for n-grams; pass --subwords too")
     for name in ("bits", "size"):
         if getattr(arguments, name) is not None and kind != "safetensors":
             raise ValueError(f"--{name} needs a .safetensors file: the other formats hold every entry as a float")

@@ -21,7 +21,7 @@ from .._train.span import SpanControl, SpanSize, Totals, train_span
 from .._train.weights import Weights
 from .files import ByteRange, Reader
 
-Stores = dict[str, RaggedRows]  # by role. With n-grams the inputs are the words' own rows, which alone can be merged.
+Stores = dict[str, RaggedRows]  # by role
 Shard = dict[str, Delta]  # by role, the deltas of the rows that one worker merges
 
 sizeof.register(RaggedRows)(lambda rows: int(rows.used[0]) * rows.values.itemsize + rows.slots.nbytes)

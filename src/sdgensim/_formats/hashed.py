@@ -15,7 +15,7 @@ from .._store.contents import Contents, Subwords
 from .._store.rows import BATCH_FLOATS
 from .._store.spooled import gathered
 from .._store.view import checked_matrix
-from .._text.ngrams import worth_adding
+from .._text.ngrams import common_ngrams
 from .facebook import Table
 
 END_OF_LINE = b"</s>"  # the one word to which fastText gives no n-grams
@@ -30,14 +30,12 @@ def unhashed(
     if not len(buckets) or max_n < max(min_n, 1):
         return None
     most, width = max(len(buckets), LEAST_ROOM), buckets.shape[1]
-    counts = worth_adding(words, range(max(min_n, 1), max_n + 1), (), most, min_words=1, least=0)
-    hashes = (ft_hash_bytes(ngram.encode(encoding, "backslashreplace")) for ngram in counts)
+    ngrams, counts, _ = common_ngrams(words, range(max(min_n, 1), max_n + 1), most, min_words=1, least=0)
+    hashes = (ft_hash_bytes(ngram.encode(encoding, "backslashreplace")) for ngram in ngrams)
     places = np.fromiter(hashes, np.int64) % len(buckets)
     parts = np.array_split(places, len(places) * width // BATCH_FLOATS + 1)
     rows = gathered((checked_matrix(buckets[part]) for part in parts), width, np.float32, on_disk)
-    return Subwords(
-        Contents(list(counts), rows, width, {"count": np.fromiter(counts.values(), int)}), min_n, max_n, most
-    )
+    return Subwords(Contents(ngrams, rows, width, {"count": counts}), min_n, max_n, most)
 
 
 def facebook_contents(table: Table, on_disk: bool) -> Contents:

@@ -95,7 +95,7 @@ MODEL = Layout(
     derived=("ceiling", "random", "width_curve"),
 )
 SUBWORD_VECTORS = replace(VECTORS, plain=(*VECTORS.plain, "ngrams", "min_n", "max_n", "bucket", "vectors_vocab_lockf"))
-SUBWORD_MODEL = replace(MODEL, plain=(*MODEL.plain, "min_n", "max_n", "bucket", "word_ngrams"))
+SUBWORD_MODEL = replace(MODEL, plain=(*MODEL.plain, "min_n", "max_n", "bucket", "word_ngrams", "_unmixed"))
 ENCODER = Layout(
     plain=(
         *("min_frequency", "max_categories", "sparse_output", "n_groups", "min_gain", "epochs", "workers"),

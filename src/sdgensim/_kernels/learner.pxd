@@ -18,7 +18,7 @@ cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
 
 cdef class SharedState:
     cdef Pooling pooling
-    cdef bint shrink_windows, has_tree, has_ngrams, wants_loss
+    cdef bint shrink_windows, has_tree, wants_loss
     cdef int32_t window, margin, negative, negative_reuse, block_size, z_samples, width, stopped
     cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio, clip
     cdef const uint32_t[::1] keep_chances
@@ -29,13 +29,9 @@ cdef class SharedState:
     cdef const int32_t[::1] path_nodes
     cdef const uint8_t[::1] path_codes
     cdef int32_t longest_path
-    cdef const int64_t[::1] ngram_starts
-    cdef const int32_t[::1] ngrams_of_words
-    cdef const float[::1] ngram_rates
     cdef const Arena *inputs
     cdef const Arena *contexts
     cdef const Arena *nodes
-    cdef const Arena *ngrams
     cdef dict stores
     cdef object policy
 

@@ -36,10 +36,10 @@ cdef class SharedState:
         self.pooling = SD_SEPARATE if settings.sg else SD_MEAN if settings.cbow_mean else SD_SUM
         self.window, self.shrink_windows, self.margin = settings.window, settings.shrink_windows, plan.margin
         self.negative, self.wants_loss = settings.negative if "contexts" in rows else 0, settings.compute_loss
-        self.keep_chances, self.rates = plan.keep_chances, plan.rates["inputs"]
+        self.keep_chances, self.rates = plan.keep_chances, plan.rates
         self.negative_reuse = plan.negative_reuse
         self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.clip
-        self.has_tree, self.has_ngrams, self.stores = "nodes" in rows, "ngrams" in rows, {}
+        self.has_tree, self.stores = "nodes" in rows, {}
         self.width = max([each.longest for each in rows.values()])
         self.inputs = self.share(plan, rows, "inputs")
         if self.negative:
@@ -47,9 +47,6 @@ cdef class SharedState:
         if self.has_tree:
             self.path_starts, self.path_nodes, self.path_codes = plan.tree
             self.longest_path, self.nodes = np.diff(plan.tree.starts).max(), self.share(plan, rows, "nodes")
-        if self.has_ngrams:
-            self.ngram_starts, self.ngrams_of_words, _ = plan.ngram_index
-            self.ngram_rates, self.ngrams = plan.rates["ngrams"], self.share(plan, rows, "ngrams")
 
     cdef const Arena *share(self, plan, dict rows, str role) except NULL:
         if len(rows[role]) != len(plan.effective_counts[role]):

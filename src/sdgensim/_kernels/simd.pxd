@@ -126,10 +126,6 @@ cdef extern from "c/tile_interface.h" nogil:
         float (*loss)(const Tile *tile) noexcept nogil
         float (*survival)(const Tile *tile, int column, int lane, int n_blocks) noexcept nogil
         float (*backward)(Tile *tile, float query_square, float limit) noexcept nogil
-        float (*add_mean)(float *word, int length, const Row *ngrams, int count, float sign) noexcept nogil
-        void (*add_to_each)(
-            const Row *ngrams, const float *rates, int count, const float *gradient, int length, float limit
-        ) noexcept nogil
 
 
 cdef extern from "c/search_interface.h" nogil:

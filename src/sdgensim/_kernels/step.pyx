@@ -1,17 +1,13 @@
 """The general step: one example at a time, for every setting."""
 
 cimport cython
-from libc.math cimport INFINITY
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 from libc.stdlib cimport free
-from libc.string cimport memcpy
 
 from .learner cimport Learner, SharedState, prefetch
-from .ngrams cimport NgramAverager
 from .random cimport random_below, random_uniform
 from .rows cimport Arena, arena_row
-from .scratch cimport Scratch, reserve
-from .simd cimport SD_NO_MEMORY, SD_OK, SD_SEPARATE, SD_SUM, Panel, Row, Step, StepKernels, active_step
+from .simd cimport SD_OK, SD_SEPARATE, SD_SUM, Row, Step, StepKernels, active_step
 from .words cimport END_OF_SENTENCE
 
 import numpy as np
@@ -34,9 +30,6 @@ cdef class StepLearner(Learner):
     cdef bint scoring
     cdef int32_t negatives[RING]
     cdef uint32_t n_negatives
-    cdef NgramAverager averager
-    cdef Panel copies  # with n-grams, the step works on this copy of the inputs
-    cdef Scratch scratch
 
     def __init__(self, SharedState shared, int32_t[::1] words, uint64_t seed):
         super().__init__(shared, words, seed)
@@ -51,13 +44,11 @@ cdef class StepLearner(Learner):
         self.step.inputs = <Row *>self.allocate(max_inputs, sizeof(Row))
         self.step.input_rates = <float *>self.allocate(max_inputs, sizeof(float))
         self.step.outputs = <Row *>self.allocate(max_outputs, sizeof(Row))
-        self.copies.rows, self.averager = <Row *>self.allocate(max_inputs, sizeof(Row)), NgramAverager()
         if shared.negative:
             self.draw_negatives(self.negatives, RING // 2)
 
     def __dealloc__(self):
         free(self.step.scratch)
-        free(self.scratch.memory)
 
     def log_likelihood(self):
         """The log-probability of the sentences under the tree, with full windows and no subsampling."""
@@ -147,41 +138,8 @@ cdef class StepLearner(Learner):
         for i in range(self.step.n_outputs):
             self.step.outputs[i] = arena_row(outputs, self.outputs[i])
         self.step.codes = codes
-        cdef bint ready = not self.shared.has_ngrams or self.add_ngrams()
-        self.status = self.kernels.forward(&self.step) if ready else SD_NO_MEMORY
+        self.status = self.kernels.forward(&self.step)
         return self.status == SD_OK
-
-    cdef bint add_ngrams(self) noexcept nogil:
-        """Point the step at copies of the inputs with their n-grams added. False if memory ran out."""
-        cdef Panel *panel = &self.copies
-        cdef int32_t i, lanes = self.averager.kernels.lanes
-        panel.n_rows, panel.stride = self.step.n_inputs, lanes
-        for i in range(panel.n_rows):
-            panel.rows[i] = self.step.inputs[i]
-            panel.stride = max(panel.stride, (panel.rows[i].length + lanes - 1) // lanes * lanes)
-        cdef size_t size = <size_t>panel.n_rows * panel.stride
-        panel.values = reserve(&self.scratch, 2 * size)
-        if not panel.values:
-            return False
-        panel.gradients = panel.values + size
-        self.averager.kernels.gather(panel)
-        if not self.averager.add_ngrams(self, panel, self.inputs):
-            return False
-        memcpy(panel.gradients, panel.values, size * sizeof(float))
-        for i in range(panel.n_rows):
-            self.step.inputs[i].values = panel.values + <size_t>i * panel.stride
-        return True
-
-    cdef void apply_copies(self) noexcept nogil:
-        """Give what the copies have learned, at a rate of 1, to the words' own rows and to their n-grams."""
-        cdef Panel *panel = &self.copies
-        cdef size_t j
-        for j in range(<size_t>panel.n_rows * panel.stride):
-            panel.gradients[j] = panel.values[j] - panel.gradients[j]
-        for j in range(<size_t>panel.n_rows):
-            self.step.input_rates[j] = self.shared.rates[self.inputs[j]]
-        self.averager.kernels.scatter(panel, self.step.input_rates, INFINITY)
-        self.averager.apply_gradients(self, panel, self.inputs, INFINITY)
 
     cdef double example_log_likelihood(self) noexcept nogil:
         cdef double total = 0
@@ -198,7 +156,7 @@ cdef class StepLearner(Learner):
         # gensim's rule: a mean gives each word the whole gradient, and a sum shares it out.
         cdef float share = <float>1 / step.n_inputs if step.pooling == SD_SUM else 1
         for i in range(step.n_inputs):
-            step.input_rates[i] = share * (1 if self.shared.has_ngrams else self.shared.rates[self.inputs[i]])
+            step.input_rates[i] = share * self.shared.rates[self.inputs[i]]
         if self.shared.wants_loss:
             self.loss -= self.example_log_likelihood()
         for query in range(step.n_queries):
@@ -207,8 +165,6 @@ cdef class StepLearner(Learner):
                     blocks = self.kernels.draw_blocks(step, query, output, random_uniform(&self.random))
                     self.kernels.add_sample(step, query, output, blocks, self.shared.z_samples)
         self.kernels.backward(step)
-        if self.shared.has_ngrams:
-            self.apply_copies()
 
     cdef void observe(self) noexcept nogil:
         """If a random true pair has the whole width, count whether a draw of its z passes that."""

@@ -8,7 +8,6 @@ from libc.string cimport memcpy, memset
 from .distinct cimport Distinct, number_rows, start_afresh
 from .learner cimport Learner, SharedState
 from .lookahead cimport FETCHED_LINES, LINES_A_WORD, Line, list_negatives, list_words
-from .ngrams cimport NgramAverager
 from .outputs cimport OutputRows
 from .random cimport random_below, random_uniform
 from .rows cimport arena_row
@@ -46,7 +45,6 @@ cdef class TileLearner(Learner):
     cdef Panel inputs
     cdef Distinct input_words
     cdef float *input_rates
-    cdef NgramAverager averager
     cdef OutputRows contexts, nodes
     cdef Scratch input_scratch, tile_scratch
     cdef int32_t n_draws, draws_per_neighbour, max_draws, margin
@@ -74,7 +72,7 @@ cdef class TileLearner(Learner):
         self.max_draws = policy.max_negatives
         self.tile.block_size, self.tile.block_penalty = shared.block_size, shared.block_penalty
         self.tile.tail_weight = shared.tail_weight
-        self.averager, self.contexts, self.nodes = NgramAverager(), OutputRows(), OutputRows()
+        self.contexts, self.nodes = OutputRows(), OutputRows()
         self.contexts.arena, self.nodes.arena, self.nodes.n_hot = shared.contexts, shared.nodes, HOT_NODES
         self.contexts.width = self.nodes.width = shared.width
         if shared.has_tree and shared.path_nodes.shape[0]:  # they were numbered last, and the root last of all
@@ -273,8 +271,6 @@ cdef class TileLearner(Learner):
             return False
         panel.gradients = panel.values + <size_t>n_rows * panel.stride
         self.kernels.gather(panel)
-        if self.shared.has_ngrams:
-            return self.has_memory(self.averager.add_ngrams(self, panel, self.input_words.indices))
         return True
 
     cdef inline bint has_memory(self, bint succeeded) noexcept nogil:
@@ -353,5 +349,3 @@ cdef class TileLearner(Learner):
                 summed = max(summed, self.ends[position] - self.starts[position] - 1)
         cdef float limit = update_limit(output_square, self.alpha, self.shared.clip) / summed
         self.kernels.scatter(&self.inputs, self.input_rates, limit)
-        if self.shared.has_ngrams:
-            self.averager.apply_gradients(self, &self.inputs, self.input_words.indices, limit)

@@ -1,30 +1,28 @@
-"""The n-grams' rows beside the words'. Only the sum of a word's own row and its n-grams' mean is stored."""
+"""gensim's view of a word as a row of its own plus the mean of its n-grams' rows. We store only that sum."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
-from .._kernels.ngrams import add_means
-from .._kernels.rows import SharedRows
-from .._text.ngrams import NgramIndex, index_ngrams
+from .._text.ngrams import index_ngrams
 from .ragged import RaggedRows
 from .rows import Rows
 from .store import Store
 from .view import View
 
 
-def with_means(rows: Rows, words: np.ndarray, ngrams: RaggedRows, index: NgramIndex, sign: int) -> RaggedRows:
-    """A copy of the rows of `words`, with the mean of each one's n-grams added or taken away."""
-    copy = RaggedRows.copy_of(rows)
-    add_means(SharedRows(copy), words.astype(np.int64), SharedRows(ngrams), index, sign)
-    return copy
-
-
-def plus_means(words: Rows, ngrams: Rows, index: NgramIndex, sign: int) -> RaggedRows:
-    """Likewise for all words, and for rows of any type."""
-    own, others = (RaggedRows.from_flat(rows.flat().astype(np.float32), rows.lengths) for rows in (words, ngrams))
-    return with_means(own, np.arange(len(own)), others, index, sign)
+def plus_means(words: Rows, ngrams: Rows, members: Any, sign: int) -> RaggedRows:
+    """A copy of the words' rows, with the mean of each one's n-grams added or taken away as far as it is stored."""
+    if members.shape[0] < len(words) or members.shape[1] > len(ngrams):
+        raise ValueError("the words or the n-grams do not match their vectors")
+    result = RaggedRows.with_capacities(words.lengths, words.lengths, np.float32)
+    for which, matrix in words.batches():
+        used = np.unique((part := members[which][: len(matrix)]).indices)
+        means = part[:, used] @ ngrams.select(used).padded(matrix.shape[1]).astype(np.float32)
+        means /= sign * np.maximum(np.diff(part.indptr), 1)[:, None]
+        RaggedRows.from_matrix(matrix.astype(np.float32) + means, words.lengths[which]).copy_into(result.select(which))
+    return result
 
 
 def mean_of(view: View, rows: np.ndarray, width: int) -> np.ndarray:
@@ -40,7 +38,7 @@ class NgramState:
         self._indexed: Any = None  # the words, sizes and n-grams for which `_index` holds
         self._watched: Any = None  # the state of the store in which `_before` were its rows
 
-    def index(self, words: Sequence[Any], sizes: range, ngrams: list[str], numbers: dict[str, int]) -> NgramIndex:
+    def index(self, words: Sequence[Any], sizes: range, ngrams: list[str], numbers: dict[str, int]) -> Any:
         """It takes seconds to build."""
         if self._indexed != (words, sizes, ngrams):
             self._index, self._indexed = index_ngrams(words, sizes, numbers), (list(words), sizes, list(ngrams))
@@ -48,14 +46,14 @@ class NgramState:
 
     def expect_writes(self, ngrams: Store) -> None:
         """To adjust the words afterwards takes the earlier n-grams."""
-        if not self._is_watching(ngrams) and not ngrams.in_training:
-            self._before, self._watched = RaggedRows.copy_of(ngrams.rows), (ngrams, ngrams.n_trainings, len(ngrams))
+        if not self._is_watching(ngrams):
+            self._before, self._watched = RaggedRows.copy_of(ngrams.rows), (ngrams, len(ngrams))
 
     def included(self, ngrams: Store) -> Rows:
         """The n-grams' rows that the words' vectors include."""
         return self._before if self._is_watching(ngrams) else ngrams.rows
 
-    def adjust(self, words: Store, ngrams: Store, index: Callable[[], NgramIndex]) -> None:
+    def adjust(self, words: Store, ngrams: Store, index: Callable[[], Any]) -> None:
         """Add to the words what the user has written into the n-grams."""
         if not self._is_watching(ngrams):
             return
@@ -70,4 +68,4 @@ class NgramState:
             self._before = now
 
     def _is_watching(self, ngrams: Store) -> bool:
-        return self._watched == (ngrams, ngrams.n_trainings, len(ngrams))
+        return self._watched == (ngrams, len(ngrams))

@@ -1,28 +1,22 @@
-"""The character n-grams of words: which are worth a row, and which rows each word has."""
+"""The character n-grams of words: which are worth a vector, and which of those each word has."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
+from scipy import sparse
 
 from .._base.limits import MAX_TOKEN_BYTES
+from .._base.settings import check
 from .reader import TokenIndex
 
 WORDS_AT_ONCE = 1000
 
 
-class NgramIndex(NamedTuple):
-    """Word i has the n-grams `ngrams[starts[i] : starts[i + 1]]`."""
-
-    starts: np.ndarray
-    ngrams: np.ndarray
-    n_rows: int  # that the n-grams need
-
-    def without(self, words: np.ndarray) -> "NgramIndex":
-        """With no n-grams for the words of a mask."""
-        sizes = np.diff(self.starts)
-        return NgramIndex(np.append(0, np.cumsum(sizes * ~words)), self.ngrams[np.repeat(~words, sizes)], self.n_rows)
+def sizes_between(min_n: int, max_n: int, bucket: int) -> range:
+    check(min_n=min_n, max_n=max_n, bucket=bucket)
+    return range(max(int(min_n), 1), int(max_n) + 1) if bucket else range(0)
 
 
 def each_ngram(word: Any, sizes: range) -> Iterator[str]:
@@ -37,29 +31,36 @@ def ngrams_of(word: Any, sizes: range) -> list[str]:
     return list(dict.fromkeys(each_ngram(word, sizes)))
 
 
-def worth_adding(
-    words: Sequence[Any], sizes: range, known: Collection[str], most: int, min_words: int, least: int
-) -> dict[str, int]:
-    """New n-grams with the number of words that have each, the commonest first, until there are `most` in all.
+def common_ngrams(
+    words: Sequence[Any], sizes: range, most: int, min_words: int, least: int
+) -> tuple[list[str], np.ndarray, Any]:
+    """At most `most` n-grams, the commonest first, how many words have each, and a matrix as from `index_ngrams`.
 
     Those in fewer than `min_words` are taken only until there are `least`.
     """
-    index = TokenIndex({})
-    for word in words:
-        index.count(ngrams_of(word, sizes))
-    ngrams, counts = list(index.numbers), index.counted()
-    order = (place for place in np.argsort(np.negative(counts), kind="stable").tolist() if ngrams[place] not in known)
-    added = {}
-    for size, place in zip(range(len(known), most), order, strict=False):
-        if counts[place] < min_words and size >= least:
-            break
-        added[ngrams[place]] = counts[place]
-    return added
+    index, encoded = TokenIndex({}), []
+    for batch in _batches(words, sizes):
+        for ngrams in batch:
+            index.count(ngrams)
+        encoded.append(index.encode(batch))
+    keys, members = list(index.numbers), _matrix(encoded, len(index.numbers))
+    counts = np.bincount(members.indices, minlength=len(keys))
+    order = np.argsort(-counts, kind="stable")[: min(most, max(np.count_nonzero(counts >= min_words), least))]
+    return [keys[place] for place in order.tolist()], counts[order], members[:, order]
 
 
-def index_ngrams(words: Sequence[Any], sizes: range, numbers: dict[str, int]) -> NgramIndex:
-    index, each = TokenIndex(numbers), (ngrams_of(word, sizes) for word in words)
-    batches: Iterator[list[list[str]]] = iter(lambda: list(islice(each, WORDS_AT_ONCE)), [])
-    encoded = np.concatenate([np.zeros(0, np.int32), *map(index.encode, batches)])
-    ends, n_rows = np.flatnonzero(encoded < 0), max(len(numbers), encoded.max(initial=-1) + 1)
-    return NgramIndex(np.append(0, ends - np.arange(len(ends))).astype(np.int64), encoded[encoded >= 0], n_rows)
+def index_ngrams(words: Sequence[Any], sizes: range, numbers: dict[str, int]) -> Any:
+    """A sparse matrix with a row for each word, and a 1 at the number of each of its n-grams."""
+    return _matrix(map(TokenIndex(numbers).encode, _batches(words, sizes)), max(numbers.values(), default=-1) + 1)
+
+
+def _batches(words: Sequence[Any], sizes: range) -> Iterator[list[list[str]]]:
+    each = (ngrams_of(word, sizes) for word in words)
+    return iter(lambda: list(islice(each, WORDS_AT_ONCE)), [])
+
+
+def _matrix(batches: Iterable[np.ndarray], n_columns: int) -> Any:
+    encoded = np.concatenate([np.zeros(0, np.int32), *batches])
+    ends, columns = np.flatnonzero(encoded < 0), encoded[encoded >= 0]
+    starts = np.append(0, ends - np.arange(len(ends)))
+    return sparse.csr_matrix((np.ones(len(columns), np.float32), columns, starts), (len(ends), n_columns))

@@ -129,4 +129,4 @@ def length_limits(plan: Plan, role: str) -> np.ndarray:
         limits = np.maximum(limits, least * (counts >= 1))
         commonest = np.argsort(-counts, kind="stable")[: plan.policy.small_table]
         limits[commonest[counts[commonest] > 0]] = MAX_VECTOR_SIZE
-    return np.clip(limits, 0, MAX_VECTOR_SIZE).astype(np.int32) * (plan.rates.get(role, 1) != 0)
+    return np.clip(limits, 0, MAX_VECTOR_SIZE).astype(np.int32) * (role in OUTPUTS or plan.rates != 0)

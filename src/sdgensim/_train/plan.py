@@ -7,10 +7,9 @@ import numpy as np
 
 from .._base.settings import Objective, Settings
 from .._kernels.noise import alias_table
-from .._text.ngrams import NgramIndex
 from . import sample_size
 from .policy import Policy
-from .regularization import decay_share, make_penalties
+from .regularization import make_penalties
 from .updates import is_update
 from .vocabulary import Tree, Vocabulary
 
@@ -26,10 +25,9 @@ class Plan(NamedTuple):
     keep_chances: np.ndarray
     effective_counts: dict[str, np.ndarray]  # for each store that is trained, by role: how much data each row has
     repetition: float  # by which those counts overstate it
-    rates: dict[str, np.ndarray]  # for inputs and n-grams, the factor on each row's learning rate
+    rates: np.ndarray  # the factor on each input row's learning rate
     noise: np.ndarray | None  # the alias table of negatives
     tree: Tree | None
-    ngram_index: NgramIndex | None
     penalties: np.ndarray
     tie_ratio: float
     pooled: int  # how many words a query is the mean of, in the middle of a long sentence
@@ -43,9 +41,7 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     """For a run whose text has `epoch_tokens`, if that is known."""
     if not ((words.counts >= 0) & (words.counts < 2.0**64)).all():
         raise ValueError("the words' counts must be numbers of at least 0")
-    ngrams, tree = words.ngrams, words.tree
-    policy = policy if ngrams is None else policy.with_ngrams()
-    keep_chances = np.ascontiguousarray(words.keep_chances, np.uint32)
+    tree, keep_chances = words.tree, np.ascontiguousarray(words.keep_chances, np.uint32)
     counts = subsampled(words.counts, keep_chances)
     evidence = sample_size.own_counts(words.counts, words.untrained, epoch_tokens)
     if is_update(words, epoch_tokens):  # earlier text counts too, as far as this run can train what it would pay for
@@ -53,26 +49,15 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     repetition = min(words.repetition, policy.max_repetition)
     objective = trained_objective(settings.objective, settings.min_gain, words.repetition, policy)
     uses = {"inputs": subsampled(evidence, keep_chances)}
-    locks = _checked_locks(words.locks, len(counts))
+    locks = _checked_locks(words.locks, len(counts)) * _checked_locks(words.own_locks, len(counts))
     window = settings.window + 1 if settings.shrink_windows else 2 * settings.window
     pooled = 1 if settings.sg or not settings.cbow_mean else min(window, policy.max_pooled)
     # A word is only one of `pooled` in CBOW's query, so each further epoch brings it that much less far.
     factors = rate_factors(counts * (1 + (settings.epochs - 1) / pooled), settings.alpha_exponent, policy)
-    if ngrams is not None and not locks.all():  # or else a locked word would still move with its n-grams
-        ngrams = ngrams.without(np.broadcast_to(locks == 0, len(counts)))
-    locks = locks * _checked_locks(words.own_locks, len(counts))
-    rates = {"inputs": locks * factors * np.float32(policy.input_rate)}
     if words.noise is not None:
         uses["contexts"] = uses["inputs"]
     if tree is not None:
-        uses["nodes"] = _shared_out(uses["inputs"], tree.starts, tree.nodes, len(counts))
-    if ngrams is not None:
-        least, most = policy.ngram_rate
-        rate = np.float32(max(most * decay_share(counts, policy), least))
-        uses["ngrams"] = _shared_out(uses["inputs"], *ngrams)
-        ngram_counts = _summed_over_words(counts, *ngrams)
-        rates["ngrams"] = rate * rate_factors(ngram_counts, settings.alpha_exponent, policy)
-        rates["ngrams"] *= _checked_locks(words.ngram_locks, ngrams.n_rows)
+        uses["nodes"] = _node_counts(tree, uses["inputs"])
     # Weight decay would wear away what a pretrained vector knows of a word that is rare in this corpus.
     strengths = settings.regularization * repetition * locks.clip(0, 1) * words.regularized
     summed = 1 if settings.sg or settings.cbow_mean else min(window, policy.max_summed)
@@ -83,10 +68,9 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         keep_chances=keep_chances,
         effective_counts=uses,
         repetition=repetition,
-        rates=rates,
+        rates=locks * factors,
         noise=None if words.noise is None else alias_table(words.noise),
         tree=tree,
-        ngram_index=ngrams,
         penalties=make_penalties(counts, strengths, factors, pooled, settings.epochs, policy),
         tie_ratio=policy.tie_ratio * pooled**0.5 / summed**0.5,
         pooled=pooled,
@@ -124,14 +108,10 @@ def _mean_depth(tree: Tree, counts: np.ndarray) -> float:
     return max(float(np.diff(tree.starts) @ counts.astype(np.float64)) / max(float(counts.sum()), 1e-30), 1)
 
 
-def _summed_over_words(counts: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
-    """The counts of tree nodes or n-grams, of which word i has `rows[starts[i] : starts[i + 1]]`."""
-    return np.bincount(rows, np.repeat(counts, np.diff(starts)), n_rows).astype(np.float32)
-
-
-def _shared_out(counts: np.ndarray, starts: np.ndarray, rows: np.ndarray, n_rows: int) -> np.ndarray:
-    """Likewise, where a word's rows divide its count among them."""
-    return _summed_over_words(counts / np.maximum(np.diff(starts), 1), starts, rows, n_rows)
+def _node_counts(tree: Tree, counts: np.ndarray) -> np.ndarray:
+    """The nodes on a word's path divide its count among them."""
+    depths = np.diff(tree.starts)
+    return np.bincount(tree.nodes, np.repeat(counts / np.maximum(depths, 1), depths), len(counts)).astype(np.float32)
 
 
 def _checked_locks(locks: np.ndarray, n_words: int) -> np.ndarray:

@@ -1,7 +1,7 @@
 """Every tuned constant of training. docs/model.md has the formulas in which they stand."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
@@ -15,7 +15,7 @@ class Policy:
     rotate_at: float = 0.15  # the share of a model's first run after which its dimensions are put in order
     unpaid_uses: float = 4  # a row's first uses only find its place; each further one pays for 1 / `min_gain` entries
     least_length: tuple[int, int] = 32, 64  # of a rare row in training: in text, and at most in walks over a graph
-    small_table: int = 30_000  # so many rows cost little: they all get the whole width, and rare n-grams fill them up
+    small_table: int = 30_000  # so many rows cost little: they all get the whole width
     max_repetition: float = 100  # so that a small catalogue with a great deal of data still gains from it
 
     # The measured width. Tuned on Wikipedia, reviews and planted topics.
@@ -31,7 +31,6 @@ class Policy:
     # Learning rates. Tuned on Wikipedia.
     count_at_alpha: int = 30_000  # a word with this many uses in a run learns at `alpha` itself
     rate_range: tuple[float, float] = 0.5, 8  # the least and the greatest factor on `alpha`
-    input_rate: float = 1  # input rows learn this many times as fast, and decay this many times as slowly
     update_clip: float = 8  # how far one update may move a score; tuned on sessions that repeat an item
     output_noise: float = 0.15  # a new dimension of an output row starts within this of zero; more learns sooner
     noisy_count: float = 1000  # a row with fewer uses in the run starts with less noise, since it could not unlearn it
@@ -55,21 +54,10 @@ class Policy:
     large_corpus: float = 1e6  # tokens, from which skip-gram samples its pairs and tiles reuse negatives, for speed
     negative_reuse: int = 4  # tiles that then have the same negatives
 
-    # N-grams. Tuned on German and Russian.
-    ngram_min_words: int = 3  # an n-gram that fewer words share adds little to their own rows
-    ngram_rate: tuple[float, float] = 0.5, 1.5  # on `alpha`, in a tiny corpus, where more loses typos, and a large one
-
     # Clusters. Tuned on Wikipedia, with up to eight workers.
     rounds: int = 11  # in one epoch, times the root of the number of other replicas
     max_rate_scale: float = 4  # replicas learn faster by the root of their number, but by this at most
     max_scaled_rate: float = 0.2  # and never past this learning rate
-
-    def with_ngrams(self) -> "Policy":
-        """A word's own row learns slowly and decays fast, leaving most to its n-grams. A tie needs the whole vector.
-
-        The n-grams take most of the time, so the short cuts would save little, and they cost analogies.
-        """
-        return replace(self, input_rate=0.3, tie=0, skip_gram_negatives=32, large_corpus=math.inf)
 
 
 # A column's values are few and frequent by nature, and each dimension is a column of output. Tuned on two tables.

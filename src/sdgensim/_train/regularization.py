@@ -32,6 +32,6 @@ def make_penalties(
     penalties = paged_zeros(len(counts), PENALTY)
     penalties["chance"] = n_steps / counts * (strengths > 0)
     penalties["context_decay"] = strengths * decay / n_steps
-    penalties["input_decay"] = penalties["context_decay"] * rates / policy.input_rate
+    penalties["input_decay"] = penalties["context_decay"] * rates
     penalties["tie"] = strengths * tie * (counts * epochs) ** policy.tie_exponent / n_steps
     return penalties

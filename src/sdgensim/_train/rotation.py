@@ -9,12 +9,12 @@ import numpy as np
 from .._base.threads import uninterrupted
 from .._store.ragged import RaggedRows
 from .plan import Plan
-from .weights import Weights
+from .weights import OUTPUTS, Weights
 
 
 def is_untrained(weights: Weights) -> bool:
-    """Whether all the rows that start as zeros still are. Any that were learned or given have axes that must stay."""
-    return not any(store.trainable().values.any() for role, store in weights.by_role.items() if role != "inputs")
+    """Whether no output has learned anything, or was given by the user, whose axes would have to stay."""
+    return not any(store.trainable().values.any() for role, store in weights.by_role.items() if role in OUTPUTS)
 
 
 def principal_axes(weights: Weights, plan: Plan) -> np.ndarray:

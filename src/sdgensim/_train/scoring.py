@@ -18,7 +18,6 @@ logger = logging.getLogger("sdgensim.word2vec")
 
 def score_sentences(weights: Weights, plan: Plan, sentences: Iterator[np.ndarray], chunksize: int) -> np.ndarray:
     """Each of `sentences` is an array of word numbers."""
-    # The inputs include their n-grams.
     shared = SharedState(plan, {role: weights.by_role[role].trainable() for role in ("inputs", "nodes")})
     scores: list[float] = []
     progress = Progress(plan.settings.report_delay, show_bar=False)

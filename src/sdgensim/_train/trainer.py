@@ -20,7 +20,6 @@ from .plan import make_plan
 from .policy import Policy
 from .rotation import is_untrained, principal_axes, rotate
 from .span import SpanControl, SpanSize, Totals, train_span
-from .subwords import in_training
 from .trimming import Trimmer
 from .updates import Damper, brings_new_words, is_update
 from .vocabulary import Vocabulary
@@ -151,10 +150,10 @@ class Trainer:
 
         self._growth.may_rotate &= self._owns_axes()  # a lock counts even if it is lifted later
         plan = self._plan._replace(held_out_share=held_out_share(self.vocabulary.counts, self.policy) * self.holds_out)
-        with in_training(self.weights, self._plan) as weights:
-            self._growth.begin_epoch(weights, plan, epoch, self._budget())
+        with self.weights.in_training():
+            self._growth.begin_epoch(self.weights, plan, epoch, self._budget())
             control = SpanControl(lambda share: schedule(share, epoch), random, proceed, self._growth)
-            totals = backend.train_epoch(epoch, weights, plan, self.vocabulary.key_to_index, control)
+            totals = backend.train_epoch(epoch, self.weights, plan, self.vocabulary.key_to_index, control)
         if not self._stopping:
             self._check(totals)
             backend.epoch_tokens = totals.tokens
@@ -190,9 +189,9 @@ class Trainer:
                 self.curve = curve
         jobs = sentence_jobs(sample * n_epochs, TokenIndex(self.vocabulary.key_to_index), plan.settings.batch_words)
         control = SpanControl(lambda _: alpha, random, lambda _: True, Observer())
-        with in_training(self.weights, plan) as weights:
-            self._growth.begin_epoch(weights, plan, self.epoch, budget=0)
-            self.totals.trained_words += train_span(weights, plan, jobs, SpanSize(None, 1), control).trained_words
+        with self.weights.in_training():
+            self._growth.begin_epoch(self.weights, plan, self.epoch, budget=0)
+            self.totals.trained_words += train_span(self.weights, plan, jobs, SpanSize(None, 1), control).trained_words
         self.backend.reset()
 
     def _warn_if_nothing_was_learned(self) -> None:
@@ -220,8 +219,7 @@ class Trainer:
     def _owns_axes(self) -> bool:
         """The user has stored or locked no row, and has not asked for the paper's model."""
         is_unwritten = self.trimmer.min_lengths().keys() == self.weights.by_role.keys()
-        locks = *self._plan.rates.values(), self.vocabulary.locks
-        is_free = self.weights.inputs.from_noise.all() and all(map(np.all, locks))
+        is_free = self.weights.inputs.from_noise.all() and self._plan.rates.all() and np.all(self.vocabulary.locks)
         return bool(is_unwritten and is_free and self._plan.settings.min_gain)
 
     def _lengths(self) -> str:

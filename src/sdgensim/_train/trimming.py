@@ -18,7 +18,9 @@ class Trimmer:
         self._weights, stores = weights, weights.by_role
         if min_lengths is None:
             min_lengths = {role: store.trainable().lengths.copy() for role, store in stores.items()}
-        self._before = {(stores[role], stores[role].writes): lengths for role, lengths in min_lengths.items()}
+        self._before = {
+            (stores[role], stores[role].writes): lengths for role, lengths in min_lengths.items() if role in stores
+        }
 
     def min_lengths(self) -> dict[str, np.ndarray]:
         """A store is left out if the user has written rows since the start, which might be any of them."""
@@ -33,7 +35,7 @@ class Trimmer:
             store = weights.by_role[role]
             if role in trimmed:
                 needed = longest if role in OUTPUTS else _needed(store.trainable(), trimmed[role], plan)
-                is_kept = (plan.rates.get(role, 1) == 0) | (~store.from_noise if role == "inputs" else False)
+                is_kept = role not in OUTPUTS and (plan.rates == 0) | ~store.from_noise
                 limits = np.where(is_kept, store.rows.lengths, np.maximum(trimmed[role], needed))
                 store.replace(store.trainable().select(limit=limits))
             if pack and len(store.trainable().values) > store.rows.lengths.sum(dtype=np.int64):

@@ -7,8 +7,6 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy.special import softmax
 
-from .._text.ngrams import NgramIndex
-
 ALWAYS_KEPT = 2**32 - 1  # as a chance of surviving subsampling
 
 
@@ -39,9 +37,7 @@ class Vocabulary(NamedTuple):
     regularized: np.ndarray  # false where the user has stored the row
     locks: np.ndarray = np.ones(1)  # gensim's `vectors_lockf`: one factor for all words, or one for each
     tree: Tree | None = None
-    ngrams: NgramIndex | None = None
-    ngram_locks: np.ndarray = np.ones(1)
-    own_locks: np.ndarray = np.ones(1)  # of the words' own rows, whatever their n-grams do
+    own_locks: np.ndarray = np.ones(1)  # fastText's `vectors_vocab_lockf`, likewise
     repetition: float = 1  # how often the corpus repeats itself
     untrained: np.ndarray | None = None  # the part of `counts` whose text no run has trained yet
     was_trained: bool = False

@@ -1,5 +1,7 @@
 """Everything that training changes."""
 
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -8,7 +10,7 @@ from .._base.threads import Lock
 from .._store.ragged import SLOT, RaggedRows
 from .._store.store import Store
 
-ROLES = "inputs", "contexts", "nodes", "ngrams"
+ROLES = "inputs", "contexts", "nodes"
 OUTPUTS = "contexts", "nodes"
 
 
@@ -16,10 +18,9 @@ OUTPUTS = "contexts", "nodes"
 class Weights:
     """The one owner of a model's rows. A model's `wv` shows `inputs`."""
 
-    inputs: Store  # the word vectors, which include the means of their n-grams
+    inputs: Store  # the word vectors
     contexts: Store | None = None  # the output vectors of negative sampling
     nodes: Store | None = None  # those of the hierarchical softmax
-    ngrams: Store | None = None
     max_length: int | None = None  # the user's `vector_size`
     keys: list[Any] = field(default_factory=list)  # whose rows the contexts are, in order
     lock: Lock = field(default_factory=Lock)  # held by the thread that trains
@@ -44,6 +45,15 @@ class Weights:
 
     def initial_length(self, initial_size: int) -> int:
         return min(initial_size, self.max_length or initial_size)
+
+    @contextmanager
+    def in_training(self) -> Iterator[None]:
+        """Meanwhile the kernels change the rows in place. Others may read them, but not move them."""
+        with ExitStack() as stack:
+            stack.callback(lambda: self.set_width(max(self.inputs.width, self.longest)))
+            for store in self.by_role.values():
+                stack.enter_context(store.training())
+            yield
 
     def forget_outputs(self) -> None:
         self.contexts = self.nodes = None

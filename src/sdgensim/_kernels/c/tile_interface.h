@@ -92,11 +92,6 @@ typedef struct {
     /* Add alpha times the gradient to `query_gradients`, and to each output, there clipped to a norm of `limit`.
      * Returns the mean square of the outputs' norms. */
     float (*backward)(sd_tile *tile, float query_square, float limit);
-    /* Add `sign` times the mean of some rows to a word's. Returns the square of its norm. */
-    float (*add_mean)(float *word, int length, const sd_row *ngrams, int count, float sign);
-    /* Add a gradient, times each one's rate, to some rows, clipped to a norm of `limit`. */
-    void (*add_to_each)(const sd_row *ngrams, const float *rates, int count, const float *gradient, int length,
-                        float limit);
 } sd_tile_kernels;
 
 #endif

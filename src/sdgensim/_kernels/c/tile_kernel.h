@@ -11,8 +11,6 @@
 #include "tile_columns.h"
 #include "tile_panels.h"
 #include "tile_windows.h"
-/* It builds on the panels. */
-#include "ngrams.h"
 
 #define HIGHEST_SCORE 40.0f /* clipping in place of a search for the peak; m stays far from overflow */
 
@@ -172,5 +170,4 @@ static float backward(sd_tile *tile, float query_square, float limit) {
 
 static const sd_tile_kernels tile_kernels = {
     LANES, gather, scatter, set_targets, pool, unpool, scratch_size, forward, loss, survival, backward,
-    add_mean, add_to_each,
 };

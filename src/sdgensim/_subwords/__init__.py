@@ -1,0 +1,1 @@
+"""Vectors for n-grams, fitted to finished word vectors."""
