@@ -35,16 +35,19 @@ def check_windows_compiler() -> None:
 if os.name == "nt" and {"bdist_wheel", "editable_wheel", "build", "build_ext"} & set(sys.argv):
     check_windows_compiler()
 
+# Each module would otherwise compile its own copy of Cython's memoryview code, which takes longer than the rest of it.
+SHARED_MODULE = "sdgensim._kernels.cython_runtime"
+
 extensions = [
     Extension(
         name,
-        [path.as_posix(), *C_SOURCES.get(name, [])],
+        [path.as_posix(), *C_SOURCES.get(name, [])] if path else [],
         include_dirs=["src/sdgensim/_kernels"],
         depends=sorted(glob("src/sdgensim/_kernels/c/*.h")),
-        extra_compile_args=["-O3", "-g0", "-ffp-contract=fast", *WINDOWS_FLAGS],
+        extra_compile_args=["-O3", "-g0", "-ffp-contract=fast", "-fno-math-errno", *WINDOWS_FLAGS],
         extra_link_args=["-static"] if FOR_WINDOWS else [],
     )
-    for name, path in MODULES.items()
+    for name, path in {**MODULES, SHARED_MODULE: None}.items()
 ]
 
 describe = runpy.run_path("docs/package_index.py")["description"]
@@ -55,6 +58,7 @@ setup(
     options={"build_ext": {"parallel": True, "compiler": "mingw32" if os.name == "nt" else None}},
     ext_modules=cythonize(
         extensions,
+        shared_utility_qualified_name=SHARED_MODULE,
         build_dir="build/cython",
         include_path=["src"],
         compiler_directives={

@@ -56,7 +56,7 @@ cdef class PairSample:
 
     def counted(self):
         """The hashes, and their counts."""
-        fresh = np.array(<uint64_t[:self.n_fresh]>self.fresh) if self.n_fresh else self.hashes[:0]
+        fresh = np.frombuffer((<char *>self.fresh)[:self.n_fresh * sizeof(uint64_t)], np.uint64)
         self.n_fresh = 0
         self.absorb(fresh, np.ones(len(fresh)))
         return self.hashes, self.counts
