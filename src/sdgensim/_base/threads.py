@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
+from functools import cache
 from typing import Any, Generic, TypeVar
 
 Result = TypeVar("Result")
@@ -69,9 +70,12 @@ def uninterrupted(work: Callable[[], None]) -> None:
         return pool.submit(work).result()
 
 
+@cache
 def n_processors() -> int:
-    """That this process may use."""
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    """That this process may use, by its affinity and its container's quota."""
+    from joblib import cpu_count  # which is slow to import
+
+    return cpu_count()
 
 
 class Lock:
