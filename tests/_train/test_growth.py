@@ -13,6 +13,7 @@ from rigs import plan_of
 
 from sdgensim import SDWord2Vec
 from sdgensim._kernels.simd import SANITIZED
+from sdgensim._store.ragged import RaggedRows
 from sdgensim._store.store import Store
 from sdgensim._train.growth import Growth, Observations, length_limits, width_budget
 from sdgensim._train.plan import rate_factors
@@ -209,3 +210,12 @@ def test_rates_and_penalties_follow_the_uses_in_the_whole_run(sg):
     assert (often.rates < 0.75 * once.rates).all()
     assert often.penalties["context_decay"] == pytest.approx(4 * once.penalties["context_decay"])
     assert 16 * often.penalties["tie"] == pytest.approx(2 * once.penalties["tie"])
+
+
+@pytest.mark.parametrize("n_rows", [0, 3, 30])
+def test_the_principal_axes_of_few_or_many_rows_are_a_rotation_that_puts_the_strongest_first(n_rows):
+    matrix = np.random.default_rng(0).normal(size=(n_rows, 20)).astype(np.float32)
+    axes = RaggedRows.from_matrix(matrix).principal_axes(20)
+    np.testing.assert_allclose(axes.T @ axes, np.eye(20), atol=1e-6)
+    turned = matrix / np.linalg.norm(matrix, axis=1, keepdims=True) @ axes
+    np.testing.assert_allclose(turned.T @ turned, np.diag(np.sort((turned**2).sum(axis=0))[::-1]), atol=1e-5)

@@ -126,9 +126,14 @@ class Rows(Protocol):
     def principal_axes(self, width: int) -> np.ndarray:
         """The directions of the rows' unit vectors as columns, the strongest first."""
         check_rotatable(width)
+        units = (
+            matrix / divisors(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True))
+            for _, matrix in self.batches(width)
+        )
+        if 2 * len(self) < width:  # rows x width² steps, where eigenvectors take width³
+            return np.linalg.svd(np.concatenate([np.zeros((1, width)), *units])).Vh.T
         moments = np.zeros((width, width))
-        for _, matrix in self.batches(width):
-            unit = matrix / divisors(np.linalg.norm(matrix.astype(np.float64), axis=1, keepdims=True))
+        for unit in units:
             moments += unit.T @ unit
         return np.linalg.eigh(moments).eigenvectors[:, ::-1]
 
