@@ -5,7 +5,7 @@ import tempfile
 from pathlib import Path
 
 HERE = Path(__file__).parent
-VECTOR_MULTIPLY_ADDS = 3 * 16 * 39 * 208 // 4  # in tile.c: three products, of four floats an instruction
+VECTOR_MULTIPLY_ADDS = 3 * 16 * 40 * 208 // 4  # in tile.c: three products, of four floats an instruction
 
 
 def instructions(program: Path, n_tiles: int) -> int:

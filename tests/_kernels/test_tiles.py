@@ -24,7 +24,7 @@ def train(objective, inputs, contexts, sentences, alpha=ALPHA, nodes=None, **set
     stores = {role: as_store(each) for role, each in rows.items() if each}
     words = np.array([word for sentence in sentences for word in [*sentence, -1]], np.int32)
     changed = {name: settings.pop(name) for name in ("tree", "margin", "negative_reuse") if name in settings}
-    plan = plan_for(objective, len(inputs), **settings)._replace(**changed)
+    plan = plan_for(objective, len(inputs), **settings)._replace(z_step=objective.block_size, **changed)
     plan.effective_counts["nodes"] = plan.effective_counts["inputs"]
     tiler = TileLearner(SharedState(plan, stores), words, seed=1)
     count, loss, *_ = tiler.train(alpha)
@@ -109,7 +109,7 @@ def check_against_the_reference(block_size, dim_penalty, walk, *, hs=False, marg
             np.testing.assert_allclose(store.values, np.concatenate(rows), atol=5e-4)
 
 
-BLOCKS = pytest.mark.parametrize(("block_size", "dim_penalty"), [(16, 1.008), (8, 1.1), (32, 1.0001)])
+BLOCKS = pytest.mark.parametrize(("block_size", "dim_penalty"), [(16, 1.008), (8, 1.1), (32, 1.0001), (48, 1.002)])
 
 
 @BLOCKS
@@ -226,3 +226,26 @@ def test_the_settings_choose_the_kernel(settings, tiled):
     model = SDWord2Vec(**settings)
     model.build_vocab([["some", "words"]] * 5)
     assert (learner_for(plan_of(model)) is TileLearner) == tiled
+
+
+@pytest.mark.parametrize(
+    ("settings", "expected"),
+    [({}, 64), ({"dim_step": 24}, 48), ({"dim_step": 96}, 96), ({"dim_penalty": 1.1}, 16), ({"min_gain": 0}, 16)],
+    ids=str,
+)
+def test_z_takes_coarser_steps_than_the_lengths_while_its_penalty_is_slight(settings, expected):
+    (model := SDWord2Vec(**settings)).build_vocab_from_freq({"some": 9, "words": 9})
+    assert plan_of(model).z_step == expected
+
+
+@pytest.mark.parametrize("sg", [False, True])
+def test_joined_blocks_train_as_larger_blocks_do(variant, sg):
+    random, results = np.random.default_rng(0), []
+    rows = [as_store(random_rows(random, [80] * 30 + [32] * 10, scale=0.2)) for _ in range(2)]
+    for block_size in (16, 64):
+        plan, stores = plan_for(Objective(1.002, 0, block_size, 0), N_WORDS, sg=sg), [each.aligned(16) for each in rows]
+        shared = SharedState(plan._replace(z_step=64), {"inputs": stores[0], "contexts": stores[1]})
+        TileLearner(shared, np.append(np.arange(N_WORDS), -1).astype(np.int32), seed=1).train(ALPHA)
+        results.append(np.concatenate([each.values for each in stores]))
+    np.testing.assert_allclose(*results, atol=1e-6)
+    assert not np.allclose(results[0][:80], rows[0].row(0))

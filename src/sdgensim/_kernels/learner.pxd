@@ -1,8 +1,7 @@
 from libc.stdint cimport int32_t, int64_t, uint8_t, uint32_t, uint64_t
 
 from .noise cimport Column
-from .rows cimport Arena
-from .simd cimport Pooling, Row, Status
+from .simd cimport Arena, Pooling, Row, Status
 
 
 cdef extern from *:
@@ -19,7 +18,7 @@ cdef struct Penalty:  # mirrors PENALTY in _train/regularization.py
 cdef class SharedState:
     cdef Pooling pooling
     cdef bint shrink_windows, has_tree, wants_loss
-    cdef int32_t window, margin, negative, negative_reuse, block_size, z_samples, width, stopped
+    cdef int32_t window, margin, negative, negative_reuse, block_size, z_step, z_samples, width, stopped
     cdef float block_penalty, tail_weight, log_tail_weight, l2_penalty, tie_ratio, clip
     cdef const uint32_t[::1] keep_chances
     cdef const float[::1] rates
@@ -55,5 +54,4 @@ cdef class Learner:
     cdef Py_ssize_t run(self, bint subsamples) except -1
     cdef bint is_running(self) noexcept nogil
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil
-    cdef void prefetch_word(self, int32_t word) noexcept nogil
     cdef void regularize(self, int32_t word) noexcept nogil

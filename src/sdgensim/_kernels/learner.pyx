@@ -4,7 +4,7 @@ from libc.math cimport exp, expm1, log
 
 from .noise cimport draw_noise
 from .random cimport random_bits, random_uniform
-from .rows cimport SharedRows, arena_row
+from .rows cimport LINE, SharedRows, arena_row
 from .simd cimport (
     SD_DIVERGED,
     SD_FLUSH_DENORMALS,
@@ -13,6 +13,7 @@ from .simd cimport (
     SD_OK,
     SD_SEPARATE,
     SD_SUM,
+    active_tiles,
     load_int32,
     sd_float_mode,
     sd_set_float_mode,
@@ -37,7 +38,7 @@ cdef class SharedState:
         self.window, self.shrink_windows, self.margin = settings.window, settings.shrink_windows, plan.margin
         self.negative, self.wants_loss = settings.negative if "contexts" in rows else 0, settings.compute_loss
         self.keep_chances, self.rates = plan.keep_chances, plan.rates
-        self.negative_reuse = plan.negative_reuse
+        self.negative_reuse, self.z_step = plan.negative_reuse, plan.z_step
         self.penalties, self.tie_ratio, self.clip = plan.penalties, plan.tie_ratio, plan.clip
         self.has_tree, self.stores = "nodes" in rows, {}
         self.width = max([each.longest for each in rows.values()])
@@ -53,6 +54,7 @@ cdef class SharedState:
             raise RuntimeError("the vocabulary has changed while training was about to start; call train() again")
         cdef SharedRows shared = SharedRows(rows[role])
         self.stores[role] = shared
+        shared.count_plain(max(self.width, 1))
         return &shared.arena
 
     def release(self):
@@ -144,14 +146,6 @@ cdef class Learner:
             negatives[i] = draw_noise(columns, n_words, &random)
         self.random = random
 
-    cdef void prefetch_word(self, int32_t word) noexcept nogil:
-        """Fetch all that is kept about a word, but for its rows."""
-        prefetch(&self.shared.inputs.slots[word])
-        prefetch(&self.shared.rates[word])
-        prefetch(&self.shared.penalties[word])
-        if self.shared.negative:
-            prefetch(&self.shared.contexts.slots[word])
-
     cdef void regularize(self, int32_t word) noexcept nogil:
         cdef const Penalty *penalty = &self.shared.penalties[word]
         cdef Row context = Row(NULL, 0)
@@ -176,16 +170,8 @@ cdef void apply_penalty(Row w, Row c, const Penalty *penalty, float ratio, float
     The steps are implicit, x / (1 + rate) and not x * (1 - rate), so that no rate overshoots.
     """
     cdef float w_kept = 1 / (1 + alpha * penalty.input_decay), c_kept = 1 / (1 + alpha * penalty.context_decay)
-    cdef float move, share = alpha * penalty.tie / (1 + 2 * alpha * penalty.tie)
-    cdef int j
-    for j in range(w.length):
-        w.values[j] *= w_kept
-    for j in range(c.length):
-        c.values[j] *= c_kept
-    for j in range(min(w.length, c.length)):
-        move = share * (w.values[j] - ratio * c.values[j])
-        w.values[j] -= move
-        c.values[j] += move / ratio
+    cdef float share = alpha * penalty.tie / (1 + 2 * alpha * penalty.tie)
+    active_tiles(LINE).regularize(w, c, w_kept, c_kept, share, ratio)
 
 
 def single_penalty(SharedRows inputs, SharedRows contexts, Penalty penalty, float ratio, float alpha):

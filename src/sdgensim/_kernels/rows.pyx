@@ -27,11 +27,27 @@ cdef class SharedRows:
         cdef const float[::1] values = rows.values
         cdef const Slot[::1] slots = rows.slots
         self.arrays, self.writable, self.n_rows = (values, slots), rows.values.flags.writeable, len(rows)
-        self.arena = Arena(<float *>&values[0], &slots[0])
+        self.arena = Arena(<float *>&values[0], &slots[0], 0)
+
+    cdef void count_plain(self, int32_t width) noexcept:
+        cdef int64_t n = 0, stride = whole_lines(width)
+        cdef const Slot *slots = self.arena.slots
+        while n < self.n_rows and slots[n].offset == n * stride:
+            if slots[n].length < width or slots[n].capacity < stride:
+                break
+            n += 1
+        self.arena.n_plain = n
+
+
+cdef inline int32_t whole_lines(int32_t length) noexcept nogil:
+    return (length + LINE - 1) // LINE * LINE
 
 
 def fill_with_noise(SharedRows rows, const int32_t[:] starts, const float[:] spreads, uint64_t seed):
-    """Row i from `starts[i]` on, within `spreads[i]` of zero. The seed, the row and the dimension fix an entry."""
+    """Row i from `starts[i]` on, within `spreads[i]` of zero. The seed, the row and the dimension fix an entry.
+
+    The rest of a row's last cache line is cleared, since the tile kernel reads it.
+    """
     if not rows.writable or not starts.shape[0] == spreads.shape[0] == rows.n_rows:
         raise ValueError("the rows are read-only, or do not match their starts and spreads")
     cdef uint64_t state, mixed_seed = random_bits(&seed)
@@ -47,6 +63,8 @@ def fill_with_noise(SharedRows rows, const int32_t[:] starts, const float[:] spr
                 state = mixed_seed + (<uint64_t>i << 32 | <uint64_t>j)
                 state = random_bits(&state)
                 row.values[j] = spreads[i] * (2 * random_uniform(&state) - 1)
+            for j in range(row.length, min(whole_lines(row.length), rows.arena.slots[i].capacity)):
+                row.values[j] = 0
 
 
 def copy_runs(source, const int64_t[:] starts, target, const int64_t[:] places, const int32_t[:] lengths):

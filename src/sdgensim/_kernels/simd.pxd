@@ -1,5 +1,5 @@
 # The C side of the kernels. The headers document each member.
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint32_t, uint64_t
 
 
 cdef extern from "c/common.h" nogil:
@@ -16,8 +16,6 @@ cdef extern from "c/common.h" nogil:
         SD_SEPARATE
         SD_MEAN
         SD_SUM
-
-    float update_limit "sd_update_limit"(float partner_square, float alpha, float clip)
 
 
 cdef extern from "c/step_interface.h" nogil:
@@ -58,74 +56,45 @@ cdef extern from "c/tile_interface.h" nogil:
     enum:
         TILE "SD_TILE"
         BATCH "SD_BATCH"
+        POOL "SD_POOL"
+        DRAWN "SD_DRAWN"
 
-    ctypedef struct Panel "sd_panel":
-        Row *rows
-        int32_t n_rows
-        int32_t stride
+    ctypedef struct Arena "sd_arena":
         float *values
-        float *gradients
-        float mean_square
+        const Slot *slots
+        int32_t n_plain
 
-    ctypedef struct Windows "sd_windows":
+    ctypedef struct Job "sd_job":
+        Arena inputs, contexts, nodes
+        const float *rates
+        int32_t width, z_step
+        float log_penalty, alpha, clip
+        Pooling pooling
+        const int64_t *path_starts
+        const int32_t *path_nodes
+        const uint8_t *path_codes
+        int32_t longest_path
+        const int32_t *words
         const int32_t *starts
         const int32_t *ends
         const float *weights
-        int32_t radius
-        int32_t first
-        int32_t last
-        const int32_t *rows
-
-    ctypedef struct Lanes "sd_lanes":
-        float lanes[TILE]
-
-    ctypedef struct Output "sd_output":
-        float *values
-        int32_t n_blocks
-        float error_sum
-
-    ctypedef struct TileColumn "sd_column":
-        Lanes weight
-        Lanes yes
-        int32_t outputs[TILE]
-
-    ctypedef struct Tile "sd_tile":
-        int32_t block_size
-        float block_penalty
-        float tail_weight
-        float noise_weight
-        float alpha
-        bint is_tree
-        float *queries[TILE]
-        float *query_gradients[TILE]
-        int32_t stride
-        Output *outputs
-        int32_t n_outputs
-        int32_t n_shared
-        int32_t n_true
-        int32_t n_own
-        TileColumn *columns
+        int32_t n_words, radius, margin, shift
         const int32_t *negatives
-        int32_t n_draws
-        float *scratch
-        const float **upcoming
-        const float **upcoming_end
+        int32_t n_draws, reuse
+        float noise_weight
+        uint32_t n_tiles
+        int32_t wants_loss
+        double loss, n_observed, n_beyond
+        void *memory
+
+    const int32_t *negatives_of "sd_negatives_of"(const Job *job, uint32_t tile)
 
     ctypedef struct TileKernels "sd_tile_kernels":
         int32_t lanes
-        void (*gather)(Panel *panel) noexcept nogil
-        void (*scatter)(const Panel *panel, const float *rates, float limit) noexcept nogil
-        void (*set_targets)(
-            Tile *tile, const Windows *windows, const int32_t *columns, const int32_t *positions, const uint8_t *codes,
-            int count
-        ) noexcept nogil
-        float (*pool)(const Panel *inputs, const Windows *windows, Pooling pooling, float *queries) noexcept nogil
-        void (*unpool)(Panel *inputs, const Windows *windows, Pooling pooling, float *gradients) noexcept nogil
-        size_t (*scratch_size)(const Tile *tile) noexcept nogil
-        void (*forward)(Tile *tile) noexcept nogil
-        float (*loss)(const Tile *tile) noexcept nogil
-        float (*survival)(const Tile *tile, int column, int lane, int n_blocks) noexcept nogil
-        float (*backward)(Tile *tile, float query_square, float limit) noexcept nogil
+        size_t (*memory_size)(const Job *job) noexcept nogil
+        void (*begin)(Job *job) noexcept nogil
+        bint (*train)(Job *job, int first, int last) noexcept nogil
+        void (*regularize)(Row w, Row c, float w_kept, float c_kept, float share, float ratio) noexcept nogil
 
 
 cdef extern from "c/search_interface.h" nogil:

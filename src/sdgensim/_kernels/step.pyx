@@ -6,8 +6,8 @@ from libc.stdlib cimport free
 
 from .learner cimport Learner, SharedState, prefetch
 from .random cimport random_below, random_uniform
-from .rows cimport Arena, arena_row
-from .simd cimport SD_OK, SD_SEPARATE, SD_SUM, Row, Step, StepKernels, active_step
+from .rows cimport arena_row
+from .simd cimport SD_OK, SD_SEPARATE, SD_SUM, Arena, Row, Step, StepKernels, active_step
 from .words cimport END_OF_SENTENCE
 
 import numpy as np
@@ -189,7 +189,12 @@ cdef class StepLearner(Learner):
         cdef Py_ssize_t last = self.n_words - 1
         cdef int32_t next_centre = self.words[centre + 1]
         cdef int32_t entering = self.words[min(centre + self.shared.window + 1, last)]
-        self.prefetch_word(max(self.words[min(centre + self.shared.window + 2, last)], 0))
+        cdef int32_t later = max(self.words[min(centre + self.shared.window + 2, last)], 0)
+        prefetch(&self.shared.inputs.slots[later])
+        prefetch(&self.shared.rates[later])
+        prefetch(&self.shared.penalties[later])
+        if self.shared.negative:
+            prefetch(&self.shared.contexts.slots[later])
         if entering != END_OF_SENTENCE:
             self.kernels.prefetch(arena_row(self.shared.inputs, entering))
         if self.shared.negative and next_centre != END_OF_SENTENCE:

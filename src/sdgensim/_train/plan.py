@@ -34,6 +34,7 @@ class Plan(NamedTuple):
     margin: int  # how many words past each end of a tile its queries predict
     negative_reuse: int  # how many tiles have each set of negatives
     clip: float  # how far one update may move a score
+    z_step: int  # on tiles, z takes the multiples of this
     held_out_share: float = 0  # of the text
 
 
@@ -77,7 +78,14 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
         clip=policy.update_clip / (1 if tree is None else _mean_depth(tree, counts)),
         margin=tile_margin(settings, is_large),
         negative_reuse=policy.negative_reuse if is_large else 1,
+        z_step=z_step(objective, settings.min_gain, policy),
     )
+
+
+def z_step(objective: Objective, min_gain: float, policy: Policy) -> int:
+    """Each value of z costs an exponential for every pair, so blocks are joined while their penalty stays slight."""
+    slight = min(policy.widest_z_step, policy.z_step_penalty / math.log(objective.dim_penalty)) if min_gain else 0
+    return max(int(slight // objective.block_size), 1) * objective.block_size
 
 
 def trained_objective(objective: Objective, min_gain: float, repetition: float, policy: Policy) -> Objective:

@@ -46,6 +46,10 @@ class Policy:
     max_pooled: int = 16  # words in CBOW's typical mean; a wider window is mostly cut short by its sentence
     max_summed: int = 100  # likewise for a sum, but there it is safer to guess too many
 
+    # The values of z on tiles. Tuned on Wikipedia for speed, at the same score, twins and size.
+    widest_z_step: int = 64  # dimensions between one value and the next
+    z_step_penalty: float = 0.13  # nats; a stronger penalty on z keeps the steps finer
+
     # Shared negatives. Tuned on Wikipedia for score and speed, and for wide windows on shopping baskets.
     skip_gram_negatives: int = 24  # the fewest for a tile; with fewer, their noise blurs rare words
     cbow_negatives: int = 12  # the fewest for a tile

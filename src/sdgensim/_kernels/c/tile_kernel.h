@@ -1,173 +1,168 @@
-/* A tile: the loss of 16 queries against their outputs, and its gradient.
+/* Training on tiles: 16 queries at a time, against outputs that they share where they can, so that inner products
+ * become small matrix products. This file chooses each tile's queries and outputs.
  *
- *   m[i,o]  = exp F(i,o), with F as in step_kernel.h
- *   dm/dw_j = c_j * (the part of m from z >= j), and the same for c_j
- *
- * With negative sampling, where all queries share K drawn negatives:
- *   Z[i] = negative / K * the sum of m[i,k]
- *   loss = -sum u[i,p] log(m[i,p] / (m[i,p] + Z[i]))
- * In a tree, the odds of code 0 at a node are m over the m of empty rows, and the loss is logistic.
+ *   tile_state.h     what a tile is          tile_loss.h      its loss, and a step along the gradient
+ *   tile_rows.h      finding its rows        tile_products.h  the matrix products
+ *   tile_windows.h   pooling CBOW's windows
  */
-#include "tile_columns.h"
-#include "tile_panels.h"
+#include "tile_loss.h"
 #include "tile_windows.h"
 
-#define HIGHEST_SCORE 40.0f /* clipping in place of a search for the peak; m stays far from overflow */
+/* A word's true outputs: its context vector, or the nodes of its path with their codes. */
+typedef struct {
+    const int32_t *indices;
+    const uint8_t *codes;
+    int count;
+} true_outputs;
 
-/* One value of z's share of m. The first block's penalty is in every m, and cancels. */
-static inline vec term_of(vec score, float penalty) {
-    return power_of_two(minimum(score * LOG2_E - penalty * LOG2_E, splat(HIGHEST_SCORE * LOG2_E)));
+static inline true_outputs outputs_at(const tile *t, int position) {
+    static const uint8_t wins = 0;
+    const sd_job *job = t->job;
+    if (!t->is_tree) return (true_outputs){job->words + position, &wins, 1};
+    const int64_t *start = job->path_starts + job->words[position];
+    return (true_outputs){job->path_nodes + start[0], job->path_codes + start[0], start[1] - start[0]};
 }
 
-/* From the scores up to a block's end. */
-static inline void add_terms(const sd_tile *tile, column_list list, int block) {
-    const float penalty = block * tile->block_penalty, with_tail = 1 + tile->tail_weight;
-    const int n_longer = list.counts[block + 1] * SLICES, count = list.counts[block] * SLICES;
-    vec *terms = terms_of(&list, block);
-    for (int k = 0; k < n_longer; k++) list.m[k] += terms[k] = term_of(list.running[k], penalty);
-    for (int k = n_longer; k < count; k++) list.m[k] += terms[k] = term_of(list.running[k], penalty) * with_tail;
-}
-
-static void forward(sd_tile *tile) {
-    list_columns(tile);
-    for (int block = 0; block < blocks_of(tile); block++) {
-        score_block(tile, block);
-        add_terms(tile, lists_of(tile)->shared, block);
-        add_terms(tile, lists_of(tile)->own, block);
-    }
-}
-
-/* The list that holds the true outputs, and how many of its columns they are. */
-static inline column_list true_list(const sd_tile *tile) {
-    return tile->n_own ? lists_of(tile)->own : lists_of(tile)->shared;
-}
-
-static inline int n_true_columns(const sd_tile *tile) { return tile->n_own ? tile->n_own : tile->n_true; }
-
-/* A column's first vector in `m` and in `factors`. */
-static inline int index_of(column_list list, int column) { return list.places[column] * SLICES; }
-
-/* What m is weighed against: Z, or in a tree the m of empty rows. */
-static inline vec rival_of(const sd_tile *tile, int slice) {
-    if (tile->is_tree) return splat(1 + tile->tail_weight);
-    const column_list list = lists_of(tile)->shared;
-    vec sum = ZERO;
-    for (int i = 0; i < tile->n_draws; i++) sum += list.m[index_of(list, tile->negatives[i]) + slice];
-    return sum * tile->noise_weight;
-}
-
-/* The weight of the pairs in which m should beat its rival. */
-static inline vec wins_of(const sd_tile *tile, int column, int slice) {
-    return *slice_of(tile->is_tree ? &tile->columns[column].yes : &tile->columns[column].weight, slice);
-}
-
-static float loss(const sd_tile *tile) {
-    vec sum = ZERO;
-    for (int slice = 0; slice < SLICES; slice++) {
-        const column_list list = true_list(tile);
-        const vec rival = rival_of(tile, slice), log_rival = logarithm(rival);
-        for (int o = 0; o < n_true_columns(tile); o++) {
-            const vec m = list.m[index_of(list, o) + slice], both = logarithm(m + rival);
-            const vec wins = wins_of(tile, o, slice), losses = *slice_of(&tile->columns[o].weight, slice) - wins;
-            sum += wins * (both - logarithm(m)) + losses * (both - log_rival);
+/* Skip-gram: the queries from `first` on predict the words in their windows, up to the margin. Returns 0. */
+static inline int list_shared_truths(tile *t, int first) {
+    const sd_job *job = t->job;
+    const int last = first + t->n_queries, end = smaller(job->ends[last - 1], last + job->margin);
+    for (int position = larger(job->starts[first], first - job->margin); position < end; position++) {
+        /* A word is in the windows of the words of its own. */
+        const int from = job->starts[position] - first, to = smaller(job->ends[position], last) - first;
+        lanes weights;
+        for (int slice = 0; slice < SLICES; slice++) {
+            const ivec lane = LANE_NUMBERS + slice * LANES;
+            const vec by_distance = vectors_at(job->weights, first - position)[slice];
+            weights.slices[slice] = choose((lane >= from) & (lane < to), by_distance, ZERO);
+        }
+        const true_outputs outputs = outputs_at(t, position);
+        for (int i = 0; i < outputs.count; i++) {
+            t->weights[t->n_shared] = t->wins[t->n_shared] = (lanes){0}; /* in case the column is new */
+            const int column = column_of(t, outputs.indices[i]);
+            for (int slice = 0; slice < SLICES; slice++) {
+                t->weights[column].slices[slice] += weights.slices[slice];
+                t->wins[column].slices[slice] += weights.slices[slice] * (float)(1 - outputs.codes[i]);
+            }
         }
     }
-    return total(sum)[0];
+    t->n_true = t->n_shared;
+    return 0;
 }
 
-static float survival(const sd_tile *tile, int column, int lane, int n_blocks) {
-    const column_list list = true_list(tile);
-    const int place = list.places[column], at = place * SD_TILE + lane;
-    float later = 0;
-    for (int block = n_blocks; place < list.counts[block]; block++) later += ((float *)terms_of(&list, block))[at];
-    if (place >= list.counts[n_blocks])
-        later = ((float *)terms_of(&list, n_blocks - 1))[at] * (tile->tail_weight / (1 + tile->tail_weight));
-    return later / ((float *)list.m)[at];
-}
-
-/* -dLoss/dm is (wins Z / m - losses) / (m + Z) for a true output. Each of them adds u / (m + Z) to dLoss/dZ. */
-static inline void weigh(sd_tile *tile, int slice) {
-    const column_list list = true_list(tile), shared = lists_of(tile)->shared;
-    const vec rival = rival_of(tile, slice);
-    const float alpha = tile->alpha;
-    vec by_noise = ZERO;
-    for (int o = 0, count = n_true_columns(tile); o < count; o++) {
-        const vec m = list.m[index_of(list, o) + slice], share = alpha / (m + rival), wins = wins_of(tile, o, slice);
-        const vec losses = *slice_of(&tile->columns[o].weight, slice) - wins;
-        list.factors[index_of(list, o) + slice] = share * wins * rival / m - share * losses;
-        by_noise += share * wins;
+/* CBOW: the queries predict the words that stand `spacing` apart from `first` on. Returns how many outputs they have. */
+static inline int list_own_truths(tile *t, int first, int spacing) {
+    true_outputs outputs[SD_TILE];
+    int n_outputs = 0;
+    for (int i = 0; i < t->n_queries; i++) {
+        outputs[i] = outputs_at(t, first + i * spacing);
+        t->n_own = larger(t->n_own, outputs[i].count), n_outputs += outputs[i].count;
     }
-    by_noise *= tile->noise_weight;
-    for (int i = 0; i < tile->n_draws; i++) shared.factors[index_of(shared, tile->negatives[i]) + slice] -= by_noise;
-}
-
-/* No error is larger than the first block's, so their sum times a query's norm bounds an output's update. */
-static inline void sum_errors(sd_tile *tile) {
-    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
-    sd_output *outputs = tile->outputs;
-    for (int o = 0; o < shared.width; o++) {
-        const vec *m = shared.m + index_of(shared, o), *factors = shared.factors + index_of(shared, o);
-        vec sum = ZERO;
-        for (int s = 0; s < SLICES; s++) sum += absolute(m[s] * factors[s]);
-        outputs[o].error_sum += total(sum)[0];
-    }
-    for (int o = 0; o < own.width; o++) {
-        const float *m = (float *)&own.m[index_of(own, o)], *factors = (float *)&own.factors[index_of(own, o)];
-        for (int i = 0; i < SD_TILE; i++) outputs[tile->columns[o].outputs[i]].error_sum += fabsf(m[i] * factors[i]);
-    }
-}
-
-/* From the last block to the first, so that each adds its term to the errors. Returns the rows' mean square. */
-static inline float learn_blocks(sd_tile *tile) {
-    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
-    vec squares = ZERO, n_own = ZERO;
-    memset(shared.running, 0, shared.width * sizeof(sd_lanes));
-    /* An own column sums its errors in `m`. A row gets none past its end, so that its stand-ins stay zeros. */
-    memset(own.m, 0, own.width * sizeof(sd_lanes));
-    for (int block = blocks_of(tile) - 1; block >= 0; block--) {
-        const vec *terms = terms_of(&shared, block);
-        for (int k = 0, n = shared.counts[block] * SLICES; k < n; k++)
-            shared.running[k] += terms[k] * shared.factors[k];
-        terms = terms_of(&own, block);
-        for (int k = 0; k < own.counts[block] * SLICES; k++) {
-            own.m[k] += terms[k] * own.factors[k];
-            own.running[k] = choose(own.lane_blocks[k] > block, own.m[k], ZERO);
+    for (int own = 0; own < t->n_own; own++) {
+        int32_t indices[SD_TILE];
+        for (int i = 0; i < SD_TILE; i++) {
+            const int has_one = i < t->n_queries && own < outputs[i].count;
+            indices[i] = has_one ? outputs[i].indices[own] : -1;
+            t->own[own * SD_TILE + i] = has_one ? output_of(t, indices[i]) : t->zeros;
+            t->weights[own].each[i] = has_one, t->wins[own].each[i] = has_one && !outputs[i].codes[own];
         }
-        squares += learn_block(tile, block);
+        count_repeats(t, indices, SD_TILE, t->repeats[own].each);
     }
-    for (int k = 0; k < own.counts[0] * SLICES; k++) n_own += choose(own.lane_blocks[k] > 0, splat(1), ZERO);
-    return total(squares)[0] / (shared.counts[0] + total(n_own)[0] + 1e-30f);
+    t->n_true = t->n_own;
+    return n_outputs;
 }
 
-static inline int floats_of(const sd_tile *tile, const sd_output *output) {
-    return smaller(output->n_blocks * tile->block_size, tile->stride);
-}
-
-/* The limit is seldom passed. So only the rows that might pass it are copied, and any excess is taken back. */
-static float backward(sd_tile *tile, float query_square, float limit) {
-    const sd_output *outputs = tile->outputs, *end = outputs + tile->n_outputs;
-    const float safe = limit / (sqrtf(query_square) + 1e-30f);
-    float *const copies = tile->scratch + lists_end(tile), *copy = copies;
-    for (int slice = 0; slice < SLICES; slice++) weigh(tile, slice);
-    sum_errors(tile);
-    for (const sd_output *output = outputs; output < end; output++)
-        if (output->error_sum > safe) {
-            memcpy(copy, output->values, floats_of(tile, output) * sizeof(float));
-            copy += tile->stride;
+/* Train the queries against the tree, and then against negatives, as far as the model has each. They are those of the
+ * words from `first` on, `spacing` apart. Returns the sum of the two kinds of output's mean squares, or NaN. */
+static float predict(tile *t, int first, int spacing) {
+    sd_job *job = t->job;
+    const int n_kept = t->n_stand_ins, has_tree = job->longest_path > 0;
+    float output_square = 0;
+    if (job->n_draws) expect_negatives(t);
+    for (t->is_tree = has_tree; t->is_tree >= !job->n_draws; t->is_tree--) {
+        t->first_serial += t->n_shared + 1, t->n_shared = t->n_own = 0;
+        int n_outputs = job->pooling == SD_SEPARATE ? list_shared_truths(t, first) : list_own_truths(t, first, spacing);
+        if (!t->is_tree) {
+            const int32_t *drawn = sd_negatives_of(job, job->n_tiles++);
+            for (int i = 0; i < job->n_draws; i++) t->negatives[i] = column_of(t, drawn[i]);
         }
-    const float mean_square = learn_blocks(tile);
-    for (const sd_output *output = end - 1; copy > copies; output--)
-        if (output->error_sum > safe) {
-            const int length = floats_of(tile, output);
-            copy -= tile->stride;
-            add_scaled(copy, output->values, length, -1); /* which leaves minus the update */
-            const float square = square_of(copy, length);
-            if (square > limit * limit) add_scaled(output->values, copy, length, 1 - limit / sqrtf(square));
-        }
-    while (tile->upcoming < tile->upcoming_end) fetch(tile, 4);
-    return mean_square;
+        for (n_outputs += t->n_shared; t->n_shared % AT_ONCE;) t->shared[t->n_shared++] = t->zeros;
+        t->first_true = t->n_own ? t->n_shared : 0;
+        output_square += train_tile(t, n_outputs, has_tree && !t->is_tree);
+        write_back(t, n_kept);
+    }
+    fetch_the_rest(t);
+    return output_square;
 }
 
-static const sd_tile_kernels tile_kernels = {
-    LANES, gather, scatter, set_targets, pool, unpool, scratch_size, forward, loss, survival, backward,
-};
+/* One tile, whose queries are the input rows of its words. Returns what `predict` does. */
+static inline float skip_gram_tile(tile *t, int first, int last) {
+    const sd_job *job = t->job;
+    const int n_kept = t->n_stand_ins;
+    t->n_queries = last - first;
+    for (int i = 0; i < SD_TILE; i++) {
+        t->queries[i] = i < t->n_queries ? row_of(t, &job->inputs, job->words[first + i]) : t->zeros;
+        t->gradients[i] = panel_row(t, i);
+    }
+    for (int i = 0; i < SD_TILE && last + job->margin + 2 * SD_TILE <= job->n_words; i++) {
+        expect_row(t, &job->inputs, job->words[last + i]), expect_outputs(t, job->words[last + job->margin + i]);
+        expect_word(job, job->words[last + job->margin + SD_TILE + i]);
+    }
+    const float output_square = predict(t, first, 1), limit = sd_update_limit(output_square, job->alpha, job->clip);
+    float repeats[SD_TILE]; /* the uses of a word divide the limit among them */
+    count_repeats(t, job->words + first, t->n_queries, repeats);
+    for (int i = 0; i < t->n_queries && !isnan(output_square); i++) {
+        const float rate = job->rates[job->words[first + i]], own_limit = limit / repeats[i];
+        const float square = rate * rate * total(add_scaled(t->queries[i], rate, t->gradients[i], 0, t->stride))[0];
+        if (square > own_limit * own_limit)
+            add_scaled(t->queries[i], rate * (own_limit / sqrtf(square) - 1), t->gradients[i], 0, t->stride);
+    }
+    write_back(t, n_kept);
+    return output_square;
+}
+
+static inline int skip_gram(tile *t, int first, int last) {
+    for (int end; first < last; first = end) {
+        end = smaller(first + SD_TILE - (first + t->job->shift) % SD_TILE, last);
+        if (isnan(skip_gram_tile(t, first, end))) return 0;
+    }
+    return 1;
+}
+
+/* Neighbouring windows are nearly the same, so they go to different tiles, and get different negatives. In the panel,
+ * each tile's gradients take the places of the last one's queries, which are still in the cache. */
+static inline int cbow(tile *t, int first, int last) {
+    const sd_job *job = t->job;
+    const int n_turns = (last - first + SD_TILE - 1) / SD_TILE, origin = job->starts[first], end = job->ends[last - 1];
+    float **pooled = t->pooled_rows + (first - origin), output_square = 0;
+    for (int turn = 0; turn < n_turns; turn++)
+        for (int i = turn, row = (turn + 1) * SD_TILE; i < last - first; i += n_turns) pooled[i] = panel_row(t, row++);
+    pool(t, first, last);
+    for (int turn = 0; turn < n_turns; turn++) {
+        t->n_queries = (last - first - turn + n_turns - 1) / n_turns;
+        for (int i = 0; i < SD_TILE; i++) {
+            t->gradients[i] = panel_row(t, turn * SD_TILE + i);
+            t->queries[i] = i < t->n_queries ? pooled[turn + i * n_turns] : t->zeros;
+            if (i < t->n_queries) pooled[turn + i * n_turns] = t->gradients[i];
+        }
+        const int32_t *next_truths = job->words + (turn + 1 < n_turns ? first + turn + 1 : last);
+        const int32_t *next_inputs = job->words + end + turn * SD_TILE;
+        for (int i = 0; i < SD_TILE && end + 2 * SD_BATCH <= job->n_words; i++) {
+            expect_outputs(t, next_truths[i * n_turns]), expect_row(t, &job->inputs, next_inputs[i]);
+            expect_word(job, next_inputs[SD_BATCH + i]);
+        }
+        if (isnan(output_square += predict(t, first + turn, n_turns))) return 0;
+    }
+    unpool(t, first, last, sd_update_limit(output_square / n_turns, job->alpha, job->clip));
+    return 1;
+}
+
+static int train(sd_job *job, int first, int last) {
+    tile *t = job->memory;
+    if (job->longest_path) copy_hot_nodes(t);
+    const int is_finite = job->pooling == SD_SEPARATE ? skip_gram(t, first, last) : cbow(t, first, last);
+    write_back(t, 0);
+    return is_finite;
+}
+
+static const sd_tile_kernels tile_kernels = {LANES, memory_size, begin, train, regularize};

@@ -1,193 +1,161 @@
-/* A tile's three matrix products: scores = Q C', dQ = E C and C += E' Q, where the errors E differ for each block.
+/* A tile's three matrix products, for one block of z: scores += Q C', dQ = E C and C += E' Q, with E the errors.
  *
- * They go a block at a time, over the columns that reach it, which are the first few. Each keeps a small rectangle of
- * its result in registers, so that a loaded vector, and a loaded number, serve several multiply-adds.
+ * Each keeps a small rectangle of its result in registers, so that a loaded vector, and a loaded number, serve several
+ * multiply-adds.
  */
-#include "tile_interface.h"
-#include "vector.h"
+#include "tile_rows.h"
 
-#define SLICES (SD_TILE / LANES) /* vectors in a cache line, which has a float for each query, or 16 dimensions */
-/* For the loop that a product sums over. Unrolled for ARM64, GCC would load all factors first, and spill the sums. */
-#if defined(__aarch64__)
-#define ROLLED _Pragma("GCC unroll 1")
-#else
-#define ROLLED UNROLLED
-#endif
-#define MOST_COLUMNS 8 /* at once, since each takes a register for its address */
+#define SPAN (SUMS / 6) /* vectors that each row of a group keeps in registers */
 
-/* The shared columns or the own columns, longest first. */
-typedef struct {
-    int width;         /* how many there are */
-    int32_t *places;   /* [column]: its place in that order */
-    int32_t *counts;   /* [block]: how many columns reach it */
-    float **rows;      /* shared: [place]. Own: [block][place][query], pointing at zeros where a row has ended */
-    ivec *lane_blocks; /* own: [place][slice], the blocks of each query's row */
-    vec *running;      /* [place][slice]: the score up to a block, and on the way back the error from that block on */
-    vec *m, *factors;  /* [place][slice]: m, and alpha * -dLoss/dm */
-    vec *terms;        /* [block][place][slice]: the part of m for z at that block's end; the last has the tail too */
-} column_list;
-
-typedef struct {
-    column_list shared, own;
-} column_lists;
-
-static inline int blocks_of(const sd_tile *tile) { return tile->stride / tile->block_size; }
-static inline column_lists *lists_of(const sd_tile *tile) { return (column_lists *)tile->scratch; }
-
-static inline vec *running(const column_list *list, int place) { return list->running + place * SLICES; }
-
-static inline vec *terms_of(const column_list *list, int block) {
-    return list->terms + (size_t)block * list->width * SLICES;
-}
-
-static inline float **own_rows(const column_list *list, int block, int place) {
-    return list->rows + ((size_t)block * list->width + place) * SD_TILE;
-}
-
-/* Into the second level of cache only: the first is full of this tile. */
-static inline void fetch(sd_tile *tile, int count) {
-    const float **next = tile->upcoming;
-    if (next >= tile->upcoming_end) return;
-    UNROLLED for (int i = 0; i < count; i++) __builtin_prefetch(next[i], 0, 2);
-    tile->upcoming = next + count;
-}
-
-/* Run `call` for the columns or queries from k on, with `n` a constant: `most` at a time, and then the rest. */
-#define IN_GROUPS(count, most, call)                                                                                   \
+/* Run a statement on the dimensions from `from` to `to`, at each `at` for a constant `span` of vectors, `most` or fewer. */
+#define IN_SPANS(from, to, most, ...)                                                                                  \
     do {                                                                                                               \
-        int k = 0;                                                                                                     \
-        for (const int n = (most); k + n <= (count); k += n) call;                                                     \
-        UNROLLED for (int n = 1; n < (most); n++) if (k + n == (count)) call;                                          \
+        int at = (from);                                                                                               \
+        for (const int span = (most); at + span * LANES <= (to); at += span * LANES) __VA_ARGS__;                      \
+        UNROLLED for (int span = (most) / 2; span; span /= 2) if (at + span * LANES <= (to)) {                         \
+            __VA_ARGS__;                                                                                               \
+            at += span * LANES;                                                                                        \
+        }                                                                                                              \
     } while (0)
 
-/* Run `call` for a block's dimensions from `at` on, with `span` a constant: the vectors of a cache line, or one. */
-#define IN_SPANS(tile, block, call)                                                                                    \
-    do {                                                                                                               \
-        int at = (block) * (tile)->block_size;                                                                         \
-        const int end = at + (tile)->block_size;                                                                       \
-        for (const int span = SLICES; at + SD_TILE <= end; at += SD_TILE) call;                                        \
-        for (const int span = 1; SLICES > 1 && at < end; at += LANES) call;                                            \
-    } while (0)
-
-/* A lane is a query here, so that the sums over z need nothing horizontal. */
-INLINED void score_columns(vec (*dimensions)[SLICES], float *const *rows, int at, vec *scores, int n, int span) {
-    vec sums[MOST_COLUMNS][SLICES];
-    const float *c[MOST_COLUMNS];
-    UNROLLED for (int k = 0; k < n; k++) {
-        __builtin_prefetch((c[k] = in_register(rows[k] + at)) + SD_TILE);
-        UNROLLED for (int s = 0; s < SLICES; s++) sums[k][s] = scores[k * SLICES + s];
-    }
-    ROLLED for (int j = 0; j < span * LANES; j++) {
-        vec q[SLICES];
-        UNROLLED for (int s = 0; s < SLICES; s++) q[s] = loaded(&dimensions[j][s]);
-        UNROLLED for (int k = 0; k < n; k++) UNROLLED for (int s = 0; s < SLICES; s++) sums[k][s] += q[s] * c[k][j];
-    }
-    UNROLLED for (int k = 0; k < n; k++) UNROLLED for (int s = 0; s < SLICES; s++) scores[k * SLICES + s] = sums[k][s];
-}
-
-INLINED void score_span(sd_tile *tile, int block, int at, int span) {
-    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
-    const int within = at - block * tile->block_size;
-    vec dimensions[SD_TILE][SLICES] __attribute__((aligned(64)));
-    for (int s = 0; s < SLICES; s++)
-        UNROLLED for (int v = 0; v < span; v++) {
+/* On the way forward a lane is a query, so that the sums over z need nothing horizontal, however small its blocks. */
+static inline void transpose_queries(tile *t, int from, int to) {
+    for (int slice = 0; slice < SLICES; slice++) {
+        vec squares[2] = {ZERO, ZERO};
+        for (int at = from; at < to; at += LANES) {
             vec square[LANES];
-            UNROLLED for (int i = 0; i < LANES; i++) square[i] = ((vec *)(tile->queries[s * LANES + i] + at))[v];
+            UNROLLED for (int i = 0; i < LANES; i++) square[i] = *vectors_at(t->queries[slice * LANES + i], at);
             transpose(square);
-            UNROLLED for (int j = 0; j < LANES; j++) dimensions[v * LANES + j][s] = square[j];
-        }
-    IN_GROUPS(shared.counts[block], smaller(SUMS / SLICES, MOST_COLUMNS), {
-        score_columns(dimensions, shared.rows + k, at, running(&shared, k), n, span);
-        fetch(tile, 2);
-    });
-    for (int k = 0; k < own.counts[block]; k++)
-        for (int s = 0; s < SLICES; s++) {
-            float *const *rows = own_rows(&own, block, k) + s * LANES, *const *queries = tile->queries + s * LANES;
-            vec terms[LANES];
-            UNROLLED for (int i = 0; i < LANES; i++) {
-                const vec *c = (vec *)(rows[i] + within), *w = (vec *)(queries[i] + at);
-                terms[i] = c[0] * w[0];
-                UNROLLED for (int v = 1; v < span; v++) terms[i] += c[v] * w[v];
+            UNROLLED for (int j = 0; j < LANES; j++) {
+                t->dimensions[at - from + j].slices[slice] = square[j];
+                squares[j % 2] += square[j] * square[j];
             }
-            running(&own, k)[s] += sum_of_each(terms);
-            fetch(tile, 4);
         }
+        t->query_squares.slices[slice] += squares[0] + squares[1];
+    }
 }
 
-static void score_block(sd_tile *tile, int block) { IN_SPANS(tile, block, score_span(tile, block, at, span)); }
-
-/* From here on a lane is a dimension, as in the store. */
-INLINED void add_to_queries(sd_tile *tile, int block, int at, int first, int n, int span) {
-    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
-    const int within = at - block * tile->block_size;
-    vec sums[SD_TILE][SLICES];
-    UNROLLED for (int i = 0; i < n; i++)
-        UNROLLED for (int v = 0; v < span; v++) sums[i][v] = ZERO;
-    const float *errors = (float *)shared.running + first;
-    for (int k = 0, count = shared.counts[block]; k < count; k++, errors = in_register(errors + SD_TILE)) {
-        vec c[SLICES];
-        UNROLLED for (int v = 0; v < span; v++) c[v] = loaded((vec *)(shared.rows[k] + at) + v);
-        UNROLLED for (int i = 0; i < n; i++) UNROLLED for (int v = 0; v < span; v++) sums[i][v] += errors[i] * c[v];
-    }
-    errors = (float *)own.running + first;
-    for (int k = 0; k < own.counts[block]; k++, errors = in_register(errors + SD_TILE))
-        UNROLLED for (int i = 0; i < n; i++) {
-            const vec *c = (vec *)(own_rows(&own, block, k)[first + i] + within);
-            UNROLLED for (int v = 0; v < span; v++) sums[i][v] += errors[i] * c[v];
+/* For a group of shared columns. If one vector has all the queries, even and odd dimensions keep separate sums, since
+ * it takes eight to keep the processor busy. */
+static inline void score_shared(tile *t, int column, int from, int to) {
+    enum { N_SLICES = SLICES < SPAN ? SLICES : SPAN, N_SUMS = SLICES == 1 ? 2 : 1 };
+    for (int slice = 0; slice < SLICES; slice += N_SLICES) {
+        vec sums[N_SUMS][AT_ONCE][N_SLICES] = {0};
+        const lanes *q = t->dimensions;
+        _Pragma("GCC unroll 1") for (int at = from; at < to; at += 4, q += 4) {
+            const float *c[AT_ONCE];
+            UNROLLED for (int k = 0; k < AT_ONCE; k++) c[k] = in_register(t->shared[column + k] + at);
+            UNROLLED for (int j = 0; j < 4; j++) {
+                vec x[N_SLICES];
+                UNROLLED for (int s = 0; s < N_SLICES; s++) x[s] = loaded(&q[j].slices[slice + s]);
+                UNROLLED for (int k = 0; k < AT_ONCE; k++)
+                    UNROLLED for (int s = 0; s < N_SLICES; s++) sums[j % N_SUMS][k][s] += x[s] * c[k][j];
+            }
         }
-    UNROLLED for (int i = 0; i < n; i++)
-        UNROLLED for (int v = 0; v < span; v++) ((vec *)(tile->query_gradients[first + i] + at))[v] += sums[i][v];
+        UNROLLED for (int k = 0; k < AT_ONCE; k++)
+            UNROLLED for (int s = 0; s < N_SLICES; s++)
+                UNROLLED for (int j = 0; j < N_SUMS; j++) t->scores[column + k].slices[slice + s] += sums[j][k][s];
+    }
 }
 
-/* Returns the squares of the rows as they were. */
-INLINED vec add_to_columns(float *const *queries, float *const *rows, int at, const float *errors, int n, int span) {
-    vec sums[MOST_COLUMNS][SLICES], squares = ZERO;
-    UNROLLED for (int k = 0; k < n; k++) UNROLLED for (int v = 0; v < span; v++) sums[k][v] = ZERO;
-    ROLLED for (int i = 0; i < SD_TILE; i++) {
-        vec w[SLICES];
-        UNROLLED for (int v = 0; v < span; v++) w[v] = loaded((vec *)(queries[i] + at) + v);
-        UNROLLED for (int k = 0; k < n; k++)
-            UNROLLED for (int v = 0; v < span; v++) sums[k][v] += errors[k * SD_TILE + i] * w[v];
+static inline void score_own(tile *t, int own, int from, int to) {
+    for (int slice = 0; slice < SLICES; slice++) {
+        float *const *rows = t->own + own * SD_TILE + slice * LANES, *const *queries = t->queries + slice * LANES;
+        vec sums[LANES] = {0};
+        for (int at = from; at < to; at += LANES)
+            UNROLLED for (int i = 0; i < LANES; i++) sums[i] += *vectors_at(rows[i], at) * *vectors_at(queries[i], at);
+        t->scores[t->n_shared + own].slices[slice] += sum_of_each(sums);
     }
-    UNROLLED for (int k = 0; k < n; k++) {
-        vec *c = (vec *)(rows[k] + at), own_squares = ZERO;
-        __builtin_prefetch(c - SLICES, 1);
-        UNROLLED for (int v = 0; v < span; v++) own_squares += c[v] * c[v], c[v] += sums[k][v];
-        squares += own_squares;
+}
+
+static inline void score_block(tile *t, int block) {
+    const int from = block * t->job->z_step, to = block_end(t, block);
+    transpose_queries(t, from, to), fetch_row(t);
+    for (int column = 0; column < t->n_shared; column += AT_ONCE) score_shared(t, column, from, to), fetch_row(t);
+    for (int own = 0; own < t->n_own; own++) score_own(t, own, from, to), fetch_row(t);
+}
+
+/* On the way back a lane is a dimension, as in the stores. sums[i] = the sum of errors[i across + d down] rows[d]. */
+INLINED void combine(vec sums[AT_ONCE][SPAN], float *const *rows, int depth, const float *errors, int across, int down,
+                     int at, int span) {
+    UNROLLED for (int i = 0; i < AT_ONCE; i++) UNROLLED for (int v = 0; v < span; v++) sums[i][v] = ZERO;
+    _Pragma("GCC unroll 2") for (int d = 0; d < depth; d++, errors += down) {
+        const vec *row = (vec *)in_register(rows[d] + at);
+        vec x[SPAN];
+        UNROLLED for (int v = 0; v < span; v++) x[v] = loaded(row + v);
+        UNROLLED for (int i = 0; i < AT_ONCE; i++)
+            UNROLLED for (int v = 0; v < span; v++) sums[i][v] += errors[i * across] * x[v];
+    }
+}
+
+/* For a group of queries. The gradients are stored, or with `adds` added to those of the tree. */
+INLINED void find_gradients(tile *t, const lanes *errors, int first, int adds, int at, int span) {
+    vec sums[AT_ONCE][SPAN];
+    combine(sums, t->shared, t->n_shared, errors->each + first, 1, SD_TILE, at, span);
+    for (int own = 0; own < t->n_own; own++)
+        UNROLLED for (int i = 0; i < AT_ONCE; i++) {
+            const vec *row = vectors_at(t->own[own * SD_TILE + first + i], at);
+            const float error = errors[t->n_shared + own].each[first + i];
+            UNROLLED for (int v = 0; v < span; v++) sums[i][v] += error * row[v];
+        }
+    UNROLLED for (int i = 0; i < AT_ONCE; i++) {
+        vec *gradient = vectors_at(t->gradients[first + i], at);
+        if (adds) UNROLLED for (int v = 0; v < span; v++) sums[i][v] += gradient[v];
+        UNROLLED for (int v = 0; v < span; v++) gradient[v] = sums[i][v];
+    }
+}
+
+/* For a group of shared columns. Returns the squares of their rows as they were. */
+INLINED vec update_shared(tile *t, const lanes *errors, int column, int at, int span) {
+    vec sums[AT_ONCE][SPAN], squares = ZERO;
+    combine(sums, t->queries, SD_TILE, errors[column].each, SD_TILE, 1, at, span);
+    UNROLLED for (int k = 0; k < AT_ONCE; k++) {
+        vec *row = vectors_at(t->shared[column + k], at), move = t->moves[column + k], square = ZERO;
+        UNROLLED for (int v = 0; v < span; v++) {
+            const vec old = row[v];
+            row[v] = old + sums[k][v], square += old * old, move += sums[k][v] * sums[k][v];
+        }
+        t->moves[column + k] = move, squares += square;
     }
     return squares;
+}
+
+/* Likewise for an own column, whose errors are multiplied by `shares`. */
+INLINED vec update_own(tile *t, const lanes *errors, const lanes *shares, int own, int at, int span) {
+    float *const *rows = t->own + own * SD_TILE;
+    vec squares[SPAN] = {0};
+    for (int i = 0, n_queries = t->n_queries; i < n_queries; i++) {
+        vec *row = vectors_at(rows[i], at);
+        const vec *query = vectors_at(t->queries[i], at), error = splat(errors->each[i] * shares->each[i]);
+        UNROLLED for (int v = 0; v < span; v++) {
+            const vec old = row[v];
+            row[v] = old + error * query[v], squares[v] += old * old;
+        }
+    }
+    UNROLLED for (int v = 1; v < span; v++) squares[0] += squares[v];
+    return squares[0];
 }
 
 /* The queries' gradients come first, since they need the outputs as they were. Returns the squares of those. */
-INLINED vec learn_span(sd_tile *tile, int block, int at, int span) {
-    const column_list shared = lists_of(tile)->shared, own = lists_of(tile)->own;
-    const int within = at - block * tile->block_size;
+static inline vec learn_block(tile *t, int block, const lanes *own_shares, int adds) {
+    const lanes *errors = terms_of(t, block);
     vec squares = ZERO;
-    IN_GROUPS(SD_TILE, smaller(SUMS / span, SD_TILE), {
-        add_to_queries(tile, block, at, k, n, span);
-        fetch(tile, 4);
+    IN_SPANS(block * t->job->z_step, block_end(t, block), SPAN, {
+        for (int first = 0; first < SD_TILE; first += AT_ONCE) find_gradients(t, errors, first, adds, at, span), fetch_row(t);
+        for (int column = 0; column < t->n_shared; column += AT_ONCE)
+            squares += update_shared(t, errors, column, at, span), fetch_row(t);
+        for (int own = 0; own < t->n_own; own++)
+            squares += update_own(t, &errors[t->n_shared + own], &own_shares[own], own, at, span), fetch_row(t);
     });
-    IN_GROUPS(shared.counts[block], smaller(SUMS / span, 6), {
-        squares += add_to_columns(tile->queries, shared.rows + k, at, (float *)running(&shared, k), n, span);
-        fetch(tile, 4);
-    });
-    for (int k = 0; k < own.counts[block]; k++) {
-        const float *errors = (float *)running(&own, k);
-        float *const *rows = own_rows(&own, block, k);
-        vec own_squares[2] = {ZERO, ZERO};
-        UNROLLED for (int i = 0; i < SD_TILE; i++) {
-            vec *c = (vec *)(rows[i] + within);
-            const vec *w = (vec *)(tile->queries[i] + at);
-            UNROLLED for (int v = 0; v < span; v++) own_squares[i % 2] += c[v] * c[v], c[v] += errors[i] * w[v];
-        }
-        squares += own_squares[0] + own_squares[1];
-        fetch(tile, 4);
-    }
     return squares;
 }
 
-static vec learn_block(sd_tile *tile, int block) {
+/* row += factor * other, for some of their dimensions. Returns the squares of that part of `other`. */
+static inline vec add_scaled(float *row, float factor, const float *other, int from, int to) {
     vec squares = ZERO;
-    IN_SPANS(tile, block, squares += learn_span(tile, block, at, span));
+    for (int at = from; at < to; at += LANES) {
+        const vec x = *vectors_at(other, at);
+        *vectors_at(row, at) += factor * x, squares += x * x;
+    }
     return squares;
 }

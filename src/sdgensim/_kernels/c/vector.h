@@ -87,15 +87,23 @@ static inline vec choose(ivec condition, vec a, vec b) {
 #if LANES == 16
 static inline vec maximum(vec a, vec b) { return _mm512_max_ps(a, b); }
 static inline vec minimum(vec a, vec b) { return _mm512_min_ps(a, b); }
+static inline vec square_root(vec v) { return _mm512_sqrt_ps(v); }
 #elif LANES == 8
 static inline vec maximum(vec a, vec b) { return _mm256_max_ps(a, b); }
 static inline vec minimum(vec a, vec b) { return _mm256_min_ps(a, b); }
+static inline vec square_root(vec v) { return _mm256_sqrt_ps(v); }
 #elif defined(__aarch64__)
 static inline vec maximum(vec a, vec b) { return vmaxnmq_f32(a, b); }
 static inline vec minimum(vec a, vec b) { return vminnmq_f32(a, b); }
+static inline vec square_root(vec v) { return vsqrtq_f32(v); }
+#elif defined(__x86_64__)
+static inline vec maximum(vec a, vec b) { return _mm_max_ps(a, b); }
+static inline vec minimum(vec a, vec b) { return _mm_min_ps(a, b); }
+static inline vec square_root(vec v) { return _mm_sqrt_ps(v); }
 #else
 static inline vec maximum(vec a, vec b) { return choose(a > b, a, b); }
 static inline vec minimum(vec a, vec b) { return choose(a < b, a, b); }
+static inline vec square_root(vec v) { return (vec){sqrtf(v[0]), sqrtf(v[1]), sqrtf(v[2]), sqrtf(v[3])}; }
 #endif
 
 /* The sum, and the largest, of all lanes, in every lane. */
