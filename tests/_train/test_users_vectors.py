@@ -6,6 +6,7 @@ from itertools import chain
 import numpy as np
 import pytest
 from corpora import LEE, Hooks, train_more
+from rigs import plan_of
 
 from sdgensim import SDFastText, SDKeyedVectors, SDWord2Vec
 
@@ -82,3 +83,9 @@ def test_nor_are_stored_ngrams():
     model.wv.ngrams["xqx"] = stored = np.arange(1, 9, dtype=np.float32)
     train_more(model, LEE[:50], epochs=5)
     assert np.array_equal(model.wv.ngrams["xqx"], stored)
+
+
+def test_a_stored_vector_of_a_rare_word_learns_no_faster_than_in_gensim():
+    (model := SDWord2Vec(vector_size=8)).build_vocab(LEE[:50])
+    model.wv[model.wv.index_to_key[-1]] = np.ones(8, np.float32)
+    assert plan_of(model).rates[-1] == 1 < plan_of(model).rates[-2]

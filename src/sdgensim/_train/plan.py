@@ -55,6 +55,8 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
     pooled = 1 if settings.sg or not settings.cbow_mean else min(window, policy.max_pooled)
     # A word is only one of `pooled` in CBOW's query, so each further epoch brings it that much less far.
     factors = rate_factors(counts * (1 + (settings.epochs - 1) / pooled), settings.alpha_exponent, policy)
+    # A pretrained vector is in its place already, and a higher rate would wear away what it knows.
+    factors = np.where(words.regularized, factors, np.minimum(factors, 1))
     if words.noise is not None:
         uses["contexts"] = uses["inputs"]
     if tree is not None:
