@@ -45,6 +45,7 @@ def parse_arguments(argv: list[str] | None) -> argparse.Namespace:
     )
     parser.add_argument("--corpora", nargs="+", choices=[*LANGUAGES, TYPOS.name], default=[*LANGUAGES, TYPOS.name])
     parser.add_argument("--timed", nargs="*", choices=[*LANGUAGES], default=[*LANGUAGES], help="whose times are shown")
+    parser.add_argument("--alone", nargs="*", default=[], help="corpora on which the peers, which are slow, do not run")
     parser.add_argument("--work", type=Path, default=Path("build/benchmarks"), help="where results stay")
     add_page_option(parser)
     return parser.parse_args(argv)
@@ -58,7 +59,8 @@ if __name__ == "__main__":
         )
         if name == TYPOS.name:
             runs.pairs_folder = options.data / "similarity"
-        rows += compare(name, runs, list(PEERS) if name in LANGUAGES else ["gensim"], name in options.timed)
+        peers = [] if name in options.alone else list(PEERS) if name in LANGUAGES else ["gensim"]
+        rows += compare(name, runs, peers, name in options.timed)
     columns = zip(["Corpus", "Model", *TESTS.values(), "Saved ↓", "Time ↓"], *rows, strict=True)
     header, *filled = zip(*(column for column in columns if any(column[1:])), strict=True)
     Report(options.page, "table").table("subwords", header, filled)

@@ -83,7 +83,7 @@ class SDFastText(SDWord2Vec, FastText):
         epochs: int | None = None,
         null_word: int = 0,
         min_n: int = 3,
-        max_n: int = 6,
+        max_n: int = 5,
         sorted_vocab: int = 1,
         bucket: int = 2_000_000,
         trim_rule: Callable[[Any, int, int], int] | None = None,

@@ -759,7 +759,7 @@ class SDKeyedVectors(KeyedVectors):
         )
 
     def with_subwords(
-        self, mix: str = "full", *, min_n: int = 3, max_n: int = 6, bucket: int = 2_000_000
+        self, mix: str = "full", *, min_n: int = 3, max_n: int = 5, bucket: int = 2_000_000
     ) -> SDKeyedVectors:
         """A copy in which any string has a vector, from n-grams that are fitted to these vectors. It needs no corpus.
 

@@ -1,6 +1,7 @@
 """A ridge regression from each word's n-grams to its vector, and the mix of the two. docs/methods.md has the steps."""
 
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -8,6 +9,7 @@ from scipy import sparse
 
 from .._base.frequencies import word_counts
 from .._base.limits import check_rotatable
+from .._base.threads import n_processors
 from .._store.contents import Contents, Subwords
 from .._store.ragged import RaggedRows
 from .._store.rows import divisors
@@ -18,7 +20,7 @@ FEWEST_WORDS, SMALL_TABLE = 5, 30_000  # that must share an n-gram; rarer ones f
 HALF_TRUSTED = 20  # a word with this count has half a common word's weight
 RIDGE, N_STEPS = 2, 6
 WHITENED_WORDS, WHITENING = 30_000, 0.375  # the commonest, and the power of their covariance that is divided out
-COLUMNS_AT_ONCE = 64
+COLUMNS_AT_ONCE = 32
 
 # From a word's count to the weight of its n-grams, beside 1 for its own vector.
 MIXES: dict[str, Callable[[np.ndarray], Any]] = {
@@ -80,7 +82,8 @@ def _regression(features: Any, weights: np.ndarray, targets: np.ndarray) -> np.n
     back = (sparse.diags(weights.astype(np.float32)) @ features).T.tocsr()
     diagonal = np.asarray(back.multiply(features.T).sum(axis=1)).reshape(-1, 1) + np.float32(RIDGE)
     result = np.zeros((features.shape[1], targets.shape[1]), np.float32)
-    for start in range(0, targets.shape[1], COLUMNS_AT_ONCE):  # each column is a problem of its own
+
+    def solve(start: int) -> None:
         solution = result[:, start : start + COLUMNS_AT_ONCE]
         residual = back @ targets[:, start : start + COLUMNS_AT_ONCE]
         direction = residual / diagonal
@@ -93,6 +96,9 @@ def _regression(features: Any, weights: np.ndarray, targets: np.ndarray) -> np.n
             scaled, earlier_size = residual / diagonal, size
             size = _column_products(residual, scaled)
             direction = scaled + size / divisors(earlier_size) * direction
+
+    with ThreadPoolExecutor(n_processors()) as pool:  # each column is a problem of its own
+        list(pool.map(solve, range(0, targets.shape[1], COLUMNS_AT_ONCE)))
     return result
 
 
