@@ -59,14 +59,13 @@ static inline int list_own_truths(tile *t, int first, int spacing) {
         t->n_own = larger(t->n_own, outputs[i].count), n_outputs += outputs[i].count;
     }
     for (int own = 0; own < t->n_own; own++) {
-        int32_t indices[SD_TILE];
+        int32_t *indices = t->own_indices + own * SD_TILE;
         for (int i = 0; i < SD_TILE; i++) {
             const int has_one = i < t->n_queries && own < outputs[i].count;
             indices[i] = has_one ? outputs[i].indices[own] : -1;
             t->own[own * SD_TILE + i] = has_one ? output_of(t, indices[i]) : t->zeros;
             t->weights[own].each[i] = has_one, t->wins[own].each[i] = has_one && !outputs[i].codes[own];
         }
-        count_repeats(t, indices, SD_TILE, t->repeats[own].each);
     }
     t->n_true = t->n_own;
     return n_outputs;

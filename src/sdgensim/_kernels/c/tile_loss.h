@@ -85,15 +85,22 @@ static inline void find_errors(tile *t) {
     }
 }
 
-/* An own output moves by its error times its query, and no error is larger than the first block's. The queries that
- * have the same output divide the limit among them. It leaves the share of each update that is allowed in `repeats`. */
-static inline void clip_own(tile *t, float limit) {
-    for (int own = 0; own < t->n_own; own++)
-        for (int slice = 0; slice < SLICES; slice++) {
-            const vec error = t->terms[t->n_shared + own].slices[slice] * t->repeats[own].slices[slice];
-            const vec move = square_root(error * error * t->query_squares.slices[slice]);
-            t->repeats[own].slices[slice] = choose(move > limit, limit / move, splat(1));
-        }
+/* A query moves its own output by its error times itself, and no error is larger than the first block's. Where several
+ * have the same output, the whole move lies between those for queries that are all parallel and all at right angles. */
+static inline void clip_own(tile *t, int own, float limit) {
+    const int32_t *indices = t->own_indices + own * SD_TILE;
+    lanes moves, squares;
+    for (int slice = 0; slice < SLICES; slice++)
+        moves.slices[slice] = t->terms[t->n_shared + own].slices[slice] * square_root(t->query_squares.slices[slice]);
+#define WHOLE(i) t->own_moves[indices[i] % (unsigned)PLACES]
+    for (int i = 0; i < SD_TILE; i++) WHOLE(i).sum += moves.each[i], WHOLE(i).squares += moves.each[i] * moves.each[i];
+    for (int i = 0; i < SD_TILE; i++) moves.each[i] = WHOLE(i).sum, squares.each[i] = WHOLE(i).squares;
+    for (int i = 0; i < SD_TILE; i++) WHOLE(i).sum = WHOLE(i).squares = 0;
+#undef WHOLE
+    for (int slice = 0; slice < SLICES; slice++) {
+        const vec move = maximum(absolute(moves.slices[slice]), square_root(squares.slices[slice]));
+        t->own_shares[own].slices[slice] = choose(move > limit, limit / move, splat(1));
+    }
 }
 
 /* The limit is seldom passed, so it is cheaper to take a shared output's excess back than to measure first. */
@@ -122,9 +129,9 @@ static float train_tile(tile *t, int n_outputs, int adds) {
     for (int slice = 0; slice < SLICES; slice++) query_squares += t->query_squares.slices[slice];
     const float query_square = total(query_squares)[0] / t->n_queries;
     const float limit = sd_update_limit(query_square, job->alpha, job->clip);
-    clip_own(t, limit);
+    for (int own = 0; own < t->n_own; own++) clip_own(t, own, limit);
     for (int o = 0; o < t->n_shared; o++) t->moves[o] = ZERO;
-    for (int block = 0; block < t->n_blocks; block++) output_squares += learn_block(t, block, t->repeats, adds);
+    for (int block = 0; block < t->n_blocks; block++) output_squares += learn_block(t, block, adds);
     clip_shared(t, limit);
     const float output_square = total(output_squares)[0] / larger(n_outputs, 1);
     return query_square * output_square < 1e8f ? output_square : NAN;

@@ -137,7 +137,7 @@ INLINED vec update_own(tile *t, const lanes *errors, const lanes *shares, int ow
 }
 
 /* The queries' gradients come first, since they need the outputs as they were. Returns the squares of those. */
-static inline vec learn_block(tile *t, int block, const lanes *own_shares, int adds) {
+static inline vec learn_block(tile *t, int block, int adds) {
     const lanes *errors = terms_of(t, block);
     vec squares = ZERO;
     IN_SPANS(block * t->job->z_step, block_end(t, block), SPAN, {
@@ -145,7 +145,7 @@ static inline vec learn_block(tile *t, int block, const lanes *own_shares, int a
         for (int column = 0; column < t->n_shared; column += AT_ONCE)
             squares += update_shared(t, errors, column, at, span), fetch_row(t);
         for (int own = 0; own < t->n_own; own++)
-            squares += update_own(t, &errors[t->n_shared + own], &own_shares[own], own, at, span), fetch_row(t);
+            squares += update_own(t, &errors[t->n_shared + own], &t->own_shares[own], own, at, span), fetch_row(t);
     });
     return squares;
 }

@@ -45,7 +45,8 @@ typedef struct {
     int n_shared, n_own, first_true, n_true;
     lanes *weights, *wins; /* [true column]: u, and the part of it for which m should beat its rival */
     int32_t *negatives;    /* [draw]: its column */
-    lanes *repeats;        /* [own column]: how many queries have each one's output */
+    int32_t *own_indices;  /* [own column][query]: the output's number, or -1 */
+    lanes *own_shares;     /* [own column]: the part of each update that the clip allows */
 
     lanes *dimensions;     /* [dimension in the block]: the queries, transposed */
     lanes *scores, *m;     /* [column]. On the way back `scores` holds alpha * -dLoss/dm */
@@ -64,7 +65,8 @@ typedef struct {
 
     listed_row listed[PLACES]; /* the shared columns. A clash only lists a row twice */
     uint32_t first_serial;     /* lower ones belong to earlier tiles, so the table need never be cleared */
-    uint16_t counts[PLACES];   /* zeros between uses. A clash only makes the clip stricter */
+    uint16_t counts[PLACES];   /* for the clip, and zeros between uses. A clash only joins two rows' limits */
+    struct { float sum, squares; } own_moves[PLACES]; /* likewise */
     const float *upcoming[MOST_UPCOMING];
     int n_upcoming, n_fetched;
 } tile;
@@ -86,7 +88,8 @@ static uintptr_t lay_out_tile(tile *t, const sd_job *job, uintptr_t start) {
     const size_t n_stand_ins = n_positions + HOT_NODES + n_columns + n_own * SD_TILE;
 #define PLACE(array, count) (t->array = (void *)start, start += ((count) * sizeof(*t->array) + 63) / 64 * 64)
     PLACE(zeros, stride), PLACE(dimensions, smaller(job->z_step, stride));
-    PLACE(shared, n_columns), PLACE(own, n_own * SD_TILE), PLACE(repeats, n_own), PLACE(negatives, job->n_draws);
+    PLACE(shared, n_columns), PLACE(own, n_own * SD_TILE), PLACE(negatives, job->n_draws);
+    PLACE(own_indices, n_own * SD_TILE), PLACE(own_shares, n_own);
     PLACE(weights, n_true + 1), PLACE(wins, n_true + 1);
     PLACE(scores, n_columns), PLACE(m, n_columns), PLACE(terms, n_blocks * n_columns);
     PLACE(moves, n_columns + n_positions), PLACE(seen, (n_positions + 1) * (SUMS / 3));

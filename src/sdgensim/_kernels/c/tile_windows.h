@@ -81,7 +81,23 @@ static void pool(tile *t, int first, int last) {
     convolve(t, origin, (run){t->input_rows, 0, n_positions}, (run){t->pooled_rows, first - origin, last - origin}, 0);
 }
 
-/* Hand the gradients in `pooled_rows` to the words of their windows. The uses of a word divide `limit` among them. */
+/* Add up what all uses of the word at `place` have added to its row, and take back what is past `limit`. */
+static void clip_input(tile *t, int first, int last, int place, float limit) {
+    const sd_job *job = t->job;
+    const int origin = job->starts[first], end = job->ends[last - 1], word = job->words[origin + place];
+    float *move = memset(panel_row(t, SD_BATCH), 0, t->stride * sizeof(float)); /* the last tile's queries were here */
+    for (int position = origin; position < end; position++) {
+        if (job->words[position] != word) continue;
+        t->moves[position - origin] = ZERO; /* so that it is clipped once */
+        for (int query = larger(job->starts[position], first); query < smaller(job->ends[position], last); query++)
+            add_scaled(move, t->scales[place] * job->weights[query - position], t->pooled_rows[query - origin], 0, t->stride);
+    }
+    const float square = total(add_scaled(move, 0, move, 0, t->stride))[0];
+    if (square > limit * limit) add_scaled(t->input_rows[place], limit / sqrtf(square) - 1, move, 0, t->stride);
+}
+
+/* Hand the gradients in `pooled_rows` to the words of their windows. A word can pass `limit` only if one of its uses
+ * passes its share of that. */
 static void unpool(tile *t, int first, int last, float limit) {
     const sd_job *job = t->job;
     const int origin = job->starts[first], n_positions = job->ends[last - 1] - origin;
@@ -97,12 +113,8 @@ static void unpool(tile *t, int first, int last, float limit) {
 
     float *repeats = (float *)t->seen;
     count_repeats(t, job->words + origin, n_positions, repeats);
-    for (int i = 0, position = origin; i < n_positions; i++, position++) {
-        const float square = total(t->moves[i])[0], own_limit = limit / (most_summed * repeats[i]);
-        if (square <= own_limit * own_limit) continue;
-        const float excess = t->scales[i] * (own_limit / sqrtf(square) - 1);
-        for (int query = larger(job->starts[position], first); query < smaller(job->ends[position], last); query++)
-            add_scaled(t->input_rows[i], excess * job->weights[query - position], t->pooled_rows[query - origin], 0,
-                       t->stride);
+    for (int i = 0; i < n_positions; i++) {
+        const float own_limit = limit / (most_summed * repeats[i]);
+        if (total(t->moves[i])[0] > own_limit * own_limit) clip_input(t, first, last, i, limit / most_summed);
     }
 }
