@@ -723,7 +723,11 @@ class SDWord2Vec(Word2Vec):
 
     def update_weights(self) -> None:
         """Give rows to the words that have none."""
-        self._weights.cover(len(self.wv), self.initial_size, self.seed, negative=bool(self.negative), hs=bool(self.hs))
+        outputs, spread = (
+            {"negative": bool(self.negative), "hs": bool(self.hs)},
+            Policy.input_noise if self.min_gain else 1,
+        )
+        self._weights.cover(len(self.wv), self.initial_size, self.seed, spread=spread, **outputs)
         self._weights.keys = list(self.wv.index_to_key)
         self.wv.allocate_vecattrs()
         cover_locks(self.wv)

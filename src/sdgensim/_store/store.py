@@ -226,8 +226,8 @@ class Store:
             from_noise = np.append(self.from_noise, np.full(len(rows), is_noise))
             self._stored(self._floats().appended(rows), max(self.width, rows.longest), from_noise)
 
-    def resize(self, count: int, length: int, seed: int | None) -> None:
-        """Drop rows from the end, or add rows of `length` random entries, until there are `count`."""
+    def resize(self, count: int, length: int, seed: int | None, spread: float = 1) -> None:
+        """Drop rows from the end, or add random ones, until there are `count`. Entries are within `spread` of zero."""
         if count < len(self):
             self.reorder(np.arange(count))
         elif count > len(self):
@@ -236,7 +236,7 @@ class Store:
             noise = RaggedRows.zeros(count - len(self), length)
             random.random(dtype=np.float32, out=noise.values)
             noise.values -= 0.5
-            noise.values /= length / 2
+            noise.values /= max(length, 1 / spread) / 2
             self.append(noise, is_noise=True)
 
     def _holds(self, indices: np.ndarray, matrix: np.ndarray) -> np.ndarray:

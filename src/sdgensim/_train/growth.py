@@ -54,7 +54,10 @@ class Growth(Observer):
         self._weights, self._plan, self._budget, self._rotates = weights, plan, budget, False
         self._rotate_at = plan.policy.rotate_at * plan.settings.epochs - epoch
         self._limits = {role: length_limits(plan, role) for role in plan.effective_counts}
-        self._width = weights.length_limit if is_fixed(weights, plan) else min(weights.longest, weights.length_limit)
+        # A new model's first job may be most of its corpus, so it does not wait for z to ask for a rare row's length.
+        size, is_start = plan.settings.objective.block_size, self.may_rotate and not epoch and plan.settings.min_gain
+        width = max(weights.longest, int(min(plan.policy.least_length[0], budget)) // size * size if is_start else 0)
+        self._width = weights.length_limit if is_fixed(weights, plan) else min(width, weights.length_limit)
         self._lengthen()
 
     def observe(self, seen: Observations) -> None:

@@ -9,9 +9,9 @@ class Policy:
     """The defaults are for sentences. Counts and tokens are those that subsampling leaves."""
 
     # The width and the lengths. Tuned on 50k to 100M tokens of Wikipedia, for the score, twins, features and size.
-    width_scale: float = 3.3  # the width's budget is this times (tokens / `min_gain`) ...
+    width_scale: float = 3.25  # the width's budget is this times (tokens / `min_gain`) ...
     width_exponent: float = 0.2  # ... to this power
-    least_tokens: float = 5.3e6  # a first run has the budget of this many at least, which is 128 dimensions
+    least_tokens: float = 5.7e6  # a first run has the budget of this many at least, which is 128 dimensions
     rotate_at: float = 0.15  # the share of a model's first run after which its dimensions are put in order
     unpaid_uses: float = 4  # a row's first uses only find its place; each further one pays for 1 / `min_gain` entries
     least_length: tuple[int, int] = 32, 64  # of a rare row in training: in text, and at most in walks over a graph
@@ -32,6 +32,7 @@ class Policy:
     count_at_alpha: int = 30_000  # a word with this many uses in a run learns at `alpha` itself
     rate_range: tuple[float, float] = 0.5, 8  # the least and the greatest factor on `alpha`
     update_clip: float = 8  # how far one update may move a score; tuned on sessions that repeat an item
+    input_noise: float = 1 / 64  # the most in a new input row; gensim's 1 / length would drown a short one
     output_noise: float = 0.15  # a new dimension of an output row starts within this of zero; more learns sooner
     noisy_count: float = 1000  # a row with fewer uses in the run starts with less noise, since it could not unlearn it
 

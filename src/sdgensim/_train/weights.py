@@ -58,10 +58,12 @@ class Weights:
     def forget_outputs(self) -> None:
         self.contexts = self.nodes = None
 
-    def cover(self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool) -> None:
+    def cover(
+        self, n_words: int, initial_size: int, seed: int | None, *, negative: bool, hs: bool, spread: float = 1
+    ) -> None:
         """Give rows to the words that have none: noise as inputs, and zeros in each kind of output that is used."""
         length, padded_to = self.initial_length(initial_size), self.padded_width
-        self.inputs.resize(n_words, length, seed)
+        self.inputs.resize(n_words, length, seed, spread)
         self.contexts = _covering(self.contexts, n_words, length, negative)
         self.nodes = _covering(self.nodes, n_words, length, hs)
         self.fit_width(max(initial_size, padded_to))
