@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from .._base.limits import MAX_VECTOR_SIZE
+from .._base.settings import INITIAL_SIZE
 from .._store.ragged import rounded_up, training_capacities
 from .plan import Plan
 from .rotation import principal_axes, rotate
@@ -54,9 +55,11 @@ class Growth(Observer):
         self._weights, self._plan, self._budget, self._rotates = weights, plan, budget, False
         self._rotate_at = plan.policy.rotate_at * plan.settings.epochs - epoch
         self._limits = {role: length_limits(plan, role) for role in plan.effective_counts}
-        # A new model's first job may be most of its corpus, so it does not wait for z to ask for a rare row's length.
+        # A new model's first job may be most of its corpus, so it does not wait for z to ask for a rare row's length,
+        # unless the user has chosen a narrower start.
         size, is_start = plan.settings.objective.block_size, self.may_rotate and not epoch and plan.settings.min_gain
-        width = max(weights.longest, int(min(plan.policy.least_length[0], budget)) // size * size if is_start else 0)
+        start = min(plan.policy.least_length[0], budget) if is_start and weights.longest >= INITIAL_SIZE else 0
+        width = max(weights.longest, int(start) // size * size)
         self._width = weights.length_limit if is_fixed(weights, plan) else min(width, weights.length_limit)
         self._lengthen()
 
