@@ -490,6 +490,8 @@ class SDKeyedVectors(KeyedVectors):
         check_not_string(ws1, ws2)
         if not (len(ws1) and len(ws2)):
             raise ZeroDivisionError("At least one of the passed list is empty.")
+        if len(ws1) == len(ws2) == 1 and all(isinstance(key, str) and key in self for key in (*ws1, *ws2)):
+            return self.similarity(*ws1, *ws2)  # to the last bit, as in gensim
         lookup = self._lookup()
         return np.dot(*(normalized(lookup.mean(keys, None, unit=False, ignore_missing=True)) for keys in (ws1, ws2)))
 
