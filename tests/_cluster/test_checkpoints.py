@@ -49,8 +49,8 @@ def test_a_resumed_run_ends_as_an_unbroken_one(client, corpus, rounds, interrupt
     assert times_read([span for spans in rounds for span in spans], corpus) == {2}
     assert counts == train(unbroken, corpus, client)
     # The rest of an epoch is dealt out anew, so the spans differ a little, and so may the axes of a later rotation.
-    aligned = model.wv.vectors @ orthogonal_procrustes(model.wv.vectors, unbroken.wv.vectors)[0]
-    assert np.linalg.norm(aligned - unbroken.wv.vectors) < 0.1 * np.linalg.norm(unbroken.wv.vectors)
+    ours, theirs = (np.pad(each.wv.vectors, [(0, 0), (0, 256 - each.vector_size)]) for each in (model, unbroken))
+    assert np.linalg.norm(ours @ orthogonal_procrustes(ours, theirs)[0] - theirs) < 0.1 * np.linalg.norm(theirs)
     assert model.history == [pytest.approx(epoch, rel=0.02) for epoch in unbroken.history]
     assert vars(model).keys() == vars(unbroken).keys()
 
