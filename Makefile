@@ -14,7 +14,7 @@ demo: $(VENV)/.installed
 	@mkdir -p build
 	@echo "The text is about a hundred Wikipedia articles that ship with gensim (by its contributors, CC BY-SA 3.0)."
 	@$(BIN)/python docs/wikipedia_sample.py build/demo.txt
-	@$(BIN)/sdgensim train build/demo.txt --raw --sg --epochs 10 --workers 1 -o build/demo.model
+	@$(BIN)/sdgensim train build/demo.txt --raw --sg --workers 1 -o build/demo.model
 	@echo
 	@$(BIN)/sdgensim export build/demo.model -o build/demo.safetensors --bits 4
 	@echo
