@@ -40,9 +40,8 @@ def unit_vectors(trained: Trained, keys: list[str]) -> tuple[dict[str, int], np.
 def words(trained: Trained, folder: Path, corpus: str) -> dict[str, float]:
     """Mean correlations over the folder's sets of pairs, its analogies if it has any, and made-up typos."""
     sets, known, figures = sorted(folder.glob("*.tsv")), set(trained.keys), {}
-    index, unit = unit_vectors(
-        trained, sorted({word for path in sets for word in path.read_text("utf-8").lower().split()})
-    )
+    asked = {word for path in sets for line in lines_of(path) for word in line.lower().split()[:2]}
+    index, unit = unit_vectors(trained, sorted(asked))
     for name, are_known in [("known pairs", True), ("pairs with an unknown word", False)]:
         chosen = (
             [pair for pair in known_pairs(index, path) if known.issuperset(pair[:2]) == are_known] for path in sets

@@ -7,6 +7,7 @@ import cache
 import frontier
 import graphs
 import ladder
+import measure_subwords
 import numpy as np
 import paper
 import peers
@@ -128,3 +129,12 @@ def test_walks_follow_the_edges_from_every_node():
     walks = np.array(graphs.walks(np.array([[0, 1], [1, 2], [2, 3]]), 20, np.random.default_rng(0)), int)
     assert np.bincount(walks[:, 0]).tolist() == [graphs.N_WALKS] * 4
     assert set(np.diff(walks).ravel()) == {-1, 1}
+
+
+def test_made_up_typos_are_put_right_by_ngrams_and_not_by_chance(model, tmp_path):
+    save_as_line_sentence(LEE, corpus := str(tmp_path / "lee.txt"))
+    wv, cases = model.wv.with_subwords(), list(measure_subwords.made_up_typos(corpus))
+    random = np.random.default_rng(0)
+    fitted = measure_subwords.Trained(wv.index_to_key, wv.get_vector, wv.save)
+    assert measure_subwords.put_right(fitted, cases) > 0.7
+    assert measure_subwords.put_right(fitted._replace(vector=lambda _: random.normal(size=8)), cases) < 0.05
