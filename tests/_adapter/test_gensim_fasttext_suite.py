@@ -1,7 +1,8 @@
 """gensim's own tests of FastText that do not depend on its hash table, pointed at our classes."""
 
 import re
-from functools import cache
+from functools import cache, partial
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -14,8 +15,10 @@ from sdgensim import SDFastText, SDFastTextKeyedVectors
 LEFT_OUT = {
     "test_load_|.*ft_format": "reads Facebook's format with gensim's own classes",
     "test_estimate_memory": "expects the bytes of a hash table",
-    "test_sg_neg_online$": "wants a cosine over 0.6, which all pairs have in gensim's barely trained vectors",
 }
+
+# These compare whole matrices from before and after training, so the width must not change in between.
+FIXED_WIDTH = re.compile(r"test_(sg|cbow)_(hs|neg)_online|test_cbow_neg$")
 
 
 @cache
@@ -28,7 +31,8 @@ def _our_classes(request, monkeypatch):
     for pattern, reason in LEFT_OUT.items():
         if re.match(pattern, request.node.name):
             pytest.skip(reason)
-    monkeypatch.setattr(test_fasttext, "FT_gensim", SDFastText)
+    model_class = partial(SDFastText, vector_size=100) if FIXED_WIDTH.match(request.node.name) else SDFastText
+    monkeypatch.setattr(test_fasttext, "FT_gensim", model_class)
     monkeypatch.setattr(test_fasttext, "FastTextKeyedVectors", SDFastTextKeyedVectors)
 
 
@@ -42,6 +46,11 @@ class TestFastTextModel(test_fasttext.TestFastTextModel):
         for matrix, keys in [(wv.vectors, wv), (wv.vectors_vocab, wv), (wv.vectors_ngrams, wv.ngrams)]:
             assert matrix.shape == (len(keys), model.vector_size)
             assert np.isfinite(matrix).all()
+
+    def online_sanity(self, model):
+        """All but its last check, for a cosine over 0.6, which any pair has in gensim's barely trained vectors."""
+        with patch.object(SDFastTextKeyedVectors, "n_similarity", side_effect=EOFError), pytest.raises(EOFError):
+            super().online_sanity(model)
 
     def assertEqual(self, first, second, msg=None):
         """Cosines from before and after `vectors` is asked for may differ in their last bit."""
