@@ -52,7 +52,8 @@ typedef struct {
 } sd_job;
 
 static inline const int32_t *sd_negatives_of(const sd_job *job, uint32_t tile) {
-    return job->negatives + (size_t)((tile / (SD_POOL * job->reuse) * SD_POOL + tile % SD_POOL) % SD_DRAWN) * job->n_draws;
+    const uint32_t set = tile / (SD_POOL * job->reuse) * SD_POOL + tile % SD_POOL;
+    return job->negatives + (size_t)(set % SD_DRAWN) * job->n_draws;
 }
 
 typedef struct {

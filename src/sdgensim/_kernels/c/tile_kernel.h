@@ -50,7 +50,7 @@ static inline int list_shared_truths(tile *t, int first) {
     return 0;
 }
 
-/* CBOW: the queries predict the words that stand `spacing` apart from `first` on. Returns how many outputs they have. */
+/* CBOW: the queries predict the words that stand `spacing` apart from `first` on. Returns their outputs' count. */
 static inline int list_own_truths(tile *t, int first, int spacing) {
     true_outputs outputs[SD_TILE];
     int n_outputs = 0;

@@ -7,7 +7,7 @@
 
 #define SPAN (SUMS / 6) /* vectors that each row of a group keeps in registers */
 
-/* Run a statement on the dimensions from `from` to `to`, at each `at` for a constant `span` of vectors, `most` or fewer. */
+/* Run a statement over some dimensions, at each `at` for a constant `span` of vectors, `most` or fewer. */
 #define IN_SPANS(from, to, most, ...)                                                                                  \
     do {                                                                                                               \
         int at = (from);                                                                                               \
@@ -141,7 +141,8 @@ static inline vec learn_block(tile *t, int block, int adds) {
     const lanes *errors = terms_of(t, block);
     vec squares = ZERO;
     IN_SPANS(block * t->job->z_step, block_end(t, block), SPAN, {
-        for (int first = 0; first < SD_TILE; first += AT_ONCE) find_gradients(t, errors, first, adds, at, span), fetch_row(t);
+        for (int first = 0; first < SD_TILE; first += AT_ONCE)
+            find_gradients(t, errors, first, adds, at, span), fetch_row(t);
         for (int column = 0; column < t->n_shared; column += AT_ONCE)
             squares += update_shared(t, errors, column, at, span), fetch_row(t);
         for (int own = 0; own < t->n_own; own++)

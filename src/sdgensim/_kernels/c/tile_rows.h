@@ -82,7 +82,8 @@ static inline void expect_row(tile *t, const sd_arena *store, int index) {
 static inline void fetch_row(tile *t) {
     if (t->n_fetched == t->n_upcoming) return;
     const float *row = t->upcoming[t->n_fetched++];
-    for (int at = 0, end = smaller(t->stride, FETCHED_LINES * LINE); at < end; at += LINE) __builtin_prefetch(row + at, 0, 2);
+    for (int at = 0, end = smaller(t->stride, FETCHED_LINES * LINE); at < end; at += LINE)
+        __builtin_prefetch(row + at, 0, 2);
 }
 
 static inline void fetch_the_rest(tile *t) {

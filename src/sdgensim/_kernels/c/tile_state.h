@@ -7,7 +7,7 @@
 
 #define SLICES (SD_TILE / LANES) /* vectors in a cache line */
 #define LINE 16                  /* floats in one */
-#define AT_ONCE 4                  /* rows that a product takes at once. The shared columns are padded to whole groups */
+#define AT_ONCE 4                /* rows in a product's group. The shared columns are padded to whole groups */
 #define HOT_NODES 63             /* the top six levels of a tree, or so, which nearly every tile passes through */
 #define PLACES 2048              /* in a table that finds a row by the low bits of its number */
 #define MOST_UPCOMING 512

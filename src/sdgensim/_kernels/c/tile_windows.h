@@ -29,7 +29,8 @@ INLINED void convolve_span(tile *t, run from, run to, int adds, int at, int span
     static const vec zeros[WIDEST];
     const float *weights = t->job->weights;
     const int radius = smaller(t->job->radius, larger(from.end - 1 - to.start, to.end - 1 - from.start));
-    const float slope = radius > 1 ? weights[1] - weights[2] : 0, peak = weights[1] + slope, edge = peak - slope * radius;
+    const float slope = radius > 1 ? weights[1] - weights[2] : 0;
+    const float peak = weights[1] + slope, edge = peak - slope * radius;
     const unsigned n_sources = from.end - from.start;
     const float *scales = t->scales;
     const vec *last = zeros;
@@ -89,8 +90,10 @@ static void clip_input(tile *t, int first, int last, int place, float limit) {
     for (int position = origin; position < end; position++) {
         if (job->words[position] != word) continue;
         t->moves[position - origin] = ZERO; /* so that it is clipped once */
-        for (int query = larger(job->starts[position], first); query < smaller(job->ends[position], last); query++)
-            add_scaled(move, t->scales[place] * job->weights[query - position], t->pooled_rows[query - origin], 0, t->stride);
+        for (int query = larger(job->starts[position], first); query < smaller(job->ends[position], last); query++) {
+            const float weight = t->scales[place] * job->weights[query - position];
+            add_scaled(move, weight, t->pooled_rows[query - origin], 0, t->stride);
+        }
     }
     const float square = total(add_scaled(move, 0, move, 0, t->stride))[0];
     if (square > limit * limit) add_scaled(t->input_rows[place], limit / sqrtf(square) - 1, move, 0, t->stride);
