@@ -105,10 +105,10 @@ def _regression(features: Any, weights: np.ndarray, targets: np.ndarray) -> np.n
 def _whitening(sums: np.ndarray) -> np.ndarray:
     """The regression keeps mostly the strong directions. The weak ones are what tells similar spellings apart."""
     check_rotatable(sums.shape[1])
-    variances, axes = np.linalg.eigh(np.atleast_2d(np.cov(sums, rowvar=False, bias=True)))
-    return (axes * divisors(variances.clip(0) + variances.clip(0).mean() / 10) ** -WHITENING @ axes.T).astype(
-        np.float32
-    )
+    centred = sums - sums.mean(axis=0, dtype=float)
+    variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))
+    variances = variances.clip(0)
+    return (axes * divisors(variances + variances.mean() / 10) ** -WHITENING @ axes.T).astype(np.float32)
 
 
 def _column_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
