@@ -98,8 +98,10 @@ static float predict(tile *t, int first, int spacing) {
 static inline float skip_gram_tile(tile *t, int first, int last) {
     const sd_job *job = t->job;
     const int n_kept = t->n_stand_ins;
+    float rates[SD_TILE]; /* read here, where their cache misses overlap */
     t->n_queries = last - first;
     for (int i = 0; i < SD_TILE; i++) {
+        rates[i] = i < t->n_queries ? job->rates[job->words[first + i]] : 0;
         t->queries[i] = i < t->n_queries ? row_of(t, &job->inputs, job->words[first + i]) : t->zeros;
         t->gradients[i] = panel_row(t, i);
     }
@@ -111,7 +113,7 @@ static inline float skip_gram_tile(tile *t, int first, int last) {
     float repeats[SD_TILE]; /* the uses of a word divide the limit among them */
     count_repeats(t, job->words + first, t->n_queries, repeats);
     for (int i = 0; i < t->n_queries && !isnan(output_square); i++) {
-        const float rate = job->rates[job->words[first + i]], own_limit = limit / repeats[i];
+        const float rate = rates[i], own_limit = limit / repeats[i];
         const float square = rate * rate * total(add_scaled(t->queries[i], rate, t->gradients[i], 0, t->stride))[0];
         if (square > own_limit * own_limit)
             add_scaled(t->queries[i], rate * (own_limit / sqrtf(square) - 1), t->gradients[i], 0, t->stride);
