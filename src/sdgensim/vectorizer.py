@@ -149,7 +149,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         }
         vectors = SDWord2Vec(documents, **settings, workers=self.workers, seed=random.randint(2**31)).wv
         vectors.tokenization = tokenization._replace(raw=all(isinstance(text, str) for text in texts) or None)
-        vectors.expandos["idf"] = idf_of(vectors.index_to_key, documents)
+        vectors.expandos["idf"] = idf_of(vectors.index_to_key, documents, tokenization.phrases)
         return vectors
 
     def __sklearn_tags__(self) -> Any:

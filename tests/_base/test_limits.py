@@ -36,7 +36,7 @@ def test_only_phrases_that_exist_are_tried(monkeypatch):
     lexicon, tried = Lexicon(keys, np.ones(3), Tokenization()), []
     monkeypatch.setattr(lexicon, "find", lambda token, find=lexicon.find: tried.append(token) or find(token))
     assert lexicon.splitter()("the " * 100 + "b " * 20) == ["the"] * 99 + ["the" + "_b" * 20]
-    assert len(tried) == 100
+    assert len(tried) == 1
 
 
 def test_a_long_text_is_disambiguated_in_pieces(model, monkeypatch):

@@ -1,3 +1,4 @@
+import shlex
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,8 @@ from gensim.utils import save_as_line_sentence
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
 from sdgensim._cli import main
+from sdgensim._encode.documents import read_extras
+from sdgensim._store.contents import Contents
 from sdgensim._text.tokenization import Tokenization
 
 TABLE = pd.DataFrame({"id": [f"n{n}" for n in range(60)], "text": [" ".join(words).title() for words in LEE[:60]]})
@@ -93,6 +96,25 @@ def test_the_third_file_of_documents_still_opens(run):
         best = run(f"search {files} '{text}' --json")["results"][0]
         assert (best["id"], best["score"]) == (key, pytest.approx(1, abs=1e-4))
     assert SDKeyedVectors.load(FIXTURES / "vectors-4.safetensors").tokenization == (True, 2, {"type_2_diabetes"})
+
+
+def test_the_fourth_file_of_documents_still_opens(run):
+    files = f"'{FIXTURES / 'vectors-4.rules-3.safetensors'}' '{FIXTURES / 'documents-4.safetensors'}'"
+    for key, text in [("a", "L'eau de New York 😍"), ("b", "nino")]:
+        best = run(f"search {files} {shlex.quote(text)} --json")["results"][0]
+        assert (best["id"], best["score"]) == (key, pytest.approx(1, abs=1e-4))
+
+
+def test_an_index_keeps_the_rules_by_which_it_read_another_programs_vectors(run, monkeypatch):
+    run("export lee.model -o lee.vec")
+    Path("a.txt").write_text("l'eau, the fire 😍\npolice\n", "utf-8")
+    with monkeypatch.context() as patch:
+        patch.setattr(Tokenization.__new__, "__defaults__", (None, 2, frozenset()))
+        patch.setitem(Contents._field_defaults, "tokenization", Tokenization())
+        patch.setattr(Contents.__new__, "__defaults__", tuple(Contents._field_defaults.values()))
+        run("embed lee.vec a.txt -o a.safetensors")
+    assert read_extras("a.safetensors").rules == 2
+    assert run('search lee.vec a.safetensors "l\'eau, the fire" --texts a.txt').startswith("1.000  1")
 
 
 NEWS = "The Prime Minister said. Drone-2 flew over New South Wales!\n" * 6

@@ -179,6 +179,37 @@ def test_unknown_tokens_tell_texts_apart(trained_once, query, near, far):
     assert asked @ found[0] > asked @ found[1] + 0.05
 
 
+def test_emoji_tell_texts_apart(trained_once):
+    loved, hated, again = trained_once.wv.encode(["the fire 😍", "the fire 😡", "The fire😍"])
+    assert loved @ hated < 0.9 < loved @ again
+
+
+@pytest.mark.parametrize(
+    ("typed", "keys"),
+    [
+        ("nino", ["niño"]),
+        ("Pho bo", ["phở", "phố", "bò"]),
+        ("duong", ["đường"]),
+        ("Lodz", ["Łódź"]),
+        ("résumé", ["resume"]),
+        ("ano", ["ano"]),
+        ("l'eau", ["l", "eau"]),
+    ],
+)
+def test_an_unknown_word_falls_back_to_keys_with_other_accents(typed, keys):
+    wv = random_vectors(["niño", "phở", "phố", "bò", "đường", "Łódź", "resume", "ano", "año", "eau", "beau"])
+    assert np.array_equal(*wv.encode([typed, keys]))
+    assert not np.allclose(*wv.encode(["ano", "año"]), atol=0.1)
+
+
+@pytest.mark.parametrize(("version", "is_found"), [(2, False), (3, True)])
+def test_earlier_vectors_have_no_fallback_and_no_words_in_phrases(version, is_found):
+    wv = random_vectors(["niño", "new", "wales", "new_wales", *map(str, range(300))], width=200)
+    wv.tokenization = Tokenization(True, version, frozenset(["new_wales"]))
+    typed, key, word, phrase = wv.encode(["nino", "niño", "wales", "New Wales"], spelling_size=0)
+    assert (typed @ key > 0.9, word @ phrase > 0.4) == (is_found, is_found)
+
+
 @pytest.mark.parametrize(("count", "version", "is_joined"), [(5, 2, False), (50, 2, True), (5, 1, True)])
 def test_a_stray_phrase_takes_over_no_words(count, version, is_joined):
     wv = random_vectors(["prime", "minister", "prime_minister"])
@@ -240,6 +271,10 @@ def test_model2vec_gives_the_same_vectors(trained_once, tmp_path):
         (
             with_terms(),
             ["(IL-6), C++ and 3.5.", "Type 2 diabetes", "type 2, diabetes", "type 2  diabetes: well-known", "東京"],
+        ),
+        (
+            random_vectors(["⚠", "warning", "😍", "👩\u200d🔬", "eau", "co2", "istanbul", "كتاب", "u.s.a", "don't"]),
+            ["⚠\ufe0fWarning😍", "L'eau, CO₂ 👩\u200d🔬", "İstanbul کِتاب", "U.S.A. don`t"],
         ),
         (
             random_vectors(["می\u200cروم", "می", "οδός", "σοφός", "a\u200db"]),

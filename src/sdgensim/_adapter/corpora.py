@@ -8,7 +8,8 @@ from gensim.models.word2vec import LineSentence, PathLineSentences
 from .._base.types import FilePath, Sentences
 from .._text.corpus import checked_texts
 from .._text.files import Lines, TextFiles
-from .._text.tokenization import Tokenization, Tokenized, TokenizedFile, tokenized
+from .._text.tokenization import Tokenization
+from .._text.tokenized import Tokenized
 
 LONGEST_SENTENCE = 2**62  # as good as none, and within the reader's integers
 
@@ -30,7 +31,7 @@ def cut_as_trained(
     tokenization: Tokenization, sentences: Any, corpus_file: FilePath | None
 ) -> tuple[Any, FilePath | None]:
     """The same two arguments, for more text of a model that knows how to cut it."""
-    if not (tokenization.raw or tokenization.phrases) or isinstance(sentences, Tokenized | TokenizedFile):
+    if not (tokenization.raw or tokenization.phrases) or isinstance(sentences, Tokenized):
         return sentences, corpus_file
     source = source_of(sentences, corpus_file)
-    return tokenized(Lines(source) if isinstance(source, TextFiles) else checked_texts(source), tokenization), None
+    return Tokenized(Lines(source) if isinstance(source, TextFiles) else checked_texts(source), tokenization), None

@@ -48,7 +48,7 @@ def embed(arguments: Namespace) -> Result:
         raise ValueError(f"{arguments.texts} has no texts")
     stored = list(previews.values()) if arguments.previews else None
     columns = {"columns": arguments.column or [], "id_column": arguments.id, "dialect": source.dialect}
-    extras = documents.Extras(stored, *_fingerprints(wv), columns, arguments.spelling_size)
+    extras = documents.Extras(stored, *_fingerprints(wv), columns, arguments.spelling_size, wv.tokenization.version)
     documents.write(arguments.output, list(previews), matrix, extras)
     n_empty = len(matrix) - int(np.count_nonzero(np.einsum("ij,ij->i", matrix, matrix)))
     return {"output": str(arguments.output), "texts": len(matrix), "empty": n_empty, "vector_size": matrix.shape[1]}
@@ -58,6 +58,7 @@ def search(arguments: Namespace) -> Result:
     extras, (wv, _) = documents.read_extras(arguments.documents), load(arguments)
     if extras.spelling_size is None:
         wv.tokenization = Tokenization(version=1)
+    wv.tokenization = wv.tokenization._replace(version=min(wv.tokenization.version, extras.rules))
     (own, vocabulary), encode = _fingerprints(wv), partial(wv.encode, spelling_size=extras.spelling_size or 0)
     was_whitened_padded = extras.vocabulary is None and wv.lengths.max() < wv.vector_size  # for a file of version 1
     least = QUANTISED if wv.is_quantized or was_whitened_padded else SAME

@@ -1,7 +1,8 @@
 """Texts' vectors for searching. It is a file of vectors whose keys are the texts' ids.
 
 It also has the tensor `fingerprint`, and if asked `previews` and `preview_sizes`. Its metadata has `documents_version`,
-`spelling_size`, the `columns` that were read, and `vocabulary`, a digest of the model's keys and counts.
+`spelling_size`, the version of the tokenizer's `rules`, the `columns` that were read, and `vocabulary`, a digest of the
+model's keys and counts.
 """
 
 import json
@@ -14,8 +15,9 @@ from .._base.types import FilePath
 from .._formats import tensors, vectors
 from .._store.contents import Contents
 from .._store.ragged import RaggedRows
+from .._text import tokenization
 
-VERSION = 3
+VERSION = 4
 
 
 class Extras(NamedTuple):
@@ -24,6 +26,7 @@ class Extras(NamedTuple):
     vocabulary: str | None  # a digest of that model's keys and counts; version 1 has none, and no `columns`
     columns: dict[str, Any]  # those of the table that had the texts and the ids
     spelling_size: int | None  # up to version 2 there is none, and texts were cut by version 1 of the rules
+    rules: int  # the version of the tokenizer's rules, since other programs' vectors do not record one
 
 
 def write(path: FilePath, ids: Sequence[Any], matrix: np.ndarray, extras: Extras) -> None:
@@ -35,7 +38,7 @@ def write(path: FilePath, ids: Sequence[Any], matrix: np.ndarray, extras: Extras
     parts.metadata.update(
         documents_version=str(VERSION), vocabulary=str(extras.vocabulary), columns=json.dumps(extras.columns)
     )
-    parts.metadata["spelling_size"] = str(extras.spelling_size)
+    parts.metadata.update(spelling_size=str(extras.spelling_size), rules=str(extras.rules))
     tensors.write(path, vectors.FORMAT, parts)
 
 
@@ -47,6 +50,7 @@ def read_extras(path: FilePath) -> Extras:
         sizes, columns = parts.tensors.get("preview_sizes"), dict(json.loads(parts.metadata.get("columns", "{}")))
         previews = None if sizes is None else parts.strings("preview", len(sizes))
         spelling_size = int(parts.metadata["spelling_size"]) if "spelling_size" in parts.metadata else None
-        return Extras(
-            previews, np.array(parts.tensors["fingerprint"]), parts.metadata.get("vocabulary"), columns, spelling_size
-        )
+        fingerprint, vocabulary = np.array(parts.tensors["fingerprint"]), parts.metadata.get("vocabulary")
+        parts.metadata.setdefault("rules", "2")  # up to version 3
+        parts.check_version("rules", tokenization.VERSION)
+        return Extras(previews, fingerprint, vocabulary, columns, spelling_size, int(parts.metadata["rules"]))

@@ -8,14 +8,15 @@ from typing import Any
 import numpy as np
 
 from .._base.frequencies import word_shares
+from .._base.memo import Memo
 from .._kernels.pooling import add_spellings, add_terms, rows_of_tokens
 from .._store.ragged import RaggedRows, kernel_rows
 from .._store.rows import BATCH_FLOATS
 from .._store.view import View, resized
 from .._text.corpus import check_key_types, checked_texts
-from .._text.raw import normalised
-from .._text.tokenization import Tokenization, batches
-from .lexicon import Lexicon, Memo, hint_for
+from .._text.tokenization import Tokenization
+from .._text.tokenized import batches
+from .lexicon import Lexicon, hint_for
 from .pooling import Pooling, factors_for, with_spellings
 
 BATCH_TOKENS, TOKENS_PER_VECTOR = 1 << 20, 256  # the sums of a text take about as much memory as so many tokens
@@ -107,14 +108,19 @@ class TextEncoder:
             unknown.append(token)
             return len(self.keys) + len(unknown) - 1
 
-        def row_of(word: Any) -> int:
+        def rows_of_word(word: Any) -> list[int]:
             if (key := lexicon.find(word)) is not None:
-                return lexicon.keys[key]
-            return for_unknown[normalised(word) if isinstance(word, str) and not lexicon.has_capitals else word]
+                return [lexicon.keys[key], *chain.from_iterable(map(rows_of_word, lexicon.parts_of(key)))]
+            if not isinstance(word, str):
+                return [for_unknown[word]]
+            if keys := lexicon.but_for_accents(word):
+                return [lexicon.keys[key] for key in keys]
+            return [for_unknown[word if lexicon.has_capitals else lexicon.rules.normalised(word)]]
 
-        def rows_of(word: Any) -> tuple[int, ...]:
-            is_whole = not isinstance(word, str) or lexicon.find(word) is not None
-            return (row_of(word),) if is_whole else tuple(map(row_of, filter(None, lexicon.stand_ins(word))))
+        def rows_of(token: Any) -> tuple[int, ...]:
+            is_whole = not isinstance(token, str) or lexicon.find(token) is not None or lexicon.but_for_accents(token)
+            words = [token] if is_whole else filter(None, lexicon.stand_ins(token))
+            return tuple(chain.from_iterable(map(rows_of_word, words)))
 
         @Memo
         def for_token(token: Any) -> tuple[int, ...]:
@@ -125,7 +131,7 @@ class TextEncoder:
         for_string, split = Memo(rows_of) if lexicon.tokenization.raw else for_piece, lexicon.splitter()
         token_lists = [split(text) if isinstance(text, str) else lexicon.joiner(text) for text in texts]
         fallbacks = [for_string if isinstance(text, str) else for_token for text in texts]
-        return *rows_of_tokens(token_lists, lexicon.keys, fallbacks), unknown
+        return *rows_of_tokens(token_lists, lexicon.whole_keys, fallbacks), unknown
 
 
 def _size_of(text: str | list[Any]) -> int:

@@ -1,15 +1,18 @@
 """Finding the keys of any vocabulary in running text, whatever their case, and whether or not they are phrases."""
 
 import re
-from collections.abc import Callable, Iterable, Iterator
-from functools import cached_property
+from collections.abc import Callable, Iterable
+from functools import cached_property, partial
 from itertools import chain
 from typing import Any
 
 import numpy as np
 
 from .._base.limits import MAX_PHRASE_WORDS
-from .._text.raw import BREAK, INNER_MARKS, WORD, normalised, terms_in, tidied
+from .._base.memo import Memo
+from .._text.normalisation import normalised, without_accents
+from .._text.phrases import PhraseTrie
+from .._text.terms import INNER_MARKS, WORD
 from .._text.tokenization import Tokenization
 
 _BETWEEN_WORDS = re.compile("[_ ]")  # of a phrase
@@ -35,37 +38,22 @@ def hint_for(text: str | list[Any], tagged: dict[str, list[str]]) -> str:
     return f". The keys are spelt like {meant!r}, so the words must be too" if meant else ""
 
 
-class Memo(dict[Any, Any]):
-    """A function's results. `map(memo.__getitem__, ...)` finds the known ones without running any Python."""
-
-    def __init__(self, function: Callable[[Any], Any]) -> None:
-        self.function = function
-
-    def __missing__(self, argument: Any) -> Any:
-        result = self[argument] = self.function(argument)
-        return result
-
-
 class Lexicon:
     """Of several keys that differ only in case, an exact match counts, or else the first."""
 
     def __init__(self, key_to_index: dict[Any, int], shares: np.ndarray, tokenization: Tokenization) -> None:
-        self.keys, self.tokenization, self._shares = key_to_index, tokenization, shares
+        self.keys, self.tokenization, self._shares, self.rules = key_to_index, tokenization, shares, tokenization.rules
         self.respelt: dict[str, str] = {}  # the keys that differ from their normal spelling, under that
-        self.phrases: set[str] = set()  # the keys that stand for neighbouring words
-        self._phrase_sizes: dict[str, set[int]] = {}  # by the first word, the numbers of words that those have
         candidates = {}
         for key in key_to_index:
             if not isinstance(key, str) or (key.isascii() and key.isalpha() and key.islower()):
                 continue
-            if (spelling := normalised(key).replace(" ", "_")) != key:
+            if (spelling := self.rules.normalised(key).replace(" ", "_")) != key:
                 self.respelt.setdefault(spelling, key)
-            if 1 < len(words := _BETWEEN_WORDS.split(spelling)) <= MAX_PHRASE_WORDS and all(words):
+            if 1 < len(words := spelling.split("_")) <= MAX_PHRASE_WORDS and all(words):
                 candidates[key] = words
-        for key, words in candidates.items():
-            if self._is_phrase(key, words):
-                self.phrases.add(key)
-                self._phrase_sizes.setdefault(words[0], set()).add(len(words))
+        # The keys that stand for neighbouring words.
+        self.phrases = {key for key, words in candidates.items() if self._is_phrase(key, words)}
         self.has_capitals = any(key != key.lower() for key in self.respelt.values())
 
     def find(self, token: Any) -> Any:
@@ -74,13 +62,28 @@ class Lexicon:
             return token
         if not isinstance(token, str):
             return None
-        if token.isascii():
-            spelling = token.lower()
-        elif (spelling := tidied(token)) not in self.keys:
-            spelling = normalised(token)
+        if (spelling := self.rules.tidied(token)) not in self.keys:
+            spelling = self.rules.normalised(token)
         if spelling in self.keys:
             return spelling
         return key if (key := self.respelt.get(spelling)) in self.keys else None
+
+    def but_for_accents(self, word: str) -> list[str]:
+        """The keys that differ from a word only in accents. Up to version 2 of the rules, none counts."""
+        if self.tokenization.version < 3:
+            return []
+        plain = without_accents(normalised(word))
+        return [*filter(None, [self.find(plain)]), *self._accented.get(plain, ())]
+
+    def parts_of(self, key: Any) -> list[str]:
+        """The words through which a phrase counts too. Up to version 2 of the rules, it has none."""
+        has_parts = key in self.phrases and self.tokenization.version >= 3 and _BETWEEN_WORDS.search(key)
+        return _BETWEEN_WORDS.split(key) if has_parts else []
+
+    @cached_property
+    def whole_keys(self) -> dict[Any, int]:
+        """The rows of the keys that count for themselves alone."""
+        return {key: row for key, row in self.keys.items() if not self.parts_of(key)} if self.phrases else self.keys
 
     def splitter(self) -> Callable[[str], list[str]]:
         """From a text to its words and phrases, or else to its pieces. It remembers, so keep it for one batch."""
@@ -88,11 +91,11 @@ class Lexicon:
             return self.joiner
         if not self.phrases:
             return str.split  # most of what stands between two spaces is a key as it is
-        cut, sizes = Memo(self.words_in).__getitem__, Memo(self._sizes_from).__getitem__
+        words_in, spelling_of = Memo(self.words_in).__getitem__, Memo(self.rules.normalised).__getitem__
 
         def split(text: str) -> list[str]:
-            words = list(chain.from_iterable(map(cut, text.split())))
-            return list(self._joined(words, sizes, text.islower()))
+            words = list(chain.from_iterable(map(words_in, text.split())))
+            return self._trie.joined(words, list(map(spelling_of, words)), partial(self._phrase_of, text.islower()))
 
         return split
 
@@ -107,9 +110,9 @@ class Lexicon:
         if (piece.isalpha() and (is_first_version or max(piece) < FIRST_UNSPACED)) or self.find(piece) is not None:
             return [piece]
         if not is_first_version:
-            return terms_in(piece)
+            return self.rules.terms_in(piece)
         words = []
-        for word in WORD.findall(tidied(piece)):
+        for word in WORD.findall(self.rules.tidied(piece)):
             parts = [word] if word.isalnum() or self.find(word) is not None else filter(None, _INSIDE_WORD.split(word))
             words += [part for part in parts if not part.isdecimal() or part in self.keys]
         return words
@@ -135,24 +138,21 @@ class Lexicon:
         shares = [0 if (found := self.find(word)) is None else self._shares[self.keys[found]] for word in words]
         return self.tokenization.version == 1 or self._shares[self.keys[key]] >= LEAST_PHRASE * min(shares)
 
-    def _sizes_from(self, word: str) -> list[int]:
-        return sorted(self._phrase_sizes.get(normalised(word), ()), reverse=True)
+    @cached_property
+    def _accented(self) -> dict[str, list[str]]:
+        """The keys that have accents, under their spelling without."""
+        found: dict[str, list[str]] = {}
+        for key in (key for key in self.keys if isinstance(key, str) and not key.isascii()):
+            if (plain := without_accents(spelling := normalised(key))) != spelling and self.find(spelling) == key:
+                found.setdefault(plain, []).append(key)
+        return found
 
-    def _joined(self, words: list[str], sizes: Callable[[str], list[int]], has_no_capitals: bool) -> Iterator[str]:
-        """With the longest phrase taken at each place."""
-        at = 0
-        while at < len(words):
-            token, size = words[at], 1
-            for tried in sizes(token):
-                key = self.find(phrase := "_".join(words[at : at + tried]))
-                # Where a text has capitals, "the who" is not "The_Who".
-                if (
-                    key in self.phrases
-                    and at + tried <= len(words)
-                    and (has_no_capitals or key.islower() or key.replace(" ", "_") == phrase)
-                ):
-                    token, size = key, tried
-                    break
-            if token != BREAK:
-                yield token
-            at += size
+    @cached_property
+    def _trie(self) -> PhraseTrie:
+        return PhraseTrie(self.rules.normalised(key).replace(" ", "_") for key in self.phrases)
+
+    def _phrase_of(self, has_no_capitals: bool, words: list[str]) -> str | None:
+        """Where a text has capitals, "the who" is not "The_Who"."""
+        if (key := self.find(phrase := "_".join(words))) not in self.phrases:
+            return None
+        return key if has_no_capitals or key.islower() or key.replace(" ", "_") == phrase else None

@@ -57,11 +57,11 @@ class Pooling(NamedTuple):
         return unit_rows((sums[:, :-1] - sums[:, -1:] * self.mean) @ self.whitening).astype(np.float32)
 
 
-def idf_of(keys: Iterable[Any], texts: Iterable[list[Any]]) -> np.ndarray:
+def idf_of(keys: Iterable[Any], texts: Iterable[list[Any]], phrases: frozenset[str]) -> np.ndarray:
     """A word's count hides that it comes in bursts, in few texts, which is what makes it worth searching for."""
     holding, n_texts = Counter[Any](), 0
     for text in texts:
-        holding.update(set(text))
+        holding.update({*text, *(word for phrase in phrases.intersection(text) for word in phrase.split("_"))})
         n_texts += 1
     return np.log1p([n_texts / max(holding[key], 1) for key in keys]).astype(np.float32)
 

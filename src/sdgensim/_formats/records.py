@@ -13,7 +13,7 @@ import numpy as np
 from .._store.coded import Codebook, CodedRows
 from .._store.ragged import RaggedRows
 from .._store.rows import Rows
-from .._text import raw
+from .._text import earlier_rules, raw
 
 FORMAT_VERSION = 8
 
@@ -227,13 +227,18 @@ def _from_format_5(layout: Layout, record: Record) -> Record:
 def _from_format_6(layout: Layout, record: Record) -> Record:
     """Up to format 6, text was cut by version 1 of the rules, and a text's vector had no spelling."""
     if layout is VECTORIZER:
-        tokenizer = raw.words_in if record["tokenizer"] is raw.tokenize else record["tokenizer"]
+        tokenizer = earlier_rules.words_in if record["tokenizer"] is raw.tokenize else record["tokenizer"]
         return record | {"tokenizer": tokenizer, "phrases": False, "spelling_size": 0}
     return record | {"tokenization": {"raw": None, "version": 1}} if "tokenization" in layout.derived else record
 
 
 def _from_format_7(layout: Layout, record: Record) -> Record:
-    """Up to format 7, a model had no measured width, and a sketch that revealed the words under `min_count`."""
+    """Up to format 7, `tokenize` had version 2 of the rules, and a model had no measured width.
+
+    A model also had a sketch that revealed the words under `min_count`.
+    """
+    if layout is VECTORIZER and record["tokenizer"] is raw.tokenize:
+        record["tokenizer"] = earlier_rules.tokenize
     record.pop("rare_counts", None)
     return record | {"width_curve": None} if "width_curve" in layout.derived else record
 

@@ -2,7 +2,7 @@
 
 import codecs
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from itertools import pairwise
 from typing import IO, NamedTuple
@@ -48,15 +48,7 @@ class TextFiles:
 
     def __iter__(self) -> Iterator[list[str]]:
         for path in self.paths:
-            tokens: list[str] = []
-            for text, ends, *_ in replace(self, paths=[path]).blocks(1 << 16):
-                for start, end in pairwise([0, *ends.tolist(), None]):
-                    tokens += text[start:end].decode().split()
-                    if end is not None:
-                        yield tokens
-                        tokens = []
-            if tokens:
-                yield tokens
+            yield from sentences_in(replace(self, paths=[path]).blocks(1 << 16))
 
 
 @dataclass(frozen=True)
@@ -86,6 +78,18 @@ def blocks_in(
         continued = filled > 0
         ends, n_tokens, filled = split_sentences(text, not literal, longest, filled)
         yield Block(text, ends, n_tokens, len(ends) + (filled > 0) - continued)
+
+
+def sentences_in(blocks: Iterable[Block]) -> Iterator[list[str]]:
+    tokens: list[str] = []
+    for text, ends, *_ in blocks:
+        for start, end in pairwise([0, *ends.tolist(), None]):
+            tokens += text[start:end].decode().split()
+            if end is not None:
+                yield tokens
+                tokens = []
+    if tokens:
+        yield tokens
 
 
 def _cut(file: IO[bytes], path: FilePath, size: int, rest: bytes) -> Iterator[bytes]:

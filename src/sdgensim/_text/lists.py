@@ -6,11 +6,15 @@ from typing import Any
 
 from .corpus import checked_sentences
 from .files import Block
+from .jobs import BYTES_PER_TOKEN
 from .joining import Joiner
+from .tokenized import Tokenized
 
 
 def blocks_and_rest(sentences: Iterable[Any], size: int, longest: int) -> tuple[Iterator[Block], Iterator[list[Any]]]:
     """Blocks of about `size` tokens. Once those have ended, the sentences from the first that is no plain text."""
+    if isinstance(sentences, Tokenized) and sentences.is_text:
+        return sentences.blocks(size * BYTES_PER_TOKEN), iter(())
     checked = checked_sentences(sentences)
     joiner = Joiner(checked, size, longest)
 
