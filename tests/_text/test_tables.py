@@ -2,6 +2,7 @@ import gzip
 import io
 import json
 
+import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
@@ -185,3 +186,49 @@ def test_the_header_is_a_record(tmp_path, separator, order, question, title):
 def test_also_in_a_file_of_baskets(tmp_path):
     found = read(tmp_path, '"First\nitem",Second\na,b\n', (), None, separator=",", header=1)
     assert found == [(None, ["a", "b"])]
+
+
+@pytest.mark.parametrize(
+    ("cell", "items"),
+    [
+        ("['green tea', 'plum jam']", ["green tea", "plum jam"]),
+        ("['green tea' 'plum jam'\n 'b']", ["green tea", "plum jam", "b"]),
+        (r"""("ben's", 'a, [b]', 'caf\xe9', nan)""", ["ben's", "a, [b]", "café"]),
+        (json.dumps(["tea", "😍", None]), ["tea", "😍"]),
+        ("[np.str_('tea'), np.int64(7)]", ["tea", "7"]),
+        ("[ 7. 12.]", ["7", "12"]),
+        ("[['a'], ['b', 'c']]", ["a", "b", "c"]),
+        ("[green tea, ben's jam]", ["green tea", "ben's jam"]),
+        ('{tea,"plum jam"}', ["tea", "plum jam"]),
+    ],
+)
+def test_a_list_that_is_spelt_out_in_a_cell(tmp_path, cell, items):
+    assert texts(tmp_path, pd.DataFrame({"text": [cell, "[]", ""]}).to_csv()) == [items, [], []]
+
+
+def test_text_in_brackets_is_no_list_and_a_shortened_list_is_refused(tmp_path):
+    for cells in (["[deleted]", "[removed]"], ["[1, 2]", "Plain text"], ["(Cheers, laughter)"]):
+        assert texts(tmp_path, pd.DataFrame({"text": cells}).to_csv()) == cells
+    with pytest.raises(ValueError, match=r"row 3 .* not a whole list"):
+        texts(tmp_path, "id,text\n1,[1 2]\n2,[1 2 ... 9]\n")
+
+
+@pytest.mark.parametrize("separator", [",", "\t"])
+def test_sparks_escapes_and_a_standard_file_with_backslashes(tmp_path, separator):
+    spark = 'id;text\n1;"He said \\"go\\"\nat 5\\""\n2;C:\\dir\n3;"\\"C:\\\\"\n'.replace(";", separator)
+    assert texts(tmp_path, spark) == ['He said "go"\nat 5"', "C:\\dir", '"C:\\']
+    cells = ['say \\"hi\\"', f"a{separator} C:\\"]
+    assert texts(tmp_path, pd.DataFrame({"text": cells}).to_csv(sep=separator)) == cells
+
+
+def test_the_id_may_be_pandas_range_index(tmp_path):
+    table = pd.DataFrame({"text": ["a", "b"]}, pd.RangeIndex(10, 14, 2, name="id"))
+    assert read(tmp_path, table.to_parquet()) == [("10", "a"), ("12", "b")]
+
+
+def test_a_parquet_file_is_streamed(tmp_path):
+    cells = [bytes(row).hex() for row in np.random.default_rng(0).integers(256, size=(40_000, 200), dtype=np.uint8)]
+    parquet.write_table(pa.table({"text": cells}), path := tmp_path / "large", row_group_size=2000)
+    before = pa.total_allocated_bytes()
+    most = max(pa.total_allocated_bytes() for _ in Documents([str(path)], ["text"]))
+    assert most - before < path.stat().st_size / 3

@@ -3,6 +3,7 @@
 import sys
 import unicodedata
 import warnings
+from collections.abc import Sequence
 from itertools import takewhile
 from traceback import walk_stack
 
@@ -12,6 +13,11 @@ JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"  # a part of the spel
 def printable(text: str) -> str:
     """With escapes in place of what a terminal would obey, or XML refuse."""
     return "".join(each if each.isprintable() or each in JOINERS else repr(each)[1:-1] for each in text)
+
+
+def listed(names: Sequence[str]) -> str:
+    """Some names for a message, each in quotes. Only the first fifty are shown."""
+    return ", ".join(f"{name!r:.80}" for name in names[:50]) or "none"
 
 
 def spreadsheet_text(text: str) -> str:

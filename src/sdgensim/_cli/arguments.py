@@ -88,7 +88,11 @@ def build_parser() -> Parser:
             "--counts", type=path, metavar="FILE", help="a key and its count a line, if the model has none"
         )
 
-    def add_columns(sub: Any) -> None:
+    def add_encoding(sub: Any, files: str) -> None:
+        summary = f"the encoding of {files} (default: UTF-8)"
+        sub.add_argument("--encoding", type=encoding, default="UTF-8", metavar="NAME", help=summary)
+
+    def add_columns(sub: Any) -> Any:
         group = sub.add_argument_group("tables and encodings")
         group.add_argument(
             "--column", action="append", metavar="NAME",
@@ -100,7 +104,8 @@ def build_parser() -> Parser:
         )  # fmt: skip
         group.add_argument("--header", type=positive, metavar="LINE", help="the line with the columns' names, from 1")
         group.add_argument("--quotes", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells")
-        group.add_argument("--encoding", type=encoding, default="UTF-8", metavar="NAME", help="that of the texts")
+        add_encoding(group, "the texts")
+        return group
 
     def add_corpus(sub: Any, common: Any) -> None:
         sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, a sentence a line")
@@ -109,7 +114,10 @@ def build_parser() -> Parser:
             help="lower-case and cut running text, or else split at white space. The default is as the model was "
             "trained; for a new model, it is --raw with --column alone",
         )  # fmt: skip
-        add_columns(sub)
+        add_columns(sub).add_argument(
+            "--group-by", action="append", metavar="NAME",
+            help="make a basket of the rows that have the same value in this column; give it again for several",
+        )  # fmt: skip
 
     train = command(commands.train, "train a model on text", "train corpus.txt -o corpus.model --sg")
     common = train.add_argument_group("common flags")
@@ -155,7 +163,8 @@ def build_parser() -> Parser:
     compare.add_argument("--topn", type=positive, default=10, metavar="N", help="words to list (default: 10)")
 
     evaluate = command(commands.evaluate, "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
-    add_model(evaluate)
+    add_model(evaluate, has_texts=True)
+    add_encoding(evaluate, "the pairs and analogies")
     evaluate.add_argument(
         "pairs", type=path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
     )
@@ -197,12 +206,13 @@ def build_parser() -> Parser:
     )
 
     listing = command(synonyms.synonyms, "list synonyms for a search engine", "synonyms corpus.model -o synonyms.txt")
-    add_model(listing)
+    add_model(listing, has_texts=True)
     listing.add_argument(
         "-o", "--output", type=path, required=True,
         help="a file in Solr's format, which Elasticsearch and OpenSearch read too; or a .tsv, with cosines and counts",
     )  # fmt: skip
-    listing.add_argument("--terms", type=path, metavar="FILE", help="expand only these, one a line, in UTF-8")
+    listing.add_argument("--terms", type=path, metavar="FILE", help="expand only these, one a line")
+    add_encoding(listing, "the terms")
     for flag, parse, default, summary in [
         ("--topn", positive, 5, "each of a pair must be among so many nearest of the other"),
         ("--min-cosine", float, 0.7, "and they must be this near"),

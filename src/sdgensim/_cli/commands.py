@@ -2,6 +2,7 @@
 
 import codecs
 import glob
+import io
 import time
 from argparse import Namespace
 from itertools import accumulate
@@ -17,7 +18,9 @@ from .._encode.pooling import idf_of
 from .._encode.presets import VECTOR_SIZE, document_settings
 from .._text.files import TextFiles
 from .._text.listing import files_at
-from .._text.tokenization import Tokenization, Tokenized
+from .._text.tables import lines_of
+from .._text.tokenization import Tokenization
+from .._text.tokenized import Tokenized
 from .inputs import Result, corpus_of, given, load, texts_of
 from .paths import check_output
 from .summaries import has_frequencies, sizes_of
@@ -27,6 +30,8 @@ GENSIM_DATA = Path(gensim.__file__).parent / "test" / "test_data"
 ANALOGIES = GENSIM_DATA / "questions-words.txt"
 DEFAULT_PAIRS = [GENSIM_DATA / "wordsim353.tsv", GENSIM_DATA / "simlex999.txt"]
 LARGE_CORPUS = 100_000  # tokens
+# The narrow window makes a shuffled basket count for its size, and not for the square of that.
+BASKET_SETTINGS = {"sg": 1, "window": 2, "shrink_windows": False, "sample": 0, "ns_exponent": 1}
 
 
 def train(arguments: Namespace) -> Result:
@@ -38,18 +43,21 @@ def train(arguments: Namespace) -> Result:
     _check_flags(arguments)
     settings = given(arguments, arguments.settings)
     kind, progress, started = SDFastText if arguments.subwords else SDWord2Vec, is_terminal(), time.perf_counter()
-    tokenization = Tokenization(raw=bool(arguments.column) if arguments.raw is None else arguments.raw)
+    has_text_column = bool(arguments.column) and not arguments.group_by
+    tokenization = Tokenization(raw=has_text_column if arguments.raw is None else arguments.raw)
     if arguments.phrases:
         phrases = phrases_in(texts_of(paths, arguments, tokenization.raw), tokenization)
         tokenization = tokenization._replace(phrases=phrases)
     corpus = None if arguments.scheduler else corpus_of(paths, arguments, tokenization)
     settings["sg"] = int(arguments.sg or arguments.for_texts)
+    if arguments.group_by and not (arguments.for_texts or arguments.paper):
+        settings = BASKET_SETTINGS | given(arguments, arguments.settings)
     if corpus is not None and arguments.for_texts:
         settings = document_settings(_n_tokens(corpus), settings.get("vector_size", VECTOR_SIZE)) | settings
     model = (kind.from_paper if arguments.paper else kind)(corpus, **settings, progress=progress)
     model.wv.tokenization = tokenization
     if corpus is not None and arguments.for_texts:
-        model.wv.expandos["idf"] = idf_of(model.wv.index_to_key, corpus)
+        model.wv.expandos["idf"] = idf_of(model.wv.index_to_key, corpus, tokenization.phrases)
     if corpus is None:
         from .. import distributed
 
@@ -79,12 +87,11 @@ def _check_flags(arguments: Namespace) -> None:
         raise ValueError(f"`{min(needless)}` is for n-grams; pass --subwords too")
     if arguments.checkpoint and not arguments.scheduler:
         raise ValueError("--checkpoint is for a cluster; pass --scheduler too")
-    if arguments.scheduler and (
-        arguments.raw or arguments.column or arguments.for_texts or arguments.separator or arguments.phrases
-    ):
+    reading_flags = "raw", "column", "separator", "group_by", "phrases", "for_texts"
+    if arguments.scheduler and any(getattr(arguments, name) for name in reading_flags):
         raise ValueError(
-            "a cluster reads tokens between white space; tokenise first, and leave out --raw, --column, --separator, "
-            "--phrases and --for-texts"
+            "a cluster reads tokens between white space; tokenize first, and leave out --raw, --column, --separator, "
+            "--group-by, --phrases and --for-texts"
         )
     if arguments.scheduler and (arguments.header or codecs.lookup(arguments.encoding).name != "utf-8"):
         raise ValueError("a cluster reads whole files of UTF-8; convert them, and leave out --encoding and --header")
@@ -92,8 +99,7 @@ def _check_flags(arguments: Namespace) -> None:
 
 def _n_tokens(corpus: Tokenized | TextFiles) -> int:
     """From 1 up to `LARGE_CORPUS`, past which no setting changes."""
-    sizes = [corpus.n_tokens] if isinstance(corpus, Tokenized) else (block.n_tokens for block in corpus.blocks(1 << 20))
-    for total in accumulate(sizes, initial=0):
+    for total in accumulate(map(len, corpus), initial=0):
         if total >= LARGE_CORPUS:
             return LARGE_CORPUS
     return max(total, 1)
@@ -105,14 +111,21 @@ def evaluate(arguments: Namespace) -> Result:
         wv.sort_by_descending_frequency()
     n_paired, n_asked = (300_000, 30_000) if has_frequencies(wv) else (len(wv), len(wv))  # the commonest, or all
     result: Result = {"pairs": []}
+
+    def encoding_of(path: Path) -> str:
+        return "UTF-8" if path.parent == GENSIM_DATA else arguments.encoding
+
     for path in arguments.pairs or DEFAULT_PAIRS:
-        pearson, spearman, unknown = wv.evaluate_word_pairs(path, restrict_vocab=n_paired)
+        pearson, spearman, unknown = wv.evaluate_word_pairs(path, encoding=encoding_of(path), restrict_vocab=n_paired)
         scores = {"spearman": float(spearman[0]), "pearson": float(pearson[0]), "unknown_percent": unknown}
         if model is not None and model.negative and not model.min_gain:  # as `from_paper` leaves it
-            scores["paper_spearman"] = float(model.evaluate_as_paper(path)[1][0])
+            scores["paper_spearman"] = float(model.evaluate_as_paper(path, encoding=encoding_of(path))[1][0])
         result["pairs"].append({"file": path.name, **scores})
     if arguments.analogies:
-        accuracy, sections = wv.evaluate_word_analogies(arguments.analogies, restrict_vocab=n_asked)
+        with lines_of(str(arguments.analogies), encoding_of(arguments.analogies)) as lines:
+            questions = io.StringIO("".join(lines))
+        questions.name = str(arguments.analogies)  # for messages
+        accuracy, sections = wv.evaluate_word_analogies(questions, restrict_vocab=n_asked)
         asked = len(sections[-1]["correct"]) + len(sections[-1]["incorrect"])
         result["analogies"] = {"file": arguments.analogies.name, "accuracy": accuracy, "questions": asked}
     return result

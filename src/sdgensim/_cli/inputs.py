@@ -3,6 +3,7 @@
 import difflib
 from argparse import Namespace
 from collections.abc import Iterable
+from functools import cache
 from itertools import chain, islice
 from pathlib import Path
 from typing import Any
@@ -14,13 +15,16 @@ from .. import SDKeyedVectors, SDWord2Vec
 from .._base.files import is_compressed
 from .._base.reading import reading
 from .._encode.lexicon import tagged_keys
-from .._formats import facebook, word2vec
+from .._formats import word2vec
+from .._formats.kinds import FACEBOOK_MAGIC
 from .._formats.tensors import is_safetensors
+from .._text.baskets import Baskets
 from .._text.delimited import Dialect
-from .._text.documents import Documents, refuse_tables
+from .._text.documents import Documents, only_other_column, refuse_tables
 from .._text.files import Lines, TextFiles
-from .._text.raw import normalised
-from .._text.tokenization import Tokenization, Tokenized, tokenized
+from .._text.normalisation import without_accents
+from .._text.tokenization import Tokenization
+from .._text.tokenized import Tokenized
 
 SAMPLED_TOKENS, CLEARLY_MORE = 10_000, 0.05  # of them must be known if cut as running text, for it to be so
 
@@ -33,13 +37,20 @@ def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
 
 
 def documents_of(paths: list[str], arguments: Namespace, id_column: str | None = None, raw: bool = True) -> Documents:
-    dialect = Dialect(*(getattr(arguments, name) for name in Dialect._fields))
-    if not arguments.column:
+    dialect = Dialect(arguments.encoding, arguments.separator, arguments.header, arguments.quotes)
+    columns = arguments.column or ()
+    if not columns and (groups := getattr(arguments, "group_by", None)):
+        columns = [only_other_column(paths[0], groups, dialect)]
+    if not columns:
         refuse_tables(paths, dialect)
-    return Documents(paths, arguments.column or (), id_column, raw, dialect)
+    return Documents(paths, columns, id_column, raw, dialect)
 
 
-def texts_of(paths: list[str], arguments: Namespace, raw: bool | None) -> Documents | Lines:
+def texts_of(paths: list[str], arguments: Namespace, raw: bool | None) -> Documents | Lines | Baskets:
+    if arguments.group_by:
+        if arguments.raw or getattr(arguments, "phrases", False):
+            raise ValueError("with --group-by, each cell is one item as it stands; leave out --raw and --phrases")
+        return Baskets(documents_of(paths, arguments).grouped_items(arguments.group_by))
     documents = documents_of(paths, arguments, raw=bool(raw))
     return documents if documents.columns or documents.dialect != Dialect() else Lines(TextFiles(paths))
 
@@ -47,11 +58,13 @@ def texts_of(paths: list[str], arguments: Namespace, raw: bool | None) -> Docume
 def corpus_of(paths: list[str], arguments: Namespace, tokenization: Tokenization) -> Tokenized | TextFiles:
     texts = texts_of(paths, arguments, tokenization.raw)
     is_cut = isinstance(texts, Lines) and not tokenization.raw and not tokenization.phrases
-    return TextFiles(paths) if is_cut else tokenized(texts, tokenization)
+    return TextFiles(paths) if is_cut else Tokenized(texts, tokenization)
 
 
 def tokenization_for(paths: list[str], arguments: Namespace, wv: SDKeyedVectors) -> Tokenization:
     """For more text: the model's own, unless a flag says otherwise, or its keys show that the text is not cut yet."""
+    if arguments.group_by:
+        return wv.tokenization
     own = wv.tokenization.raw
     raw = arguments.raw if arguments.raw is not None else True if own is None and arguments.column else own
     is_open = not raw and arguments.raw is None
@@ -87,8 +100,8 @@ def _opened(arguments: Namespace, path: Path, on_disk: bool) -> tuple[SDKeyedVec
     if not path.is_file():
         raise FileNotFoundError(f"there is no file {path}")
     with reading(path) as file:
-        start = file.read(len(facebook.MAGIC))
-    if start == facebook.MAGIC:
+        start = file.read(len(FACEBOOK_MAGIC))
+    if start == FACEBOOK_MAGIC:
         return SDKeyedVectors.load_facebook_format(path, arguments.model_encoding, on_disk=on_disk), None
     if not start.startswith(b"\x80") and not is_safetensors(path):  # as every pickle starts
         options = {"encoding": arguments.model_encoding, "unicode_errors": arguments.unicode_errors}
@@ -96,25 +109,32 @@ def _opened(arguments: Namespace, path: Path, on_disk: bool) -> tuple[SDKeyedVec
     try:
         loaded = SDKeyedVectors.load(path, mmap=on_disk and not is_compressed(path), trusted=arguments.trusted)
     except AttributeError as error:
-        raise ValueError(f"{path} is a pickle, but not of a model or of vectors") from error
+        raise ValueError(f"{path} is a pickle, but not of a model or of vectors that can be used: {error}") from error
     vectors = loaded.wv if isinstance(loaded, Word2Vec) else loaded
     if not isinstance(vectors, KeyedVectors):
         raise ValueError(f"{path} holds a {type(loaded).__name__}, not a model or vectors")
     return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors), loaded
 
 
-def spellings_of(term: str, tokenization: Tokenization) -> list[str]:
-    """As it was typed, and then as training may have left it."""
-    words = Tokenization(raw=True, version=tokenization.version).tokenizer()(term)
-    return [term, normalised(term), "_".join(term.split()), "_".join(normalised(term).split()), "_".join(words)]
+def keys_for(terms: Iterable[str], wv: SDKeyedVectors) -> dict[str, Any]:
+    """The key of each term that has one: as it was typed, as training may have left it, or else with other accents."""
+    keys, rules, found = {str(key): key for key in wv.key_to_index}, wv.tokenization.rules, {}
+    by_plain_spelling = cache(lambda: {without_accents(text): key for text, key in reversed(keys.items())})
+    for term in terms:
+        normal, words = rules.normalised(term), Tokenization(True, wv.tokenization.version).tokenizer()(term)
+        spellings = [term, normal, "_".join(term.split()), "_".join(normal.split()), "_".join(words)]
+        candidates = chain(map(keys.get, spellings), (by_plain_spelling().get(without_accents(s)) for s in spellings))
+        if (key := next((key for key in candidates if key is not None), None)) is not None:
+            found[term] = key
+    return found
 
 
 def find_key(word: str, wv: SDKeyedVectors) -> Any:
-    keys = {str(key): key for key in wv.key_to_index}
-    if found := [keys[spelling] for spelling in spellings_of(word, wv.tokenization) if spelling in keys]:
-        return found[0]
+    if found := keys_for([word], wv):
+        return found[word]
+    keys, normal = list(map(str, wv.key_to_index)), wv.tokenization.rules.normalised(word)
     if word in wv:  # by its n-grams, in the case that the model knows
-        return word if any(key != key.lower() for key in keys) else normalised(word)
-    close = tagged_keys(keys).get(normalised(word), [])[:3] or difflib.get_close_matches(normalised(word), keys, 3, 0.7)
+        return word if any(key != key.lower() for key in keys) else normal
+    close = tagged_keys(keys).get(normal, [])[:3] or difflib.get_close_matches(normal, keys, 3, 0.7)
     suggestion = f"; did you mean {' or '.join(map(repr, close))}?" if close else ""
     raise ValueError(f"{word!r} is not in the vocabulary{suggestion}")

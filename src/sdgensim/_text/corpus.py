@@ -78,7 +78,8 @@ def lone_words_error(n_alone: int, n_known: int) -> ValueError:
         f"there is nothing to learn from: a word is learned from its neighbours, and {n_alone:,} of the {n_known:,} "
         "known tokens are alone in their sentences. Most likely the sentences were not split into tokens, as with "
         "[[line]], commas between items or text without spaces, or the corpus has one token a line. Give each "
-        "sentence or basket as a list of all its tokens; if they are so already, lower `min_count`"
+        "sentence or basket as a list of all its tokens; if they are so already, lower `min_count`. For a table with "
+        "one item a row, `sdgensim train --group-by COLUMN` makes the baskets"
     )
 
 

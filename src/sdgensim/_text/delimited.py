@@ -23,6 +23,7 @@ class Dialect(NamedTuple):
     separator: str | None = None
     header: int | None = None  # its line, from 1; 0 if there is none
     quotes: bool | None = None
+    backslashes: bool = False  # whether they escape the quotes in a quoted cell, as Spark writes them
 
 
 class _Heading(NamedTuple):
@@ -35,9 +36,11 @@ class _Heading(NamedTuple):
 def resolved(path: str, columns: Sequence[str], given: Dialect) -> Dialect:
     """With no `columns`, the file has no header, and its rows may have any number of cells."""
     if not columns:
-        return given._replace(header=given.header or 0, quotes=given.quotes is not False)
+        return _with_escapes(path, given._replace(header=given.header or 0, quotes=given.quotes is not False), None)
     heading = heading_of(path, columns, given)
-    dialect = given._replace(separator=heading.separator, header=heading.line)
+    dialect = _with_escapes(path, given._replace(separator=heading.separator, header=heading.line), len(heading.names))
+    if dialect.backslashes:
+        return dialect
     return dialect._replace(quotes=_has_quotes(path, dialect, heading) if given.quotes is None else given.quotes)
 
 
@@ -47,7 +50,7 @@ def cell_rows(path: str, dialect: Dialect) -> Iterator[Row]:
     with lines_of(path, dialect.encoding) as lines:
         last = ""  # the line that was read last
         read = (last := each for each in islice(lines, first - 1, None))
-        reader = _reader(read, str(dialect.separator), dialect.quotes)
+        reader = _reader(_unescaped(read) if dialect.backslashes else read, str(dialect.separator), dialect.quotes)
         try:
             for cells in reader:
                 if any(map(str.strip, cells)) or (dialect.separator == NO_SEPARATOR and last.strip()):
@@ -155,19 +158,43 @@ def _has_quotes(path: str, dialect: Dialect, heading: _Heading) -> bool:
     is_tsv, width = dialect.separator == "\t" or ".tsv" in path.lower(), len(heading.names)
     if heading.last_line > heading.line or (not is_tsv and dialect.separator != NO_SEPARATOR):
         return True
-    n_rows: dict[bool, int] = {}  # for each reading in which all rows fit the header
-    for quotes in (True, False):
-        with suppress(ValueError):
-            fits = [
-                _width(cells) <= width <= len(cells) for _, cells in cell_rows(path, dialect._replace(quotes=quotes))
-            ]
-            n_rows |= {quotes: len(fits)} if all(fits) else {}
+    readings = {quotes: _n_rows(path, dialect._replace(quotes=quotes), width) for quotes in (True, False)}
+    n_rows = {quotes: count for quotes, count in readings.items() if count is not None}
     if is_tsv and len(set(n_rows.values())) > 1:
         raise ValueError(
             f"{path} has {n_rows[True]:,} rows if quotes enclose cells, and {n_rows[False]:,} if they are just text; "
             "pass `quotes` or `no_quotes`"
         )
     return next(iter(n_rows), True)
+
+
+def _with_escapes(path: str, dialect: Dialect, width: int | None) -> Dialect:
+    """Backslashes escape quotes only if the standard reading fails, and that one gives rows that fit."""
+    with lines_of(path, dialect.encoding) as lines:
+        if dialect.quotes is False or not any('\\"' in line for line in lines):
+            return dialect
+    standard, spark = (dialect._replace(quotes=True, backslashes=each) for each in (False, True))
+    return spark if _n_rows(path, standard, width) is None and _n_rows(path, spark, width) is not None else dialect
+
+
+def _n_rows(path: str, dialect: Dialect, width: int | None) -> int | None:
+    """The number of rows, or None unless all can be read and fit a header of that width."""
+    with suppress(ValueError):
+        fits = [width is None or _width(cells) <= width <= len(cells) for _, cells in cell_rows(path, dialect)]
+        return len(fits) if all(fits) else None
+    return None
+
+
+def _unescaped(lines: Iterable[str]) -> Iterator[str]:
+    """Spark's lines as standard CSV. The csv module's `escapechar` would drop the backslashes of unquoted cells too."""
+    is_quoted = False
+
+    def standard(found: re.Match[str]) -> str:
+        nonlocal is_quoted
+        is_quoted ^= found[0] == '"'
+        return {'\\"': '""', "\\\\": "\\"}.get(found[0], found[0]) if is_quoted else found[0]
+
+    return (re.sub(r'\\["\\]|"', standard, line) for line in lines)
 
 
 def _reader(lines: Iterable[str], separator: str, quotes: bool | None, *, strict: bool = True) -> Any:

@@ -7,22 +7,23 @@ from itertools import chain, islice
 from pathlib import PurePath
 from typing import Any
 
+from .._base.printing import listed
 from .._base.types import is_missing
 from . import delimited, tables
 from .corpus import as_keys
 from .delimited import Dialect
+from .list_cells import are_lists, list_in, whole_number
 
 SAMPLED_ROWS = 100  # which say whether a column's lists hold tokens or sentences
+_INDEX = re.compile(r"\s*|index|Unnamed: 0|__index_level_0__")  # as pandas names it
 
 
 def refuse_tables(paths: Sequence[str], dialect: Dialect) -> None:
     """Plain text may have commas and tabs too, so the suffix decides. Tokens between tabs read rightly as text."""
     for path in paths:
-        suffixes, advice = PurePath(path.lower()).suffixes, ""
-        if (kind := tables.kind_of(path, dialect.encoding)) == "parquet":
-            names = tables.parquet_file(path).schema_arrow.names
-        elif kind == "json":
-            names = list(next(tables.json_records(path, dialect.encoding))[1])
+        suffixes, advice = PurePath(path.lower()).suffixes, ". If a row is one item of a basket, see `train --group-by`"
+        if tables.kind_of(path, dialect.encoding) != "delimited":
+            names = _columns_of(path, (), dialect)
         elif dialect.separator or not {".csv", ".tsv"} & set(suffixes):
             continue
         else:
@@ -34,9 +35,27 @@ def refuse_tables(paths: Sequence[str], dialect: Dialect) -> None:
             ):
                 continue
             tokens = f"`separator={separator!r}`" if len(names) > 1 else "`separator=' '`"
-            advice = f". If it has no header, and each line is a sentence or a basket, pass {tokens}"
-        columns = tables.listed([name.strip() for name in names])
+            advice += f". If it has no header, and each line is a sentence or a basket, pass {tokens}"
+        columns = listed([name.strip() for name in names])
         raise ValueError(f"{path} is a table with the columns {columns}; name the text's with `column`{advice}")
+
+
+def only_other_column(path: str, known: Sequence[str], dialect: Dialect) -> str:
+    """The column of the items, in a table that has only that beside the `known` ones and perhaps an index."""
+    names = _columns_of(path, known, dialect)
+    taken = tables.one_place_each(known, names, path)
+    others = [name for place, name in enumerate(names) if place not in taken and not _INDEX.fullmatch(name)]
+    if len(others) != 1:
+        raise ValueError(f"{path} has the columns {listed(names)}; name the items' with `column`")
+    return others[0]
+
+
+def _columns_of(path: str, known: Sequence[str], dialect: Dialect) -> Sequence[str]:
+    if (kind := tables.kind_of(path, dialect.encoding)) == "parquet":
+        return tables.parquet_columns(path)
+    if kind == "json":
+        return list(next(tables.json_records(path, dialect.encoding))[1])
+    return delimited.heading_of(path, known, dialect).names
 
 
 @dataclass(frozen=True)
@@ -62,8 +81,16 @@ class Documents:
                 with tables.lines_of(path, self.dialect.encoding) as lines:
                     yield from ((None, line.rstrip("\r\n")) for line in islice(lines, self.dialect.header, None))
             else:
-                for _, cells in delimited.cell_rows(path, delimited.resolved(path, (), self.dialect)):
+                for _, cells in delimited.cell_rows(path, self._dialect_of(path, ())):
                     yield None, list(filter(None, map(str.strip, cells)))
+
+    def grouped_items(self, group_columns: Sequence[str]) -> Iterator[tuple[tuple[str, ...], list[Any]]]:
+        """For each row, the ids of its group and its items. A whole cell is one item, and an empty cell is none."""
+        for path in self.paths:
+            for number, cells in self._rows(path, [*self.columns, *group_columns]):
+                own, ids = cells[: len(self.columns)], zip(cells[len(self.columns) :], group_columns, strict=True)
+                items = [whole_number(str(item).strip()) for item in _items(own)]
+                yield tuple(_id_from(cell, name, number, path) for cell, name in ids), list(filter(None, items))
 
     def _of_table(self, path: str) -> Iterator[tuple[str | None, str | list[Any]]]:
         rows = self._rows(path, [*self.columns, *([] if self.id_column is None else [self.id_column])])
@@ -90,9 +117,29 @@ class Documents:
             return tables.parquet_rows(path, names)
         if kind == "json":
             return tables.json_rows(path, names, self.dialect.encoding)
+        rows = delimited.delimited_rows(path, names, self._dialect_of(path, names))
+        return _with_lists(rows, len(self.columns), path)
+
+    def _dialect_of(self, path: str, names: Sequence[str]) -> Dialect:
         if path not in self._dialects:
             self._dialects[path] = delimited.resolved(path, names, self.dialect)
-        return delimited.delimited_rows(path, names, self._dialects[path])
+        return self._dialects[path]
+
+
+def _with_lists(rows: Iterator[tables.Row], n_columns: int, path: str) -> Iterator[tables.Row]:
+    """The rows, with the lists that are spelt out in their first `n_columns` cells."""
+    first = list(islice(rows, SAMPLED_ROWS))
+    places = [place for place in range(n_columns) if are_lists(cells[place] for _, cells in first)]
+    for number, cells in chain(first, rows):
+        for place in places:
+            cell = cells[place] or ""
+            cells[place] = items = list_in(cell) if cell.strip() else []
+            if items is None or ... in items:
+                raise ValueError(
+                    f"row {number} of {path} has {cell!r:.60}, which is not a whole list as in the other rows. NumPy "
+                    "shortens a long array to `...`, so convert arrays to lists before you save them, or use Parquet"
+                )
+        yield number, cells
 
 
 def _items(cell: Any) -> list[Any]:

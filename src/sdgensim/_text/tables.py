@@ -5,10 +5,11 @@ import json
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
-from itertools import chain
+from itertools import chain, repeat
 from typing import Any
 from urllib.parse import unquote
 
+from .._base.printing import listed
 from .._base.reading import NOT_TEXT, reading
 
 WORKBOOKS = ".xlsx", ".xlsm", ".xls", ".ods", ".numbers"
@@ -61,30 +62,43 @@ def one_place_each(columns: Sequence[str], names: Sequence[str], path: str, advi
     return [places_of(column, names)[0] for column in columns]
 
 
-def listed(names: Sequence[str]) -> str:
-    return ", ".join(f"{name!r:.80}" for name in names[:50]) or "none"
-
-
 def parquet_file(path: str) -> Any:
     try:
         from pyarrow import parquet
     except ImportError as error:
         raise ImportError(f"{path} is Parquet, which needs pyarrow or sdgensim's `parquet` extra") from error
     try:
-        return parquet.ParquetFile(path, buffer_size=1 << 20)
+        return parquet.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False)  # or it would hold the whole file
     except ValueError as error:
         raise ValueError(f"{path} is a Parquet file that is cut off, or compressed as a whole ({error})") from error
 
 
+def parquet_columns(path: str) -> list[str]:
+    file = parquet_file(path)
+    return [*file.schema_arrow.names, *_implied_columns(file, path)]
+
+
 def parquet_rows(path: str, columns: Sequence[str]) -> Iterator[Row]:
-    """A folder such as `year=2020` gives a column too."""
-    file, folders = parquet_file(path), dict(re.findall(r"([^/=]+)=([^/]*)/", path))
-    stored = file.schema_arrow.names
-    every = [*stored, *(name for name in folders if name not in stored)]
+    file, every = parquet_file(path), parquet_columns(path)
+    stored, implied = file.schema_arrow.names, _implied_columns(file, path)
     names = [every[place] for place in one_place_each(columns, every, path)]
     batches = file.iter_batches(1024, columns=[name for name in stored if name in names] or stored[:1])
     for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
-        yield number, [row[name] if name in row else unquote(folders[name]) for name in names]
+        row |= {name: next(implied[name]) for name in implied.keys() & names}
+        yield number, [row[name] for name in names]
+
+
+def _implied_columns(file: Any, path: str) -> dict[str, Iterator[Any]]:
+    """The columns that a Parquet file does not store: that of a folder such as `year=2020`, and pandas' range index."""
+    columns: dict[str, Iterator[Any]] = {
+        name: repeat(unquote(value)) for name, value in re.findall(r"([^/=]+)=([^/]*)/", path)
+    }
+    for index in (file.schema_arrow.pandas_metadata or {}).get("index_columns", ()):
+        if isinstance(index, dict) and index.get("kind") == "range" and index["name"] is not None:
+            values = range(index["start"], index["stop"], index["step"])
+            if len(values) == file.metadata.num_rows:  # or else the file is only a part of the frame
+                columns[str(index["name"])] = iter(values)
+    return {name: values for name, values in columns.items() if name not in file.schema_arrow.names}
 
 
 def json_records(path: str, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
