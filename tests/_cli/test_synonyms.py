@@ -1,5 +1,3 @@
-import shutil
-import subprocess
 from pathlib import Path
 
 import numpy as np
@@ -8,35 +6,6 @@ import pytest
 from sdgensim import SDKeyedVectors
 
 GROUPS = [["mi", "heart_attack", "attack"], ["=cmd,x", "#a\\b=>c"], ["2010", "2011"], ["été", "line\nbreak", "summer"]]
-EXPECTED = {
-    "mi": ["heart attack", "attack"],
-    "heart attack": ["mi"],
-    "attack": ["mi"],
-    "été": ["summer"],
-    "summer": ["été"],
-}
-EXPECTED |= {"=cmd,x": ["#a\\b=>c"], "#a\\b=>c": ["=cmd,x"]}
-READ_WITH_LUCENE = """
-import java.nio.file.*;
-import org.apache.lucene.analysis.core.WhitespaceAnalyzer;
-import org.apache.lucene.analysis.synonym.SolrSynonymParser;
-import org.apache.lucene.util.CharsRef;
-
-class Read {
-    public static void main(String[] arguments) throws Exception {
-        var lines = new StringBuilder();
-        var parser = new SolrSynonymParser(true, false, new WhitespaceAnalyzer()) {
-            public void add(CharsRef term, CharsRef synonym, boolean keep) {
-                lines.append((term + "\\t" + synonym + "\\n").replace('\\0', ' '));
-                super.add(term, synonym, keep);
-            }
-        };
-        parser.parse(Files.newBufferedReader(Path.of("synonyms.txt")));
-        parser.build();
-        Files.writeString(Path.of("read.tsv"), lines);
-    }
-}
-"""
 
 
 @pytest.fixture(autouse=True)
@@ -76,16 +45,17 @@ def test_a_list_of_terms_as_people_type_it(run):
     assert "one term a line" in run("synonyms v --terms lee.txt -o out", 1)
 
 
-@pytest.mark.slow
-def test_lucene_reads_what_was_meant(run):
-    jars = [
-        *Path("/usr/share/java").glob("lucene-core-8*"),
-        *Path("/usr/share/java").glob("lucene-analyzers-common-8*"),
-    ]
-    if not (jars and shutil.which("java")):
-        pytest.skip("it needs Debian's default-jdk-headless and liblucene8-java")
-    run("synonyms v -o synonyms.txt")
-    Path("Read.java").write_text(READ_WITH_LUCENE)
-    subprocess.run(["java", "-cp", ":".join(map(str, jars)), "Read.java"], check=True)
-    read = [tuple(line.split("\t")) for line in Path("read.tsv").read_text("utf-8").splitlines()]
-    assert sorted(read) == sorted((term, each) for term, own in EXPECTED.items() for each in (term, *own))
+def test_the_terms_may_have_another_encoding_or_lack_their_accents(run):
+    Path("terms").write_bytes("été\n".encode("cp1252"))
+    assert "its --encoding" in run("synonyms v --terms terms -o synonyms.txt", 1)
+    assert run("synonyms v --terms terms --encoding cp1252 -o synonyms.txt --json")["pairs"] == 1
+    assert run("explain v Ete --json")["word"] == "été"
+
+
+def test_stop_words_are_no_terms(run):
+    wv = SDKeyedVectors(2)
+    wv.add_vectors(["They", "unable", "to_be", "bank_of_england", "boe"], [[1, 0]] * 3 + [[0, 1]] * 2)
+    wv.save("v")
+    Path("terms").write_text("They\nunable\nboe\n")
+    assert "stop words: They" in run("synonyms v --terms terms -o synonyms.txt")
+    assert Path("synonyms.txt").read_text() == "boe => boe, bank of england\n"

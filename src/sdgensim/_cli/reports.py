@@ -73,6 +73,8 @@ def synonyms(result: Result) -> Iterator[str]:
     yield "Wrote {pairs:,} synonyms for {terms:,} terms to {output}".format_map(result)
     if unknown := result["unknown_terms"]:
         yield f"{len(unknown):,} of the terms are not in the vocabulary: {_listed(unknown[:10])}"
+    if stop_words := result["stop_words"]:
+        yield f"These terms were left out, since search engines remove them as stop words: {_listed(stop_words)}"
     yield "Read them before use: antonyms and sibling terms are near too."
 
 

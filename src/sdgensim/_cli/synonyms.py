@@ -12,21 +12,27 @@ from .._base.printing import printable
 from .._base.settings import Range
 from .._formats import synonyms as synonym_files
 from .._text.tables import lines_of
-from .inputs import Result, load, spellings_of
+from .inputs import Result, keys_for, load
 from .paths import check_output
 from .summaries import by_frequency
 
 MOST_WORDS = 100_000  # by default, since the time grows with the square
 STOP_SHARE = 1 / 200  # of the text; commoner words are "the" and "with", which no search should expand
+# Those that Solr and Elasticsearch remove from English by default.
+STOP_WORDS = {
+    *("a", "an", "and", "are", "as", "at", "be", "but", "by", "for", "if", "in", "into", "is", "it", "no", "not", "of"),
+    *("on", "or", "such", "that", "the", "their", "then", "there", "these", "they", "this", "to", "was", "will"),
+    "with",
+}
 
 
 def synonyms(arguments: Namespace) -> Result:
     check_output(arguments.output)
     least, (wv, _) = Range(-1, 1).checked("min_cosine", arguments.min_cosine), load(arguments)
-    asked, unknown = _asked_for(arguments.terms, wv) if arguments.terms else ([], [])
+    asked, unknown = _asked_for(arguments.terms, arguments.encoding, wv) if arguments.terms else ([], [])
     counts = dict(zip(wv.index_to_key, map(int, wv.expandos.get("count", np.zeros(len(wv)))), strict=False))
     texts = _texts_of(wv, arguments.words, asked)
-    keys = asked or list(texts)
+    keys = [key for key in asked or texts if key in texts]
     if len(texts) < 2:
         raise ValueError(f"{arguments.model} has no two keys that are words, so it has no synonyms")
     near = _neighbours(wv, keys, texts, arguments.topn, least)
@@ -40,18 +46,17 @@ def synonyms(arguments: Namespace) -> Result:
     ]
     synonym_files.write(arguments.output, pairs, as_table=".tsv" in Path(arguments.output.name.lower()).suffixes)
     n_terms = len({pair.term for pair in pairs})
-    return {"output": str(arguments.output), "terms": n_terms, "pairs": len(pairs), "unknown_terms": unknown}
+    left_out = {"unknown_terms": unknown, "stop_words": [key for key in asked if key not in texts]}
+    return {"output": str(arguments.output), "terms": n_terms, "pairs": len(pairs), **left_out}
 
 
-def _asked_for(path: Path, wv: SDKeyedVectors) -> tuple[list[Any], list[str]]:
+def _asked_for(path: Path, encoding: str, wv: SDKeyedVectors) -> tuple[list[Any], list[str]]:
     """The keys for a file's lines, and the lines that have none."""
-    with lines_of(str(path), "UTF-8") as lines:
+    with lines_of(str(path), encoding) as lines:
         terms = dict.fromkeys(filter(None, map(str.strip, lines)))
-    keys = {str(key): key for key in wv.key_to_index}
-    found = {term: [keys[each] for each in spellings_of(term, wv.tokenization) if each in keys] for term in terms}
-    if not (known := list(dict.fromkeys(each[0] for each in found.values() if each))):
+    if not (found := keys_for(terms, wv)):
         raise ValueError(f"no line of {path} is in the vocabulary; it must have one term a line")
-    return known, [term for term in terms if not found[term]]
+    return list(dict.fromkeys(found.values())), [term for term in terms if term not in found]
 
 
 def _texts_of(wv: SDKeyedVectors, n_words: int, asked: list[Any]) -> dict[Any, str]:
@@ -59,7 +64,9 @@ def _texts_of(wv: SDKeyedVectors, n_words: int, asked: list[Any]) -> dict[Any, s
     shares, tokenization = word_shares(wv.index_to_key, wv.expandos.get("count")), wv.tokenization
     common = [wv.index_to_key[row] for row in by_frequency(wv).tolist() if shares[row] < max(STOP_SHARE, 10 / len(wv))]
     words = [key for key in common if isinstance(key, str) and any(map(str.isalpha, key)) and printable(key) == key]
+    words = [key for key in words if not key.endswith(("+", "#"))]  # an analyser would take "c++" for "c"
     texts = {key: printable(str(key)) for key in [*words[:n_words], *asked]}
+    texts = {key: text for key, text in texts.items() if not STOP_WORDS.issuperset(text.lower().split("_"))}
     return {
         key: " ".join(text.replace("_", " ").split()) or text
         if not tokenization.raw or key in tokenization.phrases
