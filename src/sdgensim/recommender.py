@@ -55,13 +55,14 @@ class Recommender:
         return cls(SDKeyedVectors._from_contents(words), outputs)
 
     def recommend(
-        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None, popularity: float = 1
-    ) -> tuple[np.ndarray, np.ndarray]:
+        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None,
+        exclude: Sentences | None = None, popularity: float = 1,
+    ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
         """The keys that most likely belong with each of many baskets.
 
         Parameters
         ----------
-        baskets, topn, candidates, popularity
+        baskets, topn, candidates, exclude, popularity
             As for `SDWord2Vec.recommend`.
 
         Returns
@@ -70,4 +71,5 @@ class Recommender:
             Places in `index_to_key`, the likeliest first, and their scores, as from `SDWord2Vec.recommend`.
         """
         check(topn=topn, popularity=popularity)
-        return ranking.recommend(self._wv._searched(), self._outputs, baskets, int(topn), candidates, popularity)
+        lookup = self._wv._searched()
+        return ranking.recommend(lookup, self._outputs, baskets, int(topn), candidates, popularity, exclude)

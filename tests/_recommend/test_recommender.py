@@ -37,3 +37,16 @@ def test_the_first_saved_recommender_still_opens():
     recommender = Recommender.load(FIXTURES / "recommender-1.safetensors")
     [found], _ = recommender.recommend([["w1", "w5"]], topn=3)
     assert {int(recommender.index_to_key[index][1:]) % 4 for index in found} == {1}
+
+
+def test_each_basket_has_its_own_exclusions(trained_once):
+    keys, (ranked, scores) = np.array(trained_once.wv.index_to_key), trained_once.recommend(BASKETS, 40)
+    seen = [[*keys[ranked[0, :30]], "unknown", "fire"], [], keys[ranked[2, [0, 0, 2]]]]
+    found = trained_once.recommend(iter(BASKETS), 3, exclude=iter(seen))
+    places = np.array([[30, 31, 32], [0, 1, 2], [1, 3, 4]])
+    assert np.array_equal(found[0], np.take_along_axis(ranked, places, axis=1))
+    assert np.allclose(found[1], np.take_along_axis(scores, places, axis=1))
+    with pytest.raises(ValueError, match="has 1 for 3 baskets"):
+        trained_once.recommend(BASKETS, exclude=[["fire"]])
+    with pytest.raises(TypeError, match="list of tokens"):
+        trained_once.recommend(BASKETS[:1], exclude=["fire"])

@@ -22,26 +22,29 @@ class Outputs(NamedTuple):
 
 
 def recommend(
-    lookup: Lookup, outputs: Outputs, baskets: Sentences, topn: int, candidates: Any, popularity: float
-) -> Best:
-    """A basket's own keys are left out."""
-    inputs, numbers, known = lookup.view, lookup.numbers, []
+    lookup: Lookup, outputs: Outputs, baskets: Sentences, topn: int, candidates: Any, popularity: float,
+    exclude: Sentences | None,
+) -> Best:  # fmt: skip
+    """A basket's own keys are left out, and so are those of its list in `exclude`."""
+    inputs = lookup.view
     among = np.arange(len(inputs.rows)) if candidates is None else lookup.candidate_rows(candidates)
     contexts, offsets = outputs.contexts.select(among), popularity * outputs.log_noise(among)
-    for basket in checked_sentences(baskets):
-        check_key_types(basket, numbers)
-        known.append([numbers[key] for key in basket if key in numbers])
-    sizes = np.fromiter(map(len, known), np.intp, len(known))
-    members = np.fromiter(chain.from_iterable(known), np.intp), np.append(0, np.cumsum(sizes))
-    shares = sparse.csr_matrix(
-        (1 / np.repeat(sizes, sizes) ** outputs.overlap, *members), (len(known), len(inputs.rows))
-    )
-    order = np.argsort(sizes, kind="stable")  # a job ranks as many more rows as its largest basket has
+    members = _counts(baskets, lookup.numbers, len(inputs.rows))
+    shares, banned = members.copy(), members
+    shares.data /= np.repeat(sizes := np.diff(members.indptr), sizes) ** outputs.overlap
+    if exclude is not None:
+        banned = _counts(exclude, lookup.numbers, len(inputs.rows))
+        if banned.shape != members.shape:
+            raise ValueError(
+                f"`exclude` needs a list of keys for each basket, but has {banned.shape[0]:,} for {len(sizes):,} "
+                "baskets. To leave the same keys out of all, pass the others as `candidates`"
+            )
+        sizes = np.diff((banned := banned + members).indptr)
+    order = np.argsort(sizes, kind="stable")  # a job ranks as many more rows as it may have to leave out
     count, width = min(topn, len(contexts)), max(inputs.width, contexts.longest, 1)
 
     def search(which: slice, stopped: threading.Event) -> Best:
-        own = shares[order[which]]
-        pooled = weighted_sums(own, inputs)
+        own, pooled = banned[order[which]], weighted_sums(shares[order[which]], inputs)
         wanted = min(count + sizes[order[which]].max(), len(contexts))
         rows, scores = ranked_with_offsets(pooled, contexts, offsets, wanted, stopped)
         rows = among[rows]
@@ -49,5 +52,15 @@ def recommend(
         rows[is_own], scores[is_own] = -1, -np.inf
         return taken(np.argsort(is_own, axis=1, kind="stable")[:, :count], rows, scores)
 
-    rows, scores = in_threads(search, len(known), count, width + sizes.max(initial=0))
+    rows, scores = in_threads(search, len(sizes), count, width + sizes.max(initial=0))
     return with_missing_marked(rows[back := np.argsort(order)], scores[back], len(inputs.rows))
+
+
+def _counts(baskets: Sentences, numbers: dict[Any, int], n_keys: int) -> Any:
+    """A sparse matrix with an entry of 1 for each known key of each basket."""
+    known = []
+    for basket in checked_sentences(baskets):
+        check_key_types(basket, numbers)
+        known.append([numbers[key] for key in basket if key in numbers])
+    columns, ends = np.fromiter(chain.from_iterable(known), np.intp), np.cumsum([0, *map(len, known)])
+    return sparse.csr_matrix((np.ones(len(columns)), columns, ends), (len(known), n_keys))
