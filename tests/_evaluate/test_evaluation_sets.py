@@ -105,6 +105,26 @@ def test_analogies_as_saved_give_gensims_answers_for_the_clean_file(trained_once
     assert trained_once.wv.evaluate_word_analogies(tmp_path / "questions") == expected
 
 
+@pytest.mark.parametrize(
+    "row",
+    [
+        *("{} {} {} {},", "{} {} {} {},,", "{},{},{},{},", "{} {} {} {}\t0.5", "{} {} {} {} 0.5", "{} {} {} {},a note"),
+        *("{},{},{},{},0.5", "{};{};{};{};easy;3", "{}\t{}\t{}\t{}\t\ta note", "{} {} {} {} # a note"),
+    ],
+)
+@pytest.mark.parametrize("heading", [": family\n", ": family,,,,\n", ""])
+def test_a_trailing_comma_or_further_column_of_analogies_is_passed_over(row, heading):
+    questions = [["boy", "girl", "he", "she"], ["man", "woman", "king", "queen"]]
+    [(_, found)] = read_analogies(io.StringIO(heading + "\n".join(row.format(*words) for words in questions)))
+    assert found == questions
+
+
+def test_a_note_on_each_row_does_not_shift_the_words():
+    questions = read_analogies(datapath("questions-words.txt"))[0][1]
+    text = "\n".join(",".join([*words, f"note{number}"]) for number, words in enumerate(questions))
+    assert [words for _, own in read_analogies(io.StringIO(text)) for words in own] == questions
+
+
 def test_lines_that_are_no_analogies_are_reported(trained_once, caplog):
     _, sections = trained_once.wv.evaluate_word_analogies(io.StringIO("man men day days\nwar peace\n"))
     assert len(sections[0]["correct"] + sections[0]["incorrect"]) == 1

@@ -6,7 +6,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Callable
-from itertools import groupby
+from itertools import groupby, takewhile
 from typing import Any, NamedTuple
 
 from .._base.reading import name_of, reading
@@ -53,10 +53,11 @@ def read_word_pairs(source: Any, delimiter: str, encoding: str, is_known: Callab
 def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
     """The sections, which start with a colon and a name, each with its questions of four words a line."""
     lines = _read_lines(source, "utf8")
-    if sections := _table_of_analogies(source, lines):
-        return sections
+    if not any(map(_is_section, lines.values())) and (table := _table_of_analogies(source, lines)):
+        return table
+    sections: list[tuple[str, list[Cells]]] = []
     readings = [
-        {number: words for number, line in lines.items() if line.lstrip()[0] != ":" and (words := _four(line, each))}
+        _questions({number: _cells(line, each) for number, line in lines.items() if not _is_section(line)}, each)
         for each in SEPARATORS
     ]
     questions = next((each for each in readings if 2 * len(each) > max(map(len, readings))), {})
@@ -66,9 +67,9 @@ def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
     for number, line in lines.items():
         if number in questions:
             sections = sections or [("questions", [])]
-            sections[-1][1].append(questions[number].split())
-        elif line.lstrip()[0] == ":":
-            sections.append((line.strip(" :\t,;"), []))
+            sections[-1][1].append(questions[number])
+        elif _is_section(line):
+            sections.append((line.strip(' :\t,;|"'), []))
         else:
             skipped[number] = line
     _report(source, skipped, "that are not four words")
@@ -78,26 +79,35 @@ def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
 def _table_of_analogies(source: Any, lines: dict[int, str]) -> list[tuple[str, list[Cells]]]:
     """If most rows have an index or a type beside their four words. The types are the sections."""
     for separator in SEPARATORS:
-        table = {number: _cells(line, separator) for number, line in lines.items()}
-        rows = {number: cells for number, cells in table.items() if len(cells) in (5, 6) and all(cells)}
+        table = {number: _cells(line.rstrip(separator + " "), separator) for number, line in lines.items()}
+        rows = {number: cells for number, cells in table.items() if len(cells) > 4 and all(cells)}
+        rows = {number: cells for number, cells in rows.items() if separator != " " or "," not in lines[number]}
         if 2 * sum(cells[0].isdecimal() for cells in rows.values()) > len(rows):
             rows = {number: cells[1:] for number, cells in rows.items() if cells[0].isdecimal()}
-        rows = {number: cells for number, cells in rows.items() if len(cells) < 6}
+        rows = {number: _without_scores(cells)[:5] for number, cells in rows.items()}
+        rows = {number: cells for number, cells in rows.items() if len(cells) > 3}
         if rows and 2 * len(rows) >= len(lines):
             break
     else:
         return []
     # Questions come in runs of one type, so that column changes less often than the one at the other end.
     first, last = (len(list(groupby(cells[end] for cells in rows.values()))) for end in (0, -1))
+    # But a first word comes in runs too. Unlike a type, it is also the third word of other questions.
+    starts = {cells[0] for cells in rows.values()}
+    has_type_first = first <= last and 2 * len(starts & {cells[2] for cells in rows.values()}) < len(starts)
     sections: dict[str, list[Cells]] = {}
     for number, cells in list(rows.items()):
-        words, kind = (cells[-4:], cells[:-4]) if first <= last else (cells[:4], cells[4:])
+        words, kind = (cells[-4:], cells[:-4]) if has_type_first else (cells[:4], cells[4:])
         if not sections and kind and kind[0].lower() in TYPE_HEADERS:
             del rows[number]
         else:
             sections.setdefault(kind[0].strip(": ") if kind else "questions", []).append(words)
     _report(source, {number: line for number, line in lines.items() if number not in rows}, "that are not four words")
     return list(sections.items())
+
+
+def _without_scores(cells: Cells) -> Cells:
+    return [*cells[:4], *(cell for cell in cells[4:] if _number(cell) is None or cells[3].isdecimal())]
 
 
 def _read_lines(source: Any, encoding: str) -> dict[int, str]:
@@ -122,9 +132,23 @@ def _cells(line: str, separator: str) -> Cells:
     return [cell.strip() for cell in cells]
 
 
-def _four(line: str, separator: str) -> str | None:
-    words = " ".join(_cells(line, separator))
-    return words if len(words.split()) == 4 == sum(map(bool, _cells(line, separator))) else None
+def _is_section(line: str) -> bool:
+    """Whether a line has only a colon and a name. In a table, a colon may also start each row's type."""
+    return line.lstrip('" \t').startswith(":") and len(re.findall(r"[^,;|\t\s][^,;|\t]*", line)) < 5
+
+
+def _questions(table: dict[int, Cells], separator: str) -> dict[int, Cells]:
+    """The four words of each line that starts with them, in one cell or in four. Further cells are passed over."""
+    questions = {}
+    for number, cells in table.items():
+        if separator == " ":  # a title has four words and more too, so only numbers and comments may follow
+            cells = list(takewhile(lambda cell: not cell.startswith("#"), cells))
+            cells = cells if all(_number(cell) is not None for cell in cells[4:]) else []
+        filled = list(filter(None, cells))
+        words = filled[0].split() if filled and " " in filled[0] else filled[:4]
+        if len(words) == 4 == len(" ".join(words).split()):
+            questions[number] = [word.rstrip(",;") or word for word in words]
+    return questions
 
 
 def _number(cell: str) -> float | None:
