@@ -3,9 +3,13 @@ import gzip
 import io
 import lzma
 import tarfile
+import threading
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
+from smart_open import compression
 
 from sdgensim import SDKeyedVectors, SDWord2Vec
 from sdgensim._base.reading import reading
@@ -76,3 +80,24 @@ def test_what_is_no_text_gets_its_likely_cause(tmp_path, name, content):
             use()
     with pytest.raises(ValueError, match="unpack it" if name != "nul" else "header"):
         SDKeyedVectors.load_word2vec_format(path)
+
+
+def test_a_url_with_a_query_is_unpacked(tmp_path, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    (tmp_path / "text.gz").write_bytes(gzip.compress(TEXT))
+    pytest.importorskip("requests")
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as server:
+        threading.Thread(target=server.serve_forever).start()
+        try:
+            assert read(f"http://127.0.0.1:{server.server_port}/text.gz?download=true") == TEXT
+        finally:
+            server.shutdown()
+
+
+def test_a_suffix_that_was_registered_with_smart_open(trained_once, tmp_path, monkeypatch):
+    monkeypatch.setitem(compression._COMPRESSOR_REGISTRY, ".own", lambda file, mode, **_: bz2.BZ2File(file, mode))
+    wv = trained_once.wv
+    for save, load in [(wv.save, wv.load), (wv.save_word2vec_format, wv.load_word2vec_format)]:
+        save(path := tmp_path / "v.own")
+        assert path.read_bytes().startswith(b"BZh")
+        assert load(path).index_to_key == wv.index_to_key

@@ -10,13 +10,13 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
 from pathlib import Path
 from typing import IO, Any, TypeVar
+from urllib.parse import urlsplit
 
 import smart_open
-from smart_open.compression import compression_wrapper
+from smart_open.compression import compression_wrapper, get_supported_extensions
 
 from .types import FilePath
 
-COMPRESSED_SUFFIXES = (".gz", ".bz2", ".xz", ".zst", ".lz4")
 OPEN_FILES_STAY = os.name == "nt"  # Windows neither replaces nor deletes a file that is open or mapped
 PATIENCE_SECONDS = 10
 MOST_LINKS = 40  # followed one after another, as in Linux
@@ -43,11 +43,11 @@ def with_retries(action: Callable[[], Result]) -> Result:
 @contextmanager
 def open_to_write(target: FilePath, *, append: bool = False) -> Iterator[IO[bytes]]:
     """Compressed as its name says."""
-    if str(target).lower().endswith(".zip"):
+    if suffix_of(target) == ".zip" and not is_compressed(target):
         raise ValueError(f"cannot write {target}: zip archives are only read; end the name in .gz")
     with (
         smart_open.open(os.fspath(target), "ab" if append else "wb", compression="disable") as raw,
-        compressing(raw, Path(target).name) as file,
+        compressing(raw, os.fspath(target)) as file,
     ):
         yield file
 
@@ -55,7 +55,7 @@ def open_to_write(target: FilePath, *, append: bool = False) -> Iterator[IO[byte
 def compressing(file: IO[bytes], name: str, mode: str = "wb") -> Any:
     if not is_compressed(name):
         return nullcontext(file)
-    if (suffix := Path(name).suffix.lower()) == ".gz" and mode == "wb":
+    if (suffix := suffix_of(name)) == ".gz" and mode == "wb":
         return gzip.GzipFile("", "wb", fileobj=file, mtime=0)  # with no name or time, equal content gives equal bytes
     try:
         return compression_wrapper(file, mode, suffix)
@@ -90,7 +90,14 @@ def is_mapped(mmap: Any) -> bool:
 
 
 def is_compressed(path: FilePath) -> bool:
-    return os.fspath(path).lower().endswith(COMPRESSED_SUFFIXES)
+    return suffix_of(path) in get_supported_extensions()
+
+
+def suffix_of(path: FilePath) -> str:
+    """The suffix in lower case. That of a URL stands before its query, as smart_open has it."""
+    name = os.fspath(path)
+    has_query = re.match(r"https?://.*[?#]|s3\w?://.*\?versionId=", name)
+    return Path(urlsplit(name).path if has_query else name).suffix.lower()
 
 
 def link_chain(path: FilePath) -> list[Path]:

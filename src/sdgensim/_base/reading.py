@@ -9,7 +9,8 @@ from typing import IO, Any
 
 import smart_open
 
-from .files import compressing, is_compressed, with_retries
+from .files import compressing, is_compressed, suffix_of, with_retries
+from .printing import listed
 
 NOT_TEXT = (
     "It may be in another encoding, such as UTF-16, or be an archive, or be compressed with no suffix that says so. "
@@ -29,29 +30,40 @@ def reading(source: Any, encoding: str = "utf8", name: str | None = None) -> Ite
         if not hasattr(source, "read"):
             file = stack.enter_context(with_retries(lambda: smart_open.open(name, "rb", compression="disable")))
         if is_packed(name) and (is_named or file is not source or type(file) is io.BufferedReader):
-            is_zip = name.lower().endswith(".zip")
+            _refuse_lfs_pointer(file, name)
             file = stack.enter_context(
-                _only_member(file, name) if is_zip else compressing(_buffered(file, name), name, "rb")
+                compressing(_buffered(file, name), name, "rb") if is_compressed(name) else _only_member(file, name)
             )
             file = _buffered(file, name)
-        yield file if type(file) is io.BufferedReader else _buffered(file, name, encoding)
+        file = file if type(file) is io.BufferedReader else _buffered(file, name, encoding)
+        _refuse_lfs_pointer(file, name)
+        yield file
 
 
 def is_packed(name: str) -> bool:
-    return is_compressed(name) or name.lower().endswith(".zip")
+    return is_compressed(name) or suffix_of(name) == ".zip"
 
 
 def name_of(source: Any) -> str:
     return str(getattr(source, "name", "the open file")) if hasattr(source, "read") else os.fspath(source)
 
 
+def _refuse_lfs_pointer(file: Any, name: str) -> None:
+    if hasattr(file, "peek") and file.peek(1).startswith(b"version https://git-lfs.github.com/spec/"):
+        raise ValueError(f"{name} is only a pointer to a file in Git LFS; run `git lfs pull` to get the file itself")
+
+
 def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
     try:
         archive = zipfile.ZipFile(file)
-        [member] = [each for each in archive.namelist() if not each.endswith("/") and "/." not in f"/{each}"]
-        return archive.open(member)
+        members = [each for each in archive.namelist() if not each.endswith("/") and "/." not in f"/{each}"]
+        if len(members) == 1:
+            return archive.open(members[0])
     except (zipfile.BadZipFile, RuntimeError, ValueError) as error:
         raise DamagedFileError(f"{name} is no zip archive of one file; unpack it, and give the file inside") from error
+    raise DamagedFileError(
+        f"{name} is a zip archive of {len(members):,} files ({listed(members)}); unpack it, and give the file to read"
+    )
 
 
 def _buffered(file: IO[Any], name: str, encoding: str = "utf8") -> io.BufferedReader:
