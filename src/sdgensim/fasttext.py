@@ -128,11 +128,6 @@ class SDFastText(SDWord2Vec, FastText):
         plain = self._unmixed._store.rows.n_bytes if self._unmixed else 0
         return super().estimate_memory(vocab_size, dict(report or {}, vectors_ngrams=ngrams, vectors_vocab=plain))
 
-    def __getstate__(self) -> dict[str, Any]:
-        record = super().__getstate__()
-        record["attributes"].pop("callbacks", None)  # they may not pickle, and have had their turn
-        return record
-
     def _new_vectors(self, width: int) -> SDFastTextKeyedVectors:
         return SDFastTextKeyedVectors(width, self.min_n, self.max_n, self.bucket)
 

@@ -18,6 +18,7 @@ from scipy import sparse
 
 from ._adapter import saving
 from ._adapter.corpora import cut_as_trained, source_of
+from ._adapter.renamed import OldAttribute
 from ._adapter.vectors import TOKENIZATION, contents_of_gensims, reorder_locks, to_gensims
 from ._base.files import is_mapped
 from ._base.frequencies import falling_counts
@@ -87,6 +88,7 @@ class SDKeyedVectors(KeyedVectors):
     _returns_float16 = False  # the user asked for that type, which `quantize(16)` only stores
     _known_in_order = False  # what `dims_in_order` could not tell from the rows
     _encoder: TextEncoder | None = None
+    syn0, syn0norm, accuracy = OldAttribute(), OldAttribute(), OldAttribute()
 
     def __init__(
         self, vector_size: int, count: int = 0, dtype: DTypeLike = np.float32, mapfile_path: str | None = None

@@ -8,14 +8,14 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from gensim import matutils, utils
 from gensim.models import Word2Vec
 from scipy.special import softmax
 
-from ._adapter import hooks, model_records, saving, state, updating, vocabulary
+from ._adapter import hooks, model_records, renamed, saving, state, updating, vocabulary
 from ._adapter.corpora import source_of
 from ._adapter.training import ModelRun, thread_backend
 from ._adapter.vectors import AssignedVectors, cover_locks
@@ -127,6 +127,7 @@ class SDWord2Vec(Word2Vec):
     _vectors_type: type[SDKeyedVectors] = SDKeyedVectors
     _is_filtered = True  # words may have been left out on purpose, for all that gensim's files and our older ones say
 
+    @renamed.refusing_old_arguments("size", "iter")
     def __init__(
         self,
         sentences: Sentences | None = None,
@@ -200,6 +201,16 @@ class SDWord2Vec(Word2Vec):
 
     __str__ = __repr__
 
+    if not TYPE_CHECKING:  # so that an editor reports these names too
+
+        def __getattr__(self, name: str) -> Any:
+            if name in renamed.OF_MODELS:
+                renamed.refuse_attribute("model", name, renamed.OF_MODELS[name])
+            return object.__getattribute__(self, name)  # for its own message
+
+        def __getitem__(self, key: Any) -> Any:
+            raise TypeError("`model[word]` and `word in model` are gensim 3's ways; use `model.wv` for `model` there")
+
     @classmethod
     def from_paper(
         cls, sentences: Sentences | None = None, corpus_file: FilePath | None = None, **overrides: Any
@@ -237,6 +248,7 @@ class SDWord2Vec(Word2Vec):
         }
         return cls(sentences, corpus_file, **(settings | overrides))
 
+    @renamed.refusing_old_arguments("sentences")
     def train(
         self,
         corpus_iterable: Sentences | None = None,
@@ -354,8 +366,9 @@ class SDWord2Vec(Word2Vec):
             trainer.stop()
 
     def recommend(
-        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None, popularity: float = 1
-    ) -> tuple[np.ndarray, np.ndarray]:
+        self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None,
+        exclude: Sentences | None = None, popularity: float = 1,
+    ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
         """The keys that most likely belong with each of many baskets, sessions or contexts.
 
         A key's neighbours by cosine are its substitutes. This scores a basket's vectors against the context vectors
@@ -369,6 +382,8 @@ class SDWord2Vec(Word2Vec):
             How many to find for each. A basket's own keys are left out.
         candidates : list of keys, optional
             Choose only among the known ones of these, such as the products in stock. The cost follows their number.
+        exclude : iterable of lists of keys, optional
+            For each basket, further keys to leave out, such as all that its user has already seen.
         popularity : float
             The weight of how common a key is. Lower it for keys that are more particular to the basket; 0.5 suits
             shopping baskets. Only with 1 are the scores log-probabilities.
@@ -388,7 +403,7 @@ class SDWord2Vec(Word2Vec):
         """
         outputs = state.outputs_of(self)
         recommender = Recommender(self._plain_vectors(), outputs)
-        return recommender.recommend(baskets, topn, candidates=candidates, popularity=popularity)
+        return recommender.recommend(baskets, topn, candidates=candidates, exclude=exclude, popularity=popularity)
 
     def save_recommender(self, path: FilePath, bits: int | None = None) -> None:
         """Write all that `recommend` needs to one safetensors file, which `Recommender.load` opens without a pickle.

@@ -118,7 +118,7 @@ def test_other_files_are_told_apart(tmp_path):
     ("bits", "name", "value", "cause"),
     [
         (4, "version", "5", "Upgrade"),
-        (4, "tokenization", '{"raw": true, "version": 3}', "newer"),
+        (4, "tokenization", '{"raw": true, "version": 4}', "newer"),
         (4, "tokenization", "[]", "damaged|inconsistent"),
         (4, "vector_size", "39", "`lengths` must hold"),
         (4, "vector_size", str(10**12), "at most"),

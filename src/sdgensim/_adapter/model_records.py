@@ -21,7 +21,8 @@ from .state import OUTPUTS, follow_keys
 
 def record_of_model(model: Model) -> Record:
     follow_keys(model)
-    attributes = {name: value for name, value in vars(model).items() if name not in ("cum_table", "load")}
+    attributes = {name: value for name, value in vars(model).items() if name not in ("cum_table", "load", "callbacks")}
+    attributes["hashfxn"] = hash  # we never call the user's own, and another script could not find it
     if not hasattr(wv := attributes["wv"], "_store") and getattr(wv, "lifecycle_events", None):  # it is gensim's
         attributes["wv"] = copy.copy(wv)
         attributes["wv"].lifecycle_events = records.without_paths(wv.lifecycle_events)

@@ -10,9 +10,11 @@ from typing import IO, Any
 
 import numpy as np
 from gensim import utils
+from gensim.models import Word2Vec
 from gensim.models.fasttext import FastText, FastTextKeyedVectors
 
 from .._base.files import is_mapped
+from .._base.reading import name_of
 from .._base.threads import Lock, with_value
 from .._base.types import FilePath
 from .._formats import pickles, records
@@ -71,6 +73,11 @@ def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> An
     logger.info("loading %s object from %s", cls.__name__, source)
     mmap = "r" if is_mapped(mmap) and mmap != "c" else mmap or None
     loaded = pickles.read(source, trusted)
+    if isinstance(loaded, Word2Vec) and not {"wv", UNFINISHED} & vars(loaded).keys():
+        raise AttributeError(  # gensim's kind of error for this
+            f"{name_of(source)} was saved by a gensim older than 1.0, which gensim 4 cannot open either. Load it with "
+            "gensim 3.8, and save it again from there"
+        )
     if isinstance(source, str | os.PathLike):
         path = os.fspath(source)
         with with_value(TRUSTED, trusted):

@@ -15,8 +15,8 @@ import numpy as np
 from .._base.files import temporary_file
 from .._base.limits import MAX_NGRAM, MAX_VECTOR_SIZE
 from .._base.reading import name_of, reading
+from . import kinds
 
-MAGIC = (793712314).to_bytes(4, "little")
 # The magic number, the version and `dim`; six settings of training; `model`, `bucket`, `minn` and `maxn`; two more;
 # and of the vocabulary its size, its words, its labels, its tokens, and its pruned n-grams.
 HEADER = struct.Struct("<4xii24xiiii12xiii8xq")
@@ -35,12 +35,6 @@ class Table(NamedTuple):
     buckets: np.ndarray
     min_n: int
     max_n: int
-
-
-def wrong_reader(name: Any) -> ValueError:
-    return ValueError(
-        f"{name} is in the format of Facebook's fastText; open it with SDKeyedVectors.load_facebook_format"
-    )
 
 
 def read(source: Any, encoding: str) -> Table:
@@ -84,7 +78,8 @@ def read(source: Any, encoding: str) -> Table:
 
 def _mapped(source: Any) -> mmap.mmap:
     with reading(source) as file, temporary_file() as copy:
-        if not file.peek(len(MAGIC)).startswith(MAGIC):
+        kinds.refuse_other_kinds(start := file.peek(kinds.SIGNATURE_BYTES), name_of(source), kinds.FACEBOOK)
+        if not start.startswith(kinds.FACEBOOK_MAGIC):
             raise ValueError(
                 f"{name_of(source)} is not in the format of Facebook's fastText. For word2vec's text or binary format, "
                 "use load_word2vec_format; for fastText's first format, gensim's load_facebook_vectors"

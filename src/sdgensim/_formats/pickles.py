@@ -11,7 +11,7 @@ import numpy as np
 from .._base.files import is_compressed, local_file
 from .._base.reading import name_of, reading
 from .._base.types import FilePath
-from . import facebook, side_files, unpickling
+from . import kinds, side_files, unpickling
 from .atomic import AtomicSave, check_name, writing
 from .records import Record
 
@@ -48,8 +48,7 @@ def read(source: FilePath | IO[bytes], trusted: bool = False) -> Any:
         if not isinstance(source, str | os.PathLike):
             return load(source)
         with reading(source) as file:
-            if file.peek(len(facebook.MAGIC)).startswith(facebook.MAGIC):
-                raise facebook.wrong_reader(source)
+            kinds.refuse_other_kinds(file.peek(kinds.SIGNATURE_BYTES), source, kinds.PICKLE)
             return load(file)
     except unpickling.UntrustedError as error:
         raise refusal(source, error) from None

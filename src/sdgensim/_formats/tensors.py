@@ -18,8 +18,10 @@ from safetensors import SafetensorError, safe_open
 
 from .._base.files import OPEN_FILES_STAY, is_compressed, local_file, with_retries
 from .._base.limits import MAX_VOCABULARY
+from .._base.reading import reading
 from .._base.types import FilePath
 from .._text.reader import decode_runs
+from . import kinds
 from .atomic import writing
 
 LARGEST_HEADER = 1 << 16  # bytes; ours take a few thousand
@@ -149,6 +151,10 @@ def _parts(path: FilePath, kind: Format, mapped: bool) -> Parts:
     with with_retries(lambda: local.open("rb")) as file:
         header_size = int.from_bytes(file.read(8), "little")
         if not 0 < header_size <= LARGEST_HEADER:
+            with reading(local) as unpacked:
+                kinds.refuse_other_kinds(
+                    unpacked.read(kinds.SIGNATURE_BYTES), "it is no safetensors file, since it", kinds.SAFETENSORS
+                )
             raise ValueError("it is empty, compressed or no safetensors file of ours; for a pickle, use load()")
         file.seek(0)
         content = mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ) if mapped else file.read()

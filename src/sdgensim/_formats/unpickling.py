@@ -10,7 +10,7 @@ import pickle
 import re
 import sys
 from collections import Counter, OrderedDict, defaultdict, deque
-from collections.abc import Callable
+from collections.abc import Callable, Container, Iterable
 from functools import partial
 from importlib import import_module
 from typing import IO, Any
@@ -34,7 +34,8 @@ GENSIM_RECORDS = {"CompatVocab", "NegativesBuffer", "CBDBSCAN", "Cluster", "Topi
 
 # What a model may hold as a value. They are harmless with any arguments, since an attribute can hide a method.
 FUNCTIONS = re.compile(
-    r"builtins\.(hash|int|float|str|list|dict|set)|numpy\.(float(16|32|64))|sdgensim\._text\.raw\.(tokenize|words_in)"
+    r"builtins\.(hash|int|float|str|list|dict|set)|numpy\.(float(16|32|64))"
+    r"|sdgensim\._text\.(raw|earlier_rules)\.(tokenize|words_in)"
     r"|gensim\.(utils\.(call_on_class_only|identity)|models\.(phrases\.(original|npmi)_scorer"
     r"|tfidfmodel\.(df2idf|smartirs_(normalize|wglobal|wlocal))|ensemblelda\.(mass|rank)_masking))"
 )
@@ -73,7 +74,7 @@ class StandIn:
 def load(file: IO[bytes]) -> Any:
     reader = _Reader(file, encoding="latin1")  # as gensim reads its own files from Python 2
     try:
-        recorded, names = reader.load(), reader.names
+        recorded, names = reader.recorded(), reader.names
         del reader  # whose memo holds the bytes of every array
         return _Builder(names).built(recorded)
     except (TypeError, LookupError, AttributeError, OverflowError, RecursionError) as error:
@@ -84,16 +85,61 @@ class _Reader(pickle.Unpickler):
     def __init__(self, file: IO[bytes], encoding: str) -> None:
         super().__init__(file, encoding=encoding)
         self.names: dict[type, tuple[str, str]] = {}
+        self._unlisted: dict[type, str] = {}
+
+    def recorded(self) -> Any:
+        """What the file asks for, without a model's callbacks and `hashfxn`, since using it needs neither."""
+        try:
+            recorded = self.load()
+        except Exception:
+            self._refuse(self._unlisted)  # the likelier cause, since a stand-in lacks most methods
+            raise
+        if self._unlisted:
+            asked = _stand_ins_in(recorded)
+            for model in (each for each in asked if isinstance(each, StandIn) and type(each.state) is dict):
+                _drop_own_code(model.state, self._unlisted)
+            dropped = set(map(_name_of, asked)) - set(map(_name_of, _stand_ins_in(recorded)))
+            self._refuse(each for each in self._unlisted if each not in dropped)
+        return recorded
 
     def find_class(self, module: str, name: str) -> type:
         module, name = PYTHON_2.get(module, module), PYTHON_2.get(name, name)
         module = module.replace("numpy._core.", "numpy.core.")
-        path = f"{module}.{name}"
+        path, stand_in = f"{module}.{name}", type("StandIn", (StandIn,), {})
         is_listed = any(each.fullmatch(path) for each in (FUNCTIONS, NUMPY_SCALARS, GENERATOR_PARTS))
-        if not (path in MAKERS or is_listed or _model_class(module, name)):
-            raise UntrustedError(f"it asks for {path:.200}")
-        self.names[stand_in := type("StandIn", (StandIn,), {})] = module, name
+        if path in MAKERS or is_listed or _model_class(module, name):
+            self.names[stand_in] = module, name
+        else:
+            self._unlisted[stand_in] = path
         return stand_in
+
+    def _refuse(self, unlisted: Iterable[type]) -> None:
+        for stand_in in unlisted:
+            raise UntrustedError(f"it asks for {self._unlisted[stand_in]:.200}") from None
+
+
+def _name_of(stand_in: Any) -> type:
+    return stand_in if isinstance(stand_in, type) else type(stand_in)
+
+
+def _stand_ins_in(recorded: Any) -> list[Any]:
+    """The names, and the calls of names, that can be reached from a recorded value."""
+    reached, waiting = {}, [recorded]
+    while waiting:
+        if type(value := waiting.pop()) not in PLAIN and id(value) not in reached:
+            reached[id(value)] = value
+            waiting += vars(value).values() if isinstance(value, StandIn) else ()
+            waiting += value if type(value) in (dict, list, tuple, set, frozenset) else ()
+            waiting += value.values() if type(value) is dict else ()
+    return [value for value in reached.values() if isinstance(value, StandIn | type)]
+
+
+def _drop_own_code(state: dict[Any, Any], unlisted: Container[type]) -> None:
+    """Our records keep a model's callbacks under `attributes`."""
+    for attributes in (state, inner if type(inner := state.get("attributes")) is dict else {}):
+        for name in ("hashfxn", "callbacks"):
+            if any(_name_of(each) in unlisted for each in _stand_ins_in(attributes.get(name))):
+                attributes[name] = hash if name == "hashfxn" else ()
 
 
 def _model_class(module: str, name: str) -> type | None:
@@ -115,7 +161,7 @@ class _Builder:
         self._made: dict[int, tuple[Any, Any]] = {}  # with the original, whose id would otherwise be used again
 
     def built(self, value: Any) -> Any:
-        if (kind := type(value)) in PLAIN:
+        if (kind := type(value)) in PLAIN or value is hash:
             return value
         if id(value) in self._made:
             return self._made[id(value)][1]

@@ -18,7 +18,7 @@ from .._base.reading import NOT_TEXT, name_of, reading
 from .._store.contents import Contents
 from .._store.rows import BATCH_FLOATS, Rows
 from .._store.spooled import gathered
-from . import facebook
+from . import kinds
 from .atomic import writing
 
 logger = logging.getLogger("sdgensim.keyedvectors")
@@ -103,8 +103,7 @@ class VectorReader:
     def _read_header(self) -> bytes:
         """Set the width and the count, and return what was read past the header."""
         text = self.file.read(LONGEST_LINE).removeprefix(codecs.BOM_UTF8)
-        if text.startswith(facebook.MAGIC):
-            raise facebook.wrong_reader(self.name)
+        kinds.refuse_other_kinds(text, self.name, kinds.WORD2VEC)
         first, second, *_ = *islice(_lines(text), 2), b"", b""
         self.width = _width_of(first)
         header = first if self.width else second  # or else the first line is a title
