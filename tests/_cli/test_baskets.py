@@ -40,12 +40,14 @@ def test_bad_tables_of_items_get_their_cause(run):
     LINES.to_csv("a.csv", index=False)
     LINES.assign(price=1).to_csv("wide.csv", index=False)
     Path("gap.csv").write_text("order,product\n1,tea\n,jam\n")
+    Path("null.csv").write_text("order,product\nNULL,tea\n")
     for arguments, cause in [
         ("a.csv", "--group-by"),
         ("a.csv --column product --no-raw --separator , --min-count 60", "--min-count"),
         ("wide.csv --group-by order", "'price'; name the items' with --column"),
         ("a.csv --group-by basket", "no column 'basket'"),
         ("gap.csv --group-by order", "row 3 of"),
+        ("null.csv --group-by order", "has no 'order'"),
         ("a.csv --group-by order --raw", "leave out --raw"),
     ]:
         assert cause in run(f"train {arguments} -o m", 1)

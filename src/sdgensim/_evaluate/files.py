@@ -145,7 +145,7 @@ def _questions(table: dict[int, Cells], separator: str) -> dict[int, Cells]:
             cells = list(takewhile(lambda cell: not cell.startswith("#"), cells))
             cells = cells if all(_number(cell) is not None for cell in cells[4:]) else []
         filled = list(filter(None, cells))
-        words = filled[0].split() if filled and " " in filled[0] else filled[:4]
+        words = filled[0].split() if filled and len(filled[0].split()) > 1 else filled[:4]
         if len(words) == 4 == len(" ".join(words).split()):
             questions[number] = [word.rstrip(",;") or word for word in words]
     return questions

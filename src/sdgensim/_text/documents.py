@@ -12,7 +12,7 @@ from .._base.types import is_missing
 from . import delimited, tables
 from .corpus import as_keys
 from .delimited import Dialect
-from .list_cells import are_lists, list_in, whole_number
+from .list_cells import MISSING, are_lists, list_in, whole_number
 
 SAMPLED_ROWS = 100  # which say whether a column's lists hold tokens or sentences
 _INDEX = re.compile(r"\s*|index|Unnamed: 0|__index_level_0__")  # as pandas names it
@@ -89,8 +89,8 @@ class Documents:
         for path in self.paths:
             for number, cells in self._rows(path, [*self.columns, *group_columns]):
                 own, ids = cells[: len(self.columns)], zip(cells[len(self.columns) :], group_columns, strict=True)
-                items = [whole_number(str(item).strip()) for item in _items(own)]
-                yield tuple(_id_from(cell, name, number, path) for cell, name in ids), list(filter(None, items))
+                items = [whole_number(" ".join(str(item).split())) for item in _items(own)]
+                yield tuple(_group_from(cell, name, number, path) for cell, name in ids), list(filter(None, items))
 
     def _of_table(self, path: str) -> Iterator[tuple[str | None, str | list[Any]]]:
         rows = self._rows(path, [*self.columns, *([] if self.id_column is None else [self.id_column])])
@@ -159,3 +159,8 @@ def _id_from(cell: Any, column: str, number: int, path: str) -> str:
     if is_missing(cell) or not str(cell).strip():
         raise ValueError(f"row {number} of {path} has no {column!r}; give it an id, or drop the row")
     return str(cell).strip()
+
+
+def _group_from(cell: Any, column: str, number: int, path: str) -> str:
+    """Rows whose id is spelt as missing would otherwise make one huge group."""
+    return whole_number(_id_from(None if str(cell).strip() in MISSING else cell, column, number, path))
