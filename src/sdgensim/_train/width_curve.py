@@ -91,26 +91,31 @@ def _gains(
     def rotated(role: str, which: np.ndarray) -> np.ndarray:
         return weights.by_role[role].rows.select(which).padded(len(axes)) @ axes
 
-    queries, uses = sources @ rotated("inputs", tokens), targets.sum(axis=0).A1  # of each token as a target
-    batches, total = [slice(start, start + BATCH) for start in range(0, len(tokens), BATCH)], np.zeros(len(dims))
-    if (noise := words.noise) is not None:
-        # log p(c|q) = log noise(c) + q.c - log of the mean of exp q.k, for contexts k that are drawn from the noise.
-        total += uses @ np.log(np.maximum(noise[tokens], 1e-30))
+    # The mean query only predicts the words' frequencies, and in ordered text those of the part that was trained last.
+    # So the true frequencies take its place.
+    queries, total = sources @ rotated("inputs", tokens), np.zeros(len(dims))
+    queries -= queries.mean(axis=0)
+    batches = [slice(start, start + BATCH) for start in range(0, len(tokens), BATCH)]
+    if words.noise is not None:
+        # log p(c|q) = log p(c) + q.c - log of the mean of exp q.k, for contexts k that are drawn by their frequency.
         total += _up_to_each(dims, queries * (targets @ rotated("contexts", tokens))).sum(axis=0, dtype=float)
-        drawn = random.choice(len(noise), (len(batches), N_NEGATIVES), p=noise / noise.sum())
+        drawn = random.choice(len(counts), (len(batches), N_NEGATIVES), p=counts / counts.sum())
         for batch, negatives in zip(batches, drawn, strict=True):
             total -= _log_mean_exp(queries[batch], rotated("contexts", negatives), dims)
     elif words.tree is not None:
         starts, nodes, codes = words.tree
+        through = np.repeat(counts, np.diff(starts))
+        zeros, ones = (np.bincount(nodes, through * (codes == code)) + 1e-9 for code in (0, 1))
         for batch in batches:
             pairs = targets[batch].tocoo()
             depths = starts[tokens[pairs.col] + 1] - starts[tokens[pairs.col]]
             steps = np.repeat(starts[tokens[pairs.col]], depths) + ranks_within(depths)
             distinct, places = np.unique(nodes[steps], return_inverse=True)
             products = queries[batch][np.repeat(pairs.row, depths)] * rotated("nodes", distinct)[places]
-            scores = _up_to_each(dims, products) * (1.0 - 2 * codes[steps, None])
-            total += np.repeat(pairs.data, depths) @ log_expit(scores)
-    return (total - uses @ np.log(np.maximum(counts[tokens], 1e-9) / counts.sum())) / len(tokens)
+            signs, odds = 1.0 - 2 * codes[steps, None], np.log(zeros / ones)[nodes[steps], None]
+            gains = log_expit(signs * (odds + _up_to_each(dims, products))) - log_expit(signs * odds)
+            total += np.repeat(pairs.data, depths) @ gains
+    return total / len(tokens)
 
 
 def _up_to_each(dims: list[int], products: np.ndarray) -> np.ndarray:
