@@ -49,24 +49,27 @@ def test_the_gain_is_the_log_likelihood_above_that_of_the_frequencies(settings):
 
     def gain(query, word, d):
         if model.negative:
-            scores = model.syn1neg[:, :d] @ query[:d] + np.log(words.noise)
+            scores = model.syn1neg[:, :d] @ query[:d] + np.log(words.counts)
             log_chance = scores[word] - logsumexp(scores)
         else:
             nodes, codes = wv.expandos["point"][word], wv.expandos["code"][word]
-            log_chance = log_expit(model.syn1[nodes, :d] @ query[:d] * (1.0 - 2 * codes)).sum()
+            scores = model.syn1[nodes, :d] @ query[:d] + np.log(below[nodes, 0] / below[nodes, 1])
+            log_chance = log_expit(scores * (1.0 - 2 * codes)).sum()
         return log_chance - np.log(words.counts[word] / words.counts.sum())
 
+    below, examples = np.zeros((len(wv), 2)), []  # the counts on each side of a node; queries with their targets
+    for word in range(len(wv) * model.hs):
+        below[wv.expandos["point"][word], wv.expandos["code"][word]] += words.counts[word]
+    for rows in ([wv.key_to_index[key] for key in sentence] for sentence in sample):
+        for at, word in enumerate(rows):
+            near = [(rows[i], 1.5 - abs(i - at) / 2) for i in range(len(rows)) if 0 < abs(i - at) <= 2]
+            others, shares = map(np.array, zip(*near, strict=True))
+            shares = shares / (shares.sum() if model.cbow_mean else 1)
+            own, pooled = wv.vectors[word], shares @ wv.vectors[others]
+            examples.append((own, others, shares) if model.sg else (pooled, [word], [1]))
+    mean = np.mean([query for query, *_ in examples], axis=0)
     for d in (2, 8):
-        gains = []
-        for rows in ([wv.key_to_index[key] for key in sentence] for sentence in sample):
-            for at, word in enumerate(rows):
-                near = [(rows[i], 1.5 - abs(i - at) / 2) for i in range(len(rows)) if 0 < abs(i - at) <= 2]
-                others, shares = map(np.array, zip(*near, strict=True))
-                shares = shares / (shares.sum() if model.cbow_mean else 1)
-                if model.sg:
-                    gains.append(shares @ [gain(wv.vectors[word], other, d) for other in others])
-                else:
-                    gains.append(gain(shares @ wv.vectors[others], word, d))
+        gains = [np.dot(shares, [gain(query - mean, word, d) for word in own]) for query, own, shares in examples]
         assert curve.gains[curve.dims == d][0] == pytest.approx(np.mean(gains), abs=0.02 if model.negative else 1e-4)
 
 
@@ -78,6 +81,15 @@ def test_few_topics_get_one_block_and_the_curve_is_saved(settings):
     assert 2 <= curve.peak <= 3
     assert curve.gains.max() == pytest.approx(np.log(3), abs=0.2)
     assert {int(key[1:]) % 3 for key, _ in model.wv.most_similar("w1")} == {1}
+
+
+@pytest.mark.parametrize("settings", [{"sg": 1}, {"sg": 1, **TREE}], ids=str)
+def test_text_whose_frequencies_drift_still_shows_its_gain(settings):
+    random, sentences = np.random.default_rng(0), topical(2, 400, 8000)
+    for number, sentence in enumerate(sentences):  # most tokens are of a kind that one stretch of the text favours
+        kinds = np.where(random.random(10) < 0.5, number // 2000, random.integers(4, size=10))
+        sentence[:] = [f"{word}-{kind}" for word, kind in zip(sentence, kinds, strict=True)]
+    assert SDWord2Vec(sentences, epochs=4, **settings).width_curve.gains[0] > 0
 
 
 @pytest.mark.parametrize("source", ["lists", "file", "stopped"])

@@ -99,7 +99,8 @@ def _gains(
     if words.noise is not None:
         # log p(c|q) = log p(c) + q.c - log of the mean of exp q.k, for contexts k that are drawn by their frequency.
         total += _up_to_each(dims, queries * (targets @ rotated("contexts", tokens))).sum(axis=0, dtype=float)
-        drawn = random.choice(len(counts), (len(batches), N_NEGATIVES), p=counts / counts.sum())
+        quantiles = (np.arange(N_NEGATIVES) + random.random((len(batches), N_NEGATIVES))) / N_NEGATIVES
+        drawn = np.searchsorted(np.cumsum(counts)[:-1], quantiles * counts.sum())  # stratified, for less noise
         for batch, negatives in zip(batches, drawn, strict=True):
             total -= _log_mean_exp(queries[batch], rotated("contexts", negatives), dims)
     elif words.tree is not None:
