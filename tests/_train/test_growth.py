@@ -169,12 +169,14 @@ def test_real_text_grows_wide_and_the_same_words_shuffled_do_not(sg):
 
 UNDER_A_LIMIT = """
 import re, resource, sys
+import numpy
 from sdgensim import SDWord2Vec
 
 model = SDWord2Vec(vector_size=int(sys.argv[1]), workers=1)
 model.build_vocab_from_freq(dict.fromkeys(range(20_000), 100))
+numpy.ones((300, 300)) @ numpy.ones((300, 300))  # BLAS takes a buffer, whose size depends on its build
 in_use = 1024 * int(re.findall(r"VmSize:\\s*(\\d+)", open("/proc/self/status").read())[0])
-resource.setrlimit(resource.RLIMIT_AS, (in_use + 400_000_000,) * 2)
+resource.setrlimit(resource.RLIMIT_AS, (in_use + 367_000_000,) * 2)
 model.train([list(range(20_000))], total_examples=1, epochs=1)
 """
 
