@@ -17,7 +17,7 @@ from numpy.typing import ArrayLike, DTypeLike
 from scipy import sparse
 
 from ._adapter import saving
-from ._adapter.corpora import cut_as_trained, source_of
+from ._adapter.corpora import corpus_or_files, cut_as_trained, source_of
 from ._adapter.renamed import OldAttribute
 from ._adapter.vectors import TOKENIZATION, contents_of_gensims, reorder_locks, to_gensims
 from ._base.files import is_mapped
@@ -26,6 +26,7 @@ from ._base.limits import MAX_VECTOR_SIZE
 from ._base.settings import Range, check
 from ._base.threads import n_processors
 from ._base.types import INTEGERS, KEY_TYPES, FilePath, Sentences
+from ._changes import alignment, usage
 from ._encode import model2vec
 from ._encode.encoder import TextEncoder
 from ._encode.presets import SPELLING_SIZE
@@ -541,8 +542,7 @@ class SDKeyedVectors(KeyedVectors):
         True
         """
         check(topn=topn)
-        other = getattr(other, "wv", other)
-        other = other if isinstance(other, SDKeyedVectors) else self.from_keyedvectors(other)
+        other = as_our_vectors(other, "other")
         keys = list(self.index_to_key if keys is None else [keys] if isinstance(keys, str) else keys)
         lookups = (each._searched()._replace(view=each._store.consistent_view()) for each in (self, other))
         return queries.neighbour_overlap(next(lookups), next(lookups), keys, int(topn))
@@ -694,6 +694,42 @@ class SDKeyedVectors(KeyedVectors):
         corpus = source_of(*cut_as_trained(self.tokenization, sentences, corpus_file))
         return WordSenses(words, induce(words, corpus, threshold, int(workers), seed, progress))
 
+    def usage_changes(self, first: Sentences | FilePath, second: Sentences | FilePath) -> dict[str, Any]:
+        """Find the words that two corpora use differently, with a test of significance for each.
+
+        A word's usage is the mean of its contexts, which these vectors encode. So the vectors need only know the
+        words, and are best trained on both corpora together. The test takes distant parts of a corpus to be
+        independent, so keep the lines of each document together.
+
+        Parameters
+        ----------
+        first, second : iterable of lists of keys, or str or os.PathLike
+            The two corpora, as token lists, or as paths of files or folders with a sentence on each line. Each is
+            read once.
+
+        Returns
+        -------
+        dict
+            Columns, as `pandas.DataFrame` takes them, with a row for each key that either corpus has. The significant
+            words come first, with the largest changes on top, and the others follow in the order of their p-values.
+
+            - `word`, `first_count` and `second_count`.
+            - `change` is 0 for the same usage, and approaches 1 for contexts that have nothing in common.
+            - `p_value` is the chance of so clear a difference if the usage were the same.
+            - `significant` is true for the words that pass at a false discovery rate of 5%.
+            - `first_contexts` and `second_contexts` list the neighbouring words that are typical of each side.
+
+            A word that is not spread over both corpora cannot be tested. It has a `p_value` of 1 and a `change` of 0.
+
+        Examples
+        --------
+        >>> changes = wv.usage_changes(sentences[:150], sentences[150:])
+        >>> list(changes)[:4]
+        ['word', 'change', 'p_value', 'significant']
+        """
+        corpora = [corpus_or_files(self.tokenization, each) for each in (first, second)]
+        return usage.usage_changes(self._named_contents(), corpora)
+
     def _text_encoder(self) -> TextEncoder:
         self._store.view_for_search()  # which packs a matrix that the user has let go
         view = self._store.consistent_view()
@@ -818,6 +854,31 @@ class SDKeyedVectors(KeyedVectors):
         """
         check(mean_length=mean_length)
         return self._from_contents(compression.compressed(self._contents(), mean_length))
+
+    def align(self, reference: Any) -> SDKeyedVectors:
+        """A copy that is rotated into the space of other vectors, so that a word's two vectors can be compared.
+
+        The rotation is the orthogonal Procrustes solution for the words that both have. It keeps all cosines, unless
+        the reference is narrower: the directions that it has no room for are then lost.
+
+        Parameters
+        ----------
+        reference : KeyedVectors or Word2Vec
+            Ours or gensim's, of any width and vocabulary.
+
+        Returns
+        -------
+        SDKeyedVectors
+            All the keys of these vectors, at the reference's width.
+
+        Examples
+        --------
+        >>> other = SDWord2Vec(sentences, sg=1, vector_size=100, seed=2).wv
+        >>> wv.align(other)["fire"].shape
+        (100,)
+        """
+        target = as_our_vectors(reference, "reference")._named_contents()
+        return self._from_contents(alignment.aligned(self._named_contents(), target))
 
     def to_sparse(self) -> sparse.csr_matrix:
         """The vectors as a sparse matrix that holds only what is stored.
@@ -1135,6 +1196,13 @@ class SDKeyedVectors(KeyedVectors):
 
     def _warn_of_lost_ngrams(self, target: str) -> None:
         pass
+
+
+def as_our_vectors(given: Any, name: str) -> SDKeyedVectors:
+    """The vectors of an argument that may be vectors or a model, ours or gensim's."""
+    if not isinstance(vectors := getattr(given, "wv", given), KeyedVectors):
+        raise TypeError(f"`{name}` must be word vectors or a model, not a {type(given).__name__}; load them first")
+    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors)
 
 
 class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):

@@ -25,6 +25,7 @@ __all__ = [
     "plot_lengths",
     "plot_paper_figure",
     "plot_senses",
+    "plot_usage_changes",
     "plot_width_curve",
 ]
 
@@ -245,6 +246,37 @@ def plot_senses(senses: WordSenses, word: Any, ax: Axes | None = None) -> Axes:
     return ax
 
 
+def plot_usage_changes(changes: Any, topn: int = 7, ax: Axes | None = None) -> Axes:
+    """Each tested word's change of usage against its frequency, with the significant words in colour.
+
+    Parameters
+    ----------
+    changes : dict or pandas.DataFrame
+        The result of `SDKeyedVectors.usage_changes`.
+    topn : int
+        How many of the first significant words to name.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw; by default on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+        The plot.
+    """
+    uses, change = np.minimum(*(np.asarray(changes[f"{s}_count"]) for s in ("first", "second"))), changes["change"]
+    change, significant = np.asarray(change), np.asarray(changes["significant"])
+    ax = _axes(ax, "uses in the corpus that has fewer", "change of usage")
+    others = ~significant & (np.asarray(changes["p_value"]) < 1)
+    for chosen, colour, label in [(others, "#bbbbbb", "not significant"), (significant, BLUE, "significant")]:
+        ax.scatter(uses[chosen], change[chosen], s=8, color=colour, linewidths=0, rasterized=True, label=label)
+    ax.set_xscale("log")
+    ax.legend(frameon=False, loc="lower right", bbox_to_anchor=(1, 1), ncols=2, markerscale=2)
+    words, named = list(changes["word"]), np.flatnonzero(significant)[:topn]
+    _label_from_above(ax, [(uses[row], change[row], [_shown(words[row])]) for row in named])
+    ax.set_yticks(np.linspace(0, 1, 6))
+    return ax
+
+
 def _axes(ax: Axes | None, x_label: str, y_label: str) -> Axes:
     if ax is None:
         ax = pyplot.subplots(figsize=(7, 4), layout="constrained")[1]
@@ -277,8 +309,8 @@ def _label_from_above(ax: Axes, labels: Sequence[tuple[float, float, list[str]]]
     low, high = scale.transform(np.array(ax.get_ylim()))
     data_share = max(0.92 - n_rows * row_height, 0.25)
     ax.set_ylim(top=float(scale.inverted().transform(np.array([low + (high - low) / data_share]))[0]))
-    left, right = ax.get_xlim()
-    centres = _spaced([(x - left) / (right - left) for x, *_ in labels[::n_rows]], widest / 0.9)
+    left, right, *places = ax.xaxis.get_transform().transform([*ax.get_xlim(), *(x for x, *_ in labels[::n_rows])])
+    centres = _spaced([(x - left) / (right - left) for x in places], widest / 0.9)
     for number, (x, y, lines) in enumerate(labels):
         column, row = divmod(number, n_rows)
         place = (centres[column], 1 - row * row_height)

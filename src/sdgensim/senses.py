@@ -17,11 +17,12 @@ from ._base.types import FilePath
 from ._search.lookup import normalized
 from ._search.neighbours import highest
 from ._senses import files
-from ._senses.inventory import ContextSpace, Inventory, in_pieces
+from ._senses.inventory import Inventory, in_pieces
 from ._store.contents import Contents
 from ._store.ragged import RaggedRows
 from ._store.view import View
 from ._text.corpus import check_key_types, check_not_string
+from ._uses.contexts import ContextSpace
 
 __all__ = ["Sense", "WordSenses"]
 

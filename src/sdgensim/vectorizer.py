@@ -7,7 +7,6 @@ from collections.abc import Callable, Iterable
 from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 try:
     from sklearn import get_config
@@ -24,7 +23,7 @@ from ._encode.presets import SPELLING_SIZE, VECTOR_SIZE, document_settings
 from ._formats import records
 from ._text.corpus import checked_texts
 from ._text.tokenization import Tokenization
-from .keyedvectors import SDKeyedVectors
+from .keyedvectors import SDKeyedVectors, as_our_vectors
 from .word2vec import SDWord2Vec
 
 __all__ = ["SDTextVectorizer"]
@@ -96,7 +95,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         """Learn the word vectors from strings, or from lists of tokens."""
         check(spelling_size=self.spelling_size)
         texts = checked_texts(X)
-        self.vectors_ = self._trained_on(texts) if self.vectors is None else _as_ours(self.vectors)
+        self.vectors_ = self._trained_on(texts) if self.vectors is None else as_our_vectors(self.vectors, "vectors")
         return self
 
     def transform(self, X: Any) -> np.ndarray:
@@ -167,10 +166,3 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         record = records.VECTORIZER.upgraded(state)
         super().__setstate__(records.VECTORIZER.attributes(record))
         self.random_state = records.restored_generator(record["random_state"])
-
-
-def _as_ours(given: Any) -> SDKeyedVectors:
-    vectors = getattr(given, "wv", given)
-    if not isinstance(vectors, KeyedVectors):
-        raise TypeError(f"`vectors` must be word vectors or a model, not a {type(given).__name__}; load them first")
-    return vectors if isinstance(vectors, SDKeyedVectors) else SDKeyedVectors.from_keyedvectors(vectors)

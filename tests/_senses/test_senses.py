@@ -11,7 +11,7 @@ from safetensors.numpy import load_file, save_file
 
 from sdgensim import SDKeyedVectors, SDWord2Vec, WordSenses, plots
 from sdgensim._cli import main
-from sdgensim._senses import uses
+from sdgensim._uses import sampling as uses
 
 AMBIGUOUS = "<b>$x$"
 MERGED = dict.fromkeys(["w0", "w4", "w8", "w1"], AMBIGUOUS)  # three words of one topic, and one of another

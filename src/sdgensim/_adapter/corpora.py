@@ -6,8 +6,9 @@ from typing import Any
 from gensim.models.word2vec import LineSentence, PathLineSentences
 
 from .._base.types import FilePath, Sentences
-from .._text.corpus import checked_texts
+from .._text.corpus import check_corpus, checked_texts
 from .._text.files import Lines, TextFiles
+from .._text.listing import files_at
 from .._text.tokenization import Tokenization
 from .._text.tokenized import Tokenized
 
@@ -35,3 +36,11 @@ def cut_as_trained(
         return sentences, corpus_file
     source = source_of(sentences, corpus_file)
     return Tokenized(Lines(source) if isinstance(source, TextFiles) else checked_texts(source), tokenization), None
+
+
+def corpus_or_files(tokenization: Tokenization, given: Sentences | FilePath) -> Sentences | TextFiles:
+    """A corpus to be read once, from token lists or from the path of a file, a folder or a glob."""
+    if isinstance(given, str | os.PathLike):
+        return cut_as_trained(tokenization, TextFiles(files_at(os.fspath(given))), None)[0]
+    check_corpus(given, None, passes=1)
+    return cut_as_trained(tokenization, source_of(given, None), None)[0]

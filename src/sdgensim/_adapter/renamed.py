@@ -47,5 +47,7 @@ class OldAttribute:
     def __set_name__(self, owner: type, name: str) -> None:
         self.name = name
 
-    def __get__(self, instance: object, owner: type | None = None) -> NoReturn:
+    def __get__(self, instance: object, owner: type | None = None) -> "OldAttribute":
+        if instance is None:
+            return self
         refuse_attribute("wv", self.name, OF_VECTORS[self.name])

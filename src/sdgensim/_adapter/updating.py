@@ -1,6 +1,5 @@
 """Counting new text, extending the vocabulary and training, in one call."""
 
-import os
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -12,15 +11,12 @@ from gensim import utils
 from .._base.epochs import epochs_for
 from .._base.settings import check
 from .._base.threads import with_value
-from .._base.types import Sentences
 from .._text.corpus import check_corpus
 from .._text.counting import with_rare_words_shuffled
-from .._text.files import TextFiles
-from .._text.listing import files_at
 from .._text.replay import Replay
 from .._text.tokenization import Tokenization
 from .._train.trainer import reserved
-from .corpora import cut_as_trained, source_of
+from .corpora import corpus_or_files, cut_as_trained
 from .protocols import Model
 from .state import check_settings, weights_of
 from .training import REPLAY
@@ -36,7 +32,7 @@ def update(
     check_corpus(sentences, corpus_file, passes=2)
     tokenization = getattr(model.wv, "tokenization", Tokenization())
     sentences, corpus_file = cut_as_trained(tokenization, sentences, corpus_file)
-    earlier = None if replay is None else cut_as_trained(tokenization, _earlier_text(replay), None)[0]
+    earlier = None if replay is None else corpus_or_files(tokenization, replay)
     with reserved(model._weights):
         check_settings(model)
         with with_value(SHOW_BAR, progress), _undone_on_failure(model):
@@ -58,13 +54,6 @@ def update(
                 )
         finally:
             model.epochs = usual_epochs
-
-
-def _earlier_text(replay: Any) -> Sentences | TextFiles:
-    if isinstance(replay, str | os.PathLike):
-        return TextFiles(files_at(os.fspath(replay)))
-    check_corpus(replay, None, passes=1)
-    return source_of(replay, None)
 
 
 def _extend_with_replay(model: Model, unknown: list[Any], corpus: Any, n_tokens: int, trim_rule: Any) -> Replay:

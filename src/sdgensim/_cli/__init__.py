@@ -40,7 +40,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for warning in caught:
         _show(f"sdgensim: warning: {_with_flags(warning.message, arguments)}", sys.stderr)
     # A report on standard output would end up inside a file that was written there.
-    taken = "output" in arguments and descriptor(arguments.output) == 1
+    taken = getattr(arguments, "output", None) and descriptor(arguments.output) == 1
     try:
         for line in [json.dumps(result, default=_plain)] if arguments.json else arguments.describe(result):
             _show(line, sys.stderr if taken else sys.stdout)

@@ -8,6 +8,7 @@ from typing import Any, NoReturn
 from .. import SDFastText, SDKeyedVectors, SDWord2Vec, __version__
 from .._encode.presets import SPELLING_SIZE
 from . import commands, reports, synonyms, texts, updates, words
+from .changes import changes as run_changes
 from .export import export as run_export
 from .paths import location, path
 
@@ -161,6 +162,29 @@ def build_parser() -> Parser:
         compare.add_argument(name, type=path, help=MODEL_HELP)
     add_decoding(compare)
     compare.add_argument("--topn", type=positive, default=10, metavar="N", help="words to list (default: 10)")
+
+    changes = command(
+        run_changes, "find the words that two corpora use differently", "changes before.txt after.txt -o changes.tsv"
+    )
+    changes.add_argument("first", type=location, help=f"{TEXTS_HELP}; or a table that has both corpora")
+    changes.add_argument("second", type=location, nargs="?", help="the second corpus, unless a table has both")
+    changes.add_argument("-o", "--output", type=path, help="write every word's result to this .tsv or .json file")
+    changes.add_argument("--plot", type=path, metavar="FILE", help="draw the result, as .png, .svg or .pdf")
+    changes.add_argument("--topn", type=positive, default=20, metavar="N", help="words to print (default: 20)")
+    changes.add_argument("--model", type=path, help="use these vectors, in place of training on the two corpora")
+    add_decoding(changes, has_texts=True)
+    changes.add_argument(
+        "--raw", action=argparse.BooleanOptionalAction,
+        help="tokenize running text, or else split at white space (default: --raw, or as --model was trained)",
+    )  # fmt: skip
+    changes.add_argument("--workers", type=positive, metavar="N", help="threads (default: one for each processor)")
+    changes.add_argument("--seed", type=int, default=1, metavar="N", help="the seed for training (default: 1)")
+    table = add_columns(changes)
+    table.add_argument("--split-by", metavar="NAME", help="the column that says to which corpus a row belongs")
+    split = table.add_mutually_exclusive_group()
+    split.add_argument("--at", metavar="VALUE", help="the number or date at which the second corpus starts")
+    split.add_argument("--values", nargs=2, metavar=("FIRST", "SECOND"), help="the two values to compare")
+    changes.set_defaults(group_by=None)
 
     evaluate = command(commands.evaluate, "score vectors on word pairs and analogies", "evaluate corpus.model men.tsv")
     add_model(evaluate, has_texts=True)

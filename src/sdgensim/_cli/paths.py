@@ -5,10 +5,11 @@ from argparse import Namespace
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from .._base.files import link_chain, local_file
 from .._encode import model2vec
-from .._formats.atomic import check_name, check_writable
+from .._formats.atomic import check_name, check_writable, writing
 from .._formats.tensors import check_uncompressed
 from .._text.listing import files_at
 
@@ -55,6 +56,15 @@ def check_output(output: Path, *, tensors: bool = False) -> None:
         ):
             raise ValueError(f"cannot write {output}: it is a part of another export; choose another name")
     check_writable(output)
+
+
+def save_plot(ax: Any, path: Path) -> None:
+    """Write a plot in the format that the path's suffix names, and close it."""
+    from ..plots import pyplot
+
+    with writing(path) as [file]:
+        ax.figure.savefig(file, format=path.suffix[1:].lower() or "png", dpi=150)
+    pyplot.close(ax.figure)
 
 
 def _inputs(arguments: Namespace) -> Iterator[tuple[str, Path]]:

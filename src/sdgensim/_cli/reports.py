@@ -116,6 +116,19 @@ def compare(result: Result) -> Iterator[str]:
         yield f"  {each['word']}: from {_listed(each['old'])}; to {_listed(each['new'])}"
 
 
+def changes(result: Result) -> Iterator[str]:
+    (first, second), sizes = result["corpora"], result["tokens"]
+    yield f"Compared {first} ({sizes[0]:,} tokens) with {second} ({sizes[1]:,} tokens)."
+    yield "{n_significant:,} of {n_words:,} words differ, at a false discovery rate of 5%.".format_map(result)
+    for row in result["words"]:
+        verdict = "" if row["significant"] else ", not significant"
+        yield f"  {row['word']}: change {row['change']:.2f}, p = {row['p_value']:.1g}{verdict}"
+        for side in ("first", "second"):
+            yield f"    {side + ',':<7} {row[f'{side}_count']:,} uses: {_listed(row[f'{side}_contexts'])}"
+    if result["output"]:
+        yield f"Saved {result['output']}"
+
+
 def _kept(shares: dict[str, float]) -> str:
     listed = " and ".join(f"{share:.0%} for {kind} words" for kind, share in shares.items())
     return f"Of the ten nearest neighbours, it keeps {listed}."

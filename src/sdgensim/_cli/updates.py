@@ -54,14 +54,15 @@ def compare(arguments: Namespace) -> Result:
         raise ValueError(f"{arguments.old} and {arguments.new} share {len(shared)} words, which is too few to compare")
     # A rare word's neighbours change by chance, so only the common words are ranked.
     common = shared[: min(N_COMMON // 4, -(-len(shared) // 5))]
-    overlap = old.neighbour_overlap(new, common, topn=20)
+    overlap, aligned = old.neighbour_overlap(new, common, topn=20), old.align(new)
+    cosines = [float(aligned.get_vector(key, norm=True) @ new.get_vector(key, norm=True)) for key in common]
     moved = [
-        {"word": common[place], "neighbours_kept": float(overlap[place])}
+        {"word": common[place], "neighbours_kept": float(overlap[place]), "aligned_cosine": cosines[place]}
         | {
             name: list(dict(wv.most_similar([common[place]], topn=N_NEIGHBOURS)))
             for name, wv in (("old", old), ("new", new))
         }
-        for place in np.argsort(overlap, kind="stable")[: arguments.topn]
+        for place in np.lexsort((np.array(cosines), overlap))[: arguments.topn]
     ]
     return {
         "n_new_words": len(added),

@@ -8,10 +8,9 @@ import numpy as np
 
 from .. import SDKeyedVectors, SDWord2Vec, WordSenses
 from .._base.progress import is_terminal
-from .._formats.atomic import writing
 from .._text.listing import files_at
 from .inputs import Result, corpus_of, find_key, given, load, tokenization_for
-from .paths import check_output
+from .paths import check_output, save_plot
 
 
 def senses(arguments: Namespace) -> Result:
@@ -61,14 +60,11 @@ def _plot(
 ) -> None:
     if word not in wv.key_to_index:
         raise ValueError(f"--plot needs a word of the vocabulary, and {word!r} has a vector from its n-grams alone")
-    from ..plots import plot_dim_distribution, plot_senses, pyplot
+    from ..plots import plot_dim_distribution, plot_senses
 
     if found is not None:
-        plot_senses(found, word)
+        save_plot(plot_senses(found, word), arguments.plot)
     elif model is not None:
-        plot_dim_distribution(model, word, modes=arguments.modes)
+        save_plot(plot_dim_distribution(model, word, modes=arguments.modes), arguments.plot)
     else:
         raise ValueError(f"--plot needs --senses or a whole model from `train`; {arguments.model} holds only vectors")
-    with writing(arguments.plot) as [file]:
-        pyplot.savefig(file, format=arguments.plot.suffix[1:].lower() or "png", dpi=150)
-    pyplot.close()

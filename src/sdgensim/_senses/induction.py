@@ -11,13 +11,12 @@ from .._base.types import Sentences
 from .._kernels.senses import LIMITS, Clusterer
 from .._store.contents import Contents
 from .._store.view import View
-from .._text.corpus import empty_corpus_error
 from .._text.files import TextFiles
-from .inventory import ContextSpace, Inventory
-from .uses import MOST_USES, WINDOW, UseSample, by_word, numbered_blocks
+from .._uses.contexts import ContextSpace
+from .._uses.sampling import MOST_USES, WINDOW, UseSample, by_word, check_overlap, numbered_blocks
+from .inventory import Inventory
 
 LEAST_USES = 50  # below which a word has one sense: half as many could hardly show two
-LEAST_KNOWN_SHARE = 0.25  # of the corpus's tokens
 RIDGE = 0.1  # times the mean variance of the words' mean contexts
 
 
@@ -41,8 +40,8 @@ def induce(
         for words in blocks():
             np.add.at(counts, words[words >= 0], 1)
             progress.advance(done := done + len(words))
-    _check_overlap(int(counts[:-1].sum()), int(counts.sum()))
-    with UseSample(counts := counts[:-1], np.random.default_rng(seed)) as sample:
+    check_overlap(counts)
+    with UseSample((counts := counts[:-1])[None], np.random.default_rng(seed)) as sample:
         with bar(desc="sampling", total=done, unit=" words", unit_scale=True) as progress:
             done = 0
             for words in blocks():
@@ -61,16 +60,6 @@ def induce(
     return Inventory(space, starts, senses.shares, senses.centres, regression, senses.typical, senses.examples)
 
 
-def _check_overlap(n_known: int, n_tokens: int) -> None:
-    if not n_tokens:
-        raise empty_corpus_error()
-    if n_known < LEAST_KNOWN_SHARE * n_tokens:
-        raise ValueError(
-            f"the vectors know only {n_known / n_tokens:.0%} of the corpus's tokens. Cut it into words as their own "
-            "corpus was, in the same case"
-        )
-
-
 def _all_senses(
     sample: UseSample, table: np.ndarray, counts: np.ndarray, threshold: float, workers: int, progress: Progress
 ) -> Senses:
@@ -81,7 +70,7 @@ def _all_senses(
         return _clustered(Clusterer(table, shares, threshold, MOST_USES), uses, unknown=len(counts))
 
     with ThreadPool[Senses](workers) as pool:
-        for part in pool.map(cluster, filter(len, sample.batches())):
+        for part in pool.map(cluster, (uses for uses, _ in sample.batches() if len(uses))):
             parts.append(part)
             progress.advance(int(n_uses[part.words[-1]]))
     order = np.argsort(np.concatenate([part.words for part in parts]), kind="stable")

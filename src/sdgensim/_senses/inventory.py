@@ -7,38 +7,15 @@ from typing import NamedTuple
 
 import numpy as np
 
-from .._base.frequencies import word_shares
-from .._encode.pooling import Pooling, unit_rows
+from .._encode.pooling import unit_rows
 from .._store.ragged import RaggedRows
-from .._store.rows import Rows
-from .._store.view import View, resized
-from .uses import WINDOW
-
-MOST_DIMENSIONS = 96  # of a context's vector
+from .._store.view import View
+from .._uses.contexts import ContextSpace
+from .._uses.sampling import WINDOW
 
 CONTEXT_GAIN = 0.3  # how far a token's vector moves from its word's towards its senses'
 PIECE_TOKENS = 2048
 SHARPNESS = 10  # of the softmax over a token's senses
-
-
-class ContextSpace(NamedTuple):
-    """A context's vector is a text's, but only half whitened: whole whitening gives grammar the weight of topic."""
-
-    factors: np.ndarray
-    mean: np.ndarray
-    projection: np.ndarray
-
-    @classmethod
-    def fit(cls, view: View, counts: np.ndarray) -> ContextSpace:
-        used = View(view.rows, min(max(view.rows.longest, 1), view.width))
-        factors, mean, whitening = Pooling.fit(used, word_shares(range(len(counts)), counts))
-        precisions, axes = np.linalg.eigh(whitening @ whitening.T)
-        projection = np.pad((axes * precisions**0.25)[:, :MOST_DIMENSIONS], [(0, view.width - used.width), (0, 0)])
-        return cls(factors, resized(mean, view.width).astype(np.float32), projection.astype(np.float32))
-
-    def terms(self, rows: Rows, words: slice | np.ndarray) -> np.ndarray:
-        """What each of these words adds to a context."""
-        return Pooling(self.factors[words], self.mean, self.projection).whitened_terms(rows.select(words))
 
 
 class Inventory(NamedTuple):

@@ -42,10 +42,14 @@ def _lengths(rows: Rows, shares: np.ndarray, mean_length: float) -> np.ndarray:
 
 def rotated(contents: Contents) -> Contents:
     """Onto the words' principal axes."""
-    axes = contents.rows.principal_axes(contents.used_width)
+    return multiplied(contents, contents.rows.principal_axes(contents.used_width))._replace(in_order=True)
 
-    def turned(part: Contents) -> Rows:
-        batches = (matrix @ axes.astype(matrix.dtype) for _, matrix in part.rows.batches(len(axes)))
-        return gathered(batches, len(axes), part.rows.dtype, on_disk=False)
 
-    return contents.with_rows(turned)._replace(in_order=True)
+def multiplied(contents: Contents, factor: np.ndarray) -> Contents:
+    """With the vectors of the words, and of the n-grams, times a matrix."""
+
+    def product(part: Contents) -> Rows:
+        batches = (matrix @ factor.astype(matrix.dtype) for _, matrix in part.rows.batches(len(factor)))
+        return gathered(batches, factor.shape[1], part.rows.dtype, on_disk=False)
+
+    return contents.with_rows(product)

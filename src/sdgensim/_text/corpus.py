@@ -66,9 +66,9 @@ def check_corpus(iterable: Any, path: Any, passes: int) -> None:
         )
 
 
-def empty_corpus_error() -> RuntimeError:
+def empty_corpus_error(name: str = "the corpus") -> RuntimeError:
     return RuntimeError(
-        "the corpus is empty: it gave no tokens. Pass at least one sentence with words in it, and if it is an "
+        f"{name} is empty: it gave no tokens. Pass at least one sentence with words in it, and if it is an "
         "iterator that has been read before, pass a list instead"
     )
 

@@ -24,9 +24,18 @@ class Tokenized:
         self._longest, self._literal = SENTENCE_PIECE, False
         if isinstance(texts, Lines) and tokenization.raw and not tokenization.phrases:
             self._longest, self._literal = texts.files.longest, texts.files.literal
-            parts: Iterator[bytes | list[list[Any]]] = _rewritten_files(texts, tokenization)
+            self._add(_rewritten_files(texts, tokenization))
         else:
-            parts = _tokenized_batches(texts, tokenization)
+            self._add(_tokenized_batches(texts, tokenization))
+
+    @classmethod
+    def joined(cls, corpora: Iterable["Tokenized"]) -> "Tokenized":
+        """One corpus after another."""
+        whole = cls((), Tokenization())
+        whole._add(part for corpus in corpora for part in corpus._spool.read())  # noqa: SLF001
+        return whole
+
+    def _add(self, parts: Iterable[bytes | list[list[Any]]]) -> None:
         for part in filter(None, parts):
             self._spool.add(part)
             self.is_text &= isinstance(part, bytes)

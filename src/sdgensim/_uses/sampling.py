@@ -9,12 +9,14 @@ from .._base.files import temporary_file
 from .._base.threads import ThreadPool
 from .._base.types import Sentences
 from .._kernels.senses import LIMITS, sample_uses
-from .._text.corpus import checked_sentences
+from .._text.corpus import checked_sentences, empty_corpus_error
 from .._text.files import TextFiles
 from .._text.reader import TokenIndex, WordTable
+from .._text.tokenized import Tokenized
 
 WINDOW = LIMITS["window"]
-USE_BYTES = 4 * (2 * WINDOW + 1)
+USE_BYTES = 4 * (2 * WINDOW + 2)  # with its label
+LEAST_KNOWN_SHARE = 0.25  # of a corpus's tokens
 MOST_USES = 1500  # of one word
 BATCH_USES = 1 << 16  # about how many are read back at once
 BLOCK_TOKENS = 1 << 18
@@ -24,7 +26,7 @@ def numbered_blocks(
     corpus: Sentences | TextFiles, numbers: dict[Any, int], unknown: int, workers: int
 ) -> Iterator[np.ndarray]:
     """One pass, as word numbers with -1 after each sentence."""
-    if isinstance(corpus, TextFiles):
+    if isinstance(corpus, TextFiles) or (isinstance(corpus, Tokenized) and corpus.is_text):
         table = WordTable(numbers, unknown)
         with ThreadPool[np.ndarray](workers) as pool:
             yield from pool.map(
@@ -40,12 +42,27 @@ def numbered_blocks(
     yield np.concatenate(parts)
 
 
+def check_overlap(counts: np.ndarray, name: str = "the corpus") -> None:
+    """The last of a corpus's `counts` is that of the tokens that the vectors do not know."""
+    if not counts.any():
+        raise empty_corpus_error(name)
+    if (share := 1 - counts[-1] / counts.sum()) < LEAST_KNOWN_SHARE:
+        raise ValueError(
+            f"the vectors know only {share:.0%} of the tokens of {name}. Tokenize it as the vectors' own corpus was "
+            "tokenized, and in the same case"
+        )
+
+
 class UseSample:
-    """Words with neighbouring numbers share a batch, and each batch has its own stretch of the file."""
+    """Up to `MOST_USES` of each word from each of some corpora. `counts` has a row for each corpus.
+
+    Words with neighbouring numbers share a batch, and each batch has its own stretch of the file.
+    """
 
     def __init__(self, counts: np.ndarray, random: np.random.Generator) -> None:
         self._left, self._wanted, self._random = counts.copy(), np.minimum(counts, MOST_USES), random
-        self.n_uses, starts = int(self._wanted.sum()), np.cumsum(self._wanted) - self._wanted
+        sizes = self._wanted.sum(axis=0)
+        self.n_uses, starts = int(sizes.sum()), np.cumsum(sizes) - sizes
         _, first_words, self._batch_of = np.unique(starts // BATCH_USES, return_index=True, return_inverse=True)
         self._starts, self._ends = starts[first_words], starts[first_words]
         self._file = temporary_file()
@@ -60,17 +77,21 @@ class UseSample:
     def saw_the_same_corpus(self) -> bool:
         return not self._left.any()
 
-    def add(self, words: np.ndarray) -> None:
-        uses = sample_uses(words, self._left, self._wanted, int(self._random.integers(2**63)))
-        for batch, part in _grouped(uses, self._batch_of[uses[:, WINDOW]]):
+    def add(self, words: np.ndarray, corpus: int = 0, label: int = 0) -> None:
+        """Sample the next part of a corpus. Its uses come back with that `label`."""
+        uses = sample_uses(words, self._left[corpus], self._wanted[corpus], int(self._random.integers(2**63)))
+        labelled = np.pad(uses, [(0, 0), (0, 1)], constant_values=label)
+        for batch, part in _grouped(labelled, self._batch_of[uses[:, WINDOW]]):
             self._file.seek(self._ends[batch] * USE_BYTES)
             self._file.write(part.data)
             self._ends[batch] += len(part)
 
-    def batches(self) -> Iterator[np.ndarray]:
+    def batches(self) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+        """All the uses of some words, with their labels."""
         for start, end in zip(self._starts.tolist(), self._ends.tolist(), strict=True):
             self._file.seek(start * USE_BYTES)
-            yield np.frombuffer(self._file.read((end - start) * USE_BYTES), np.int32).reshape(-1, 2 * WINDOW + 1)
+            rows = np.frombuffer(self._file.read((end - start) * USE_BYTES), np.int32).reshape(-1, USE_BYTES // 4)
+            yield rows[:, :-1], rows[:, -1]
 
 
 def by_word(uses: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:

@@ -1,0 +1,1 @@
+"""Comparing how two corpora use their words, and aligning two sets of vectors."""
