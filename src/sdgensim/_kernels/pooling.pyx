@@ -72,9 +72,7 @@ def add_terms(
     with nogil:
         for text in range(ends.shape[0]):
             end, total = min(max(ends[text], start), rows.shape[0]), &sums[text, 0]
-            for at in range(start, end):
-                if 0 <= rows[at] < factors.shape[0]:
-                    repeats[rows[at]] += 1
+            count_repeats(rows[start:end], repeats)
             for at in range(start, end):
                 row = rows[at]
                 if 0 <= row < factors.shape[0] and repeats[row]:
@@ -99,9 +97,7 @@ def add_spellings(
     cdef float weight
     for text in range(ends.shape[0]):
         end = min(max(ends[text], start), rows.shape[0])
-        for at in range(start, end):
-            if 0 <= rows[at] < repeats.shape[0]:
-                repeats[rows[at]] += 1
+        count_repeats(rows[start:end], repeats)
         for at in range(start, end):
             row = rows[at]
             if 0 <= row < repeats.shape[0] and repeats[row]:
@@ -112,6 +108,14 @@ def add_spellings(
                 if width:
                     add_spelling(token if type(token) is str else str(token), weight, &sums[text, 0], width)
         start = end
+
+
+cdef inline void count_repeats(const int32_t[::1] rows, int32_t[::1] repeats) noexcept nogil:
+    """Count how often a text has each row. The caller sets each count back to 0 as it uses it."""
+    cdef Py_ssize_t at
+    for at in range(rows.shape[0]):
+        if 0 <= rows[at] < repeats.shape[0]:
+            repeats[rows[at]] += 1
 
 
 cdef inline float damped(int repeats) noexcept nogil:

@@ -1,7 +1,6 @@
 """A ridge regression from each word's n-grams to its vector, and the mix of the two. docs/methods.md has the steps."""
 
 from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import numpy as np
@@ -9,7 +8,7 @@ from scipy import sparse
 
 from .._base.frequencies import word_counts
 from .._base.limits import check_rotatable
-from .._base.threads import n_processors
+from .._base.threads import ThreadPool, n_processors
 from .._store.contents import Contents, Subwords
 from .._store.ragged import RaggedRows
 from .._store.rows import divisors
@@ -97,7 +96,7 @@ def _regression(features: Any, weights: np.ndarray, targets: np.ndarray) -> np.n
             size = _column_products(residual, scaled)
             direction = scaled + size / divisors(earlier_size) * direction
 
-    with ThreadPoolExecutor(n_processors()) as pool:  # each column is a problem of its own
+    with ThreadPool[None](n_processors()) as pool:  # each column is a problem of its own
         list(pool.map(solve, range(0, targets.shape[1], COLUMNS_AT_ONCE)))
     return result
 
