@@ -34,6 +34,7 @@ from ._store.store import Store
 from ._store.view import checked_matrix
 from ._text.corpus import check_corpus, check_not_string, with_checked_keys
 from ._text.reader import TokenIndex
+from ._text.replay import Replay
 from ._train.huffman import extended_paths
 from ._train.plan import make_plan
 from ._train.policy import Policy
@@ -119,6 +120,7 @@ class SDWord2Vec(Word2Vec):
     """
 
     wv: Any = AssignedVectors()  # ours, unless the user has just assigned gensim's
+    epochs: Any  # None until there is a vocabulary, if the user gave no number
     history: list[dict[str, Any]]
     width_curve: WidthCurve | None = None
     repetition = 1.0
@@ -302,17 +304,11 @@ class SDWord2Vec(Word2Vec):
             check(total_examples=total_examples, total_words=total_words)
             check(queue_factor=queue_factor, report_delay=report_delay)
             self._check_corpus_sanity(corpus_iterable, corpus_file, passes=epochs)
-            self._check_training_sanity(epochs=epochs, total_examples=total_examples, total_words=total_words)
-            backend = thread_backend(self, corpus_iterable, corpus_file, SpanSize(total_examples, total_words))
-            head_start = word_count / (total_words or self.corpus_total_words or math.inf)
-            end_alpha = self.min_alpha if end_alpha is None else end_alpha
-            compute_loss = bool(self.compute_loss if compute_loss is None else compute_loss)
-            with self._around_run():
-                run = ModelRun(
-                    self, backend, callbacks, epochs=int(epochs), queue_factor=int(queue_factor),
-                    report_delay=report_delay, compute_loss=compute_loss, progress=progress,
-                )  # fmt: skip
-                run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
+            size = SpanSize(total_examples, total_words)
+            run = self._run(
+                corpus_iterable, corpus_file, size, None, int(epochs), callbacks, progress,
+                start_alpha, end_alpha, word_count, int(queue_factor), report_delay, compute_loss,
+            )  # fmt: skip
         return run.finish()
 
     def update(
@@ -358,7 +354,34 @@ class SDWord2Vec(Word2Vec):
         >>> "drones" in model.wv
         True
         """
-        return updating.update(self, sentences, corpus_file, replay, epochs, trim_rule, callbacks, progress)
+        check(epochs=epochs)
+        check_corpus(sentences, corpus_file, passes=2)
+        with reserved(self._weights):
+            text = updating.count_and_extend(self, sentences, corpus_file, replay, epochs, trim_rule, progress)
+            usual_epochs = self.epochs
+            try:
+                return self._run(*text, int(epochs or usual_epochs), callbacks, progress).finish()
+            finally:
+                self.epochs = usual_epochs
+
+    def _run(
+        self, sentences: Sentences | None, corpus_file: FilePath | None, size: SpanSize, replay: Replay | None,
+        epochs: int, callbacks: Sequence[Any], progress: bool, start_alpha: float | None = None,
+        end_alpha: float | None = None, word_count: int = 0, queue_factor: int = 2, report_delay: float = 1.0,
+        compute_loss: bool | None = None,
+    ) -> ModelRun:  # fmt: skip
+        """Train for `train` or `update`, which have checked the arguments and hold the lock."""
+        self._check_training_sanity(epochs=epochs, total_examples=size.sentences, total_words=size.tokens)
+        backend = thread_backend(self, sentences, corpus_file, size, replay)
+        head_start = word_count / (size.tokens or self.corpus_total_words or math.inf)
+        end_alpha = self.min_alpha if end_alpha is None else end_alpha
+        with self._around_run():
+            run = ModelRun(
+                self, backend, callbacks, epochs=epochs, queue_factor=queue_factor, report_delay=report_delay,
+                compute_loss=bool(self.compute_loss if compute_loss is None else compute_loss), progress=progress,
+            )  # fmt: skip
+            run.train(head_start, alpha=start_alpha or self.alpha, min_alpha=end_alpha, running_training_loss=0.0)
+        return run
 
     def stop_training(self) -> None:
         """End the running `train` call early and normally. For a callback, or another thread."""

@@ -75,7 +75,6 @@ class Model(Saved, Protocol):
     min_alpha_yet_reached: float
 
     # gensim's hooks, which subclasses override, and ours.
-    train: Callable[..., tuple[int, int]]
     scan_vocab: Callable[..., tuple[int, int]]
     prepare_vocab: Callable[..., Any]
     prepare_weights: Callable[..., None]

@@ -6,7 +6,6 @@ import logging
 import math
 import time
 from collections.abc import Sequence
-from contextvars import ContextVar
 from typing import Any
 
 from .._base.types import FilePath, Sentences
@@ -23,12 +22,11 @@ from .state import UNTRAINED, adapt
 
 logger = logging.getLogger("sdgensim.word2vec")
 
-REPLAY: ContextVar[Replay | None] = ContextVar("replay", default=None)  # from `update`, past any override of `train`
 LOGGED = ("sg", "hs", "sample", "negative", "window", "shrink_windows", "min_gain", "dim_penalty", "dim_step")
 
 
 def thread_backend(
-    model: Model, sentences: Sentences | None, corpus_file: FilePath | None, stated: SpanSize
+    model: Model, sentences: Sentences | None, corpus_file: FilePath | None, stated: SpanSize, replay: Replay | None
 ) -> ThreadBackend:
     size = SpanSize(stated.sentences or None if corpus_file is None else None, stated.tokens or None)
     if size == (None, None):
@@ -39,12 +37,12 @@ def thread_backend(
     tokens_a_sentence = (model.corpus_total_words or 0) / (model.corpus_count or math.inf) or math.inf
     expected_tokens = size.tokens or (size.sentences or 1) * tokens_a_sentence
     if is_overridden(model, "_do_train_job"):
-        if REPLAY.get():
+        if replay:
             raise NotImplementedError(
                 "`replay` cannot go through an override of `_do_train_job`; leave one of them out"
             )
         return HookedBackend(model, source_of(None, corpus_file) if corpus_file else sentences, size, expected_tokens)
-    return ThreadBackend(source_of(sentences, corpus_file), size, expected_tokens, REPLAY.get())
+    return ThreadBackend(source_of(sentences, corpus_file), size, expected_tokens, replay)
 
 
 class ModelRun(Listener):

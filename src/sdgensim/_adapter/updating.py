@@ -1,59 +1,55 @@
-"""Counting new text, extending the vocabulary and training, in one call."""
+"""The first half of an update: counting the new text, and extending the vocabulary."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from gensim import utils
 
 from .._base.epochs import epochs_for
-from .._base.settings import check
 from .._base.threads import with_value
-from .._text.corpus import check_corpus
+from .._base.types import FilePath
 from .._text.counting import with_rare_words_shuffled
 from .._text.replay import Replay
 from .._text.tokenization import Tokenization
-from .._train.trainer import reserved
+from .._train.span import SpanSize
 from .corpora import corpus_or_files, cut_as_trained
 from .protocols import Model
 from .state import check_settings, weights_of
-from .training import REPLAY
 from .vectors import lock_names
 from .vocabulary import SHOW_BAR
 
 
-def update(
-    model: Model, sentences: Any, corpus_file: Any, replay: Any, epochs: int | None, trim_rule: Any,
-    callbacks: Sequence[Any], progress: bool,
-) -> tuple[int, int]:  # fmt: skip
-    check(epochs=epochs)
-    check_corpus(sentences, corpus_file, passes=2)
+class NewText(NamedTuple):
+    """The text of an update as training takes it, once its words are in the vocabulary."""
+
+    sentences: Any
+    corpus_file: FilePath | None
+    size: SpanSize
+    replay: Replay | None
+
+
+def count_and_extend(
+    model: Model, sentences: Any, corpus_file: Any, replay: Any, epochs: int | None, trim_rule: Any, progress: bool
+) -> NewText:
+    """Count the new text, add its words to the model, and sample the earlier text."""
+    check_settings(model)
     tokenization = getattr(model.wv, "tokenization", Tokenization())
     sentences, corpus_file = cut_as_trained(tokenization, sentences, corpus_file)
-    earlier = None if replay is None else corpus_or_files(tokenization, replay)
-    with reserved(model._weights):
-        check_settings(model)
-        with with_value(SHOW_BAR, progress), _undone_on_failure(model):
-            n_tokens, n_sentences = model.scan_vocab(sentences, corpus_file, trim_rule=trim_rule)
-            unknown = [word for word in model.raw_vocab if word not in model.wv.key_to_index]
-            if earlier is None:
-                sample = None
-                _extend_vocabulary(model, dict.fromkeys(unknown, 0), trim_rule)
-            else:
-                n_wanted = n_tokens * int(epochs or model.epochs or epochs_for(n_tokens))
-                sample = _extend_with_replay(model, unknown, earlier, n_wanted, trim_rule)
-        model.corpus_total_words, model.corpus_count = n_tokens, n_sentences
-        model.min_alpha_yet_reached, usual_epochs = model.alpha, model.epochs  # the rate is meant to start again
-        epochs = epochs or usual_epochs
-        try:
-            with with_value(REPLAY, sample):
-                return model.train(
-                    sentences, corpus_file, n_sentences, n_tokens, epochs, callbacks=callbacks, progress=progress
-                )
-        finally:
-            model.epochs = usual_epochs
+    earlier, sample = None if replay is None else corpus_or_files(tokenization, replay), None
+    with with_value(SHOW_BAR, progress), _undone_on_failure(model):
+        n_tokens, n_sentences = model.scan_vocab(sentences, corpus_file, trim_rule=trim_rule)
+        unknown = [word for word in model.raw_vocab if word not in model.wv.key_to_index]
+        if earlier is None:
+            _extend_vocabulary(model, dict.fromkeys(unknown, 0), trim_rule)
+        else:
+            n_wanted = n_tokens * int(epochs or model.epochs or epochs_for(n_tokens))
+            sample = _extend_with_replay(model, unknown, earlier, n_wanted, trim_rule)
+    model.corpus_total_words, model.corpus_count = n_tokens, n_sentences
+    model.min_alpha_yet_reached = model.alpha  # the rate is meant to start again
+    return NewText(sentences, corpus_file, SpanSize(n_sentences, n_tokens), sample)
 
 
 def _extend_with_replay(model: Model, unknown: list[Any], corpus: Any, n_tokens: int, trim_rule: Any) -> Replay:
