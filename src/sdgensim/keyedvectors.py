@@ -7,7 +7,7 @@ import warnings
 import weakref
 from collections.abc import Callable, Collection, Iterable, Sequence
 from functools import cached_property
-from typing import IO, Any
+from typing import IO, TYPE_CHECKING, Any
 
 import numpy as np
 from gensim import utils
@@ -48,7 +48,9 @@ from ._subwords import fitting
 from ._text.corpus import KeyTypeError, check_corpus, check_key_types, check_not_string
 from ._text.ngrams import each_ngram, sizes_between
 from ._text.tokenization import Tokenization
-from .senses import WordSenses
+
+if TYPE_CHECKING:
+    from .senses import WordSenses
 
 logger = logging.getLogger(__name__)
 
@@ -687,6 +689,8 @@ class SDKeyedVectors(KeyedVectors):
         >>> wv.induce_senses(sentences)["fire"][0].key
         'fire#0'
         """
+        from .senses import WordSenses  # which is built on this class
+
         workers = n_processors() if workers is None else workers
         check(threshold=threshold, workers=workers)
         check_corpus(sentences, corpus_file, passes=2)
@@ -1024,7 +1028,7 @@ class SDKeyedVectors(KeyedVectors):
         """
         if tensors.is_safetensors(fname):
             return cls.load_safetensors(fname, mmap=mmap)
-        return saving.load(cls, fname, mmap, trusted)
+        return saving.as_ours(saving.load(fname, mmap, trusted), KeyedVectors, SDKeyedVectors._from_gensim, cls)
 
     def save_safetensors(self, path: FilePath) -> None:
         """Write the floats or codes, with their keys, counts and lengths, to one file that holds no pickle.
@@ -1418,7 +1422,3 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
 def _no_vector(word: str) -> str:
     return f"{word!r:.60} has no vector: it is not in the vocabulary, and nor is any of its n-grams. Check its case"
-
-
-saving.REPLACEMENTS[KeyedVectors] = SDKeyedVectors, SDKeyedVectors._from_gensim
-WordSenses._vectors_from = SDKeyedVectors._from_contents  # `senses` is the lower module, and cannot import this one

@@ -2,14 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from functools import cached_property, partial
 from html import escape
-from typing import Any, ClassVar
+from typing import Any
 
 import numpy as np
-from gensim.models import KeyedVectors
 
 from ._base.files import is_mapped
 from ._base.printing import printable
@@ -23,6 +22,7 @@ from ._store.ragged import RaggedRows
 from ._store.view import View
 from ._text.corpus import check_key_types, check_not_string
 from ._uses.contexts import ContextSpace
+from .keyedvectors import SDKeyedVectors
 
 __all__ = ["Sense", "WordSenses"]
 
@@ -93,8 +93,6 @@ class WordSenses(Mapping[Any, list[Sense]]):
     [0, -1]
     """
 
-    _vectors_from: ClassVar[Callable[[Contents], KeyedVectors]]  # `keyedvectors` sets it
-
     def __init__(self, words: Contents, inventory: Inventory) -> None:
         self._words, self._numbers, self._inventory = words, words.numbers(), inventory
         self._view = View(words.rows, words.width)
@@ -142,7 +140,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         return np.diff(self._inventory.starts)
 
     @cached_property
-    def vectors(self) -> KeyedVectors:
+    def vectors(self) -> SDKeyedVectors:
         """An `SDKeyedVectors` with keys such as "race#1". A word with one sense keeps its own vector."""
         batches = np.array_split(np.arange(len(self)), len(self) // WORDS_AT_ONCE + 1)
         values = np.concatenate([self._inventory.sense_rows(self._view, words).values for words in batches])
@@ -152,7 +150,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         ]
         counts = np.repeat(self._words.attributes.get("count", np.ones(len(self))), self.n_senses)
         counts = np.ceil(counts * self._inventory.shares).astype(np.int64)
-        return WordSenses._vectors_from(Contents(keys, rows, self._view.width, {"count": counts}))
+        return SDKeyedVectors._from_contents(Contents(keys, rows, self._view.width, {"count": counts}))
 
     def disambiguate(self, tokens: Iterable[Any]) -> np.ndarray:
         """The sense of each token of a sentence.
@@ -216,7 +214,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         return cls(words, _inventory_of(arrays))
 
     def __getstate__(self) -> dict[str, Any]:
-        words = WordSenses._vectors_from(self._words)
+        words = SDKeyedVectors._from_contents(self._words)
         return {"words": words, "arrays": self._arrays(False), "format_version": files.FORMAT.version}
 
     def __setstate__(self, state: dict[str, Any]) -> None:

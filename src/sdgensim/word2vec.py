@@ -728,7 +728,7 @@ class SDWord2Vec(Word2Vec):
         """
         if is_safetensors(fname):
             raise ValueError(f"{fname} holds vectors and no model; open it with SDKeyedVectors.load")
-        loaded = saving.load(cls, fname, mmap, trusted)
+        loaded = saving.as_ours(saving.load(fname, mmap, trusted), Word2Vec, _from_gensim, cls)
         if not isinstance(loaded, Word2Vec):  # gensim's kind of error for this
             raise AttributeError(f"{fname} holds a {type(loaded).__name__}, not a model; use that class's load()")
         return loaded
@@ -844,6 +844,3 @@ def _from_gensim(original: Word2Vec) -> SDWord2Vec:
     wv = original.wv if isinstance(original.wv, SDKeyedVectors) else SDKeyedVectors._from_gensim(original.wv)
     model_records.take_over(model := SDWord2Vec(vector_size=wv.vector_size), wv, original)
     return model
-
-
-saving.REPLACEMENTS[Word2Vec] = SDWord2Vec, _from_gensim

@@ -209,7 +209,7 @@ def test_a_loader_maps_only_when_it_is_asked(model, tmp_path, mmap):
         (SDKeyedVectors.load, "shop", lambda wv: wv),
         (SDKeyedVectors.load_safetensors, "shop", lambda wv: wv),
         (Recommender.load, "shop", lambda recommender: recommender._wv),
-        (WordSenses.load, "senses", lambda senses: senses._vectors_from(senses._words)),
+        (WordSenses.load, "senses", lambda senses: SDKeyedVectors._from_contents(senses._words)),
     ]:
         memory = vectors_of(load(tmp_path / name, **mmap))._store.rows.values
         while (owner := getattr(memory, "base", getattr(memory, "obj", None))) is not None:

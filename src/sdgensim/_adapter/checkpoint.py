@@ -68,7 +68,7 @@ class Checkpoint:
         self.job, self.urls = checkpoints.without_urls(self.job), {checkpoints.digest(url): url for url in checksums}
         if not self.target.exists():
             return None
-        saved = saving.load(type(model), self.path, None, trusted)
+        saved = saving.load(self.path, None, trusted)
         run = Run.from_record(vars(saved).pop(checkpoints.ATTRIBUTE, None), self.path)
         if run.done is None and model.train_count >= saved.train_count:
             return None  # this call goes on from that finished one

@@ -36,9 +36,6 @@ CACHES = "_ngram_state", "_ngrams_follow", "_fitted_view", "_encoder"  # the att
 
 TRUSTED = ContextVar("trusted", default=False)  # gensim's hook for side files cannot pass it on
 
-# For each class of gensim's, the one that its files are loaded as, and the function that converts them.
-REPLACEMENTS: dict[type, tuple[type, Callable[[Any], Any]]] = {}
-
 
 def save(
     owner: Saved, target: FilePath | IO[bytes], separately: Collection[str] | None, sep_limit: int,
@@ -68,9 +65,9 @@ def parts_of(
             yield part._replace(separately={*part.separately, *(separately or ())})
 
 
-def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> Any:
-    """Whatever the file holds. One of gensim's own becomes ours, or `cls` if that is a user's subclass of it."""
-    logger.info("loading %s object from %s", cls.__name__, source)
+def load(source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> Any:
+    """The object that a file holds, with its side files."""
+    logger.info("loading an object from %s", source)
     mmap = "r" if is_mapped(mmap) and mmap != "c" else mmap or None
     loaded = pickles.read(source, trusted)
     if isinstance(loaded, Word2Vec) and not {"wv", UNFINISHED} & vars(loaded).keys():
@@ -85,13 +82,19 @@ def load(cls: Any, source: FilePath | IO[bytes], mmap: Any, trusted: bool) -> An
         loaded.add_lifecycle_event("loaded", fname=path)
     elif _is_unfinished(loaded):
         raise ValueError("this file has side files, which an open file cannot lead to; load it by its path")
-    if type(loaded) in REPLACEMENTS:
-        ours, convert = REPLACEMENTS[type(loaded)]
-        loaded = convert(loaded)
-        if issubclass(cls, ours) and not issubclass(cls, FastText | FastTextKeyedVectors):
-            loaded.__class__ = cls
-    elif any(isinstance(loaded, theirs) and not isinstance(loaded, ours) for theirs, (ours, _) in REPLACEMENTS.items()):
-        logger.info("%s holds a %s, which does more than ours, so it stays gensim's", source, type(loaded).__name__)
+    return loaded
+
+
+def as_ours(loaded: Any, theirs: type, convert: Callable[[Any], Any], cls: type) -> Any:
+    """An object of gensim's class `theirs` as ours, or as `cls` if that is a user's subclass of ours.
+
+    A subclass of gensim's, such as `Doc2Vec`, does more than ours, so it stays what it is.
+    """
+    if type(loaded) is not theirs:
+        return loaded
+    loaded = convert(loaded)
+    if not issubclass(cls, FastText | FastTextKeyedVectors):
+        loaded.__class__ = cls
     return loaded
 
 

@@ -106,10 +106,14 @@ def _opened(arguments: Namespace, path: Path, on_disk: bool) -> tuple[SDKeyedVec
     if not start.startswith(b"\x80") and not is_safetensors(path):  # as every pickle starts
         options = {"encoding": arguments.model_encoding, "unicode_errors": arguments.unicode_errors}
         return SDKeyedVectors.load_word2vec_format(path, binary=None, no_header=None, on_disk=on_disk, **options), None
+    mmap = on_disk and not is_compressed(path)
     try:
-        loaded = SDKeyedVectors.load(path, mmap=on_disk and not is_compressed(path), trusted=arguments.trusted)
+        loaded: Any = SDKeyedVectors.load(path, mmap=mmap, trusted=arguments.trusted)
     except AttributeError as error:
         raise ValueError(f"{path} is a pickle, but not of a model or of vectors that can be used: {error}") from error
+    if type(loaded) is Word2Vec:  # gensim's, which only the model's own loader makes ours
+        del loaded
+        loaded = SDWord2Vec.load(path, mmap=mmap, trusted=arguments.trusted)
     vectors = loaded.wv if isinstance(loaded, Word2Vec) else loaded
     if not isinstance(vectors, KeyedVectors):
         raise ValueError(f"{path} holds a {type(loaded).__name__}, not a model or vectors")
