@@ -13,7 +13,8 @@ from ._dimensions import DimDistribution, DimMode
 from ._text.raw import tokenize
 from ._train.width_curve import WidthCurve
 from .fasttext import SDFastText
-from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
+from .fasttext_vectors import SDFastTextKeyedVectors
+from .keyedvectors import SDKeyedVectors
 from .recommender import Recommender
 from .senses import Sense, WordSenses
 from .word2vec import SDWord2Vec

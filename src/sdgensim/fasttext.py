@@ -13,7 +13,8 @@ from ._adapter.vectors import cover_locks
 from ._base.types import FilePath, Sentences
 from ._formats import records
 from ._store.ragged import RaggedRows
-from .keyedvectors import SDFastTextKeyedVectors, SDKeyedVectors
+from .fasttext_vectors import SDFastTextKeyedVectors
+from .keyedvectors import SDKeyedVectors
 from .word2vec import SDWord2Vec
 
 __all__ = ["SDFastText"]

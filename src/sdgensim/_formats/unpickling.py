@@ -22,11 +22,12 @@ from .records import bit_generator, restored_generator
 
 PLAIN = {str, int, float, bool, bytes, bytearray, type(None)}
 PYTHON_2 = {"__builtin__": "builtins", "copy_reg": "copyreg", "long": "int", "unicode": "str"}
+MOVED = {("sdgensim.keyedvectors", "SDFastTextKeyedVectors"): "sdgensim.fasttext_vectors"}  # since format 7
 
 # These may be imported for a file. Any other module has been imported by gensim, by us or by the user.
 LATE_MODULES = "sdgensim.categorical", "sdgensim.vectorizer", "gensim.models.poincare"
 MODEL_MODULES = re.compile(
-    r"sdgensim\.(word2vec|fasttext|keyedvectors|senses|categorical|vectorizer)"
+    r"sdgensim\.(word2vec|fasttext|fasttext_vectors|keyedvectors|senses|categorical|vectorizer)"
     r"|gensim\.(models\.\w+|corpora\.dictionary)"
 )
 OTHER_MODELS = {"WordSenses", "SDCategoricalEncoder", "SDTextVectorizer"}  # those that are no `SaveLoad`
@@ -104,7 +105,7 @@ class _Reader(pickle.Unpickler):
 
     def find_class(self, module: str, name: str) -> type:
         module, name = PYTHON_2.get(module, module), PYTHON_2.get(name, name)
-        module = module.replace("numpy._core.", "numpy.core.")
+        module = MOVED.get((module, name), module.replace("numpy._core.", "numpy.core."))
         path, stand_in = f"{module}.{name}", type("StandIn", (StandIn,), {})
         is_listed = any(each.fullmatch(path) for each in (FUNCTIONS, NUMPY_SCALARS, GENERATOR_PARTS))
         if path in MAKERS or is_listed or _model_class(module, name):
