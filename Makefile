@@ -38,6 +38,7 @@ lint: $(FOR_DEV)
 	$(BIN)/cython-lint $(CYTHON)
 	$(BIN)/lint-imports --no-cache --no-logo
 	$(BIN)/mypy
+	$(BIN)/mypy docs/typed_program.py
 	$(BIN)/stubtest --mypy-config-file pyproject.toml --allowlist tests/project/stubtest-allowlist.txt \
 		$(subst /,.,$(patsubst src/%.pyx,%,$(filter %.pyx,$(CYTHON))))
 

@@ -9,7 +9,7 @@ from gensim.models import FastText
 
 from ._adapter import unmixed
 from ._adapter.facebook import take_over_facebook_writer
-from ._adapter.vectors import cover_locks
+from ._adapter.vectors import AssignedVectors, cover_locks
 from ._base.types import FilePath, Sentences
 from ._formats import records
 from ._store.ragged import RaggedRows
@@ -56,7 +56,7 @@ class SDFastText(SDWord2Vec, FastText):
     (False, True)
     """
 
-    wv: SDFastTextKeyedVectors
+    wv = AssignedVectors[SDFastTextKeyedVectors]()
     callbacks: Sequence[Any] = ()
     _unmixed: Any = None
     _layout, _vectors_type = records.SUBWORD_MODEL, SDFastTextKeyedVectors

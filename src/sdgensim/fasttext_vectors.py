@@ -6,7 +6,7 @@ import warnings
 import weakref
 from collections.abc import Iterable
 from functools import cached_property
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from gensim.models.fasttext import FastTextKeyedVectors
@@ -24,6 +24,9 @@ from ._store.view import checked_matrix, resized
 from ._subwords import fitting
 from ._text.ngrams import each_ngram, sizes_between
 from .keyedvectors import SDKeyedVectors
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 
 class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
@@ -144,7 +147,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         return self.get_mean_vector(sentence.split() if isinstance(sentence, str) else sentence)
 
     @classmethod
-    def load(cls, fname_or_handle: Any, mmap: Any = None, *, trusted: bool = False) -> Any:
+    def load(cls, fname_or_handle: Any, mmap: Any = None, *, trusted: bool = False) -> Self:
         """As `SDKeyedVectors.load`, under the name that gensim's class gives the argument."""
         return super().load(fname_or_handle, mmap, trusted=trusted)
 

@@ -5,7 +5,7 @@ from __future__ import annotations
 import logging
 import warnings
 from collections.abc import Callable, Collection, Iterable, Sequence
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, cast, overload
 
 import numpy as np
 from gensim import utils
@@ -46,6 +46,9 @@ from ._text.corpus import KeyTypeError, check_corpus, check_key_types, check_not
 from ._text.tokenization import Tokenization
 
 if TYPE_CHECKING:
+    from typing_extensions import Self
+
+    from .fasttext_vectors import SDFastTextKeyedVectors
     from .senses import WordSenses
 
 logger = logging.getLogger(__name__)
@@ -355,6 +358,18 @@ class SDKeyedVectors(KeyedVectors):
 
     # Queries.
 
+    @overload
+    def most_similar(
+        self, positive: Any = ..., negative: Any = ..., topn: int = ..., clip_start: int = ...,
+        clip_end: int | None = ..., restrict_vocab: int | None = ..., indexer: Any = ..., *,
+        dims: int | None = ..., candidates: Iterable[Any] | None = ...,
+    ) -> list[tuple[Any, float]]: ...  # fmt: skip
+    @overload
+    def most_similar(
+        self, positive: Any = ..., negative: Any = ..., topn: None = ..., clip_start: int = ...,
+        clip_end: int | None = ..., restrict_vocab: int | None = ..., indexer: Any = ..., *,
+        dims: int | None = ..., candidates: Iterable[Any] | None = ...,
+    ) -> np.ndarray: ...  # fmt: skip
     def most_similar(
         self,
         positive: Any = None,
@@ -484,11 +499,11 @@ class SDKeyedVectors(KeyedVectors):
         """The keys that are nearer to the first than the second is."""
         return [key for key in super().closer_than(key1, key2) if key is not None]
 
-    def similarity(self, w1: Any, w2: Any) -> Any:
+    def similarity(self, w1: Any, w2: Any) -> float:
         """The cosine of two keys' vectors."""
         return np.dot(*self._lookup().matrix([w1, w2], unit=True))
 
-    def n_similarity(self, ws1: Any, ws2: Any) -> Any:
+    def n_similarity(self, ws1: Any, ws2: Any) -> float:
         """The cosine of the mean vectors of two lists of keys."""
         check_not_string(ws1, ws2)
         if not (len(ws1) and len(ws2)):
@@ -496,7 +511,8 @@ class SDKeyedVectors(KeyedVectors):
         if len(ws1) == len(ws2) == 1 and all(isinstance(key, str) and key in self for key in (*ws1, *ws2)):
             return self.similarity(*ws1, *ws2)  # to the last bit, as in gensim
         lookup = self._lookup()
-        return np.dot(*(normalized(lookup.mean(keys, None, unit=False, ignore_missing=True)) for keys in (ws1, ws2)))
+        means = (normalized(lookup.mean(keys, None, unit=False, ignore_missing=True)) for keys in (ws1, ws2))
+        return cast(float, np.dot(*means))
 
     def rank_by_centrality(self, words: Any, use_norm: bool = True) -> list[tuple[Any, Any]]:
         """The known words, each after how near it is to their mean, the nearest first."""
@@ -802,7 +818,7 @@ class SDKeyedVectors(KeyedVectors):
 
     def with_subwords(
         self, mix: str = "full", *, min_n: int = 3, max_n: int = 5, bucket: int = 2_000_000
-    ) -> SDKeyedVectors:
+    ) -> SDFastTextKeyedVectors:
         """A copy in which any string has a vector, from n-grams that are fitted to these vectors. It needs no corpus.
 
         Known words are mixed with their n-grams too, so do not compare the copy's vectors with the original's.
@@ -831,7 +847,7 @@ class SDKeyedVectors(KeyedVectors):
         result = fitting.with_subwords(words, Subwords(words, min_n, max_n, bucket), mix)
         if not (result.subwords and result.subwords.ngrams.keys):
             raise ValueError(f"no key has an n-gram of {min_n} to {max_n} characters; subwords need keys that are text")
-        return self._from_contents(result)
+        return cast("SDFastTextKeyedVectors", self._from_contents(result))
 
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.
@@ -1007,7 +1023,7 @@ class SDKeyedVectors(KeyedVectors):
         saving.save(self, fname_or_handle, separately, sep_limit, ignore, pickle_protocol, self._store.lock)
 
     @classmethod
-    def load(cls, fname: Any, mmap: Any = None, *, trusted: bool = False) -> Any:
+    def load(cls, fname: Any, mmap: Any = None, *, trusted: bool = False) -> Self:
         """Load what `save` or `save_safetensors` wrote. A pickle that could run code is refused.
 
         Parameters
@@ -1025,7 +1041,7 @@ class SDKeyedVectors(KeyedVectors):
             The vectors.
         """
         if tensors.is_safetensors(fname):
-            return cls.load_safetensors(fname, mmap=mmap)
+            return cast("Self", cls.load_safetensors(fname, mmap=mmap))
         return saving.as_ours(saving.load(fname, mmap, trusted), KeyedVectors, SDKeyedVectors._from_gensim, cls)
 
     def save_safetensors(self, path: FilePath) -> None:

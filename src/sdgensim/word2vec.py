@@ -8,7 +8,7 @@ from collections.abc import Callable, Collection, Iterable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 from dataclasses import replace
 from itertools import islice
-from typing import IO, TYPE_CHECKING, Any
+from typing import IO, TYPE_CHECKING, Any, overload
 
 import numpy as np
 from gensim import matutils, utils
@@ -21,7 +21,7 @@ from ._adapter.training import ModelRun, thread_backend
 from ._adapter.vectors import AssignedVectors, cover_locks
 from ._base.settings import DIM_PENALTY, INITIAL_SIZE, MIN_GAIN, MODEL_RANGES, check
 from ._base.threads import with_value
-from ._base.types import KEY_TYPES, FilePath, Sentences
+from ._base.types import KEY_TYPES, FilePath, Key, Sentences
 from ._dimensions import DimDistribution, DimMode
 from ._dimensions.expectations import expected_dims
 from ._evaluate import scores
@@ -46,6 +46,9 @@ from ._train.weights import Weights
 from ._train.width_curve import WidthCurve
 from .keyedvectors import SDKeyedVectors
 from .recommender import Recommender
+
+if TYPE_CHECKING:
+    from typing_extensions import Self
 
 logger = logging.getLogger(__name__)
 
@@ -119,7 +122,7 @@ class SDWord2Vec(Word2Vec):
     (4, 3)
     """
 
-    wv: Any = AssignedVectors()  # ours, unless the user has just assigned gensim's
+    wv = AssignedVectors[SDKeyedVectors]()  # ours, unless the user has just assigned gensim's
     epochs: Any  # None until there is a vocabulary, if the user gave no number
     history: list[dict[str, Any]]
     width_curve: WidthCurve | None = None
@@ -216,7 +219,7 @@ class SDWord2Vec(Word2Vec):
     @classmethod
     def from_paper(
         cls, sentences: Sentences | None = None, corpus_file: FilePath | None = None, **overrides: Any
-    ) -> SDWord2Vec:
+    ) -> Self:
         """A model as in Nalisnick and Ravi's paper; any of its settings can be overridden.
 
         It has one width, which grows from 8 dimensions whenever a draw of z calls for more, up to 256, and it is not
@@ -475,7 +478,11 @@ class SDWord2Vec(Word2Vec):
             raise KeyError(f"the context {context!r} has no other word that is in the vocabulary")
         return np.array(known)
 
-    def expected_dims(self, word: Any = None) -> Any:
+    @overload
+    def expected_dims(self, word: None = None) -> np.ndarray: ...
+    @overload
+    def expected_dims(self, word: Key) -> float: ...
+    def expected_dims(self, word: Any = None) -> np.ndarray | float:
         """The expected number of dimensions that a word uses: E[z] under p(z|w).
 
         Parameters
@@ -701,7 +708,7 @@ class SDWord2Vec(Word2Vec):
     @classmethod
     def load(
         cls, fname: FilePath | IO[bytes], mmap: Any = None, rethrow: bool = False, *, trusted: bool = False
-    ) -> Any:
+    ) -> Self:
         """Load a saved model, ours or gensim's. A pickle that could run code is refused.
 
         Parameters

@@ -1,6 +1,6 @@
 """gensim's plain vectors as our value and back, and the attributes that both kinds have."""
 
-from typing import Any
+from typing import TYPE_CHECKING, Any, Generic, TypeVar
 
 import numpy as np
 from gensim.models import KeyedVectors
@@ -14,6 +14,7 @@ from .._text.tokenization import Tokenization
 from .protocols import Vectors
 
 TOKENIZATION = "sdgensim_tokenization"  # the attribute of gensim's vectors that holds its record
+Kind = TypeVar("Kind")
 
 
 def contents_of_gensims(plain: KeyedVectors, *, leave_mapped: bool = False) -> Contents:
@@ -63,8 +64,12 @@ def make_writable(vectors: Vectors) -> None:
         vectors.vectors_lockf = np.require(vectors.vectors_lockf, requirements="W")
 
 
-class AssignedVectors:
+class AssignedVectors(Generic[Kind]):
     """A model's `wv`. Vectors that are assigned to it are the user's own, whoever trained them."""
+
+    if TYPE_CHECKING:  # without this method, Python reads the attribute straight from the model's `__dict__`
+
+        def __get__(self, model: object, owner: type | None = None) -> Kind: ...
 
     def __set__(self, model: object, vectors: Any) -> None:
         if vectors is not vars(model).get("wv") and hasattr(vectors, "_store") and vectors._store.from_noise.any():

@@ -7,6 +7,7 @@ from typing import Any
 import numpy as np
 
 FilePath = str | os.PathLike[str]
+Key = str | int | np.integer
 Sentences = Iterable[Iterable[Any]]
 
 INTEGERS = (int, np.integer)
