@@ -21,8 +21,26 @@ def what_z_buys(runs: Runs, report: Report, options: Namespace) -> None:
         cut = [score(wv.index_to_key, wv.vectors[:, :dims], runs.pairs_folder)["score"] for dims in CUTS]
         rows.append([name, f"{result['mean_length']:.1f}", *cut, result["score"]])
     report.table(
-        "order", ["Skip-gram", "Floats a word", *(f"Score, cut at {dims} ↑" for dims in CUTS), "Score, uncut ↑"], rows
+        "order", ["Skip-gram", "Floats a word", *(f"Score, first {dims} ↑" for dims in CUTS), "Score, whole ↑"], rows
     )
+
+
+def source_of_the_lead(runs: Runs, report: Report, options: Namespace) -> None:
+    """Our model with its parts turned off, one after another."""
+    variants = {
+        "Our defaults": {},
+        "Without z": {"dim_penalty": 1.00001},
+        "With z, without the penalties": {"regularization": 0},
+        "With z, without the penalties and the learning rates by frequency": {"regularization": 0, "alpha_exponent": 0},
+    }
+    results = {
+        name: [runs.result("sdgensim", sg, **own) for sg in options.architectures] for name, own in variants.items()
+    }
+    size = options.peer_size
+    results[f"gensim-{size}"] = [runs.result("gensim", sg, vector_size=size) for sg in options.architectures]
+    rows = [[name, *(each["score"] for each in own), f"{own[-1]['mean_length']:.0f}"] for name, own in results.items()]
+    scores = [f"Score, {name} ↑" for name in options.architectures.values()]
+    report.table("lead", ["Model", *scores, f"Floats a word, {[*options.architectures.values()][-1]}"], rows)
 
 
 def steps_that_help_gensim_too(runs: Runs, report: Report, options: Namespace) -> None:

@@ -33,7 +33,7 @@ def against_gensim(runs: Runs, report: Report, options: Namespace) -> None:
         if not sg and find_spec("fasttext"):
             libraries[f"fastText-{size}"] = typical(runs, "fasttext", sg, 1, vector_size=size)
         scores += [[architecture, name, *parts_of(result), result["range"]] for name, result in libraries.items()]
-        for name in [] if sg else simd.available()[1:]:
+        for name in simd.available()[1:]:
             libraries[f"sdgensim, {KERNELS[name]} kernels"] = runs.result(f"sdgensim_on_{name}", sg)
         if options.baseline:
             name, checkout = options.baseline

@@ -25,6 +25,7 @@ SECTIONS = {
     "shipping": shipping.one_file,
     "lookups": lookups.against_gensim,
     "order": ablations.what_z_buys,
+    "lead": ablations.source_of_the_lead,
     "shared-steps": ablations.steps_that_help_gensim_too,
     "settling": scaling.settling,
     "serial": threads.serial_share,

@@ -28,7 +28,7 @@ def more_work(runs: Runs, report: Report, options: Namespace) -> None:
     whole = runs.result("sdgensim", 1)
     tenth = runs.on_head(whole["tokens"] // 10)
     pairs = {
-        f"At {FIXED['max_final_vocab']:,} words and a ceiling of {FIXED['vector_size']}": [
+        f"At {FIXED['max_final_vocab']:,} words and a width of {FIXED['vector_size']}": [
             each.result("sdgensim", 1, **FIXED) for each in (runs, tenth)
         ],
         "With the defaults": [whole, tenth.result("sdgensim", 1)],

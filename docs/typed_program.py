@@ -19,8 +19,9 @@ assert_type(model.expected_dims("cats"), float)
 assert_type(SDWord2Vec.load("news.model"), SDWord2Vec)
 assert_type(SDFastText.load("news.model").wv, SDFastTextKeyedVectors)
 assert_type(SDKeyedVectors.load("news.vectors"), SDKeyedVectors)
-model.wv = KeyedVectors(100)
 
 # Each of these mistakes must be reported, or mypy reports that its comment is unused.
 SDWord2Vec(sentences, size=100)  # type: ignore[call-arg]
 model.wv.most_similar("cats", topn="3")  # type: ignore[call-overload]
+
+model.wv = KeyedVectors(100)  # gensim's vectors may be assigned

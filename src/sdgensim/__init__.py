@@ -1,4 +1,4 @@
-"""word2vec that learns how many dimensions each word needs."""
+"""word2vec that learns how many dimensions a corpus needs."""
 
 import sys
 from importlib import import_module

@@ -44,18 +44,19 @@ class SDCategoricalEncoder(TransformerMixin, BaseEstimator):
     max_categories : int, optional
         As in `OneHotEncoder`: the most vectors for one column, that of the rare values included.
     sparse_output : bool
-        Return a CSR matrix, or an array if `sparse_interface` says so, that stores only each value's own dimensions.
+        Return a CSR matrix that stores only each value's own dimensions, or a CSR array if scikit-learn's
+        `sparse_interface` asks for that.
     n_groups : int, optional
         Merge each column's values into at most this many groups of similar ones, and output one
         group number a column in place of vectors.
     min_gain : float
-        Trades size for quality, as in `SDWord2Vec`: a larger one gives fewer output columns.
+        The trade-off between size and quality, as in `SDWord2Vec`. A larger value gives fewer output columns.
     epochs : int, optional
-        Passes over the table. By default from 3 for a large table to 30 for a small one.
+        The number of passes over the table. By default it ranges from 3 for a large table to 30 for a small one.
     workers : int
-        Training threads. Only with 1 does `random_state` repeat a fit exactly.
+        The number of training threads. `random_state` repeats a fit exactly only with 1.
     random_state : int, RandomState or None
-        Seeds the training and the grouping.
+        The seed for training and for grouping.
 
     Attributes
     ----------

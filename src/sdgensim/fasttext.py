@@ -38,7 +38,7 @@ class SDFastText(SDWord2Vec, FastText):
     min_n, max_n : int
         The shortest and the longest n-grams, in characters. With `max_n=0` there are none.
     bucket : int
-        The most n-grams that get a row. None is hashed: those that the most words share are kept.
+        The most n-grams that get a vector. They are not hashed: those that the most words share are kept.
     **settings
         Any further arguments of `SDWord2Vec`, by name.
 
@@ -47,7 +47,7 @@ class SDFastText(SDWord2Vec, FastText):
     wv : SDFastTextKeyedVectors
         The vectors of the n-grams, and those of the words mixed with their n-grams.
     callbacks : sequence
-        Those that the constructor was given. They are not saved.
+        The callbacks that the constructor was given. They are not saved.
 
     Examples
     --------

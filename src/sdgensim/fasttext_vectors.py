@@ -216,12 +216,15 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         self.ngrams, self._fitted_view = ngrams, weakref.ref(self._store.view)
 
     def _stored_ngrams(self) -> np.ndarray:
-        """Those that the user has set. A table that came whole, as from Facebook's file, is fitted anew."""
+        """A mask of the n-grams that the user has set.
+
+        A table that came whole, as from Facebook's file, is fitted anew.
+        """
         is_fitted = vars(self)["ngrams"]._store.from_noise
         return ~is_fitted if is_fitted.any() else np.zeros(max(len(is_fitted), 1), bool)
 
     def _held_ngrams(self) -> np.ndarray:
-        """Those that a fit leaves as they are."""
+        """A mask of the n-grams that a fit leaves as they are."""
         stored = self._stored_ngrams()
         return stored | np.resize(np.equal(self.vectors_ngrams_lockf, 0), len(stored)) & bool(vars(self)["ngrams"])
 

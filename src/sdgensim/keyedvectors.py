@@ -72,8 +72,8 @@ class SDKeyedVectors(KeyedVectors):
     Attributes
     ----------
     tokenization
-        How `sdgensim train` or the vectorizer cut the text: `raw` says whether as running text, and `phrases` is a set
-        of keys. `tokenization.tokenizer()` is a function that cuts a string in the same way.
+        How `sdgensim train` or the vectorizer tokenized the text. Its `raw` says whether that was running text, and its
+        `phrases` is a set of keys. `tokenization.tokenizer()` gives a function that tokenizes a string in the same way.
 
     Examples
     --------
@@ -126,7 +126,7 @@ class SDKeyedVectors(KeyedVectors):
 
     @property
     def vectors(self) -> np.ndarray:
-        """The padded matrix, built on demand. What is written into it counts, until training makes it read-only."""
+        """The padded matrix, which is built on demand. Writes into it change the vectors, until training starts."""
         return self._store.matrix()
 
     @vectors.setter
@@ -151,7 +151,7 @@ class SDKeyedVectors(KeyedVectors):
 
     @property
     def lengths(self) -> np.ndarray:
-        """The stored length of every row, in index order."""
+        """The stored length of every vector, in the order of `index_to_key`."""
         view = self._store.view
         return read_only(view.rows.select(limit=view.width).lengths)
 
@@ -163,7 +163,7 @@ class SDKeyedVectors(KeyedVectors):
 
     @property
     def is_quantized(self) -> bool:
-        """Whether the entries are codes or float16, as after `quantize` or `shrink`."""
+        """Whether the entries are stored as codes or as float16, as after `quantize` or `shrink`."""
         return self._store.rows.is_quantized
 
     # Look-ups.
@@ -191,11 +191,11 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         key : str or int
-            A key or, if no key is an integer, the number of a row.
+            A key. If no key is an integer, it may also be an index into `index_to_key`.
         norm : bool
-            Scale it to unit length.
+            Scale the vector to a norm of 1.
         padded : bool
-            Fill it with zeros up to `vector_size`. Otherwise it is the stored part alone.
+            Fill the vector with zeros up to `vector_size`. With False, only the stored part is returned.
 
         Returns
         -------
@@ -241,7 +241,7 @@ class SDKeyedVectors(KeyedVectors):
         return self._from_contents(contents._replace(in_order=self.dims_in_order, tokenization=self.tokenization))
 
     def embed(self, counts: Any) -> np.ndarray:
-        """`counts @ self.vectors`, at a cost that does not depend on the size of the vocabulary.
+        """Compute `counts @ self.vectors`, in a time that does not depend on the size of the vocabulary.
 
         Parameters
         ----------
@@ -383,19 +383,19 @@ class SDKeyedVectors(KeyedVectors):
         dims: int | None = None,
         candidates: Iterable[Any] | None = None,
     ) -> Any:
-        """The keys nearest to some keys or vectors, by cosine.
+        """Find the keys that are nearest to some keys or vectors, by cosine.
 
         Parameters
         ----------
         positive, negative : key, vector, or list of them
-            What to be near to, and far from.
+            What the results should be near to, and what they should be far from.
         topn, clip_start, clip_end, restrict_vocab, indexer
             As in gensim.
         dims : int, optional
-            First cut every vector to this many dimensions. It is refused unless `dims_in_order`.
+            First truncate every vector to this many dimensions. That is refused unless `dims_in_order` is true.
         candidates : list of keys, optional
-            Search only among these, at a cost that follows their number. Those with no vector are passed over; with
-            `topn=None`, which gives a cosine for each candidate, they get minus infinity.
+            Search only among these keys, in a time in proportion to their number. Candidates with no vector are
+            skipped. With `topn=None`, the result has a cosine for each candidate, and minus infinity for those.
 
         Returns
         -------
@@ -456,23 +456,23 @@ class SDKeyedVectors(KeyedVectors):
     def nearest(
         self, keys: Any, topn: int = 10, *, candidates: Iterable[Any] | None = None
     ) -> tuple[np.ndarray, np.ndarray]:
-        """The nearest neighbours of many keys or vectors at once, exactly as `most_similar` finds them.
+        """Find the nearest neighbours of many keys or vectors at once, exactly as `most_similar` would.
 
-        It uses all the processors that this process may, and little memory beyond its result.
+        It uses all the available processors, and little memory beyond its result.
 
         Parameters
         ----------
         keys : list of keys, or array or DataFrame of shape (n, vector_size)
             The queries. A key's own row is left out of its neighbours.
         topn : int
-            How many to find for each, if there are that many.
+            How many neighbours to find for each query, if there are that many.
         candidates : list of keys, optional
-            Search only among those of these that are in the vocabulary, at a cost that follows their number.
+            Search only among these keys, in a time in proportion to their number. Unknown ones are skipped.
 
         Returns
         -------
         indices, cosines : numpy.ndarray of shape (n, topn)
-            The neighbours' places in `index_to_key`, the nearest first, and their cosines. Where the candidates run
+            The neighbours' indices into `index_to_key`, the nearest first, and their cosines. If the candidates run
             out for only some queries, their rows end in minus infinity and the index `len(self)`, which is no key's.
 
         Examples
@@ -541,7 +541,7 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         other : KeyedVectors
-            Ours or gensim's.
+            The other vectors, which may be ours or gensim's.
         keys : list of keys, optional
             By default all of `index_to_key`, which takes time in proportion to the square of their number.
         topn : int
@@ -571,7 +571,7 @@ class SDKeyedVectors(KeyedVectors):
         n_groups : int
             How many groups to form, at most one for each key.
         seed : int or None
-            Seeds k-means.
+            The seed for k-means.
 
         Returns
         -------
@@ -582,7 +582,7 @@ class SDKeyedVectors(KeyedVectors):
         return grouping.grouped(self._store.snapshot(), int(n_groups), seed)
 
     def _searched(self, terms: Iterable[Any] = ()) -> Lookup:
-        """In which to search for some keys and vectors."""
+        """The look-up in which to search for some keys and vectors."""
         if len((view := self._store.view_for_search()).rows) != len(self):
             self._check_keys(complete=True)
         return self._lookup(view)
@@ -623,24 +623,26 @@ class SDKeyedVectors(KeyedVectors):
     # Texts and senses.
 
     def encode(self, texts: Iterable[str | Iterable[Any]], *, spelling_size: int = SPELLING_SIZE) -> np.ndarray:
-        """A vector for each text, to compare, search or classify them.
+        """Compute a vector for each text, with which to compare, search or classify texts.
 
-        Its first part is the sum of the words' vectors, with more weight on rare words, centred and whitened. The rest
-        is the like sum of all tokens' spellings, so that names, numbers and unknown words count too. It depends only on
-        the text and these vectors. Compare it with other results of `encode`, and not with word vectors.
+        The first part of a text's vector is the sum of its words' vectors, with more weight on rare words, centred and
+        whitened. The second part is a similar sum of hashed character n-grams, so that names, numbers and unknown words
+        count too. The result depends only on the text and on these vectors. Compare it with other results of `encode`,
+        and not with word vectors.
 
         Parameters
         ----------
         texts : iterable of str, or of lists of keys
-            A list, a generator or a column. Strings are cut as in training, or else into the keys that there are.
+            A list, a generator or a column. A string is tokenized as the training text was. Without a saved tokenizer,
+            it is split at white space, and further where a piece is no key.
         spelling_size : int
-            The dimensions for spelling. Pass 0 where the keys are ids, whose letters mean nothing.
+            The number of dimensions of the second part. Pass 0 if the keys are ids, whose letters mean nothing.
 
         Returns
         -------
         numpy.ndarray of float32, of shape (number of texts, vector_size + spelling_size)
-            Rows of length 1, so their inner products are cosines. A text with no token that counts gets zeros, and one
-            warning says how many there were.
+            Each row has a norm of 1, so inner products are cosines. A text with no usable token gets zeros, and one
+            warning says how many such texts there were.
 
         Examples
         --------
@@ -660,7 +662,7 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         folder : str or os.PathLike
-            It is made if need be.
+            The folder to write. It is created if it does not exist.
         """
         encoder = self._text_encoder()
         self._warn_of_lost_ngrams("model2vec")
@@ -683,13 +685,13 @@ class SDKeyedVectors(KeyedVectors):
         sentences : iterable of lists of keys, optional
             Sentences, baskets or sessions. They are read twice.
         corpus_file : str or os.PathLike, optional
-            In their place, a file with a sentence a line.
+            A file with a sentence on each line, in place of `sentences`.
         threshold : float
-            Senses whose contexts have a cosine above this are one. Lower it for coarser senses, raise it for finer.
+            Two senses are merged if their mean contexts have a cosine above this. Lower it for fewer senses.
         workers : int, optional
-            Threads; by default one for each processor. Their number does not change the result.
+            The number of threads, by default one for each processor. It does not change the result.
         seed : int or None
-            Seeds the sample of a frequent word's uses.
+            The seed for sampling a frequent word's uses.
         progress : bool
             Draw progress bars.
 
@@ -767,12 +769,12 @@ class SDKeyedVectors(KeyedVectors):
     def quantize(self, bits: int = 4) -> SDKeyedVectors:
         """A copy that holds each entry as a code of a few bits, and keeps each vector's norm.
 
-        It answers every query from the codes. A write, or further training, turns it back into floats.
+        The copy answers every query from the codes. A write, or further training, turns it back into floats.
 
         Parameters
         ----------
         bits : {2, 3, 4, 8, 16}
-            For each entry. With 16 the entries are float16.
+            The number of bits for each entry. With 16, the entries are float16.
 
         Returns
         -------
@@ -790,12 +792,12 @@ class SDKeyedVectors(KeyedVectors):
     def shrink(self, megabytes: float | None = None, *, words: int | None = None) -> SDKeyedVectors:
         """A copy whose safetensors file has at most this size, and that keeps as many neighbours as it can.
 
-        It chooses a rotation, and each row's length and bits. The rarest n-grams may go.
+        It chooses a rotation, and each vector's length and number of bits. The rarest n-grams may be dropped.
 
         Parameters
         ----------
         megabytes : float, optional
-            Millions of bytes, for the whole file. A size that cannot be met is refused with the least that can.
+            The size of the whole file, in millions of bytes. If it is too small, the error gives the smallest one.
         words : int, optional
             First keep only this many of the most frequent words. Otherwise none is dropped.
 
@@ -852,13 +854,13 @@ class SDKeyedVectors(KeyedVectors):
     def compress(self, mean_length: float) -> SDKeyedVectors:
         """A smaller copy, made without retraining.
 
-        Rows are cut short, those of rare words first. Unless `dims_in_order`, they are first rotated onto their
-        principal axes. For a small file, `shrink` loses less, since it takes bits before it takes dimensions.
+        The vectors are truncated, those of rare words most. Unless `dims_in_order` is true, they are first rotated onto
+        their principal axes. For a small file, `shrink` loses less, since it removes bits before dimensions.
 
         Parameters
         ----------
         mean_length : float
-            The most floats that a row may have on average.
+            The most floats that a vector may have on average.
 
         Returns
         -------
@@ -882,7 +884,7 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         reference : KeyedVectors or Word2Vec
-            Ours or gensim's, of any width and vocabulary.
+            The vectors whose space to take. They may be ours or gensim's, of any width and vocabulary.
 
         Returns
         -------
@@ -910,12 +912,12 @@ class SDKeyedVectors(KeyedVectors):
         return view.rows.to_sparse(view.width)
 
     def to_keyedvectors(self, width: int | None = None) -> KeyedVectors:
-        """A plain gensim `KeyedVectors` of the padded rows. Once saved, it opens without sdgensim.
+        """A plain gensim `KeyedVectors` of the padded vectors. Once saved, it opens without sdgensim.
 
         Parameters
         ----------
         width : int, optional
-            Fill every row with zeros, or cut it, to this many entries. By default it is `vector_size`,
+            Pad or truncate every vector to this many entries. By default it is `vector_size`,
             which changes from run to run unless the model was given one.
 
         Returns
@@ -934,12 +936,12 @@ class SDKeyedVectors(KeyedVectors):
 
     @classmethod
     def from_keyedvectors(cls, vectors: KeyedVectors, *, pca: bool = False) -> SDKeyedVectors:
-        """A copy of any gensim vectors, each row stored up to its last non-zero entry.
+        """A copy of any gensim vectors, each stored up to its last non-zero entry.
 
         Parameters
         ----------
         vectors : KeyedVectors
-            gensim's, or ours. fastText's keep their n-grams, and become an `SDFastTextKeyedVectors`.
+            The vectors, gensim's or ours. fastText's keep their n-grams, and become an `SDFastTextKeyedVectors`.
         pca : bool
             Rotate them so that their dimensions are in order of importance, as `compress` and `dims` assume.
             The rotation does not centre them, so it changes no similarity.
@@ -968,7 +970,7 @@ class SDKeyedVectors(KeyedVectors):
         )
 
     def _named_contents(self) -> Contents:
-        """Without the rows that are only set aside, or whose keys were hidden."""
+        """The contents without the rows that are only set aside, or whose keys were hidden."""
         return self._contents().named(self.key_to_index)
 
     @classmethod
@@ -980,7 +982,7 @@ class SDKeyedVectors(KeyedVectors):
 
     @classmethod
     def _from_gensim(cls, original: KeyedVectors) -> SDKeyedVectors:
-        """For a file of gensim's. Mapped vectors stay in it."""
+        """Convert vectors that were loaded from a file of gensim's. Mapped vectors stay in that file."""
         vectors = cls._from_contents(contents_of_gensims(original, leave_mapped=True))
         vectors._returns_float16 = original.vectors.dtype == np.float16
         vectors.__dict__.update(
@@ -1006,7 +1008,7 @@ class SDKeyedVectors(KeyedVectors):
         ignore: Collection[str] = frozenset(),
         pickle_protocol: int = utils.PICKLE_PROTOCOL,
     ) -> None:
-        """Save to a path or an open binary file. Whatever happens, a path holds the earlier save or this one, whole.
+        """Save to a path or an open binary file. Even after a crash, a path holds one whole save.
 
         Parameters
         ----------
@@ -1050,7 +1052,7 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         path : str or os.PathLike
-            Whatever happens, it holds the earlier file or this one, whole.
+            Where to save. Even after a crash, the path holds either the earlier file or the whole new one.
 
         Examples
         --------
@@ -1088,14 +1090,14 @@ class SDKeyedVectors(KeyedVectors):
         path : str or os.PathLike
             The file, compressed or not. A supervised or a quantised model is refused.
         encoding : str
-            Of its words.
+            The encoding of the file's words.
         on_disk : bool
-            Keep the rows in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
+            Keep the vectors in a temporary file and not in memory, which suits `shrink`. Look-ups are then slow.
 
         Returns
         -------
         SDFastTextKeyedVectors
-            Each word's exact vector, and a row for each n-gram that some word has. If the model has no n-grams, it is
+            Each word's exact vector, and a vector for each n-gram that some word has. If the model has no n-grams, it is
             an `SDKeyedVectors`.
         """
         return cls._from_contents(hashed.facebook_contents(facebook.read(path, encoding), on_disk))
@@ -1186,8 +1188,8 @@ class SDKeyedVectors(KeyedVectors):
         Parameters
         ----------
         vectors_path, labels_path : str or os.PathLike
-            For the padded rows, and for the keys, which it calls metadata. Tabs and line breaks in a key become
-            escapes, and one that a spreadsheet would take for a formula gets an apostrophe in front.
+            The files for the padded vectors, and for the keys. Tabs and line breaks in a key become escapes,
+            and a key that a spreadsheet would take for a formula gets an apostrophe in front.
         """
         self._warn_of_lost_ngrams("the Embedding Projector")
         projector.write(vectors_path, labels_path, self._named_contents())

@@ -44,7 +44,7 @@ def plot_expected_dims(model: SDWord2Vec, words: Iterable[Any] = (), ax: Axes | 
     model : SDWord2Vec
         A trained model.
     words : list of keys
-        Words to mark.
+        The words to mark in the histogram.
     ax : matplotlib.axes.Axes, optional
         Where to draw; by default on a new figure.
 
@@ -111,14 +111,16 @@ def plot_dim_distribution(
 
 
 def plot_paper_figure(cbow: SDWord2Vec, skip_gram: SDWord2Vec) -> Figure:
-    """The pictures of the paper's Figure 1, for those of its words that the models know.
+    """Draw the paper's Figure 1, for those of its words that the models know.
+
+    As in the paper, the plots show two different models, and each says which.
 
     Parameters
     ----------
     cbow : SDWord2Vec
-        For the histogram of E[z].
+        The model for the histogram of E[z].
     skip_gram : SDWord2Vec
-        For p(z|w) of "race" and "player".
+        The model for p(z|w) of "race" and "player".
 
     Returns
     -------
@@ -127,9 +129,10 @@ def plot_paper_figure(cbow: SDWord2Vec, skip_gram: SDWord2Vec) -> Figure:
     """
     figure, (histogram, *others) = pyplot.subplots(1, 3, figsize=(14, 4), layout="constrained")
     plot_expected_dims(cbow, [word for word in ("race", "william", "photon") if word in cbow.wv], histogram)
+    histogram.set_title("SD-CBOW: all words", loc="left")
     for word, ax in zip(("race", "player"), others, strict=True):
         if word in skip_gram.wv:
-            plot_dim_distribution(skip_gram, word, ax=ax)
+            plot_dim_distribution(skip_gram, word, ax=ax).set_title(f"SD-SG: p(z | {word})", loc="left")
     return figure
 
 
@@ -219,7 +222,7 @@ def plot_senses(senses: WordSenses, word: Any, ax: Axes | None = None) -> Axes:
     Parameters
     ----------
     senses : WordSenses
-        From `induce_senses`.
+        The result of `induce_senses`.
     word : key
         The word to show.
     ax : matplotlib.axes.Axes, optional

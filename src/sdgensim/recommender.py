@@ -49,7 +49,7 @@ class Recommender:
         Returns
         -------
         Recommender
-            Ready to serve.
+            The recommender, which needs no model.
         """
         words, outputs = files.read(path, is_mapped(mmap))
         return cls(SDKeyedVectors._from_contents(words), outputs)
@@ -68,7 +68,7 @@ class Recommender:
         Returns
         -------
         indices, scores : numpy.ndarray of shape (n, topn)
-            Places in `index_to_key`, the likeliest first, and their scores, as from `SDWord2Vec.recommend`.
+            Indices into `index_to_key`, the likeliest first, and their scores, as from `SDWord2Vec.recommend`.
         """
         check(topn=topn, popularity=popularity)
         lookup = self._wv._searched()

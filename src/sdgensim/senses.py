@@ -39,7 +39,7 @@ class Sense:
     key : str
         Its key in `WordSenses.vectors`, such as "race#1". The commonest sense has the number 0.
     share : float
-        Of the word's uses.
+        The share of the word's uses that have this sense.
     neighbours : list of (key, float)
         The nearest words, with their cosines.
     contexts : list of key
@@ -79,7 +79,7 @@ class SenseList(list[Sense]):
 
 
 class WordSenses(Mapping[Any, list[Sense]]):
-    """Each word's senses. `SDKeyedVectors.induce_senses` makes one, and `load` opens a saved one.
+    """The senses of every word. `SDKeyedVectors.induce_senses` makes one, and `load` opens a saved one.
 
     It is a read-only mapping from each word to its list of `Sense`, the commonest first, and that list prints as a
     table. It has its own copy of the word vectors.
@@ -188,7 +188,7 @@ class WordSenses(Mapping[Any, list[Sense]]):
         Parameters
         ----------
         path : str or os.PathLike
-            Whatever happens, it holds the earlier file or this one, whole.
+            Where to save. Even after a crash, the path holds either the earlier file or the whole new one.
         examples : bool
             Store each sense's example too. Those are passages of the corpus, and a pickle never has them.
         """

@@ -30,30 +30,30 @@ __all__ = ["SDTextVectorizer"]
 
 
 class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):
-    """Turn texts into dense vectors of length 1. It stands where `TfidfVectorizer` does.
+    """Turn texts into dense vectors with a norm of 1. Use it where you would use `TfidfVectorizer`.
 
     `fit` trains word vectors on the texts, and `transform` is their `encode`.
 
     Parameters
     ----------
     vectors : KeyedVectors or Word2Vec, optional
-        Use these, ours or gensim's, and train nothing. Only `tokenizer` and `spelling_size` then have an effect.
+        Word vectors to use in place of training, ours or gensim's. Only `tokenizer` and `spelling_size` then matter.
     tokenizer : callable, optional
-        From a string to its tokens. By default it is `sdgensim.tokenize`. Texts may also be lists of tokens.
+        A function from a string to its tokens, by default `sdgensim.tokenize`. Texts may also be lists of tokens.
     phrases : bool
         Find phrases such as "new york", and give each a vector of its own.
     vector_size, spelling_size : int
-        The features from the word vectors, and those from the tokens' spelling, which follow them.
+        The number of features from the word vectors, and the number from the tokens' spelling, which come after them.
     window : int, optional
         The words on each side that count as context; 20 by default.
     min_count : int, optional
         Leave out words that occur fewer times. By default the 200,000 most frequent stay.
     epochs : int, optional
-        Passes over the texts. By default from 5 for a million tokens or more, to 30 for a few.
+        The number of passes over the texts. By default it follows their size, as in `SDWord2Vec`.
     workers : int
-        Training threads. Only with 1 does `random_state` repeat a fit exactly.
+        The number of training threads. `random_state` repeats a fit exactly only with 1.
     random_state : int, RandomState or None
-        Seeds the training.
+        The seed for training.
 
     Attributes
     ----------
@@ -105,7 +105,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self._indexed_as(X, self._encode(checked_texts(X)))
 
     def fit_transform(self, X: Any, y: Any = None) -> np.ndarray:
-        """Both, from texts that may come from a generator."""
+        """Learn the word vectors and return the texts' vectors. The texts may come from a generator."""
         texts = list(checked_texts(X))
         self.fit(texts)
         return self._indexed_as(X, self._encode(texts))  # scikit-learn would give the result of `transform` a new index
@@ -125,7 +125,7 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self.vectors_.vector_size + self.spelling_size
 
     def _tokens(self, text: str | list[Any]) -> str | list[Any]:
-        """By the user's tokenizer, if there is one."""
+        """A text's tokens by the user's tokenizer, or the text itself if there is none."""
         if self.tokenizer is None or not isinstance(text, str):
             return text
         if isinstance(tokens := self.tokenizer(text), str):

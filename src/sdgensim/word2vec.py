@@ -54,23 +54,27 @@ logger = logging.getLogger(__name__)
 
 
 class SDWord2Vec(Word2Vec):
-    """word2vec in which every word learns how many dimensions it needs.
+    """A word2vec model that learns how many dimensions its corpus needs.
 
     It takes all the arguments of gensim's `Word2Vec`, in the same order and with the same meaning, except that
-    `vector_size` and `epochs` may be left out. A word's length is the number of dimensions that it stores, and z is
-    the hidden number of dimensions that a word and its context use together.
+    `vector_size` and `epochs` may be left out.
+
+    The model has one *width*. A word's *length* is the number of dimensions that it stores, which is lower for rare
+    words, and look-ups pad its vector with zeros to the width. *z* is the paper's hidden variable: the number of
+    dimensions that a word and its context use together.
 
     Parameters
     ----------
     sentences : iterable of lists of keys, optional
         The corpus. It is read once to count the words, and once for each epoch.
     corpus_file : str or os.PathLike, optional
-        In its place, a UTF-8 file with a sentence a line, compressed or not.
+        The corpus as a UTF-8 file with a sentence on each line, in place of `sentences`. It may be compressed.
     vector_size : int, optional
-        The width, as in gensim. Only rare words are then shorter, and no vector is trimmed. By default the model
-        trains wide, and halfway through keeps the width that held-out text supports.
+        A fixed width, as in gensim. Only rare words are then shorter, and no vector is trimmed. By default the model
+        starts wide, and halfway through training it keeps the width that held-out text supports.
     epochs : int, optional
-        Passes over the corpus. By default from 30 for a small corpus to 5 for a large one, chosen with the vocabulary.
+        The number of passes over the corpus. By default it is chosen when the vocabulary is built, and ranges from 30
+        for a small corpus to 5 for a large one.
     alpha, window, min_count, max_vocab_size, sample, seed, workers, min_alpha, sg, hs, negative, ns_exponent
         As in gensim.
     cbow_mean, hashfxn, null_word, trim_rule, sorted_vocab, batch_words, compute_loss, callbacks, comment
@@ -78,26 +82,26 @@ class SDWord2Vec(Word2Vec):
     max_final_vocab, shrink_windows
         As in gensim.
     min_gain : float
-        Trades size for quality: double it for shorter vectors, and halve it for longer ones. A larger one narrows the
-        model and shortens rare words. Trimming leaves each vector a cosine of exp(-`min_gain` / 2) or more with what
-        it was. With 0, the model grows whenever z calls for it, up to `vector_size`, and nothing is trimmed.
+        The trade-off between size and quality: double it for shorter vectors, and halve it for longer ones. A larger
+        value narrows the model and shortens rare words. A trimmed vector has a cosine of at least exp(-`min_gain` / 2)
+        with the whole one. With 0, the model grows whenever z calls for it, up to `vector_size`, and is not trimmed.
     dim_penalty : float
-        The paper's `a`, above 1: each further dimension makes z this many times less likely. A larger one puts more
-        into the first dimensions, and shortens the longest vectors.
+        The paper's `a`, above 1: each further dimension makes z this many times less likely. A larger value puts more
+        information into the first dimensions, and shortens the longest vectors.
     l2_penalty : float
         The paper's lambda, the weight of the squared entries in the energy.
     initial_size : int
         The length at which vectors start, and below which none is trimmed.
     dim_step : int
-        Lengths and z are multiples of this. Multiples of 16 are the fastest, then those of 8.
+        All lengths are multiples of this. Multiples of 16 train fastest, and then those of 8.
     z_samples : int
-        0 uses the exact gradient; more uses the paper's estimator (its Eq. 5) with that many draws of z.
+        With 0, training uses the exact gradient. Otherwise it uses the paper's estimator (Eq. 5), with this many draws.
     alpha_exponent : float
-        How much faster rare words learn. A word's rate is `alpha` times (30,000 / its uses in the run) to this power,
-        kept between 0.5 and 8. With 0 every word learns at `alpha`, as in gensim.
+        How much faster rare words learn. A word's learning rate is `alpha` times a factor between 0.5 and 8, which is
+        (30,000 / its uses in the run) to this power. With 0 every word learns at `alpha`, as in gensim.
     regularization : float
         The strength of the weight decay, and of the penalty that ties a word's vector to its context vector. With 0
-        there is none, as in gensim. It leaves alone the vectors that you stored.
+        there is none, as in gensim. Pretrained vectors are never regularised.
     progress : bool
         Draw progress bars, on standard error or in a notebook, while the constructor counts and trains.
 
@@ -113,7 +117,7 @@ class SDWord2Vec(Word2Vec):
         `vector_size`, with under four epochs, or if the corpus was too small to measure.
     repetition : float
         How often the median pair of neighbouring words occurs in the text that was counted. It is 1 for natural text,
-        and more for walks over a graph. Counts are divided by it when they decide how long a vector may grow.
+        and more for walks over a graph. Counts are divided by it when they decide how long a vector may be.
 
     Examples
     --------
@@ -220,7 +224,7 @@ class SDWord2Vec(Word2Vec):
     def from_paper(
         cls, sentences: Sentences | None = None, corpus_file: FilePath | None = None, **overrides: Any
     ) -> Self:
-        """A model as in Nalisnick and Ravi's paper; any of its settings can be overridden.
+        """Make a model with the settings of Nalisnick and Ravi's paper, any of which can be overridden.
 
         It has one width, which grows from 8 dimensions whenever a draw of z calls for more, up to 256, and it is not
         trimmed. Training is one epoch with window 6 and 5 negatives, at a rate of 0.025 (`sg=1`) or 0.05 (CBOW).
@@ -271,7 +275,7 @@ class SDWord2Vec(Word2Vec):
         *,
         progress: bool = False,
     ) -> tuple[int, int]:
-        """Train, with gensim's arguments and one more.
+        """Train the model on a corpus. It takes gensim's arguments, and `progress`.
 
         An error in the corpus or a worker, or Ctrl-C, stops all threads and is raised here; the model
         keeps what it has learned.
@@ -395,7 +399,7 @@ class SDWord2Vec(Word2Vec):
         self, baskets: Sentences, topn: int = 10, *, candidates: Iterable[Any] | None = None,
         exclude: Sentences | None = None, popularity: float = 1,
     ) -> tuple[np.ndarray, np.ndarray]:  # fmt: skip
-        """The keys that most likely belong with each of many baskets, sessions or contexts.
+        """Find the keys that most likely belong with each of many baskets, sessions or contexts.
 
         A key's neighbours by cosine are its substitutes. This scores a basket's vectors against the context vectors
         instead, which finds what is bought or used along with it, and it allows for how common each key is.
@@ -405,9 +409,9 @@ class SDWord2Vec(Word2Vec):
         baskets : iterable of lists of keys
             Unknown keys are passed over, so a basket with no known one gets the most frequent keys.
         topn : int
-            How many to find for each. A basket's own keys are left out.
+            How many keys to find for each basket. A basket's own keys are left out.
         candidates : list of keys, optional
-            Choose only among the known ones of these, such as the products in stock. The cost follows their number.
+            Choose only among these keys, such as the products in stock. The time is in proportion to their number.
         exclude : iterable of lists of keys, optional
             For each basket, further keys to leave out, such as all that its user has already seen.
         popularity : float
@@ -417,7 +421,7 @@ class SDWord2Vec(Word2Vec):
         Returns
         -------
         indices, scores : numpy.ndarray of shape (n, topn)
-            Places in `wv.index_to_key`, the likeliest first, and their log-probabilities up to a constant for
+            Indices into `wv.index_to_key`, the likeliest first, and their log-probabilities up to a constant for
             each basket. If the keys run out, there are only as many columns as some basket fills. A shorter row
             ends in minus infinity, and in the index `len(wv)`, which is no key's.
 
@@ -437,16 +441,16 @@ class SDWord2Vec(Word2Vec):
         Parameters
         ----------
         path : str or os.PathLike
-            `SDKeyedVectors.load` opens it too, as the word vectors.
+            Where to save. `SDKeyedVectors.load` also opens the file, as the word vectors.
         bits : {2, 3, 4, 8, 16}, optional
-            Quantise the word and context vectors.
+            Quantise the word and context vectors to this many bits an entry.
         """
         outputs, words = state.outputs_of(self), self._plain_vectors()._named_contents()._replace(subwords=None)
         rows = np.array([self.wv.key_to_index[key] for key in words.keys], np.intp)
         recommender_files.write(path, words, rows, outputs, bits)
 
     def dim_distribution(self, word: Any, context: Any = None) -> DimDistribution:
-        """How many dimensions a word uses: p(z|w), or p(z|w,c) in a context.
+        """The distribution of the number of dimensions that a word uses: p(z|w), or p(z|w,c) in a context.
 
         Parameters
         ----------
@@ -495,7 +499,7 @@ class SDWord2Vec(Word2Vec):
         Returns
         -------
         float or numpy.ndarray
-            For the word, or for every word.
+            The expected number for the word, or an array with that of every word.
         """
         return expected_dims(*state.dimensions_of(self)) if word is None else self.dim_distribution(word).expected
 
@@ -530,7 +534,7 @@ class SDWord2Vec(Word2Vec):
         case_insensitive: bool = True,
         dummy4unknown: bool = False,
     ) -> tuple[Any, Any, float]:
-        """`wv.evaluate_word_pairs`, but with words compared as the paper's authors compared them.
+        """Score word pairs as `wv.evaluate_word_pairs` does, but compare the words as the paper's authors did.
 
         For skip-gram that is the inner product of the two vectors up to z, averaged over p(z | first word, second
         word as its context). For CBOW it is the cosine of their rows of `syn1neg`, which are the centre word's.
@@ -557,7 +561,7 @@ class SDWord2Vec(Word2Vec):
         return scores.correlations(lambda first, second: measure(rows[first], rows[second]), spellings, *options)
 
     def dim_table(self) -> dict[str, Any]:
-        """Every word's count and dimensions.
+        """A table of every word's count, length and expected number of dimensions.
 
         Returns
         -------
@@ -612,7 +616,7 @@ class SDWord2Vec(Word2Vec):
 
     @property
     def vector_size(self) -> int:
-        """The width of padded vectors: the ceiling if one was given, or else the longest row."""
+        """The width of the padded vectors. It is the number that you gave, or else the longest vector's length."""
         return self.wv.vector_size
 
     @vector_size.setter
@@ -627,7 +631,7 @@ class SDWord2Vec(Word2Vec):
 
     @property
     def syn1neg(self) -> np.ndarray:
-        """The context vectors of negative sampling, padded."""
+        """The padded matrix of the context vectors of negative sampling."""
         return self._output_matrix("syn1neg")
 
     @syn1neg.setter
@@ -641,7 +645,7 @@ class SDWord2Vec(Word2Vec):
 
     @property
     def syn1(self) -> np.ndarray:
-        """The tree's vectors of the hierarchical softmax, padded."""
+        """The padded matrix of the node vectors of the hierarchical softmax."""
         return self._output_matrix("syn1")
 
     @syn1.setter
@@ -683,7 +687,7 @@ class SDWord2Vec(Word2Vec):
         self.init_weights()
 
     def estimate_memory(self, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
-        """Bytes for each part, as in gensim, at the present mean length. Before training that is a floor."""
+        """Estimate the bytes of each part, as in gensim. Before training, the estimate is a lower bound."""
         weights, n_words = self._weights, vocab_size or len(self.wv)
         report = dict(report or {}, vocab=n_words * (700 if self.hs else 500))  # gensim's figures for its tables
         stores = {"vectors": getattr(self.wv, "_store", None), "syn1": weights.nodes, "syn1neg": weights.contexts}
@@ -714,11 +718,11 @@ class SDWord2Vec(Word2Vec):
         Parameters
         ----------
         fname : str, os.PathLike or binary file
-            What `save` wrote.
+            The file that `save` wrote.
         mmap : {None, "r"}
             With "r", vectors in side files are mapped into memory and not read.
         rethrow : bool
-            Accepted for gensim's sake. Errors are always raised.
+            It is accepted because gensim has it, and changes nothing: errors are always raised.
         trusted : bool
             Open a pickle that holds more than models, arrays and plain containers. It can then run any code.
 
@@ -778,7 +782,7 @@ class SDWord2Vec(Word2Vec):
         cover_locks(self.wv)
 
     def add_null_word(self) -> None:
-        """As in gensim, but only once."""
+        """Add gensim's null word, unless it is there already."""
         if "\0" not in self.wv.key_to_index:
             super().add_null_word()
 
@@ -796,13 +800,16 @@ class SDWord2Vec(Word2Vec):
         check_corpus(corpus_iterable, corpus_file, passes)
 
     def _check_training_sanity(self, *_: Any, **__: Any) -> None:
-        """For subclasses to add to. Our own checks are in `train` and `adapt`."""
+        """A hook that subclasses may add checks to. Our own checks are in `train` and `adapt`."""
 
     def _scan_vocab(self, sentences: Any, progress_per: int, trim_rule: Any) -> tuple[int, int]:
         return vocabulary.count_words(self, sentences, progress_per, trim_rule)
 
     def _do_train_job(self, sentences: Any, alpha: float, inits: Any) -> tuple[int, int]:
-        """For a subclass's override to call. Returns the words trained and the words read."""
+        """Train on some sentences, for a subclass's override of this hook.
+
+        Returns the words trained and the words read.
+        """
         return hooks.do_train_job(sentences, alpha)
 
     def __getstate__(self) -> dict[str, Any]:

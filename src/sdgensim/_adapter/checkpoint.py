@@ -104,7 +104,7 @@ class Checkpoint:
         pickles.write(self.path, parts, PICKLE_PROTOCOL)
 
     def note_interruption(self) -> None:
-        """So that this very model may resume, whatever has become of it since the last save."""
+        """Record the model's state, so that it may resume whatever has become of it since the last save."""
         _INTERRUPTED[self.model] = self.job[START], fingerprints(self.model)
 
     def _differences(self, theirs: dict[str, Any], saved: Model) -> list[str]:

@@ -31,7 +31,7 @@ def source_of(sentences: Any, corpus_file: FilePath | None) -> Sentences | TextF
 def cut_as_trained(
     tokenization: Tokenization, sentences: Any, corpus_file: FilePath | None
 ) -> tuple[Any, FilePath | None]:
-    """The same two arguments, for more text of a model that knows how to cut it."""
+    """The same two arguments, with the text tokenized if the model has a saved tokenizer."""
     if not (tokenization.raw or tokenization.phrases) or isinstance(sentences, Tokenized):
         return sentences, corpus_file
     source = source_of(sentences, corpus_file)

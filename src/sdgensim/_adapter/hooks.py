@@ -27,7 +27,7 @@ RUNNING_JOB: ContextVar[Callable[[Any, float], tuple[int, int]] | None] = Contex
 
 
 def is_overridden(model: Word2Vec, name: str) -> bool:
-    """By a subclass, or on the instance."""
+    """Whether a subclass, or the instance itself, overrides that method."""
     method = getattr(model, name)
     inherited = getattr(Word2Vec, name), getattr(FastText, name)
     is_ours = getattr(method, "__module__", None) == "sdgensim.word2vec"
@@ -35,7 +35,7 @@ def is_overridden(model: Word2Vec, name: str) -> bool:
 
 
 def call_override(model: Word2Vec, name: str, *arguments: Any) -> None:
-    """For the hooks whose work we have done already."""
+    """Call a hook only if it is overridden, since we have done its usual work already."""
     if is_overridden(model, name):
         getattr(model, name)(*arguments)
 

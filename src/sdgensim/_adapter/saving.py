@@ -167,7 +167,7 @@ def restore_vectors(wv: Vectors, record: Record) -> None:
 
 
 def attributes_of(original: utils.SaveLoad, but: set[str]) -> dict[str, Any]:
-    """Without the notes that gensim's `save` makes for its `load`."""
+    """An object's attributes, without the notes that gensim's `save` makes for its `load`."""
     return {name: value for name, value in vars(original).items() if name not in but and not name.startswith("__")}
 
 

@@ -22,7 +22,10 @@ UNTRAINED = "untrained_count"  # in `wv.expandos`, from build_vocab until its te
 
 
 def adapt(model: Model, **options: Any) -> tuple[Weights, Settings, Vocabulary]:
-    """All that training needs. `options` are further `Settings`, or replace the model's."""
+    """The weights, settings and vocabulary that training needs.
+
+    `options` are further `Settings`, or replace the model's.
+    """
     check_settings(model)
     weights, wv = weights_of(model), model.wv
     expandos = wv.expandos

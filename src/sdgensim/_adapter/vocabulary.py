@@ -30,7 +30,7 @@ SHOW_BAR = ContextVar("show_bar", default=False)  # gensim's build_vocab cannot 
 
 
 def count_words(model: Model, sentences: Any, progress_per: int, trim_rule: Any) -> tuple[int, int]:
-    """gensim's `_scan_vocab`."""
+    """Count a corpus's words into `raw_vocab`, in place of gensim's `_scan_vocab`."""
     pruner = Pruner(model.max_vocab_size or math.inf, partial(utils.keep_vocab_item, trim_rule=trim_rule))
     logger.info("collecting all words and their counts")
     with counting_progress(SHOW_BAR.get(), progress_per) as progress:
@@ -105,7 +105,10 @@ def choose_epochs(model: Model) -> None:
 
 
 def plain_counts(counts: dict[Any, Any]) -> dict[Any, Any]:
-    """Without padding as a key, and as Python's own numbers, since gensim's sums would overflow NumPy's narrow ones."""
+    """The counts without padding as a key.
+
+    They become Python's own numbers, since gensim's sums would overflow NumPy's narrow ones.
+    """
     if not {str, int}.issuperset(map(type, counts)):
         counts = {key: count for word, count in counts.items() for key in as_keys([word])}
     if set(map(type, counts.values())) <= {int}:

@@ -42,7 +42,7 @@ def with_retries(action: Callable[[], Result]) -> Result:
 
 @contextmanager
 def open_to_write(target: FilePath, *, append: bool = False) -> Iterator[IO[bytes]]:
-    """Compressed as its name says."""
+    """Open a file to write, compressed as its suffix says."""
     if suffix_of(target) == ".zip" and not is_compressed(target):
         raise ValueError(f"cannot write {target}: zip archives are only read; end the name in .gz")
     with (
@@ -77,7 +77,7 @@ class _Scratch(io.FileIO):
 
 
 def temporary_file() -> io.BufferedRandom:
-    """With no name. If it cannot grow, the error says where it lies."""
+    """A temporary file with no name. If it cannot grow, the error says where it lies."""
     with tempfile.TemporaryFile() as file:
         return io.BufferedRandom(_Scratch(os.dup(file.fileno()), "r+"))
 

@@ -17,7 +17,10 @@ def falling_counts(n_keys: int) -> np.ndarray:
 
 
 def word_counts(keys: Sequence[Any], counts: np.ndarray | None) -> np.ndarray:
-    """Without real counts, Zipf's law gives them from the ranks. In alphabetical order, all are equal."""
+    """Each word's count.
+
+    Without real counts, Zipf's law gives them from the ranks. In alphabetical order, all are equal.
+    """
     known = np.zeros(0) if counts is None else np.resize(counts, len(keys)).astype(np.float64)
     known = np.where(np.isfinite(known) & (known > 0), known, 0)
     if 2 * np.count_nonzero(np.diff(known) == -1) > np.count_nonzero(known) or not known.any():  # they are made up
@@ -32,7 +35,10 @@ def word_shares(keys: Sequence[Any], counts: np.ndarray | None) -> np.ndarray:
 
 
 def is_alphabetical(keys: Sequence[Any]) -> bool:
-    """By code points, or as a dictionary sorts, whatever the case and the punctuation."""
+    """Whether the keys are sorted.
+
+    That may be by code points, or as a dictionary sorts, whatever the case and the punctuation.
+    """
     sample = [key for key in keys[:: len(keys) // SAMPLED_KEYS + 1] if isinstance(key, str)]
     letters = [re.sub(r"[\W_]", "", key.casefold()) for key in sample if key.isascii()]
     folded = [key.casefold() for key in sample]

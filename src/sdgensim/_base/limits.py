@@ -14,5 +14,5 @@ def check_rotatable(width: int) -> None:
     if width > MAX_ROTATED_WIDTH:
         raise ValueError(
             f"these vectors use {width:,} dimensions, and at most {MAX_ROTATED_WIDTH:,} can be whitened or rotated; "
-            "cut them first, by assigning a smaller `vector_size`"
+            "truncate them first, by assigning a smaller `vector_size`"
         )

@@ -11,7 +11,7 @@ JOINERS = "\N{ZERO WIDTH NON-JOINER}\N{ZERO WIDTH JOINER}"  # a part of the spel
 
 
 def printable(text: str) -> str:
-    """With escapes in place of what a terminal would obey, or XML refuse."""
+    """The text with escapes in place of what a terminal would obey, or XML refuse."""
     return "".join(each if each.isprintable() or each in JOINERS else repr(each)[1:-1] for each in text)
 
 

@@ -44,7 +44,7 @@ class ThreadPool(Generic[Result]):
             yield self._pending.popleft().result()
 
     def drain(self) -> Iterator[Result]:
-        """All results; afterwards no worker is running."""
+        """Wait for all results; afterwards no worker is running."""
         while self._pending:
             yield self._pending.popleft().result()
 
@@ -72,7 +72,7 @@ def uninterrupted(work: Callable[[], None]) -> None:
 
 @cache
 def n_processors() -> int:
-    """That this process may use, by its affinity and its container's quota."""
+    """The number of processors that this process may use, by its affinity and its container's quota."""
     from joblib import cpu_count  # which is slow to import
 
     return cpu_count()

@@ -12,7 +12,10 @@ MOST_ANCHORS = 20_000  # the commonest shared words, since a rare word's vector 
 
 
 def aligned(own: Contents, reference: Contents) -> Contents:
-    """With U S V' for the singular value decomposition of the anchors' product, the rotation is U V'."""
+    """The vectors in the reference's space.
+
+    With U S V' for the singular value decomposition of the anchors' product, the rotation is U V'.
+    """
     numbers = reference.numbers()
     rows = np.array([row for row, key in enumerate(own.keys) if key in numbers], np.intp)
     if len(rows) < 2:

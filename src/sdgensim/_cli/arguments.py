@@ -14,30 +14,33 @@ from .paths import location, path
 
 # The `SDWord2Vec` arguments that `train` offers, each as --its-name.
 SETTINGS: dict[str, tuple[type, str]] = {
-    "epochs": (int, "passes over the corpus, from 5 for a large one to 30 for a small one"),
-    "window": (int, "words on each side that count as context"),
+    "epochs": (int, "the number of passes over the corpus (default: from 5 for a large one to 30 for a small one)"),
+    "window": (int, "the number of words on each side that count as context"),
     "min_count": (int, "drop words that occur fewer times"),
     "max_final_vocab": (int, "keep only this many of the most frequent words"),
     "max_vocab_size": (int, "while counting, drop rare words whenever there are more than this"),
-    "negative": (int, "negative samples for each example"),
-    "ns_exponent": (float, "negatives are drawn by their counts to this power"),
+    "negative": (int, "the number of negative samples for each example"),
+    "ns_exponent": (float, "negative samples are drawn in proportion to their counts to this power"),
     "hs": (bool, "use the hierarchical softmax; add --negative 0 to use only that"),
     "cbow_mean": (bool, "CBOW takes the mean of a window, and not its sum"),
-    "shrink_windows": (bool, "nearer words count for more"),
+    "shrink_windows": (bool, "give the nearer words of a window more weight"),
     "alpha": (float, "the learning rate at the start"),
     "min_alpha": (float, "the learning rate at the end"),
-    "alpha_exponent": (float, "how much faster rare words learn; 0 gives all one rate"),
+    "alpha_exponent": (float, "how much faster rare words learn; 0 gives all words one learning rate"),
     "regularization": (float, "the strength of weight decay, and of the penalty that ties word and context vectors"),
-    "sample": (float, "subsample words more frequent than this"),
-    "min_gain": (float, "trades size for quality: double it for shorter vectors, halve it for longer ones"),
-    "dim_penalty": (float, "the paper's a: a larger one shortens the longest vectors"),
+    "sample": (float, "subsample the words whose share of the corpus is above this"),
+    "min_gain": (
+        float,
+        "the trade-off between size and quality: double it for shorter vectors, halve it for longer ones",
+    ),
+    "dim_penalty": (float, "the paper's a: a larger value shortens the longest vectors"),
     "l2_penalty": (float, "the paper's lambda: a penalty on squared entries"),
     "initial_size": (int, "the length at which vectors start"),
-    "dim_step": (int, "lengths are multiples of this"),
-    "z_samples": (int, "samples for the paper's estimate of the gradient; 0 uses the exact one"),
-    "vector_size": (int, "the width of the vectors, as in gensim; by default it is measured on held-out text"),
-    "workers": (int, "threads; with 1, a seed repeats a run exactly"),
-    "batch_words": (int, "words in one job of a thread"),
+    "dim_step": (int, "the vectors' lengths are multiples of this"),
+    "z_samples": (int, "draws for the paper's estimate of the gradient; 0 uses the exact gradient"),
+    "vector_size": (int, "a fixed width for the vectors, as in gensim; by default it is measured on held-out text"),
+    "workers": (int, "the number of threads; with 1, a seed repeats a run exactly"),
+    "batch_words": (int, "the number of words that a thread takes at a time"),
     "compute_loss": (bool, "keep each epoch's loss in the model's history"),
     "seed": (int, "the seed of the random numbers"),
 }
@@ -59,7 +62,7 @@ class Parser(argparse.ArgumentParser):
 def build_parser() -> Parser:
     parser = Parser(
         prog="sdgensim",
-        description="A faster word2vec with smaller vectors: each word learns how many dimensions it needs.",
+        description="A faster word2vec that learns how many dimensions a corpus needs.",
     )
     parser.add_argument("--version", action="version", version=f"sdgensim {__version__}")
     subparsers = parser.add_subparsers(title="commands", required=True, metavar="COMMAND")
@@ -85,9 +88,7 @@ def build_parser() -> Parser:
             "--unicode-errors", choices=["strict", "replace", "ignore"], default="strict",
             help="what to do with a key that is not in that encoding",
         )  # fmt: skip
-        sub.add_argument(
-            "--counts", type=path, metavar="FILE", help="a key and its count a line, if the model has none"
-        )
+        sub.add_argument("--counts", type=path, metavar="FILE", help="a file with a key and its count on each line")
 
     def add_encoding(sub: Any, files: str) -> None:
         summary = f"the encoding of {files} (default: UTF-8)"
@@ -101,7 +102,7 @@ def build_parser() -> Parser:
         )  # fmt: skip
         group.add_argument(
             "--separator", type=separator, metavar="CHARACTER",
-            help="between a row's cells; without --column, each cell is a token, as in a basket",
+            help="the character between a row's cells; without --column, each cell is a token, as in a basket",
         )  # fmt: skip
         group.add_argument("--header", type=positive, metavar="LINE", help="the line with the columns' names, from 1")
         group.add_argument("--quotes", action=argparse.BooleanOptionalAction, help="whether quotes enclose cells")
@@ -109,11 +110,11 @@ def build_parser() -> Parser:
         return group
 
     def add_corpus(sub: Any, common: Any) -> None:
-        sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, a sentence a line")
+        sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, each line is a sentence")
         common.add_argument(
             "--raw", action=argparse.BooleanOptionalAction,
-            help="lower-case and cut running text, or else split at white space. The default is as the model was "
-            "trained; for a new model, it is --raw with --column alone",
+            help="tokenize running text and put it in lower case; --no-raw only splits at white space. By default, text "
+            "is read as the model's was. For a new model, a table's column is tokenized, and a plain file is not",
         )  # fmt: skip
         add_columns(sub).add_argument(
             "--group-by", action="append", metavar="NAME",
@@ -133,7 +134,7 @@ def build_parser() -> Parser:
     preset.add_argument("--paper", action="store_true", help="start from the paper's settings, not the defaults")
     later, ngrams, cluster, other = map(train.add_argument_group, ["updates", "n-grams", "clusters", "other settings"])
     later.add_argument(
-        "--update", type=path, metavar="MODEL", help="go on from this model, with the corpus as new text"
+        "--update", type=path, metavar="MODEL", help="update this model, with the corpus as its new text"
     )
     later.add_argument("--replay", type=location, metavar="OLD", help="with --update, earlier text to mix in")
     ngrams.add_argument("--subwords", action="store_true", help="fit n-grams too, so that unknown words get vectors")
@@ -190,7 +191,10 @@ def build_parser() -> Parser:
     add_model(evaluate, has_texts=True)
     add_encoding(evaluate, "the pairs and analogies")
     evaluate.add_argument(
-        "pairs", type=path, nargs="*", help="files of two words and a score a line (default: WordSim-353, SimLex-999)"
+        "pairs",
+        type=path,
+        nargs="*",
+        help="files with two words and a score on each line (default: WordSim-353, SimLex-999)",
     )
     evaluate.add_argument(
         "--analogies", nargs="?", const=commands.ANALOGIES, type=path, metavar="FILE",
@@ -206,7 +210,7 @@ def build_parser() -> Parser:
         "--threshold",
         type=float,
         metavar="N",
-        help=f"lower it for coarser senses, raise it for finer (default: {threshold})",
+        help=f"merge two senses whose contexts have a cosine above this (default: {threshold})",
     )
     senses.add_argument("--examples", action="store_true", help="store a passage of the corpus for each sense")
     senses.add_argument("--workers", type=positive, metavar="N", help="threads (default: one for each processor)")
@@ -235,12 +239,12 @@ def build_parser() -> Parser:
         "-o", "--output", type=path, required=True,
         help="a file in Solr's format, which Elasticsearch and OpenSearch read too; or a .tsv, with cosines and counts",
     )  # fmt: skip
-    listing.add_argument("--terms", type=path, metavar="FILE", help="expand only these, one a line")
+    listing.add_argument("--terms", type=path, metavar="FILE", help="a file with the terms to expand, one on each line")
     add_encoding(listing, "the terms")
     for flag, parse, default, summary in [
-        ("--topn", positive, 5, "each of a pair must be among so many nearest of the other"),
-        ("--min-cosine", float, 0.7, "and they must be this near"),
-        ("--words", positive, synonyms.MOST_WORDS, "look among so many of the most frequent words"),
+        ("--topn", positive, 5, "each word of a pair must be among this many nearest of the other"),
+        ("--min-cosine", float, 0.7, "the lowest cosine that a pair may have"),
+        ("--words", positive, synonyms.MOST_WORDS, "look among this many of the most frequent words"),
     ]:
         listing.add_argument(flag, type=parse, default=default, metavar="N", help=f"{summary} (default: {default})")
 
@@ -248,14 +252,14 @@ def build_parser() -> Parser:
         texts.embed, "give each text a vector", "embed corpus.model news.csv --column text -o news.safetensors"
     )
     add_model(embed, has_texts=True)
-    embed.add_argument("texts", type=location, help=f"{TEXTS_HELP}; without --column, a text a line")
+    embed.add_argument("texts", type=location, help=f"{TEXTS_HELP}; without --column, each line is a text")
     embed.add_argument("-o", "--output", type=path, required=True, help="the .safetensors file to write")
     add_columns(embed)
     embed.add_argument("--id", metavar="NAME", help="the column of ids (default: the texts' numbers, from 1)")
     embed.add_argument("--previews", action="store_true", help="store the start of each text, for search to show")
     embed.add_argument(
         "--spelling-size", type=int, default=SPELLING_SIZE, metavar="N",
-        help=f"dimensions for the tokens' spelling, after the model's own (default: {SPELLING_SIZE})",
+        help=f"the number of dimensions for the tokens' spelling (default: {SPELLING_SIZE})",
     )  # fmt: skip
 
     search = command(texts.search, "find the texts nearest to a query", 'search corpus.model news.safetensors "a fire"')
@@ -287,7 +291,7 @@ def build_parser() -> Parser:
     export.add_argument("--words", type=positive, metavar="N", help="keep only this many of the most frequent words")
     export.add_argument("--mean-length", type=float, metavar="N", help="first compress to this many floats a word")
     export.add_argument(
-        "--bits", type=int, choices=[2, 3, 4, 8, 16], help="the bits of each entry in a .safetensors file"
+        "--bits", type=int, choices=[2, 3, 4, 8, 16], help="the number of bits for each entry in a .safetensors file"
     )
     return parser
 
@@ -317,7 +321,7 @@ def separator(text: str) -> str:
 
 
 def size(text: str) -> float:
-    """In megabytes, which is also the unit of a bare number."""
+    """Parse a size into megabytes, which is also the unit of a bare number."""
     if not (match := re.fullmatch(r"(\d+\.?\d*|\.\d+) ?(?:([kmg])(i?))?(b?)", text.strip().lower())):
         raise ValueError
     number, prefix, binary, in_bytes = match.groups()

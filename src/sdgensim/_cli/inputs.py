@@ -26,13 +26,13 @@ from .._text.normalisation import without_accents
 from .._text.tokenization import Tokenization
 from .._text.tokenized import Tokenized
 
-SAMPLED_TOKENS, CLEARLY_MORE = 10_000, 0.05  # of them must be known if cut as running text, for it to be so
+SAMPLED_TOKENS, CLEARLY_MORE = 10_000, 0.05  # of them must be known as running text, for it to be taken as such
 
 Result = dict[str, Any]  # of a command
 
 
 def given(arguments: Namespace, names: Iterable[str]) -> dict[str, Any]:
-    """Those of some flags that the user has passed."""
+    """The values of those of some flags that the user has passed."""
     return {name: value for name in names if (value := getattr(arguments, name)) is not None}
 
 
@@ -62,7 +62,10 @@ def corpus_of(paths: list[str], arguments: Namespace, tokenization: Tokenization
 
 
 def tokenization_for(paths: list[str], arguments: Namespace, wv: SDKeyedVectors) -> Tokenization:
-    """For more text: the model's own, unless a flag says otherwise, or its keys show that the text is not cut yet."""
+    """How to tokenize more text for a model.
+
+    It is the model's own way, unless a flag says otherwise or the keys show that this is running text.
+    """
     if arguments.group_by:
         return wv.tokenization
     own = wv.tokenization.raw

@@ -30,7 +30,7 @@ def path(text: str) -> Path:
 
 
 def check_outputs(arguments: Namespace) -> None:
-    """Runs before every command."""
+    """Refuse any output that is also an input. This runs before every command."""
     for name in OUTPUTS:
         if output := getattr(arguments, name, None):
             check_is_no_input(output, arguments)

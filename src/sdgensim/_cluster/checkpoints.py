@@ -46,7 +46,10 @@ def digest(url: str) -> str:
 
 
 def without_urls(job: dict[str, Any]) -> dict[str, Any]:
-    """With their digests, which is all that a comparison needs. Version 1 had the URLs themselves."""
+    """The job with digests in place of its URLs, which is all that a comparison needs.
+
+    Version 1 had the URLs themselves.
+    """
     job = {**job, "files": [(digest(url), *rest) for url, *rest in job["files"]]}
     if "checksums" in job:
         job["checksums"] = {digest(url): sums for url, sums in job["checksums"].items()}

@@ -21,7 +21,7 @@ MERGED_AT_ONCE = 4
 def files_of(
     pool: WorkerPool, names: Sequence[str], options: dict[str, Any], is_ours: Callable[[str], bool]
 ) -> list[File]:
-    """As every worker finds them, but for the URLs to which this run itself writes."""
+    """The corpus's files as every worker finds them, but for the URLs to which this run itself writes."""
 
     def ask() -> list[list[File]]:
         pool.refresh()
@@ -57,7 +57,10 @@ def checksums_of(pool: WorkerPool, files: list[File]) -> dict[str, list[int]]:
 def scan_corpus(
     pool: WorkerPool, files: list[File], counting: CountLimits | None, show_bar: bool
 ) -> tuple[CorpusScan, dict[str, int], float]:
-    """With the words that are frequent enough, and the repetition, if they are to be counted."""
+    """Measure the corpus.
+
+    If its words are to be counted, also return those that are frequent enough, and the repetition.
+    """
 
     def run() -> tuple[CorpusScan, dict[str, int], float]:
         pool.refresh()

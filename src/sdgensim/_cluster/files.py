@@ -52,7 +52,7 @@ def _describe(url: str, options: dict[str, Any]) -> File:
 
 
 def checksum(file: File, start: int) -> int:
-    """Of the `CHECKED_BYTES` from there on, as they are stored."""
+    """The checksum of the `CHECKED_BYTES` from there on, as they are stored."""
     total = 0
     with closing(Stream(replace(file, whole=False))) as stream:
         if start:
@@ -83,7 +83,7 @@ class Stream:
         return data
 
     def seek(self, offset: int) -> None:
-        """Only forwards, in a file that goes whole."""
+        """Move to an offset. In a file that can only be read from its start, it must lie ahead."""
         if not self.file.whole:
             self.offset = self._text.seek(offset)
         while self.offset < offset and self.read(min(offset - self.offset, SKIP_BYTES)):
@@ -98,14 +98,17 @@ class Stream:
 
 
 def on_boundaries(rough: ByteRange) -> ByteRange:
-    """With its ends moved on to where lines end. Stretches that met before still do."""
+    """The range with its ends moved on to where lines end. Stretches that met before still do."""
     with closing(Stream(rough.file)) as stream:
         stop = None if rough.stop is None else _boundary(stream, rough.stop)
         return ByteRange(rough.file, _boundary(stream, rough.start), stop)
 
 
 def _boundary(stream: Stream, offset: int) -> int:
-    """Past the next line's end or, where none is near, a token's. At the start, past a byte order mark."""
+    """The offset past the next line's end or, where none is near, a token's.
+
+    At the start, it is past a byte order mark.
+    """
     stream.seek(offset)
     if not offset:
         return len(codecs.BOM_UTF8) if stream.read(len(codecs.BOM_UTF8)) == codecs.BOM_UTF8 else 0

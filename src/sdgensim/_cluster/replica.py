@@ -54,7 +54,9 @@ class Report:
 
 
 class Replica:
-    """Its rows never change in place, and those of the last round stay until the next one starts.
+    """A worker's copy of the model.
+
+    Its rows never change in place, and those of the last round stay until the next one starts.
 
     So a task that Dask runs again, here or on another replica, starts from what it started from the first time.
     """

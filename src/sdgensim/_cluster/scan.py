@@ -102,7 +102,7 @@ def scan_part(task: ScanTask, check_wanted: Callable[[], Any]) -> PartialScan:
 
 
 def merge_scans(counting: CountLimits | None, *parts: PartialScan) -> PartialScan:
-    """Of parts that follow one another."""
+    """One scan from the scans of parts that follow one another."""
     words = dict(parts[0].words)
     for part in parts[1:]:
         for word, count in part.words.items():
@@ -118,7 +118,7 @@ def without_rare_words(counting: CountLimits | None, whole: PartialScan) -> Part
 
 
 def _pruned(words: dict[str, int], counting: CountLimits | None) -> dict[str, int]:
-    """Without the rarest, if there are too many."""
+    """The counts without the rarest words, if there are too many."""
     pruner = Pruner(counting.most_words if counting else math.inf)
     while pruner.prune(words):
         pass

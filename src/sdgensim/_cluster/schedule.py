@@ -64,7 +64,7 @@ def _partitions(scan: CorpusScan, numbers: np.ndarray, n_replicas: int) -> list[
 
 
 def _cut(numbers: np.ndarray, tokens: np.ndarray, weights: np.ndarray) -> list[np.ndarray]:
-    """Into runs whose tokens are in proportion to `weights`, as nearly as whole chunks allow."""
+    """Divide the chunks into runs whose tokens are in proportion to `weights`, as nearly as whole chunks allow."""
     sizes = tokens[numbers]
     ends = sizes.sum() * np.cumsum(weights)[:-1] / max(weights.sum(), 1)
     return np.split(numbers, np.searchsorted(np.cumsum(sizes) - sizes / 2, ends))

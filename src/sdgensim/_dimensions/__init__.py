@@ -43,7 +43,7 @@ class DimMode:
     probability : float
         The probability between the dips on either side of it.
     neighbours : list of (key, float)
-        The word's nearest neighbours when all vectors are cut at `dims`.
+        The word's nearest neighbours when all vectors are truncated to `dims`.
     contexts : list of key
         The context words that give the peak most of its height, among those whose own p(z|w,c) peaks there.
     """

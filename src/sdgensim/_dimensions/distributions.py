@@ -68,7 +68,7 @@ class Dimensions(NamedTuple):
             yield dims, float(curve[start:end].sum()), members[np.argsort(-lift)[:topn]]
 
     def neighbours(self, word: int, dims: int, topn: int) -> Iterator[tuple[int, float]]:
-        """With all vectors cut there, as z cuts them whatever their order."""
+        """A word's neighbours with all vectors truncated to `dims`, as z truncates them."""
         view, own = View(self.inputs, self.inputs.longest).cut(dims), np.array([word], np.int64)
         [rows], [cosines] = nearest(view, lambda _: view.rows.select(own).padded(view.width), own, topn)
         return zip(rows.tolist(), cosines.tolist(), strict=True)

@@ -54,7 +54,10 @@ class _Sums:
         self.offsets = np.ascontiguousarray((np.log(shares)[:, None] - costs).T, np.float32)
 
     def leaders_of(self, words: Rows, width: int) -> np.ndarray:
-        """In order, with repeats. A context can lead at some z and be far behind later, so several are tried."""
+        """The leading contexts, in order and with repeats.
+
+        A context can lead at some z and be far behind later, so several are tried.
+        """
         cuts = [width, *(width >> halvings for halvings in range(1, (width // LEAST_CUT).bit_length()))]
         found = [
             likeliest(words.select(limit=cut), self.contexts.select(limit=cut), self.log_noise, LEADERS) for cut in cuts

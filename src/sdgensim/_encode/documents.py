@@ -25,7 +25,7 @@ class Extras(NamedTuple):
     fingerprint: np.ndarray  # a vector that only the model which made the file gives
     vocabulary: str | None  # a digest of that model's keys and counts; version 1 has none, and no `columns`
     columns: dict[str, Any]  # those of the table that had the texts and the ids
-    spelling_size: int | None  # up to version 2 there is none, and texts were cut by version 1 of the rules
+    spelling_size: int | None  # up to version 2 there is none, and texts followed version 1 of the rules
     rules: int  # the version of the tokenizer's rules, since other programs' vectors do not record one
 
 

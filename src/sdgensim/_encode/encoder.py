@@ -100,7 +100,7 @@ class TextEncoder:
         return with_spellings(self.pooling.finish(sums), sums[:, -1], spellings)
 
     def _rows_of(self, texts: list[Any]) -> tuple[np.ndarray, np.ndarray, list[Any]]:
-        """As `rows_of_tokens`, and the tokens that are no keys, whose numbers follow the last row's."""
+        """The result of `rows_of_tokens`, and the tokens that are no keys. Their numbers follow the last row's."""
         lexicon, unknown = self.lexicon, list[Any]()
 
         @Memo

@@ -23,7 +23,7 @@ LEAST_PHRASE = 0.25  # times the count of its rarest word; a rarer key was a str
 
 
 def tagged_keys(keys: Iterable[Any]) -> dict[str, list[str]]:
-    """By their bare word, those with a part of speech after it or a namespace before it, such as /c/en/cat."""
+    """The keys that have a part of speech or a namespace, such as /c/en/cat, under their bare word."""
     found: dict[str, list[str]] = {}
     for key in keys:
         if isinstance(key, str) and not key.isalnum() and (bare := _TAGS.sub("", key)) != key:
@@ -39,7 +39,7 @@ def hint_for(text: str | list[Any], tagged: dict[str, list[str]]) -> str:
 
 
 class Lexicon:
-    """Of several keys that differ only in case, an exact match counts, or else the first."""
+    """Finds a text's keys. Of several keys that differ only in case, an exact match counts, or else the first."""
 
     def __init__(self, key_to_index: dict[Any, int], shares: np.ndarray, tokenization: Tokenization) -> None:
         self.keys, self.tokenization, self._shares, self.rules = key_to_index, tokenization, shares, tokenization.rules
@@ -86,7 +86,10 @@ class Lexicon:
         return {key: row for key, row in self.keys.items() if not self.parts_of(key)} if self.phrases else self.keys
 
     def splitter(self) -> Callable[[str], list[str]]:
-        """From a text to its words and phrases, or else to its pieces. It remembers, so keep it for one batch."""
+        """A function from a text to its words and phrases, or else to its pieces.
+
+        It remembers, so keep it for one batch.
+        """
         if self.tokenization.raw:
             return self.joiner
         if not self.phrases:
@@ -105,7 +108,10 @@ class Lexicon:
         return self.tokenization._replace(phrases=self.tokenization.phrases & self.phrases).tokenizer()
 
     def words_in(self, piece: str) -> list[str]:
-        """Of what stands between two spaces, with each `BREAK`. That may be a key itself, such as "e-mail"."""
+        """The words that stand between two spaces, with each `BREAK`.
+
+        The whole piece may be a key itself, such as "e-mail".
+        """
         is_first_version = self.tokenization.version == 1
         if (piece.isalpha() and (is_first_version or max(piece) < FIRST_UNSPACED)) or self.find(piece) is not None:
             return [piece]
@@ -118,7 +124,10 @@ class Lexicon:
         return words
 
     def stand_ins(self, word: str) -> list[str]:
-        """For a word that is no key: the words of "man's", or the term "il-99" itself and its known words."""
+        """What stands in for a word that is no key.
+
+        That is the words of "man's", or the term "il-99" itself and its known words.
+        """
         if word.isalnum() or self.tokenization.version == 1:
             return [word]
         if all(map(str.isalnum, parts := list(filter(None, _INSIDE_WORD.split(word))))):
@@ -152,7 +161,7 @@ class Lexicon:
         return PhraseTrie(self.rules.normalised(key).replace(" ", "_") for key in self.phrases)
 
     def _phrase_of(self, has_no_capitals: bool, words: list[str]) -> str | None:
-        """Where a text has capitals, "the who" is not "The_Who"."""
+        """The key that some words stand for, or None. Where a text has capitals, "the who" is not "The_Who"."""
         if (key := self.find(phrase := "_".join(words))) not in self.phrases:
             return None
         return key if has_no_capitals or key.islower() or key.replace(" ", "_") == phrase else None

@@ -69,7 +69,10 @@ def _config(width: int) -> dict[str, Any]:
 
 
 def _keys_by_token(lexicon: Lexicon) -> dict[str, str]:
-    """Their tokeniser cannot try a second spelling, so each likely one gets a token. A phrase has spaces."""
+    """The key for each of the export's tokens.
+
+    Their tokenizer cannot try a second spelling, so each likely one gets a token. A phrase has spaces.
+    """
     spellings = [*(key for key in lexicon.keys if isinstance(key, str)), *lexicon.respelt]
     if lexicon.has_capitals:
         spellings += ["_".join(map(str.capitalize, spelling.split("_"))) for spelling in spellings]
@@ -101,7 +104,10 @@ def _normalizers(lexicon: Lexicon) -> list[dict[str, Any]]:
 
 
 def _tokenizer(tokens: list[str], steps: list[dict[str, Any]]) -> dict[str, Any]:
-    """In the format of Hugging Face's `tokenizers`. Its added tokens are found first, and may span several words."""
+    """The tokenizer, in the format of Hugging Face's `tokenizers`.
+
+    Its added tokens are found first, and may span several words.
+    """
     flags = {"single_word": True, "normalized": True, "lstrip": False, "rstrip": False, "special": False}
     added = [
         {"id": number, "content": token, **flags}

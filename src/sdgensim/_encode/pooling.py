@@ -53,7 +53,10 @@ class Pooling(NamedTuple):
         return table
 
     def finish(self, sums: np.ndarray) -> np.ndarray:
-        """From the result of `add_terms`. In float64, so that the way in which BLAS divides a batch leaves no trace."""
+        """The texts' vectors, from the result of `add_terms`.
+
+        It works in float64, so that the way in which BLAS divides a batch leaves no trace.
+        """
         return unit_rows((sums[:, :-1] - sums[:, -1:] * self.mean) @ self.whitening).astype(np.float32)
 
 
@@ -67,7 +70,10 @@ def idf_of(keys: Iterable[Any], texts: Iterable[list[Any]], phrases: frozenset[s
 
 
 def with_spellings(vectors: np.ndarray, known_weights: np.ndarray, spellings: np.ndarray) -> np.ndarray:
-    """From the result of `add_spellings`. The word vectors count as far as they cover the text."""
+    """Append the result of `add_spellings` to the texts' vectors.
+
+    The word vectors count as far as they cover the text.
+    """
     coverage = known_weights / divisors(spellings[:, -1])
     return unit_rows(np.hstack([vectors * coverage[:, None], unit_rows(spellings[:, :-1])]))
 

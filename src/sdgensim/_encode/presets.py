@@ -9,7 +9,7 @@ MOST_WORDS = 200_000  # which holds the vectors to about 200 MB
 
 
 def document_settings(n_tokens: int, vector_size: int = VECTOR_SIZE) -> dict[str, Any]:
-    """Arguments of `SDWord2Vec`."""
+    """The arguments of `SDWord2Vec` for texts that have this many tokens."""
     sizes = {"vector_size": vector_size, "initial_size": vector_size, "dim_step": 64, "dim_penalty": 1.001}
     sample = max(1e-3, 10 / max(n_tokens, 100))  # or else a few sentences would lose most of their words
     return {

@@ -77,7 +77,7 @@ def read_analogies(source: Any) -> list[tuple[str, list[Cells]]]:
 
 
 def _table_of_analogies(source: Any, lines: dict[int, str]) -> list[tuple[str, list[Cells]]]:
-    """If most rows have an index or a type beside their four words. The types are the sections."""
+    """The sections of a table whose rows have an index or a type beside their four words, or else nothing."""
     for separator in SEPARATORS:
         table = {number: _cells(line.rstrip(separator + " "), separator) for number, line in lines.items()}
         rows = {number: cells for number, cells in table.items() if len(cells) > 4 and all(cells)}
@@ -111,7 +111,7 @@ def _without_scores(cells: Cells) -> Cells:
 
 
 def _read_lines(source: Any, encoding: str) -> dict[int, str]:
-    """By their numbers, without comments and lines that hold only separators."""
+    """A file's lines by their numbers, without comments and lines that hold only separators."""
     with reading(source, encoding) as file:
         text = decoded(file.read(), name_of(source), encoding).removeprefix("\ufeff")
     lines = enumerate(re.split("\r\n|\r|\n", text), 1)

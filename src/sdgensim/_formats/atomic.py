@@ -43,7 +43,7 @@ def check_writable(path: FilePath) -> None:
 
 
 def check_name(target: Any) -> None:
-    """For all formats but safetensors. Our loaders take that suffix as a promise."""
+    """Refuse the suffix .safetensors for any other format, since our loaders take it as a promise."""
     if (name := name_of(target)).lower().endswith(".safetensors"):
         raise ValueError(
             f"cannot write {name}: that suffix is for the file of save_safetensors(), which `sdgensim export MODEL -o "

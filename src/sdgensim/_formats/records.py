@@ -225,7 +225,7 @@ def _from_format_5(layout: Layout, record: Record) -> Record:
 
 
 def _from_format_6(layout: Layout, record: Record) -> Record:
-    """Up to format 6, text was cut by version 1 of the rules, and a text's vector had no spelling."""
+    """Up to format 6, text followed version 1 of the rules, and a text's vector had no spelling."""
     if layout is VECTORIZER:
         tokenizer = earlier_rules.words_in if record["tokenizer"] is raw.tokenize else record["tokenizer"]
         return record | {"tokenizer": tokenizer, "phrases": False, "spelling_size": 0}

@@ -42,7 +42,10 @@ def names(main: Path, token: str) -> bool:
 
 
 def read(main: FilePath, suffix: str, mmap_mode: Any) -> np.ndarray:
-    """In a download cache every file is a link of its own, so it is looked for beside each link and their target."""
+    """Read a side file.
+
+    In a download cache every file is a link of its own, so it is looked for beside each link and their target.
+    """
     if not re.fullmatch(SUFFIX, suffix):
         raise ValueError(f"{main} is damaged: {suffix!r:.60} is not the name of a side file")
     places = [f"{hop}{suffix}" for hop in link_chain(main)] or [f"{main}{suffix}"]

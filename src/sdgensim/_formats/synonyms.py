@@ -25,7 +25,10 @@ def write(path: FilePath, pairs: list[Pair], *, as_table: bool) -> None:
 
 
 def _rules(pairs: list[Pair]) -> Iterator[str]:
-    """With an arrow, a rule means the same whatever the filter's `expand`, and one term's synonyms stay apart."""
+    """The lines in Solr's format.
+
+    With an arrow, a rule means the same whatever the filter's `expand`, and one term's synonyms stay apart.
+    """
     for term, own in groupby(pairs, lambda pair: pair.term):
         texts = [re.sub(r"[\\,=>#]", r"\\\g<0>", text) for text in (term, *(pair.synonym for pair in own))]
         yield f"{texts[0]} => {', '.join(texts)}"

@@ -65,14 +65,17 @@ class Parts(NamedTuple):
         self.tensors[f"{name}_zlib"] = np.frombuffer(zlib.compress(content), np.uint8)
 
     def inflated(self, name: str) -> bytes:
-        """At most about a thousand times the size of the tensor."""
+        """The decompressed bytes of a tensor, which are at most about a thousand times its size."""
         try:
             return zlib.decompress(self.tensors[f"{name}_zlib"].data)
         except zlib.error as error:
             raise ValueError(f"`{name}_zlib` is damaged ({error})") from None
 
     def add_strings(self, noun: str, strings: Iterable[str]) -> None:
-        """For the noun "key", `keys` gets their UTF-8 end to end, and `key_sizes` the bytes in each."""
+        """Store a list of strings.
+
+        For the noun "key", `keys` gets their UTF-8 end to end, and `key_sizes` the bytes in each.
+        """
         text, sizes = bytearray(), []
         for string in strings:
             text += (encoded := string.encode("utf-8", "surrogatepass"))
@@ -123,7 +126,10 @@ def dump(parts: Parts, file: IO[bytes]) -> None:
 
 
 def is_safetensors(source: Any) -> bool:
-    """By its name, which promises that no code will run, or by the length of a header and its opening brace."""
+    """Whether a file is a safetensors file.
+
+    It is told by its name, which promises that no code will run, or by the length of a header and its opening brace.
+    """
     if isinstance(source, str | os.PathLike) and os.fspath(source).lower().endswith(".safetensors"):
         return True
     if hasattr(source, "read") or not (path := local_file(source)) or not path.is_file():

@@ -209,7 +209,7 @@ class _Builder:
         return self._instance(call, module, name)
 
     def _instance(self, call: StandIn, module: str, name: str) -> Any:
-        """No constructor runs."""
+        """Make a model from its saved state, without running its constructor."""
         if (kind := _model_class(module, name)) is None:
             raise UntrustedError(f"it calls {module}.{name}")
         made: Any = self._noted(call, object.__new__(kind))
@@ -238,7 +238,7 @@ Built = Callable[[Any], Any]
 
 
 def _dtype(call: StandIn, built: Built) -> np.dtype:
-    """Only from its description, since NumPy would believe a file's sizes and flags."""
+    """Make a NumPy type from its description alone, since NumPy would believe a file's sizes and flags."""
     _, order, subarray, names, fields, size, _, _, *rest = built(call.state)
     if not re.fullmatch(r"[biufcSUOmMV]\d+", code := call.arguments[0]):
         raise UntrustedError(f"it asks for the NumPy type {code!r:.60}")

@@ -37,7 +37,7 @@ def write(path: FilePath, contents: Contents) -> None:
 
 
 def read(path: FilePath, mapped: bool) -> Contents:
-    """If `mapped`, the rows stay in the file."""
+    """Read a file of vectors. If `mapped`, the rows stay in the file."""
     with tensors.opened(path, FORMAT, mapped) as parts:
         return decoded(parts)
 
@@ -222,7 +222,7 @@ def rows_in(parts: Parts, width: int) -> Rows:
 
 
 def _codebooks(parts: Parts, n_rows: int) -> tuple[np.ndarray, list[Codebook]]:
-    """And each row's number of bits."""
+    """Each row's number of bits, and the codebooks."""
 
     def book(bits: int, suffix: str) -> Codebook:
         centres, steps = (np.array(parts.tensors[name + suffix]) for name in ("centres", "steps"))

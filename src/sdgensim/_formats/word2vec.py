@@ -57,7 +57,7 @@ class VectorReader:
             self.binary = self.count is not None and not is_text and _looks_binary(self._read_ahead, self.width)
 
     def read_all(self, dtype: DTypeLike, limit: int | None, on_disk: bool) -> tuple[list[str], Rows]:
-        """Of a repeated key, the first vector is kept."""
+        """The keys and their rows. Of a repeated key, the first vector is kept."""
         keys: dict[str, None] = {}
 
         def fresh_rows(batch: list[str], matrix: np.ndarray) -> np.ndarray:
@@ -156,7 +156,7 @@ def opened(
 
 
 def _lines(text: bytes) -> Iterator[bytes]:
-    """Those that are not blank. A carriage return ends one too, unless it is the key or a part of it."""
+    """The lines that are not blank. A carriage return ends one too, unless it is the key or a part of it."""
     for match in re.finditer(rb"[^\n]+", text):
         parts = re.split(rb"(?<=[\d ])\r(?! )", match[0]) if b"\r" in match[0].rstrip() else [match[0]]
         yield from (part for part in parts if part and not part.isspace())

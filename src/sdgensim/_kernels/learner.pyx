@@ -83,7 +83,7 @@ cdef class Learner:
         return n_kept, self.loss, self.n_whole, self.n_beyond
 
     cdef void *allocate(self, size_t count, size_t size) except NULL:
-        """Zeros that live as long as this object."""
+        """Allocate zeros that live as long as this object."""
         array = bytearray(count * size + 1)
         self.arrays.append(array)
         return <char *>array

@@ -15,7 +15,7 @@ cdef object zeros = np.zeros, float32 = np.dtype(np.float32)
 
 @cython.final
 cdef class RowReader:
-    """Of `RaggedRows` of float32 or float16, which threads may be training, or of `CodedRows`."""
+    """Reads `RaggedRows` of float32 or float16, which threads may be training, or `CodedRows`."""
 
     def __init__(self, rows):
         self.n_rows = len(rows)

@@ -31,5 +31,5 @@ def alias_table(weights):
 
 
 def draw(const Column[::1] columns, Py_ssize_t count, uint64_t seed):
-    """The entry for tests."""
+    """Draw some negatives. Only the tests call this."""
     return np.array([draw_noise(&columns[0], columns.shape[0], &seed) for _ in range(count)])

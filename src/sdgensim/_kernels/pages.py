@@ -13,7 +13,7 @@ HUGE_PAGE, LARGE = 2 << 20, 16 << 20
 
 
 class Pages(mmap.mmap):
-    """Of no file."""
+    """Anonymous memory, which no file backs."""
 
     def release(self, end: int) -> None:
         """Give the system back the whole pages before that byte, whose contents are then lost."""
@@ -22,7 +22,7 @@ class Pages(mmap.mmap):
 
 
 def pages_of(array: np.ndarray) -> Pages | None:
-    """Those that `paged_zeros` took for this very array."""
+    """The pages that `paged_zeros` took for this very array."""
     pages = getattr(array.base, "obj", array.base)
     return pages if isinstance(pages, Pages) else None
 

@@ -56,7 +56,10 @@ def sample_uses(const int32_t[::1] words, int64_t[::1] left, int64_t[::1] wanted
 
 @cython.final
 cdef class Clusterer:
-    """For one thread. `table` has what each word adds to a context, and `shares` its share of the corpus."""
+    """Clusters the uses of one word at a time, in one thread.
+
+    `table` has what each word adds to a context, and `shares` its share of the corpus.
+    """
 
     cdef const float[:, ::1] table
     cdef const float[::1] shares

@@ -64,7 +64,7 @@ cdef class TileLearner(Learner):
         return self.job.shift
 
     def drawn_negatives(self, uint32_t tile):
-        """Those of one of the last few tiles: for tests."""
+        """The negatives of one of the last few tiles. Only the tests call this."""
         return [negatives_of(&self.job, tile)[i] for i in range(self.job.n_draws)]
 
     cdef void train_job(self) noexcept nogil:
@@ -131,7 +131,7 @@ cdef class TileLearner(Learner):
 
 
 cdef void set_weights(float *weights, int32_t reach, int32_t radius, int32_t margin, bint shrinks) noexcept:
-    """For the distances up to `reach` on either side of that address.
+    """Set the neighbours' weights for the distances up to `reach` on either side of that address.
 
     gensim draws each window's radius from 1 to `radius`, so a neighbour's weight is its chance of being inside. Past
     the margin, that is divided by the chance that a tile has the pair.

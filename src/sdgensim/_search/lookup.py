@@ -31,7 +31,10 @@ class Lookup(NamedTuple):
     vector_of: Callable[[Any], np.ndarray]
 
     def cut(self, dims: int, *, every_row: bool) -> Lookup:
-        """To the first dimensions. Unless `every_row` is to be searched, none is touched."""
+        """The look-up with its vectors truncated to the first dimensions.
+
+        Unless `every_row` is to be searched, none is touched.
+        """
         view = self.view
         return self._replace(view=view.cut(dims) if every_row else View(view.rows, min(dims, view.width)))
 
@@ -53,7 +56,7 @@ class Lookup(NamedTuple):
         return query
 
     def mean(self, terms: Any, weights: Any, unit: bool, ignore_missing: bool) -> np.ndarray:
-        """Of some keys and vectors. `unit` first scales the keys' vectors to a norm of 1."""
+        """The weighted mean of some keys and vectors. `unit` first scales the keys' vectors to a norm of 1."""
         check_not_string(terms)
         if len(terms) == 0:
             raise ValueError("cannot compute mean with no input")
@@ -87,14 +90,14 @@ class Lookup(NamedTuple):
         return Contents(keys, copy, width, {"count": falling_counts(len(keys)), **kept})
 
     def candidate_rows(self, candidates: Any) -> np.ndarray:
-        """In rising order, each once. It reads no other key."""
+        """The candidates' rows in rising order, each once. It reads no other key."""
         keys = listed_candidates(candidates)
         rows = np.unique(np.array([self.row_of(key, -1) for key in keys], np.int64))
         check_any_known(keys, rows := rows[rows >= 0])
         return rows
 
     def empty_rows(self) -> list[int]:
-        """Those that were set aside, and have no key yet."""
+        """The rows that were set aside, and have no key yet."""
         may_have_any = len(self.numbers) != len(self.keys) or None in self.keys[-1:]
         return [row for row, key in enumerate(self.keys) if key is None] if may_have_any else []
 

@@ -48,7 +48,10 @@ def nearest(
 
 
 def with_missing_marked(rows: np.ndarray, scores: np.ndarray, n_rows: int) -> Best:
-    """Where a query's rows run out it gets `n_rows`, as from SciPy's `KDTree`, since -1 would index the last."""
+    """Mark the missing results.
+
+    Where a query's rows run out it gets `n_rows`, as from SciPy's `KDTree`, since -1 would index the last.
+    """
     width = int((rows >= 0).any(axis=0).sum()) if len(rows) else rows.shape[1]
     rows[rows < 0] = n_rows
     return rows[:, :width], scores[:, :width]

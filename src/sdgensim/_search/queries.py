@@ -62,7 +62,7 @@ def best(lookup: Lookup, scores: np.ndarray, searched: slice, terms: list[Any], 
 
 
 def best_among(lookup: Lookup, query: np.ndarray, candidates: Any, searched: slice, terms: list[Any], topn: Any) -> Any:
-    """As `best`, for some keys. Those that have a vector but no row take part too."""
+    """The result of `best` among some keys. Those that have a vector but no row take part too."""
 
     def name_of(key: Any) -> Any:
         return key if (row := lookup.row_of(key, -1)) == -1 else lookup.keys[row]

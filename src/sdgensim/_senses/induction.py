@@ -21,7 +21,7 @@ RIDGE = 0.1  # times the mean variance of the words' mean contexts
 
 
 class Senses(NamedTuple):
-    """Those of some words, in order. `words` has an entry for each sense."""
+    """The senses of some words, in order. `words` has an entry for each sense."""
 
     words: np.ndarray
     shares: np.ndarray

@@ -26,7 +26,7 @@ class Allocation(NamedTuple):
 
     @property
     def sizes(self) -> np.ndarray:
-        """Of the rows, in bytes."""
+        """The sizes of the rows, in bytes."""
         return byte_counts(self.lengths, self.bits)
 
 
@@ -72,7 +72,10 @@ class Allocator:
 def allocate(
     allocators: Sequence[Allocator], budget: float, size_of: Callable[[Sequence[Allocation]], float]
 ) -> list[Allocation]:
-    """By bisection of the price; the smallest, if nothing fits. The first allocator's rows use up what is left."""
+    """Find the plan that fits by bisection of the price, or the smallest plan if none fits.
+
+    The first allocator's rows use up what is left.
+    """
     low, high = -60.0, 20.0
     fits = [each.at(math.exp(high)) for each in allocators]
     for _ in range(20):

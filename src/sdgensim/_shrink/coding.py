@@ -49,7 +49,7 @@ class Table:
         return CodedRows.from_flat(data, lengths[kept], bits[kept], _rounded(scales), books)
 
     def _codebook(self, which: np.ndarray, lengths: np.ndarray, bits: int) -> Codebook:
-        """From a sample of these rows, and the longest, which alone have the last dimensions."""
+        """Fit a codebook to a sample of these rows, and the longest, which alone have the last dimensions."""
         sample = which[sample_of(lengths[which], self.weights[which], self.width)]
         longest = which[np.argsort(-lengths[which], kind="stable")[:256]]
         return codebook(self._cut(np.union1d(sample, longest), lengths), bits)
@@ -61,7 +61,7 @@ class Table:
 
 
 def _rounded(scales: np.ndarray) -> np.ndarray:
-    """To so few distinct values, evenly spaced in their logarithms, that each takes one byte."""
+    """Round the scales to so few distinct values, evenly spaced in their logarithms, that each takes one byte."""
     if not (positive := scales > 0).any():
         return scales
     logs = np.log(scales[positive].astype(np.float64))

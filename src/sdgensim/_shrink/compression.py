@@ -41,12 +41,12 @@ def _lengths(rows: Rows, shares: np.ndarray, mean_length: float) -> np.ndarray:
 
 
 def rotated(contents: Contents) -> Contents:
-    """Onto the words' principal axes."""
+    """The vectors rotated onto the words' principal axes."""
     return multiplied(contents, contents.rows.principal_axes(contents.used_width))._replace(in_order=True)
 
 
 def multiplied(contents: Contents, factor: np.ndarray) -> Contents:
-    """With the vectors of the words, and of the n-grams, times a matrix."""
+    """The vectors of the words, and of the n-grams, multiplied by a matrix."""
 
     def product(part: Contents) -> Rows:
         batches = (matrix @ factor.astype(matrix.dtype) for _, matrix in part.rows.batches(len(factor)))

@@ -22,7 +22,7 @@ def quantized(rows: Rows, bits: int) -> Rows:
 
 
 def encoded(rows: Rows, bits: np.ndarray, books: Sequence[Codebook]) -> CodedRows:
-    """Each row with its own number of `bits`. It keeps its norm."""
+    """Encode each row with its own number of `bits`. It keeps its norm."""
     lengths, sizes = rows.lengths.copy(), byte_counts(rows.lengths, bits)
     data, starts = np.empty(sizes.sum(), np.uint8), np.cumsum(sizes) - sizes
     for book in books:

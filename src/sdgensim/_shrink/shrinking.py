@@ -29,7 +29,10 @@ def shrunk(contents: Contents, budget: float) -> Contents:
     allocators = [table.allocator for table in tables]
 
     def size_of(plan: Sequence[Allocation]) -> float:
-        """But for the lengths and bits themselves. A part of the n-grams' keys is taken to compress as all do."""
+        """The file's size without the lengths and bits themselves.
+
+        A part of the n-grams' keys is taken to compress as all do.
+        """
         n_rows = [len(table.kept(each.lengths)) for table, each in zip(tables, plan, strict=True)]
         keys = sum(size * count / len(part.keys) for size, count, part in zip(key_bytes, n_rows, parts, strict=False))
         return keys + sum(map(_coded_bytes, plan, n_rows))

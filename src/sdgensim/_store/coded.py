@@ -67,7 +67,10 @@ class CodedRows(Rows):
     def from_flat(
         cls, data: np.ndarray, lengths: np.ndarray, bits: np.ndarray, scales: np.ndarray, books: Sequence[Codebook]
     ) -> CodedRows:
-        """From rows that lie end to end. Whatever the arrays hold, no kernel can leave them afterwards."""
+        """Make coded rows from codes that lie end to end.
+
+        Whatever the arrays hold, no kernel can leave them afterwards.
+        """
         if data.dtype != np.uint8 or scales.dtype != np.float32:
             raise ValueError("codes must be bytes, and their scales float32")
         if not lengths.shape == bits.shape == scales.shape == (len(lengths),) or lengths.min(initial=0) < 0:

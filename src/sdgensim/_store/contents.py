@@ -27,7 +27,7 @@ class Contents(NamedTuple):
 
     @property
     def used_width(self) -> int:
-        """Without the padding."""
+        """The width without the padding."""
         return min(max(self.rows.longest, self.subwords.ngrams.rows.longest if self.subwords else 1), self.width)
 
     def shares(self) -> np.ndarray:
@@ -39,12 +39,12 @@ class Contents(NamedTuple):
         return numbers
 
     def with_rows(self, change: Callable[[Contents], Rows]) -> Contents:
-        """For the words, and for the n-grams."""
+        """The same contents with a change made to the rows of the words, and to those of the n-grams."""
         subwords = self.subwords and self.subwords._replace(ngrams=self.subwords.ngrams.with_rows(change))
         return self._replace(rows=change(self), subwords=subwords)
 
     def packed(self) -> Contents:
-        """With rows that share no memory with these."""
+        """The same contents, with rows that share no memory with these."""
         return self.with_rows(lambda part: part.rows.packed())
 
     def selected(self, rows: np.ndarray) -> Contents:
@@ -53,7 +53,7 @@ class Contents(NamedTuple):
         return self._replace(keys=keys, rows=self.rows.select(rows), attributes=attributes)
 
     def named(self, numbers: dict[Any, int]) -> Contents:
-        """Only the rows that their keys lead to."""
+        """The same contents, with only the rows that their keys lead to."""
         if len(self.rows) == len(self.keys) and list(numbers) == self.keys:
             return self
         return self.selected(np.array([row for row, key in enumerate(self.keys) if numbers.get(key) == row], np.intp))
@@ -61,8 +61,9 @@ class Contents(NamedTuple):
     def most_frequent(self, n_words: int) -> Contents:
         if n_words < len(shares := self.shares()) and not np.ptp(shares):
             raise ValueError(
-                "`words` keeps the most frequent, but these keys have equal counts, or none and an alphabetical order. "
-                "Give their `counts`, which in Python is load_word2vec_format's fvocab"
+                "`words` keeps the most frequent words, but these vectors do not say which those are: their counts are "
+                "equal, or missing with the keys in alphabetical order. Give their `counts`, which in Python is "
+                "load_word2vec_format's fvocab"
             )
         kept = self.selected(np.sort(np.argsort(-shares, kind="stable")[:n_words]))
         if np.array_equal(self.attributes.get("count", ()), falling_counts(len(self.keys))):

@@ -26,7 +26,7 @@ def plus_means(words: Rows, ngrams: Rows, members: Any, sign: int) -> RaggedRows
 
 
 def mean_of(view: View, rows: np.ndarray, width: int) -> np.ndarray:
-    """As far as any of them is stored."""
+    """The mean of some rows, as far as any of them is stored."""
     length = min(view.rows.select(rows).longest, width)
     return view.reader.matrix(rows, length, False).sum(axis=0, dtype=np.float32) / len(rows)
 
@@ -45,7 +45,7 @@ class NgramState:
         return self._index
 
     def expect_writes(self, ngrams: Store) -> None:
-        """To adjust the words afterwards takes the earlier n-grams."""
+        """Keep a copy of the n-grams, which is needed to adjust the words after a write."""
         if not self._is_watching(ngrams):
             self._before, self._watched = RaggedRows.copy_of(ngrams.rows), (ngrams, len(ngrams))
 

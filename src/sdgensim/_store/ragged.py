@@ -42,7 +42,7 @@ class RaggedRows(Rows):
 
     @classmethod
     def from_matrix(cls, matrix: np.ndarray, lengths: np.ndarray | None = None) -> RaggedRows:
-        """Each row up to its length; by default, to its last non-zero entry."""
+        """Take each row of a matrix up to its length; by default, up to its last non-zero entry."""
         lengths = significant_lengths(matrix) if lengths is None else lengths
         return cls.from_flat(matrix[stored_mask(lengths, matrix.shape[1])], lengths)
 
@@ -120,7 +120,7 @@ class RaggedRows(Rows):
 
     @classmethod
     def with_capacities(cls, lengths: np.ndarray, capacities: np.ndarray, dtype: DTypeLike) -> RaggedRows:
-        """Zeros, which take no memory until they are written."""
+        """Rows of zeros, which take no memory until they are written."""
         rows = cls.from_flat(paged_zeros(int(capacities.sum(dtype=np.int64)), dtype), lengths, capacities)
         (slots := paged_zeros(len(rows), SLOT))[:] = rows.slots
         return cls(rows.values, slots, rows.used)
@@ -138,7 +138,7 @@ class RaggedRows(Rows):
         return self.values.flags.writeable and bool((lengths <= self.slots["capacity"]).all())
 
     def lengthened(self, lengths: np.ndarray, spreads: np.ndarray, seed: int) -> RaggedRows:
-        """In place. Row i's new entries are noise within `spreads[i]` of zero."""
+        """Lengthen the rows in place. Row i's new entries are noise within `spreads[i]` of zero."""
         assert self.has_room_for(lengths)
         (slots := paged_zeros(len(self), SLOT))[:] = self.slots
         slots["length"] = lengths
@@ -147,11 +147,11 @@ class RaggedRows(Rows):
         return longer
 
     def extended(self, count: int) -> RaggedRows:
-        """With empty rows added."""
+        """The same rows, with empty ones added."""
         return RaggedRows(self.values, np.concatenate([self.slots, np.zeros(count, SLOT)]), self.used)
 
     def assigned(self, indices: np.ndarray, rows: RaggedRows) -> RaggedRows:
-        """With the rows at `indices`, which must all differ, replaced: in place, if there is room."""
+        """Replace the rows at `indices`, which must all differ. It is done in place if there is room."""
         needed, target = int(rows.lengths.sum(dtype=np.int64)), self
         if not self.values.flags.writeable or (self.outgrown(indices, rows).any() and needed > self.room):
             # Half as much again keeps the cost of adding rows one by one linear.

@@ -44,7 +44,7 @@ class Rows(Protocol):
 
     @property
     def n_bytes(self) -> int:
-        """Of the entries."""
+        """The size of the entries, in bytes."""
         return self.dtype.itemsize * int(self.lengths.sum(dtype=np.int64))
 
     @property
@@ -60,7 +60,7 @@ class Rows(Protocol):
 
     @property
     def reader(self) -> Any:
-        """For look-ups. Whoever makes many should keep it."""
+        """A reader for look-ups. Whoever makes many should keep it."""
         return Reader(self)
 
     def row(self, index: int) -> np.ndarray:
@@ -87,7 +87,7 @@ class Rows(Protocol):
         return squares
 
     def dots_and_squares(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Both, up to the query's length, from one reading of rows that may be changing."""
+        """`dots` and `squares` up to the query's length, from one reading of rows that may be changing."""
         rows = self.select(limit=len(query)).packed()
         return rows.dots(query), rows.squares()
 
@@ -160,7 +160,7 @@ class Reader:
 
 
 def divisors(norms: np.ndarray) -> np.ndarray:
-    """With 1 for an all-zero row, whose cosine with anything is then 0, and not NaN."""
+    """The norms with 1 for an all-zero row, whose cosine with anything is then 0, and not NaN."""
     return np.where(norms == 0, 1, norms)
 
 

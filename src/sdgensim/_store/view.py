@@ -41,7 +41,7 @@ class View:
         return dots / divisors(np.sqrt(squares))
 
     def cut(self, width: int) -> View:
-        """The first dimensions."""
+        """A view of the first dimensions."""
         return View(self.rows.select(limit=min(width, self.width)), min(width, self.width), live=self.live)
 
     def equals(self, other: View) -> bool:

@@ -115,7 +115,7 @@ def _column_products(first: np.ndarray, second: np.ndarray) -> np.ndarray:
 
 
 def _unit(matrix: np.ndarray) -> np.ndarray:
-    """Scaled in place."""
+    """Scale each row to a norm of 1, in place."""
     matrix /= divisors(np.sqrt(np.einsum("ij,ij->i", matrix, matrix)))[:, None]
     return matrix
 

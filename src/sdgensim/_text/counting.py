@@ -95,7 +95,7 @@ class _Tally:
             self.words[word] += times
 
     def add_blocks(self, blocks: Iterable[Block], n_workers: int, most_words: float) -> bool:
-        """False if they have more than `most_words`."""
+        """Count the words of some blocks. Returns False if they have more than `most_words`."""
         own = threading.local()
 
         def count(block: Block) -> tuple[WordCounter, range]:

@@ -34,7 +34,10 @@ class _Heading(NamedTuple):
 
 
 def resolved(path: str, columns: Sequence[str], given: Dialect) -> Dialect:
-    """With no `columns`, the file has no header, and its rows may have any number of cells."""
+    """The dialect with all its fields worked out.
+
+    With no `columns`, the file has no header, and its rows may have any number of cells.
+    """
     if not columns:
         return _with_escapes(path, given._replace(header=given.header or 0, quotes=given.quotes is not False), None)
     heading = heading_of(path, columns, given)
@@ -45,7 +48,7 @@ def resolved(path: str, columns: Sequence[str], given: Dialect) -> Dialect:
 
 
 def cell_rows(path: str, dialect: Dialect) -> Iterator[Row]:
-    """Those after the header, without the empty ones. In a table of one column, "" is an empty cell."""
+    """The rows after the header, without the empty ones. In a table of one column, "" is an empty cell."""
     first = line = max(dialect.header, heading_of(path, (), dialect).last_line) + 1 if dialect.header else 1
     with lines_of(path, dialect.encoding) as lines:
         last = ""  # the line that was read last
@@ -204,5 +207,5 @@ def _reader(lines: Iterable[str], separator: str, quotes: bool | None, *, strict
 
 
 def _width(cells: Sequence[str]) -> int:
-    """Without the empty cells at the end."""
+    """The number of cells, without the empty ones at the end."""
     return next((place for place in range(len(cells), 0, -1) if cells[place - 1].strip()), 0)

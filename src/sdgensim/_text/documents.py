@@ -73,7 +73,7 @@ class Documents:
         return (text for _, text in self.texts())
 
     def texts(self) -> Iterator[tuple[str | None, str | list[Any]]]:
-        """Each one's id, if there is a column for that, and its text or its tokens."""
+        """Each text's id, if there is a column for that, and its text or its tokens."""
         for path in self.paths:
             if self.columns:
                 yield from self._of_table(path)
@@ -143,7 +143,7 @@ def _with_lists(rows: Iterator[tables.Row], n_columns: int, path: str) -> Iterat
 
 
 def _items(cell: Any) -> list[Any]:
-    """Of a list, or of a list of lists, without nulls."""
+    """The items of a list, or of a list of lists, without nulls."""
     if not isinstance(cell, list):
         return []
     return as_keys([item for each in cell for item in (_items(each) if isinstance(each, list) else [each])])

@@ -123,7 +123,10 @@ cdef inline int64_t copy_short(PyObject *token, Py_ssize_t length, uint8_t *out)
 
 
 cdef int64_t copy_any(PyObject *token, Py_ssize_t length, uint8_t *out) noexcept:
-    """As UTF-8. Returns 0 if it has white space or a surrogate. Python's own encoder would allocate for each token."""
+    """Copy a token as UTF-8.
+
+    Returns 0 if it has white space or a surrogate. Python's own encoder would allocate for each token.
+    """
     cdef const void *data = PyUnicode_DATA(token)
     cdef int later, kind = PyUnicode_KIND(token)
     cdef int64_t i, size = 0

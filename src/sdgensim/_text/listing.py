@@ -8,7 +8,7 @@ PARQUET_SIGNS = ".parquet", "/_SUCCESS", "/_metadata", "/_common_metadata"
 
 
 def list_files(names: Iterable[str], options: dict[str, Any] | None = None) -> list[str]:
-    """Their URLs in order, without hidden ones. A file counts once, however many names or links lead to it."""
+    """The files' URLs in order, without hidden ones. A file counts once, however many names or links lead to it."""
     distinct: dict[Any, str] = {}
     for url in (url for name in names for url in _expanded(name, options or {})):
         status = os.stat(url.removeprefix("file://")) if url.startswith("file://") else None
@@ -34,5 +34,5 @@ def _expanded(name: str, options: dict[str, Any]) -> Iterator[str]:
 
 
 def files_at(name: str) -> list[str]:
-    """Those of one file, folder or glob, with local ones as plain paths."""
+    """The files of one path, folder or glob, with local ones as plain paths."""
     return [url.removeprefix("file://") for url in list_files([name])]

@@ -20,10 +20,12 @@ def sizes_between(min_n: int, max_n: int, bucket: int) -> range:
 
 
 def each_ngram(word: Any, sizes: range) -> Iterator[str]:
-    """With < and > for the word's ends, as in fastText. A key that is no string has none."""
+    """A word's n-grams, with < and > for its ends, as in fastText. A key that is no string has none."""
     marked = f"<{word}>" if isinstance(word, str) else ""
     if sizes and len(marked) > MAX_TOKEN_BYTES + 2:
-        raise ValueError(f"the token {word[:20]!r}... has over {MAX_TOKEN_BYTES:,} characters; cut it, or leave it out")
+        raise ValueError(
+            f"the token {word[:20]!r}... has over {MAX_TOKEN_BYTES:,} characters; split it, or leave it out"
+        )
     return (marked[at : at + n] for n in sizes for at in range(n == 1, len(marked) - n + (n > 1)))
 
 

@@ -89,7 +89,7 @@ cdef class Table:
 
     @cython.final
     cdef bint add(self, uint32_t *slot, const Token *token, int64_t value) noexcept nogil:
-        """False if memory ran out."""
+        """Add a token at its free slot. Returns False if memory ran out."""
         cdef int64_t rest = max(token.size - 8, 0)
         if not (
             self.n_entries < 0xFFFFFFFFLL

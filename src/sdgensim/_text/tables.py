@@ -48,7 +48,7 @@ def lines_of(path: str, encoding: str) -> Iterator[Iterator[str]]:
 
 
 def places_of(column: str, names: Sequence[str]) -> list[int]:
-    """As it is spelt, or else whatever the case and the white space."""
+    """The places of a column, by its exact name or else whatever the case and the white space."""
     exact = [place for place, name in enumerate(names) if name == column]
     return exact or [place for place, name in enumerate(names) if name.lower().split() == column.lower().split()]
 

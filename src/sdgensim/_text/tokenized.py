@@ -30,7 +30,7 @@ class Tokenized:
 
     @classmethod
     def joined(cls, corpora: Iterable["Tokenized"]) -> "Tokenized":
-        """One corpus after another."""
+        """A corpus that has some others, one after another."""
         whole = cls((), Tokenization())
         whole._add(part for corpus in corpora for part in corpus._spool.read())  # noqa: SLF001
         return whole

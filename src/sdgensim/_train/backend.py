@@ -40,7 +40,7 @@ class Backend(Protocol):
 
 
 class ThreadBackend(Backend):
-    """Threads of this process."""
+    """Trains each epoch with threads of this process."""
 
     def __init__(
         self, corpus: Sentences | TextFiles, size: SpanSize, epoch_tokens: float, replay: Replay | None = None

@@ -67,7 +67,7 @@ class Growth(Observer):
         self._seen = self._seen.plus(seen)
 
     def is_waiting(self) -> bool:
-        """After a run's first job, its second, its fourth and so on, or a short one would end before it knew."""
+        """Wait after a run's first job, its second, its fourth and so on, or a short one would end before it knew."""
         self._n_jobs += 1
         return self._n_jobs.bit_count() == 1 and self._width < min(self._budget, self._weights.length_limit)
 
@@ -91,14 +91,20 @@ class Growth(Observer):
         return min(round(wanted / size) * size, self._weights.length_limit)
 
     def _called_for(self) -> float:
-        """Each draw past the end adds a block, until a share of only `min_gain` of the draws would pass it."""
+        """The width that z calls for.
+
+        Each draw past the end adds a block, until a share of only `min_gain` of the draws would pass it.
+        """
         settings, seen = self._plan.settings, self._seen
         excess = (1 + seen.n_beyond) / (1 + settings.min_gain * seen.n_whole)
         dimensions = math.log(excess, settings.objective.dim_penalty)  # each makes z that much less likely to go on
         return self._width + min(dimensions, seen.n_beyond * settings.objective.block_size)
 
     def _lengthen(self) -> None:
-        """With both sides at zero a new dimension's gradient would be zero for ever, so outputs start as noise."""
+        """Lengthen the rows to the width.
+
+        With both sides at zero a new dimension's gradient would be zero for ever, so outputs start as noise.
+        """
         settings, policy, size = self._plan.settings, self._plan.policy, self._plan.settings.objective.block_size
         for role, counts in self._plan.effective_counts.items():
             store, seed = self._weights.by_role[role], settings.seed * len(ROLES) + ROLES.index(role)

@@ -37,7 +37,7 @@ def split_off(words: np.ndarray, share: float) -> np.ndarray:
 
 
 def as_sentences(samples: Iterable[np.ndarray], key_to_index: dict[Any, int]) -> list[list[Any]]:
-    """With keys in place of their numbers, which a callback may change."""
+    """The samples as sentences, with keys in place of their numbers, which a callback may change."""
     keys, words = {number: key for key, number in key_to_index.items()}, np.concatenate([[-1], *samples])
     numbers, ends = words.tolist(), np.flatnonzero(words < 0).tolist()
     return [[keys[number] for number in numbers[start + 1 : end]] for start, end in pairwise(ends)]

@@ -42,7 +42,7 @@ def deltas_between(before: RaggedRows, after: RaggedRows, n_shards: int) -> list
 
 
 def summed(deltas: Sequence[Delta]) -> tuple[Delta, list[np.ndarray]]:
-    """Their sum, and where the rows of each lie in it."""
+    """The sum of some changes, and where the rows of each lie in it."""
     touched = np.bincount(np.concatenate([delta.numbers for delta in deltas])) > 0
     numbers, ranks = np.flatnonzero(touched).astype(np.int32), np.cumsum(touched) - 1
     places = [ranks[delta.numbers] for delta in deltas]

@@ -39,7 +39,7 @@ class Plan(NamedTuple):
 
 
 def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_tokens: float = math.inf) -> Plan:
-    """For a run whose text has `epoch_tokens`, if that is known."""
+    """Plan a run. Its text has `epoch_tokens`, if that is known."""
     if not ((words.counts >= 0) & (words.counts < 2.0**64)).all():
         raise ValueError("the words' counts must be numbers of at least 0")
     tree, keep_chances = words.tree, np.ascontiguousarray(words.keep_chances, np.uint32)
@@ -85,7 +85,10 @@ def make_plan(settings: Settings, words: Vocabulary, policy: Policy, epoch_token
 
 
 def z_step(objective: Objective, min_gain: float, policy: Policy) -> int:
-    """Each value of z costs an exponential for every pair, so blocks are joined while their penalty stays slight."""
+    """The step between the values of z.
+
+    Each value costs an exponential for every pair, so blocks are joined while their penalty stays slight.
+    """
     slight = min(policy.widest_z_step, policy.z_step_penalty / math.log(objective.dim_penalty)) if min_gain else 0
     return max(int(slight // objective.block_size), 1) * objective.block_size
 

@@ -23,7 +23,7 @@ def principal_axes(weights: Weights, plan: Plan) -> np.ndarray:
 
 
 def rotate(weights: Weights, plan: Plan, axes: np.ndarray) -> None:
-    """Onto the columns of `axes`. If those are fewer than the dimensions, the rest are cut off."""
+    """Rotate all stores onto the columns of `axes`. If those are fewer than the dimensions, the rest are cut off."""
     width = axes.shape[1]
 
     def rotate_rows(rows: RaggedRows) -> None:

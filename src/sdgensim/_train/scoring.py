@@ -17,7 +17,7 @@ logger = logging.getLogger("sdgensim.word2vec")
 
 
 def score_sentences(weights: Weights, plan: Plan, sentences: Iterator[np.ndarray], chunksize: int) -> np.ndarray:
-    """Each of `sentences` is an array of word numbers."""
+    """The log-probability of each of `sentences`, which is an array of word numbers."""
     shared = SharedState(plan, {role: weights.by_role[role].trainable() for role in ("inputs", "nodes")})
     scores: list[float] = []
     progress = Progress(plan.settings.report_delay, show_bar=False)

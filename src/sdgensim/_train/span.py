@@ -36,7 +36,7 @@ class Totals:
 
 
 class SpanSize(NamedTuple):
-    """As far as the user has stated it."""
+    """The size of a span, as far as the user has stated it."""
 
     sentences: float | None
     tokens: float | None

@@ -61,7 +61,7 @@ def reserved(weights: Weights) -> Iterator[None]:
 
 
 class Trainer:
-    """To go on from an earlier run, set its `curve` before `train`.
+    """Runs the epochs of one call of `train`. To go on from an earlier run, set its `curve` before `train`.
 
     To resume a run, also set `epoch`, `totals`, `trimmer`, `is_new`, `may_rotate` and `holds_out`.
     """
@@ -76,7 +76,7 @@ class Trainer:
     def train(
         self, settings: Settings, schedule: Schedule, random: np.random.RandomState, listener: Listener | None = None
     ) -> Totals:
-        """With one worker, the same `random` repeats a run bit for bit."""
+        """Train the weights. With one worker, the same `random` repeats a run bit for bit."""
         with reserved(self.weights):
             self.reconfigure(settings, self.vocabulary)
             self.weights.trainer = self
@@ -92,7 +92,7 @@ class Trainer:
         self._stopping = True
 
     def reconfigure(self, settings: Settings, vocabulary: Vocabulary) -> None:
-        """Between epochs."""
+        """Take new settings and a new vocabulary. It may only be called between epochs."""
         self.backend.reset()
         self.vocabulary, self._plan = (
             vocabulary,
@@ -120,7 +120,7 @@ class Trainer:
             if not self.weights.max_length and self.weights.longest == MAX_LEARNED_LENGTH:
                 warn(
                     f"some vectors reached the limit of {MAX_LEARNED_LENGTH} dimensions and stopped growing. Raise "
-                    "`dim_penalty` or `min_gain` for shorter ones, or give a `vector_size` as the ceiling"
+                    "`dim_penalty` or `min_gain` for shorter ones, or fix the width with `vector_size`"
                 )
             if self.totals.tokens:
                 self.backend.epoch_tokens = min(self.backend.epoch_tokens, self.totals.tokens)

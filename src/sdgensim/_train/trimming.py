@@ -11,7 +11,10 @@ from .weights import OUTPUTS, Weights
 
 
 class Trimmer:
-    """Made before the run. No row ends shorter than it was then, and none that the user stored or locked is cut."""
+    """Trims the rows, and is made before the run.
+
+    No row ends shorter than it was then, and none that the user stored or locked is cut.
+    """
 
     def __init__(self, weights: Weights, min_lengths: dict[str, np.ndarray] | None = None) -> None:
         """`min_lengths`, by role, are those of a run that is being resumed."""

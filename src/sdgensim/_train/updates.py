@@ -26,7 +26,10 @@ def _is_the_counted_text(words: Vocabulary, epoch_tokens: float) -> bool:
 
 
 class Damper:
-    """Made before the run. It leaves alone the rows that the user has stored."""
+    """Scales down each vector's change, and is made before the run.
+
+    It leaves alone the rows that the user has stored.
+    """
 
     def __init__(self, store: Store, words: Vocabulary, replayed_tokens: float, exponent: float) -> None:
         new = np.zeros(len(store)) if words.untrained is None else words.untrained

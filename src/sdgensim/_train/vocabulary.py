@@ -19,7 +19,7 @@ class Tree(NamedTuple):
 
     @classmethod
     def from_paths(cls, points: np.ndarray, codes: np.ndarray) -> Tree:
-        """From each word's own arrays of nodes and of codes."""
+        """Make the tree from each word's own arrays of nodes and of codes."""
         starts = np.cumsum([0, *map(len, points)], dtype=np.int64)
         tree = cls(starts, np.concatenate(list(points)).astype(np.int32), np.concatenate(list(codes)).astype(np.uint8))
         if len(tree.codes) != len(tree.nodes) or ((tree.nodes < 0) | (tree.nodes >= len(points))).any():
@@ -51,7 +51,7 @@ def cumulative_noise(counts: np.ndarray, exponent: float, domain: int = 2**31 - 
 
 
 def noise_shares(cumulative: np.ndarray, rows: np.ndarray | None = None) -> np.ndarray:
-    """Of some words, or of all."""
+    """The share of the negative samples that some words have, or that all have."""
     rows = np.arange(len(cumulative)) if rows is None else rows
     steps = cumulative[rows].astype(np.float64) - np.where(rows > 0, cumulative[rows - 1], 0)
     if not (steps >= 0).all() or not 0 < cumulative[-1] < np.inf:

@@ -40,7 +40,7 @@ class Weights:
 
     @property
     def padded_width(self) -> int:
-        """That of vectors which the user has made wider than their rows, or else 0."""
+        """The width of vectors which the user has made wider than their rows, or else 0."""
         return self.inputs.width if len(self.inputs) and self.inputs.width > self.longest else 0
 
     def initial_length(self, initial_size: int) -> int:
@@ -78,7 +78,7 @@ class Weights:
             store.set_width(width)
 
     def estimated_bytes(self, store: Store | None, n_words: int, initial_size: int) -> int:
-        """For that many rows of a store's present mean length."""
+        """The bytes for that many rows of a store's present mean length."""
         mean_length = store.rows.lengths.mean() if store else self.initial_length(initial_size)
         return round(n_words * (4 * mean_length + SLOT.itemsize))
 

@@ -124,7 +124,7 @@ def _up_to_each(dims: list[int], products: np.ndarray) -> np.ndarray:
 
 
 def _log_mean_exp(queries: np.ndarray, negatives: np.ndarray, dims: list[int]) -> np.ndarray:
-    """Summed over the queries, for each of `dims`."""
+    """The log of the mean of exp q.k over the negatives. It is summed over the queries, for each of `dims`."""
     scores, sums = np.zeros((len(queries), len(negatives)), np.float32), []
     for start, end in pairwise([0, *dims]):
         scores += queries[:, start:end] @ negatives[:, start:end].T

@@ -23,7 +23,10 @@ class ContextSpace(NamedTuple):
 
     @classmethod
     def fit(cls, view: View, counts: np.ndarray, idf: float = 0) -> ContextSpace:
-        """With an `idf` above 0, all words have that weight. Otherwise rare words weigh more."""
+        """Fit the space to a vocabulary.
+
+        With an `idf` above 0, all words have that weight. Otherwise rare words weigh more.
+        """
         used = View(view.rows, min(max(view.rows.longest, 1), view.width))
         factors, mean, whitening = Pooling.fit(used, word_shares(range(len(counts)), counts), idf)
         precisions, axes = np.linalg.eigh(whitening @ whitening.T)
