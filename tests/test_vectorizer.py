@@ -72,6 +72,8 @@ def test_an_earlier_vectorizer_keeps_what_tokenize_then_was():
     record = SDTextVectorizer(tokenizer=tokenize, **SMALL).fit(TEXTS).__getstate__()
     (earlier := SDTextVectorizer()).__setstate__(record | {"format_version": 4})
     assert pickle.loads(pickle.dumps(earlier)).tokenizer("IL-6 in 1999") == ["il", "in"]
+    earlier.__setstate__(record | {"format_version": 7})
+    assert pickle.loads(pickle.dumps(earlier)).tokenizer("IL-6 l'eau 😍") == ["il-6", "l'eau"]
 
 
 def test_bad_input_is_refused():

@@ -1097,8 +1097,8 @@ class SDKeyedVectors(KeyedVectors):
         Returns
         -------
         SDFastTextKeyedVectors
-            Each word's exact vector, and a vector for each n-gram that some word has. If the model has no n-grams, it is
-            an `SDKeyedVectors`.
+            Each word's exact vector, and a vector for each n-gram that some word has. If the model has no n-grams,
+            it is an `SDKeyedVectors`.
         """
         return cls._from_contents(hashed.facebook_contents(facebook.read(path, encoding), on_disk))
 

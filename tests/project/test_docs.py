@@ -5,6 +5,7 @@ import inspect
 import re
 import runpy
 import shlex
+import shutil
 from contextlib import ExitStack
 from dataclasses import asdict
 from importlib import import_module
@@ -17,7 +18,7 @@ import run
 from clusters import cluster_client
 from corpora import LEE
 from distributed.cli import dask_scheduler, dask_worker
-from gensim.utils import save_as_line_sentence
+from gensim.test.utils import datapath
 from matplotlib import pyplot
 from scoring import PAIR_FILES
 
@@ -104,7 +105,8 @@ def test_the_check_of_an_output_can_fail(printed, passes):
 def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     pyplot.switch_backend("agg")
-    save_as_line_sentence(LEE, "corpus.txt")
+    if page.name != "getting-started.md":  # which makes this file, and to which the other pages refer
+        shutil.copy(datapath("lee_background.cor"), "corpus.txt")
     Path("pairs").mkdir()
     names = {}
     for language, code, shown in EXAMPLE.findall(page.read_text("utf-8")):
@@ -117,6 +119,15 @@ def test_a_pages_examples_run_in_order_and_print_what_it_shows(page, tmp_path, m
         printed = capsys.readouterr().out
         assert not shown or is_like(printed, shown), f"{code}printed:\n{printed}"
     pyplot.close("all")
+
+
+def test_the_command_on_the_addresses_runs_on_a_table_of_their_form(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows = (f"{1800 + 2 * number // 3}\tA president\t{' '.join(words)}\n" for number, words in enumerate(LEE))
+    Path("addresses.tsv").write_text("year\tpresident\ttext\n" + "".join(rows))
+    [command] = re.findall(r"^\$ sdgensim (.*)", (ROOT / "docs/changes.md").read_text("utf-8"), re.MULTILINE)
+    assert main(shlex.split(command)) == 0
+    assert Path("changes.png").exists()
 
 
 @pytest.mark.slow

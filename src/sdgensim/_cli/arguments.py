@@ -31,7 +31,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     "sample": (float, "subsample the words whose share of the corpus is above this"),
     "min_gain": (
         float,
-        "the trade-off between size and quality: double it for shorter vectors, halve it for longer ones",
+        "double it for shorter vectors of a lower quality, or halve it for longer ones",
     ),
     "dim_penalty": (float, "the paper's a: a larger value shortens the longest vectors"),
     "l2_penalty": (float, "the paper's lambda: a penalty on squared entries"),
@@ -113,7 +113,7 @@ def build_parser() -> Parser:
         sub.add_argument("corpus", type=location, help=f"{TEXTS_HELP}; without --column, each line is a sentence")
         common.add_argument(
             "--raw", action=argparse.BooleanOptionalAction,
-            help="tokenize running text and put it in lower case; --no-raw only splits at white space. By default, text "
+            help="tokenize and lower-case running text; --no-raw only splits at white space. By default, text "
             "is read as the model's was. For a new model, a table's column is tokenized, and a plain file is not",
         )  # fmt: skip
         add_columns(sub).add_argument(
@@ -194,7 +194,7 @@ def build_parser() -> Parser:
         "pairs",
         type=path,
         nargs="*",
-        help="files with two words and a score on each line (default: WordSim-353, SimLex-999)",
+        help="files of word pairs with scores (default: WordSim-353 and SimLex-999)",
     )
     evaluate.add_argument(
         "--analogies", nargs="?", const=commands.ANALOGIES, type=path, metavar="FILE",
