@@ -731,7 +731,7 @@ class SDKeyedVectors(KeyedVectors):
         -------
         dict
             Columns, as `pandas.DataFrame` takes them, with a row for each key that either corpus has. The significant
-            words come first, with the largest changes on top, and the others follow in the order of their p-values.
+            words come first, with the largest changes on top. The others follow, by both their change and p-value.
 
             - `word`, `first_count` and `second_count`.
             - `change` is 0 for the same usage, and approaches 1 for contexts that have nothing in common.

@@ -36,7 +36,7 @@ def test_the_changed_words_come_first_with_their_contexts(wv, sizes):
     assert list(table.significant[:2]) == [True, True]
     assert table.significant.sum() <= 4
     assert table.change.iloc[1] > 0.7 > table.change.iloc[2:].max()
-    assert table.p_value[~table.significant].is_monotonic_increasing
+    assert table.p_value.iloc[2:20].max() < 0.3 < table.p_value.iloc[-100:].min()
     row = table.loc["w0"]
     assert [row.first_count, row.second_count] == [sum(each.count("w0") for each in side) for side in (first, second)]
     topics = [{int(word[1:]) % N_TOPICS for word in words} for words in (row.first_contexts, row.second_contexts)]

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 from scipy import sparse
+from scipy.special import ndtri
 
 from .._base.threads import ThreadPool, n_processors
 from .._base.types import Sentences
@@ -31,7 +32,9 @@ def usage_changes(vectors: Contents, corpora: Sequence[Sentences | TextFiles]) -
             "and check that both are in one language and tokenized alike"
         )
     p_values, significant = p_values_of(found, null)
-    order = np.lexsort((-found.statistics, p_values, -found.changes * significant, ~significant))
+    # Where nearly all words differ, p-values only follow frequency. Among the other words, `change` alone is too noisy.
+    clarity = -ndtri(p_values.clip(max=0.5)) * np.sqrt(found.changes)
+    order = np.lexsort((p_values, -np.where(significant, found.changes, clarity), ~significant))
     keys = [vectors.keys[row] for row in blocks.rows.tolist()]
     listed = [[[keys[word] for word in own if word >= 0] for own in side[order].tolist()] for side in typical]
     return {
