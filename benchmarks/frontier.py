@@ -20,8 +20,8 @@ from sdgensim._train.policy import Policy
 
 # By library, its name, its colour, and its widths and epochs. A width of None is learned.
 CURVES = {
-    "sdgensim": ("sdgensim", ORANGE, [(64, 1), (100, 1), (None, 1), (None, 2), (None, 5)]),
-    "gensim": ("gensim", "#3b6ea5", [(100, 1), (200, 1), (200, 5)]),
+    "sdgensim": ("sdgensim", "#3b6ea5", [(64, 1), (100, 1), (None, 1), (None, 2), (None, 5)]),
+    "gensim": ("gensim", ORANGE, [(100, 1), (200, 1), (200, 5)]),
     "fasttext": ("fastText", "#6b737c", [(100, 1), (200, 1)]),
 }
 WORKERS = 2
