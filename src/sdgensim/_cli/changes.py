@@ -13,13 +13,14 @@ from .._base.progress import is_terminal
 from .._base.threads import n_processors
 from .._formats.atomic import writing
 from .._text.documents import Documents
+from .._text.list_cells import NUMBER
 from .._text.listing import files_at
 from .._text.tokenization import Tokenization
 from .._text.tokenized import Tokenized
 from .inputs import Result, documents_of, load, texts_of, tokenization_for
 from .paths import check_output, save_plot
 
-_NUMBER, _DATE = re.compile(r"-?\d+(\.\d*)?"), re.compile(r"\d{4}-\d\d")
+_DATE = re.compile(r"\d{4}-\d\d")
 
 
 def changes(arguments: Namespace) -> Result:
@@ -96,12 +97,12 @@ def _split(table: Documents, arguments: Namespace) -> tuple[list[str], list[Any]
 def _is_before(limit: str, values: list[str], column: str) -> Callable[[str], bool]:
     """Numbers are compared as numbers. Dates must start with the year, so that they can be compared as text."""
     for value in (limit, *values):
-        if not _NUMBER.fullmatch(value) and not _DATE.match(value):
+        if not NUMBER.fullmatch(value) and not _DATE.match(value):
             raise ValueError(
                 f"--at needs numbers, or dates that start as 2020-12-31 does, and {column!r} is compared with or has "
                 f"{value!r:.60}; for names, use --values"
             )
-    if all(map(_NUMBER.fullmatch, (limit, *values))):
+    if all(map(NUMBER.fullmatch, (limit, *values))):
         return lambda value: float(value) < float(limit)
     return lambda value: value < limit
 

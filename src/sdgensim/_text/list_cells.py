@@ -9,7 +9,7 @@ from typing import Any
 _BRACKETED = re.compile(r"\s*(?:\[(.*)\]|\((.*)\)|\{(.*)\}|set\(\))\s*", re.DOTALL)
 _QUOTED = re.compile(r"""(?<![^\s,(\[{])(u?'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")""", re.DOTALL)
 _TYPE_OR_BRACKET = re.compile(r"\bnp\.\w+\(|[\[\](){}]")  # NumPy 2 writes np.int64(7)
-_NUMBER = re.compile(r"-?\d+(\.\d*)?")
+NUMBER = re.compile(r"-?\d+(\.\d*)?")
 MISSING = {"nan", "NaN", "None", "null", "NULL", "<NA>"}
 
 
@@ -45,7 +45,7 @@ def _unquoted(text: str) -> str:
 def _bare_items(text: str) -> list[Any]:
     """Numbers may stand between spaces, as NumPy writes them. Names without quotes need commas."""
     words = _TYPE_OR_BRACKET.sub(" ", text).replace(",", " ").split()
-    if not all(_NUMBER.fullmatch(word) or word in MISSING or word == "..." for word in words):
+    if not all(NUMBER.fullmatch(word) or word in MISSING or word == "..." for word in words):
         words = [word for each in text.split(",") if (word := each.strip().strip("[]{}"))]
     return [... if word == "..." else whole_number(word) for word in words if word not in MISSING]
 
