@@ -35,10 +35,11 @@ class Blocks:
                     f"{NAMES[side]} is too small to compare: it has {n_known:,} known tokens. It needs "
                     f"{FEWEST_TOKENS:,} at least, and a hundred times as many to show much"
                 )
-        self.rows = np.flatnonzero(counts[:, :-1].any(axis=0))
+        occurs = counts[:, :-1].any(axis=0)
+        self.rows = np.flatnonzero(occurs)
         self.counts = counts[:, self.rows]
         # The last two entries are for an unknown word, and for the -1 that ends a sentence.
-        self._renumbered = np.append(np.cumsum(counts[:, :-1].any(axis=0)) - 1, [len(self.rows), -1]).astype(np.int32)
+        self._renumbered = np.append(np.cumsum(occurs) - 1, [len(self.rows), -1]).astype(np.int32)
         self._size = int(lengths.min() // FEWEST_BLOCKS)
         sizes = np.minimum(lengths // self._size, MOST_BLOCKS)
         self._starts = [np.arange(size) * length // size for size, length in zip(sizes, lengths, strict=True)]

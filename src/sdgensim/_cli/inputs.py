@@ -127,8 +127,9 @@ def keys_for(terms: Iterable[str], wv: SDKeyedVectors) -> dict[str, Any]:
     """The key of each term that has one: as it was typed, as training may have left it, or else with other accents."""
     keys, rules, found = {str(key): key for key in wv.key_to_index}, wv.tokenization.rules, {}
     by_plain_spelling = cache(lambda: {without_accents(text): key for text, key in reversed(keys.items())})
+    tokenize = Tokenization(True, wv.tokenization.version).tokenizer()
     for term in terms:
-        normal, words = rules.normalised(term), Tokenization(True, wv.tokenization.version).tokenizer()(term)
+        normal, words = rules.normalised(term), tokenize(term)
         spellings = [term, normal, "_".join(term.split()), "_".join(normal.split()), "_".join(words)]
         candidates = chain(map(keys.get, spellings), (by_plain_spelling().get(without_accents(s)) for s in spellings))
         if (key := next((key for key in candidates if key is not None), None)) is not None:

@@ -79,8 +79,9 @@ def parquet_columns(path: str) -> list[str]:
 
 
 def parquet_rows(path: str, columns: Sequence[str]) -> Iterator[Row]:
-    file, every = parquet_file(path), parquet_columns(path)
+    file = parquet_file(path)
     stored, implied = file.schema_arrow.names, _implied_columns(file, path)
+    every = [*stored, *implied]
     names = [every[place] for place in one_place_each(columns, every, path)]
     batches = file.iter_batches(1024, columns=[name for name in stored if name in names] or stored[:1])
     for number, row in enumerate(chain.from_iterable(batch.to_pylist() for batch in batches), 1):
