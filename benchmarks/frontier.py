@@ -10,19 +10,18 @@ import numpy as np
 from cache import Runs
 from matplotlib.figure import Figure
 from models import subsampled_counts
-from peers import ORANGE
-from report import Report
+from report import COLOURS, Report
 from threadpoolctl import threadpool_limits
 
 from sdgensim import SDWord2Vec
 from sdgensim._train.plan import TILE
 from sdgensim._train.policy import Policy
 
-# By library, its name, its colour, and its widths and epochs. A width of None is learned.
+# By library, its name, and its widths and epochs. A width of None is learned.
 CURVES = {
-    "sdgensim": ("sdgensim", "#3b6ea5", [(64, 1), (100, 1), (None, 1), (None, 2), (None, 5)]),
-    "gensim": ("gensim", ORANGE, [(100, 1), (200, 1), (200, 5)]),
-    "fasttext": ("fastText", "#6b737c", [(100, 1), (200, 1)]),
+    "sdgensim": ("sdgensim", [(64, 1), (100, 1), (None, 1), (None, 2), (None, 5)]),
+    "gensim": ("gensim", [(100, 1), (200, 1), (200, 5)]),
+    "fasttext": ("fastText", [(100, 1), (200, 1)]),
 }
 WORKERS = 2
 
@@ -31,9 +30,10 @@ def score_against_time(runs: Runs, report: Report, _: Namespace) -> None:
     """For CBOW, the default."""
     figure, rows = Figure(figsize=(7.5, 3.8), dpi=150, layout="constrained"), []
     ax = figure.subplots()
-    for library, (name, colour, points) in CURVES.items():
+    for library, (name, points) in CURVES.items():
         if library == "fasttext" and not find_spec("fasttext"):
             continue
+        colour = COLOURS[library]
         results = [runs.result(library, 0, epochs=n, **{"vector_size": size} if size else {}) for size, n in points]
         ax.plot(*zip(*((each["total_s"], each["score"]) for each in results), strict=True), "o-", c=colour, label=name)
         for (size, epochs), each in zip(points, results, strict=True):

@@ -9,14 +9,14 @@ from cache import ARCHITECTURES, Result, Runs
 from gensim.models import KeyedVectors
 from judges import neighbours_shared
 from matplotlib import pyplot
-from report import Report, add_page_option
+from report import COLOURS, Report, add_page_option
 
 SIZES = [50_000, 250_000, 1_000_000, 4_000_000, 16_000_000]
 FIXED_WIDTHS = 32, 64, 128, 256
 MOST_FOR_TWO_SEEDS = 1_000_000  # tokens
 TWINS_AT, TWINS = 4_000_000, {"common": range(700, 7500), "uses": [20]}
 LIBRARIES = "sdgensim", "gensim"
-LINES = {"sdgensim": "#3b6ea5", "gensim": "#d9730d", "gensim, our epochs": "#999999"}
+LINES = {library: COLOURS[library] for library in LIBRARIES} | {"gensim, our epochs": "#999999"}
 
 Ladder = dict[int, Runs]
 

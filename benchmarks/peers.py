@@ -12,7 +12,6 @@ from scoring import HEADINGS, PARTS, parts_of
 from sdgensim._kernels import simd
 
 KERNELS = {"avx512": "AVX-512", "avx2": "AVX2", "portable": "portable"}
-ORANGE, GREY = "#d9730d", "#9aa3ad"
 
 
 def typical(runs: Runs, library: str, sg: int, n_seeds: int, **changes: Any) -> Result:

@@ -7,6 +7,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+COLOURS = {"sdgensim": "#3b6ea5", "gensim": "#d9730d", "fasttext": "#6b737c"}  # the same in every chart
+
 
 @dataclass
 class Report:

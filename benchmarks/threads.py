@@ -4,8 +4,7 @@ from argparse import Namespace
 
 from cache import Runs
 from matplotlib.figure import Figure
-from peers import GREY, ORANGE
-from report import Report
+from report import COLOURS, Report
 
 from sdgensim._base.threads import n_processors
 
@@ -37,10 +36,10 @@ def curve(runs: Runs, report: Report, options: Namespace) -> None:
     figure, rows = Figure(figsize=(4 * len(options.architectures), 3.5), layout="constrained"), []
     axes = figure.subplots(1, len(options.architectures), squeeze=False)[0]
     for ax, (sg, architecture) in zip(axes, options.architectures.items(), strict=True):
-        for library, size, colour in [("sdgensim", {}, ORANGE), ("gensim", {"vector_size": options.peer_size}, GREY)]:
+        for library, size in [("sdgensim", {}), ("gensim", {"vector_size": options.peer_size})]:
             results = [runs.result(library, sg, workers=count, **size) for count in counts]
             speeds = [result["tokens"] / result["total_s"] / 1e6 for result in results]
-            ax.plot(counts, speeds, marker="o", color=colour, label=library)
+            ax.plot(counts, speeds, marker="o", color=COLOURS[library], label=library)
             rows.append([architecture, library, *(f"{result['total_s']:.1f} s" for result in results)])
         ax.set(title=architecture, xlabel="workers", ylabel="million tokens of corpus a second", xticks=counts)
         ax.set_ylim(bottom=0)
