@@ -73,7 +73,7 @@ def train(
 
 
 def _names_of(files: Any) -> list[str]:
-    """A path is made absolute, since workers have working folders of their own."""
+    """List the files' names. A path is made absolute, since workers have working folders of their own."""
     names = []
     for file in files if isinstance(files, Iterable) and not isinstance(files, str | bytes) else [files]:
         if not isinstance(file, str | os.PathLike):

@@ -124,7 +124,7 @@ class SDFastText(SDWord2Vec, FastText):
             wv._store.replace(wv._store.trainable().assigned(np.array([*means]), started))
 
     def estimate_memory(self, vocab_size: int | None = None, report: Any = None) -> dict[str, int]:
-        """As for `SDWord2Vec`, with the n-grams and the plain word vectors once a run has made them."""
+        """Estimate the bytes of each part. After a run, that includes the n-grams and the plain word vectors."""
         ngrams = self._weights.estimated_bytes(self.wv.ngrams._store, len(self.wv.ngrams), 0)
         plain = self._unmixed._store.rows.n_bytes if self._unmixed else 0
         return super().estimate_memory(vocab_size, dict(report or {}, vectors_ngrams=ngrams, vectors_vocab=plain))

@@ -133,7 +133,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         return (isinstance(key, str) and self.bucket > 0) or self.has_index_for(key)
 
     def get_vector(self, word: Any, norm: bool = False, *, padded: bool = True) -> np.ndarray:
-        """As for `SDKeyedVectors`, but an unknown word gets the mean of its n-grams' vectors."""
+        """Return a word's vector as `SDKeyedVectors` does. An unknown word gets the mean of its n-grams' vectors."""
         if self.has_index_for(word) or word not in self:
             return super().get_vector(word, norm, padded=padded)
         if (mean := self._vector_from_ngrams(word)) is None:
@@ -148,7 +148,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
 
     @classmethod
     def load(cls, fname_or_handle: Any, mmap: Any = None, *, trusted: bool = False) -> Self:
-        """As `SDKeyedVectors.load`, under the name that gensim's class gives the argument."""
+        """Load vectors as `SDKeyedVectors.load` does. The first argument has the name that gensim's class gives it."""
         return super().load(fname_or_handle, mmap, trusted=trusted)
 
     def __getstate__(self) -> dict[str, Any]:
@@ -197,7 +197,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         self.ngrams, self.vectors_vocab_lockf, ngrams.vectors_lockf = ngrams, np.ones(1, "f4"), np.ones(1, "f4")
 
     def _add_ngrams(self) -> None:
-        """Give rows of zeros to those that the next fit will fill, so that they can be locked or set before it."""
+        """Add rows of zeros for the n-grams of the next fit, so that the user can lock or set them before it."""
         ngrams = self.ngrams
         keys, counts, _ = fitting.worth_fitting(self.index_to_key, self._ngram_sizes(), self.bucket)
         new = [place for place, key in enumerate(keys) if key not in ngrams.key_to_index]
@@ -208,7 +208,7 @@ class SDFastTextKeyedVectors(SDKeyedVectors, FastTextKeyedVectors):
         ngrams.index_to_key.extend(keys[place] for place in new)
 
     def _take_ngrams(self, fitted: Subwords) -> None:
-        """The earlier locks stay. If any n-gram is held, the keys are the earlier ones too."""
+        """Take the fitted n-grams, and keep the earlier locks. If any n-gram is held, the keys are the earlier ones."""
         locks, ngrams = vars(self)["ngrams"].vectors_lockf, SDKeyedVectors._from_contents(fitted.ngrams)
         ngrams.vectors_lockf = locks if np.size(locks) in (1, len(ngrams)) else np.ones(1, np.float32)
         is_fitted = np.resize(~self._stored_ngrams(), len(ngrams))

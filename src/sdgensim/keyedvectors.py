@@ -324,7 +324,7 @@ class SDKeyedVectors(KeyedVectors):
         self._store.normalize()
 
     def allocate_vecattrs(self, attrs: Sequence[str] | None = None, types: Any = None) -> None:
-        """As in gensim, but whole and fractional counts may mix."""
+        """Make room for attributes as gensim does, but let whole and fractional counts mix."""
         if attrs is not None and "count" in attrs and "count" in self.expandos:
             kinds = dict(zip(attrs, types, strict=False))
             kinds["count"] = np.result_type(self.expandos["count"], kinds["count"])
@@ -332,7 +332,7 @@ class SDKeyedVectors(KeyedVectors):
         super().allocate_vecattrs(attrs, types)
 
     def set_vecattr(self, key: Any, attr: str, val: Any) -> None:
-        """As in gensim, without its long comparison of types and sizes, which is half of building a vocabulary."""
+        """Set a key's attribute. This skips gensim's checks of types and sizes, which take half of `build_vocab`."""
         column = self.expandos.get(attr)
         if column is None or len(column) != len(self.index_to_key) or column.dtype != type(val):
             self.allocate_vecattrs([attr], [type(val)])
@@ -961,7 +961,7 @@ class SDKeyedVectors(KeyedVectors):
         return result
 
     def _contents(self) -> Contents:
-        """The rows are no copy, unless they may change."""
+        """Return the keys, rows and attributes. The rows are copied only if they may change."""
         self._check_keys()
         view, attributes = self._store.consistent_view(), self.expandos.items()
         resized_attributes = {name: np.resize(values, len(self)) for name, values in attributes}
@@ -1226,7 +1226,7 @@ def as_our_vectors(given: Any, name: str) -> SDKeyedVectors:
 
 
 def __getattr__(name: str) -> Any:
-    """Files up to format 7 name fastText's vectors in this module."""
+    """Find fastText's vectors for the files up to format 7, which name that class in this module."""
     if name != "SDFastTextKeyedVectors":
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     return _with_ngrams()

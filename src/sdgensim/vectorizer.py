@@ -114,7 +114,10 @@ class SDTextVectorizer(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEs
         return self.vectors_.encode(map(self._tokens, texts), spelling_size=self.spelling_size)
 
     def _indexed_as(self, X: Any, matrix: np.ndarray) -> Any:
-        """For pandas output, scikit-learn 1.7 and earlier drop a Series' index, which mismatches a frame's rows."""
+        """Give the output the index of the input, if both are from pandas.
+
+        For pandas output, scikit-learn 1.7 and earlier drop a Series' index, which mismatches a frame's rows.
+        """
         output = getattr(self, "_sklearn_output_config", {}).get("transform", get_config()["transform_output"])
         if output == "pandas" and (pandas := sys.modules.get("pandas")) and isinstance(X, pandas.Series):
             return pandas.DataFrame(matrix, X.index)

@@ -57,7 +57,7 @@ class Checkpoint:
         }
 
     def owns(self, url: str) -> bool:
-        """Whether that is this file or one of its side files, as when it lies in the corpus's folder."""
+        """Say whether a URL is this checkpoint or one of its side files, which may lie in the corpus's folder."""
         path, pattern = local_file(url), re.escape(self.target.name) + f"({side_files.SUFFIX})?"
         return path is not None and path.parent == self.target.parent and bool(re.fullmatch(pattern, path.name))
 
@@ -85,7 +85,7 @@ class Checkpoint:
         return run
 
     def save(self, scan: CorpusScan, state: EpochState | None) -> None:
-        """`state` is None once the run has ended."""
+        """Write the checkpoint. `state` is None once the run has ended."""
         trainer, done, totals = self.trainer, state.done if state else None, state.totals if state else Totals()
         least, earlier = trainer.trimmer.min_lengths() if state else {}, asdict(trainer.totals)
         run = Run(
@@ -108,7 +108,10 @@ class Checkpoint:
         _INTERRUPTED[self.model] = self.job[START], fingerprints(self.model)
 
     def _differences(self, theirs: dict[str, Any], saved: Model) -> list[str]:
-        """Earlier releases recorded less, and what they left out is taken to be the same. So are their defaults."""
+        """List what differs between this run and a saved one.
+
+        Earlier releases recorded less, and what they left out is taken to be the same. So are their defaults.
+        """
         ours, wv = self.job, self.model.wv
         first = FIRST_DEFAULTS | ({"initial_size": 48} if ours["bucket"] is not None else {})  # of SDFastText
         theirs = {**ours, DEFAULTS: FIRST_DEFAULTS, **theirs}

@@ -13,7 +13,10 @@ from .state import weights_of
 
 
 def take_over_facebook_writer(cls: type) -> None:
-    """gensim's `save_facebook_model` has no hook, and would take our n-grams for its table."""
+    """Make gensim's `save_facebook_model` convert a model of this class first.
+
+    gensim's `save_facebook_model` has no hook, and would take our n-grams for its table.
+    """
     theirs = _fasttext_bin.save
     _fasttext_bin.save = singledispatch(theirs)
     _fasttext_bin.save.register(cls, partial(_save, theirs))

@@ -14,7 +14,10 @@ from .._formats.unpickling import ARRAYS, NESTED, UntrustedError, names_in
 
 
 def read_into(owner: Any, main: str, mmap: Any, is_compressed: bool) -> None:
-    """Our own classes have no such notes, and a hook that reads their side files safely."""
+    """Read the side files that gensim's notes on an object name.
+
+    Our own classes have no such notes, and read their side files safely in a hook of their own.
+    """
     hook, attributes = type(owner)._load_specials, vars(owner)
     nested, arrays = names_in(attributes, NESTED), names_in(attributes, ARRAYS)
     attributes.update({note: [] for note in (NESTED, ARRAYS) if note in attributes})  # which also ends any circle

@@ -55,7 +55,10 @@ def do_train_job(sentences: Any, alpha: float) -> tuple[int, int]:
 
 
 def refuse_inside_job() -> None:
-    """gensim's kernels would train a padded copy of the matrices, and all that they learned would be lost."""
+    """Raise an error if this thread is inside an override of `_do_train_job`.
+
+    gensim's kernels would train a padded copy of the matrices, and all that they learned would be lost.
+    """
     if RUNNING_JOB.get() is not None:
         raise NotImplementedError(
             "an override of `_do_train_job` cannot use the matrices or gensim's train_batch functions; "

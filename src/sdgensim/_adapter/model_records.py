@@ -63,7 +63,7 @@ def restore_model(model: Model, record: Record) -> None:
 
 
 def take_over(model: Model, wv: Vectors, original: Word2Vec) -> None:
-    """Make a new model what gensim's is. Its rows count as the user's own."""
+    """Give a new model the state of gensim's model. The rows count as stored by the user."""
     model.__dict__.update(attributes_of(original, but={"vector_size", "layer1_size", "callbacks", *OUTPUTS}), wv=wv)
     if not isinstance(model.random, np.random.RandomState):  # as gensim leaves a file of version 3
         model.random = np.random.RandomState(model.seed)

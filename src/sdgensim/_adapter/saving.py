@@ -41,7 +41,10 @@ def save(
     owner: Saved, target: FilePath | IO[bytes], separately: Collection[str] | None, sep_limit: int,
     ignore: Collection[str], protocol: int, lock: Lock,
 ) -> None:  # fmt: skip
-    """`lock` is that of the word vectors, or else training might rotate the stores between two copies."""
+    """Save one of our objects, with its large arrays in side files.
+
+    `lock` is that of the word vectors. Without it, training might rotate the stores between two copies.
+    """
     if "vectors" in ignore:
         raise ValueError("`ignore` cannot hold 'vectors': the file could not be loaded without them")
     options = {"separately": str(separately), "sep_limit": sep_limit, "ignore": ignore}
@@ -110,7 +113,7 @@ def _load_specials(loaded: Any, path: str, mmap: Any, trusted: bool) -> None:
 
 
 def set_state(owner: Saved, state: Record, restore: Callable[[Any, Record], None]) -> None:
-    """A record that has side files waits for `read_side_files`."""
+    """Restore an object from its record, or leave that to `read_side_files` if it has side files."""
     record = (layout := owner._layout).upgraded(state)
     if record["side_files"] or any(_is_unfinished(record.get(name)) for name in NESTED):
         vars(owner)[UNFINISHED] = record

@@ -57,7 +57,10 @@ class ModelRun(Listener):
         self.started = time.perf_counter()
 
     def train(self, head_start: float, **attributes: Any) -> None:
-        """`head_start` epochs count as done. `attributes` are set on the model once nothing can refuse the call."""
+        """Run the trainer on the model's corpus.
+
+        `head_start` epochs count as done. `attributes` are set on the model once nothing can refuse the call.
+        """
         model, self.attributes = self.model, attributes
         if model.hs and model.negative:
             logger.warning("Both hierarchical softmax and negative sampling are activated. Was negative=0 meant?")
@@ -81,7 +84,7 @@ class ModelRun(Listener):
         call_override(model, "_clear_post_train")
 
     def finish(self) -> tuple[int, int]:
-        """What `train` returns. The lock is free by now, so the last callbacks may train again."""
+        """Call the last callbacks, and return what `train` returns. The lock is free, so they may train again."""
         for callback in self.callbacks:
             callback.on_train_end(self.model)
         return self.trainer.totals.trained_words, self.trainer.totals.tokens

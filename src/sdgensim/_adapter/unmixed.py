@@ -27,7 +27,10 @@ def unmixed_rows(model: SubwordModel, but: Any = False) -> RaggedRows:
 
 @contextmanager
 def in_training(model: SubwordModel) -> Iterator[None]:
-    """Meanwhile `wv` shows the plain vectors, and fits n-grams to them if any are asked for. An error leaves it so."""
+    """Put the plain vectors into `wv` for the length of a run, and the mixed ones afterwards.
+
+    Meanwhile `wv` fits n-grams to the plain vectors if any are asked for. An error leaves it in that state.
+    """
     store, wv, unmixed = weights_of(model).inputs, model.wv, model._unmixed
     before, n_trainings, locked = store.snapshot(), store.n_trainings, _locked(wv)
     following = np.flatnonzero(np.resize(np.equal(wv.vectors_vocab_lockf, 0), len(wv)) & ~locked)
@@ -67,6 +70,6 @@ def _mix(model: SubwordModel) -> None:
 
 
 def _locked(wv: Any) -> np.ndarray:
-    """The words whose whole vectors stay: by their own locks, or by those of both their parts."""
+    """Mark the words whose vectors cannot change, because they are locked whole or in both their parts."""
     whole, own = (np.resize(np.equal(locks, 0), len(wv)) for locks in (wv.vectors_lockf, wv.vectors_vocab_lockf))
     return whole | (own & np.all(wv._held_ngrams()))

@@ -53,7 +53,10 @@ def count_and_extend(
 
 
 def _extend_with_replay(model: Model, unknown: list[Any], corpus: Any, n_tokens: int, trim_rule: Any) -> Replay:
-    """The earlier text is read once, so the unknown words have numbers of their own until some of them enter."""
+    """Sample the earlier text, and extend the vocabulary with the counts from that same pass.
+
+    The earlier text is read once, so the unknown words have numbers of their own until some of them enter.
+    """
     wv, n_known = model.wv, len(model.wv)
     numbers = wv.key_to_index | {word: number for number, word in enumerate(unknown, n_known)}
     sample = Replay(corpus, numbers, n_tokens, model.random.randint(2**31))
@@ -68,7 +71,10 @@ def _extend_with_replay(model: Model, unknown: list[Any], corpus: Any, n_tokens:
 
 
 def _extend_vocabulary(model: Model, earlier_counts: dict[Any, int], trim_rule: Any) -> None:
-    """`earlier_counts` has the unknown words of the new text. Known words stay, however rare they are in it."""
+    """Add the words whose new and earlier uses together are enough.
+
+    `earlier_counts` has the unknown words of the new text. Known words stay, however rare they are in it.
+    """
     known, counts, is_update = model.wv.key_to_index, model.raw_vocab, len(model.wv) > 0
     totals = with_rare_words_shuffled({word: counts[word] + earlier for word, earlier in earlier_counts.items()})
     entering = [
@@ -85,7 +91,7 @@ def _extend_vocabulary(model: Model, earlier_counts: dict[Any, int], trim_rule: 
 
 @contextmanager
 def _undone_on_failure(model: Model) -> Iterator[None]:
-    """Keys and rows are only appended meanwhile, so cutting them back restores the model."""
+    """Restore the model if the `with` block fails. It only appends keys and rows, so dropping those is enough."""
     weights, wv = weights_of(model), model.wv
     attributes = {
         name: getattr(model, name) for name in ("cum_table", "_is_filtered", "repetition", "epochs", "_chosen_epochs")

@@ -83,7 +83,7 @@ def temporary_file() -> io.BufferedRandom:
 
 
 def is_mapped(mmap: Any) -> bool:
-    """What `mmap` asks of any loader. No file is ever written through a mapping."""
+    """Say whether a loader's `mmap` argument asks for a mapping. No file is ever written through one."""
     if mmap not in (None, False, True, "r", "c"):
         raise ValueError(f"`mmap` must be None or 'r', not {mmap!r}; mapped vectors can be changed, but only in memory")
     return bool(mmap)

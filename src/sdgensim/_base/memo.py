@@ -8,8 +8,9 @@ LONGEST_REMEMBERED = 40  # characters; a longer string seldom comes again
 
 
 class Memo(dict[Any, Any]):
-    """`map(memo.__getitem__, arguments)` finds the known results without running any Python.
+    """A dictionary that computes and keeps a function's result for any missing argument.
 
+    `map(memo.__getitem__, arguments)` finds the known results without running any Python.
     With a `limit`, the arguments must be strings, and the memo starts afresh whenever it holds that many.
     """
 

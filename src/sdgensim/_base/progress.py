@@ -14,7 +14,7 @@ def is_terminal() -> bool:
 
 
 class Progress:
-    """`status` gives the text after the bar, and `options` are tqdm's."""
+    """A progress bar and a timer for log lines. `status` gives the text after the bar, and `options` are tqdm's."""
 
     def __init__(self, log_every: float, show_bar: bool, status: Callable[[], str] = str, **options: Any) -> None:
         self._log_every, self._status, self._bar = log_every, status, None

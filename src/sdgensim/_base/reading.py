@@ -19,7 +19,7 @@ NOT_TEXT = (
 
 
 class DamagedFileError(OSError, EOFError, ValueError):
-    """It is all three, since the decompressors do not agree on what to raise."""
+    """A compressed file is damaged. It has three bases, since the decompressors do not agree on what to raise."""
 
 
 @contextmanager
@@ -67,7 +67,7 @@ def _only_member(file: IO[bytes], name: str) -> IO[bytes]:
 
 
 def _buffered(file: IO[Any], name: str, encoding: str = "utf8") -> io.BufferedReader:
-    """Another file's bytes. Closing this one leaves that open."""
+    """Wrap a file in a reader of its bytes. Closing the reader leaves the file open."""
 
     def read(size: int) -> bytes:
         try:

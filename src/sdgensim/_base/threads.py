@@ -39,7 +39,7 @@ class ThreadPool(Generic[Result]):
         self._pending.append(self._pool.submit(self._run, work, arguments))
 
     def overflow(self) -> Iterator[Result]:
-        """The oldest results, until there is room for another job."""
+        """Yield the oldest results until there is room for another job."""
         while len(self._pending) >= self._capacity:
             yield self._pending.popleft().result()
 
@@ -63,7 +63,7 @@ class ThreadPool(Generic[Result]):
 
 
 def uninterrupted(work: Callable[[], None]) -> None:
-    """Do it where neither Ctrl-C nor a signal's handler can come in between, which is off the main thread."""
+    """Run `work` off the main thread, where neither Ctrl-C nor a signal's handler can interrupt it."""
     if threading.current_thread() is not threading.main_thread():
         return work()
     with ThreadPoolExecutor(1, thread_name_prefix="sdgensim") as pool:

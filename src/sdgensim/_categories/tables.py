@@ -105,7 +105,7 @@ class Categories:
             )
 
     def _twins_of(self, value: Any) -> list[Any]:
-        """The fitted values that are this one as another container or another type has it."""
+        """Find the fitted values that mean the same as this one, but came in another container or type."""
         if same := [each for each in _spellings(value) if each in self.numbers]:
             return same[:1]
         others = [each for each in self._by_meaning.get(_meaning(value), ()) if _kind(each) != _kind(value)]
@@ -124,7 +124,7 @@ class Categories:
 
 
 def _kind(value: Any) -> type:
-    """Values of one kind compare equal where they mean the same."""
+    """Classify a value, such that values of one kind compare equal wherever they mean the same."""
     value = value.item() if isinstance(value, np.bool_) else _plain(value)
     return next((kind for kind in (Number, str, bytes, date, timedelta) if isinstance(value, kind)), object)
 

@@ -22,7 +22,7 @@ ROWS_AT_ONCE = 256
 
 
 def train_cells(tokens: np.ndarray, min_gain: float, epochs: int, workers: int, random: np.random.RandomState) -> Rows:
-    """A row for each of the tokens, which are numbered from 0."""
+    """Train a vector for each token of a table. The tokens are numbered from 0."""
     check(min_gain=min_gain, epochs=epochs, workers=workers)
     seed, windows, counts = random.randint(2**31), Windows(tokens, random), np.bincount(tokens.ravel())
     # A cell rules out its own column, which takes a dimension for each column before weaker relations get any.

@@ -17,8 +17,9 @@ FEWEST_TOKENS = 1000
 
 
 class Blocks:
-    """All blocks have the same size, so that they are exchangeable however the corpora differ in theirs.
+    """Two corpora, divided into blocks of consecutive tokens.
 
+    All blocks have the same size, so that they are exchangeable however the corpora differ in theirs.
     The corpora wait in a temporary file. Only the words that they have get numbers, and `rows` leads back from those.
     """
 

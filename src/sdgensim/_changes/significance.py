@@ -18,7 +18,7 @@ STEP, N_BINS = 0.002, 50_000  # of the null's histogram; no statistic passes the
 
 
 class Distances(NamedTuple):
-    """The results for some words."""
+    """How far the usage of each of some words differs between the corpora."""
 
     changes: np.ndarray
     statistics: np.ndarray  # the squared distance over its standard error

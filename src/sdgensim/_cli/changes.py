@@ -95,7 +95,10 @@ def _split(table: Documents, arguments: Namespace) -> tuple[list[str], list[Any]
 
 
 def _is_before(limit: str, values: list[str], column: str) -> Callable[[str], bool]:
-    """Numbers are compared as numbers. Dates must start with the year, so that they can be compared as text."""
+    """Return a test of whether a cell's value comes before `limit`.
+
+    Numbers are compared as numbers. Dates must start with the year, so that they can be compared as text.
+    """
     for value in (limit, *values):
         if not NUMBER.fullmatch(value) and not _DATE.match(value):
             raise ValueError(
@@ -108,7 +111,7 @@ def _is_before(limit: str, values: list[str], column: str) -> Callable[[str], bo
 
 
 def _trained_on(corpora: list[Tokenized], arguments: Namespace) -> SDKeyedVectors:
-    """Contexts need only rough vectors, so a third of the usual epochs will do."""
+    """Train vectors on both corpora. Contexts need only rough ones, so a third of the usual epochs will do."""
     both = Tokenized.joined(corpora)
     model = SDWord2Vec(sg=1, workers=arguments.workers or n_processors(), seed=arguments.seed)
     model.build_vocab(both)

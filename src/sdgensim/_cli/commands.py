@@ -98,7 +98,7 @@ def _check_flags(arguments: Namespace) -> None:
 
 
 def _n_tokens(corpus: Tokenized | TextFiles) -> int:
-    """The number of tokens, from 1 up to `LARGE_CORPUS`, past which no setting changes."""
+    """Count the tokens, but stop at `LARGE_CORPUS`, past which no setting changes. The result is at least 1."""
     for total in accumulate(map(len, corpus), initial=0):
         if total >= LARGE_CORPUS:
             return LARGE_CORPUS

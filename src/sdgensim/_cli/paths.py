@@ -37,7 +37,7 @@ def check_outputs(arguments: Namespace) -> None:
 
 
 def check_is_no_input(output: Path, arguments: Namespace) -> None:
-    """The one exception is the model of `--update`, whose new version may take its place."""
+    """Refuse an output that is also an input. Only the model of `--update` may be replaced by its new version."""
     if not ((target := local_file(output)) and target.exists()):
         return
     for name, source in _inputs(arguments):
@@ -47,7 +47,7 @@ def check_is_no_input(output: Path, arguments: Namespace) -> None:
 
 
 def check_output(output: Path, *, tensors: bool = False) -> None:
-    """Whether a file can be written, before any work. `tensors` says that it will be a safetensors file."""
+    """Check, before any work, that a file can be written. `tensors` says that it will be a safetensors file."""
     check_uncompressed(output) if tensors else check_name(output)
     if (target := local_file(output)) and target.exists():
         vectors = target.with_name(target.name.removesuffix(LABELS_SUFFIX) + ".tsv")

@@ -26,7 +26,7 @@ def has_frequencies(wv: SDKeyedVectors) -> bool:
 
 
 def by_frequency(wv: SDKeyedVectors) -> np.ndarray:
-    """The rows, the commonest first. If that is not known, in a random order."""
+    """Order the rows with the commonest word first, or at random if the frequencies are not known."""
     if not has_frequencies(wv):
         return np.random.default_rng(0).permutation(len(wv))
     return np.argsort(-word_shares(wv.index_to_key, wv.expandos.get("count")), kind="stable")

@@ -86,6 +86,9 @@ def _neighbours(
 
 
 def _is_part(first: str, second: str) -> bool:
-    """A search for "cell" finds "stem cell" as it is, and one for "stem cell" does not mean every cell."""
+    """Say whether one term is a part of the other, and so no useful synonym.
+
+    A search for "cell" finds "stem cell" as it is, and one for "stem cell" does not mean every cell.
+    """
     shorter, longer = sorted((f" {first.lower()} ", f" {second.lower()} "), key=len)
     return shorter in longer

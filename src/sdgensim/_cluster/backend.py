@@ -38,7 +38,10 @@ class EpochState:
 
 
 class DaskBackend(Backend):
-    """The client's weights are fetched from the replicas at the end of an epoch, and whenever `save` is due."""
+    """Trains each epoch on replicas of the model, one on each Dask worker.
+
+    The client's weights are fetched from the replicas at the end of an epoch, and whenever `save` is due.
+    """
 
     def __init__(
         self, pool: WorkerPool, scan: CorpusScan, save: Callable[[CorpusScan, EpochState], None] | None
@@ -66,7 +69,10 @@ class DaskBackend(Backend):
         return self._now.totals
 
     def held_out(self) -> list[list[Any]]:
-        """The workers read the corpus for it once more, since a checkpoint must hold none of the text."""
+        """Collect the sentences that the last epoch left out.
+
+        The workers read the corpus for it once more, since a checkpoint must hold none of the text.
+        """
         pool, setup = self.replicas.pool, self.setup
 
         def ask() -> list[np.ndarray]:
@@ -78,7 +84,7 @@ class DaskBackend(Backend):
         return as_sentences(pool.retry(ask), setup.key_to_index)
 
     def _step(self) -> bool:
-        """Whether there is more to do."""
+        """Train the next round, if there is one, and say whether there is more to do."""
         if self.replicas.n_rounds is None or self.replicas.pool.has_changed() or self._is_growth_due():
             self._regroup()
         if self._left is None:

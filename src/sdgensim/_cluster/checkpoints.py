@@ -16,7 +16,7 @@ FORMAT_VERSION = 3
 
 @dataclass(frozen=True)
 class Run:
-    """Plain containers and arrays, so that no private class is pickled."""
+    """A run's state in a checkpoint. It has only plain containers and arrays, so that no private class is pickled."""
 
     job: dict[str, Any]  # what must be the same to resume: the settings, the files, and digests of the start
     pieces: np.ndarray  # the chunks of the corpus

@@ -31,7 +31,7 @@ class File:
 
 @dataclass(frozen=True)
 class ByteRange:
-    """Bytes of a file's unpacked text. None is its end."""
+    """A range of the bytes of a file's decompressed text. A `stop` of None means the file's end."""
 
     file: File
     start: int
@@ -120,7 +120,10 @@ def _boundary(stream: Stream, offset: int) -> int:
 
 
 class Reader:
-    """Reads ranges. A file that goes whole stays open for the next, which else would unpack it from its start."""
+    """Reads ranges of files.
+
+    A file that cannot be split stays open for its next range, which would otherwise decompress it from its start.
+    """
 
     def __init__(self) -> None:
         self._open: dict[File, Stream] = {}

@@ -35,7 +35,7 @@ Result = TypeVar("Result")
 
 @contextmanager
 def worker_pool(client: Client | str | None, n_workers: int) -> Iterator[WorkerPool]:
-    """`n_workers` are started if there is no client."""
+    """Open a pool of the client's workers or, if there is no client, of `n_workers` new ones in this process."""
     with _connected(client, n_workers) as connected:
         pool = WorkerPool(connected)
         try:
@@ -45,7 +45,7 @@ def worker_pool(client: Client | str | None, n_workers: int) -> Iterator[WorkerP
 
 
 class _NoServer:
-    """Dask has no setting that turns its HTTP servers off."""
+    """A mixin that keeps Dask from starting an HTTP server, for which it has no setting."""
 
     def start_http_server(self, *_: Any, **__: Any) -> None:
         self.http_application = SimpleNamespace(applications=[])
@@ -61,7 +61,10 @@ class _PrivateWorker(_NoServer, Worker):
 
 
 def _private_cluster(n_workers: int) -> SpecCluster:
-    """It opens no port. Threads serve, since the kernels need no GIL; processes would need a __main__ guard."""
+    """Start a cluster inside this process, which opens no port.
+
+    Its workers are threads, since the kernels need no GIL, and processes would need a __main__ guard.
+    """
     worker = {"cls": _PrivateWorker, "options": {"nthreads": 1, "memory_limit": 0, "protocol": "inproc://"}}
     scheduler = {"cls": _PrivateScheduler, "options": {"protocol": "inproc://", "dashboard": False}}
     with dask.config.set(LEAN_WORKERS):
@@ -118,7 +121,7 @@ class WorkerPool:
     def submit(
         self, function: Any, *arguments: Any, on: str | None = None, near: str | None = None, **options: Any
     ) -> Future:
-        """A task for the worker `on` alone, or one that Dask moves elsewhere if the worker `near` dies."""
+        """Submit a task for the worker `on` alone, or one that Dask moves elsewhere if the worker `near` dies."""
         if place := on or near:
             options |= {"workers": [place], "allow_other_workers": on is None}
         return self.client.submit(function, *arguments, pure=False, **options)
@@ -127,7 +130,7 @@ class WorkerPool:
         return self.client.map(function, *arguments, pure=False, workers=[near], allow_other_workers=True)
 
     def scatter(self, objects: list[Any]) -> list[Future]:
-        """Dask cannot compute these again, so they are lost with the worker that they go to."""
+        """Send objects to one worker. Dask cannot compute them again, so they are lost if that worker is."""
         try:
             return self.client.scatter(objects, workers=self.present()[:1], hash=False)
         except OSError as error:
@@ -139,7 +142,7 @@ class WorkerPool:
         return self.results([self.submit(function, *arguments, on=member) for member in members], needing=members)
 
     def results(self, futures: Sequence[Future], needing: Collection[str] = ()) -> list[Any]:
-        """`needing` are the workers without which those would wait for ever."""
+        """Wait for the futures' results. `needing` are the workers without which they would never finish."""
         return self._watched(lambda: self.client.gather(list(futures)), futures, needing)
 
     def retry(self, work: Callable[[], Result]) -> Result:
@@ -165,7 +168,7 @@ class WorkerPool:
                 )
 
     def _watched(self, waiting: Callable[[], Result], futures: Sequence[Future], needing: Collection[str]) -> Result:
-        """Dask waits for ever for a worker that will not come back, so that waiting is left to a thread."""
+        """Run `waiting` in a thread while watching the workers, since Dask waits for ever for one that is gone."""
         pool = ThreadPoolExecutor(1, thread_name_prefix="sdgensim")
         outcome = pool.submit(waiting)
         try:
@@ -183,7 +186,7 @@ class WorkerPool:
             pool.shutdown(wait=False)
 
     def _await_workers(self) -> dict[str, int]:
-        """An adaptive cluster starts workers only for tasks that wait, so it is given one."""
+        """Wait for a worker. An adaptive cluster starts workers only for waiting tasks, so it is given one."""
         deadline, demand = time.monotonic() + TIMEOUT_SECONDS, self.submit(int)
         while not (workers := self._workers()):
             if time.monotonic() > deadline:

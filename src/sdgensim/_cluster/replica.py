@@ -67,7 +67,7 @@ class Replica:
         self.after = {0: stores}  # by the number of rounds
 
     def train(self, round_number: int, span: Span, check_wanted: Callable[[], Any]) -> list[Any]:
-        """The report, and then the shards."""
+        """Train a copy of the rows on one span. Returns the report, followed by the shards of the changes."""
         self.after.pop(round_number - 1, None)
         start, recorder, (first, last) = self.after[round_number], _Recorder(), span.rates
         size, random = self.plan.settings.objective.block_size, np.random.RandomState(span.seed)

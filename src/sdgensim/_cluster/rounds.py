@@ -39,7 +39,7 @@ class Replicas:
         self.n_rounds = 0
 
     def fetch(self, weights: Weights) -> bool:
-        """Whether any worker still had them."""
+        """Fetch the weights from a worker, and say whether any worker still had them."""
         pool = self.pool
         for member in pool.present() if self.n_rounds is not None else []:
             with suppress(tasks.WorkerLostError):
@@ -51,7 +51,7 @@ class Replicas:
         return False
 
     def train(self, spans: dict[int, Span], rate_scale: float) -> list[Report]:
-        """One round, with spans by the member's number. If it ends in an error, it has not happened."""
+        """Train one round, with a span for each member's number. A round that fails changes nothing."""
         assert self.n_rounds is not None
         pool, members, started = self.pool, list(self.pool.members), time.perf_counter()
         mergers = members[: max(span.n_shards for span in spans.values())]

@@ -30,7 +30,7 @@ class CorpusScan:
         return int(self.chunks["tokens"].sum())
 
     def ranges(self, numbers: np.ndarray) -> list[ByteRange]:
-        """Some chunks, with neighbours joined."""
+        """Return the byte ranges of some chunks, with neighbouring chunks joined."""
         files = self.chunks["file"]
         ends = np.flatnonzero((np.diff(numbers) != 1) | (np.diff(files[numbers]) != 0)) + 1
         ranges = []
@@ -69,7 +69,7 @@ class PartialScan:
 
 
 def tasks_for(files: Sequence[File], n_workers: int, n_threads: int, counting: CountLimits | None) -> list[ScanTask]:
-    """One for each thread, or more in a large corpus."""
+    """Divide the files into tasks for the scan: one for each thread, or more in a large corpus."""
     total = sum(file.size for file in files)
     task_bytes = min(total // n_threads + 1, MOST_TASK_BYTES)
     chunk_bytes = int(np.clip(total / (CHUNKS_PER_WORKER * n_workers), *CHUNK_BYTES))

@@ -47,7 +47,10 @@ def rounds_left(
 
 
 def _partitions(scan: CorpusScan, numbers: np.ndarray, n_replicas: int) -> list[np.ndarray]:
-    """Files that go whole are dealt out, the largest first, and plain text then fills the partitions to one level."""
+    """Divide the chunks among the replicas.
+
+    Files that cannot be split are dealt out, the largest first. Plain text then evens out the partitions.
+    """
     files, tokens = scan.chunks["file"], scan.chunks["tokens"]
     is_whole = np.array([file.whole for file in scan.files])[files[numbers]]
     packed, plain = numbers[is_whole], numbers[~is_whole]

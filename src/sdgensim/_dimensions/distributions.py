@@ -18,7 +18,7 @@ MODE_PROMINENCE = 0.02  # a peak must stand out by this share of the highest one
 
 
 class Dimensions(NamedTuple):
-    """What decides z. Words are given by their rows."""
+    """The parts of a model that decide z. Words are given by their rows."""
 
     inputs: Rows
     contexts: Rows

@@ -73,7 +73,7 @@ class _Sums:
         return logsumexp(logs.reshape(*leaders.shape, -1) + offsets[..., None].astype(np.float32), axis=1)
 
     def sampled(self, words: np.ndarray, leaders: np.ndarray) -> np.ndarray:
-        """Over all contexts but the leaders."""
+        """Estimate the sums over all contexts but the leaders, from the sampled ones."""
         products = np.zeros((len(words), len(self.drawn) + 1), np.float32)
         np.put_along_axis(products, self.columns[leaders], -1e30, axis=1)
         products, logs = products[:, :-1].copy(), []
@@ -93,6 +93,6 @@ def _sample_contexts(noise: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _log_sum_exp(terms: np.ndarray) -> np.ndarray:
-    """Along the rows. SciPy's, with its checks, takes several times as long, and this is the inner loop."""
+    """Compute log-sum-exp along the rows. This is the inner loop, and SciPy's takes several times as long."""
     shift = terms.max(axis=1)
     return shift + np.log(np.exp(terms - shift[:, None]).sum(axis=1))

@@ -39,7 +39,7 @@ class TextEncoder:
         is_copy: bool,
         tokenization: Tokenization,
     ) -> None:
-        """`is_copy` says that later writes leave the view as it is."""
+        """Prepare to encode with these vectors. `is_copy` says that later writes leave the view as it is."""
         if not numbers:
             raise ValueError("there are no vectors to encode texts with; train or load some first")
         self.view, self.n_keys, self.is_copy = view, len(numbers), is_copy

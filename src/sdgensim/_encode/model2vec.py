@@ -27,7 +27,10 @@ MODULES = [
 
 
 def write(folder: FilePath, lexicon: Lexicon, table: np.ndarray, width: int) -> None:
-    """`table` has a row for each key, and a text's vector is the direction of its rows' sum."""
+    """Write a folder that model2vec can load.
+
+    `table` has a row for each key, and a text's vector is the direction of its rows' sum.
+    """
     check_folder(folder := Path(folder).expanduser())
     rows = _keys_by_token(lexicon)
     if not rows:

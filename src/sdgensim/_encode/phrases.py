@@ -30,7 +30,10 @@ BASE = len(CONNECTORS) + 1  # of the number whose digits are a candidate's conne
 
 
 def phrases_in(texts: Iterable[Text], tokenization: Tokenization) -> frozenset[str]:
-    """The texts are read twice: first for pairs of words, and then for pairs of those pairs and words."""
+    """Find the phrases of some texts.
+
+    The texts are read twice: first for pairs of words, and then for pairs of those pairs and words.
+    """
     rules, phrases = tokenization.rules, set[str]()
     split = tokenization.splitter(
         lambda piece: [term if term == LETTER_A else rules.normalised(term) for term in rules.terms_in(piece)]

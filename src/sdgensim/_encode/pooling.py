@@ -28,7 +28,11 @@ class Pooling(NamedTuple):
 
     @classmethod
     def fit(cls, view: View, shares: np.ndarray, idf: np.ndarray | float = 0) -> Pooling:
-        """Give it a view with no padding, which would cost its square. `idf` is 0 where it was not counted."""
+        """Fit the words' weights, the mean and the whitening.
+
+        The view should have no padding, since the cost grows with the square of the width.
+        `idf` is 0 where it was not counted.
+        """
         check_rotatable(view.width)
         # Else it is the inverse document frequency if a text of n tokens has the word with a chance of np / (1 + np).
         weights = np.where(idf > 0, idf, np.log1p(1 / (TEXT_TOKENS * shares)))
@@ -61,7 +65,10 @@ class Pooling(NamedTuple):
 
 
 def idf_of(keys: Iterable[Any], texts: Iterable[list[Any]], phrases: frozenset[str]) -> np.ndarray:
-    """A word's count hides that it comes in bursts, in few texts, which is what makes it worth searching for."""
+    """Count each key's inverse document frequency.
+
+    A word's count alone hides that it comes in bursts, in few texts, which makes it worth searching for.
+    """
     holding, n_texts = Counter[Any](), 0
     for text in texts:
         holding.update({*text, *(word for phrase in phrases.intersection(text) for word in phrase.split("_"))})

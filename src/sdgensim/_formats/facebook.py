@@ -38,7 +38,7 @@ class Table(NamedTuple):
 
 
 def read(source: Any, encoding: str) -> Table:
-    """The matrices stay in the file, or in an unpacked copy of it."""
+    """Read Facebook's fastText model. The matrices stay in the file, or in a decompressed copy of it."""
     content, name = _mapped(source), name_of(source)
     cut_off = EOFError(f"{name} is a fastText model that is cut off; download or copy it again")
     if len(content) < HEADER.size:

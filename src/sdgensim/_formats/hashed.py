@@ -26,7 +26,7 @@ LEAST_ROOM = 2_000_000  # n-grams, as by default in `SDFastText`
 def unhashed(
     words: list[str], buckets: np.ndarray, min_n: int, max_n: int, on_disk: bool, encoding: str = "utf8"
 ) -> Subwords | None:
-    """Each n-gram of the words gets its bucket's row. If there are very many, the commonest are kept."""
+    """Give each n-gram of the words its bucket's row. If there are very many, only the commonest are kept."""
     if not len(buckets) or max_n < max(min_n, 1):
         return None
     most, width = max(len(buckets), LEAST_ROOM), buckets.shape[1]
@@ -46,7 +46,10 @@ def facebook_contents(table: Table, on_disk: bool) -> Contents:
 
 
 def _hashes(word: bytes, min_n: int, max_n: int, n_buckets: int) -> list[int]:
-    """fastText takes any byte but UTF-8's continuation bytes for the start of a character, whatever the encoding."""
+    """Find the buckets of a word's n-grams.
+
+    fastText takes any byte but UTF-8's continuation bytes for the start of a character, whatever the encoding.
+    """
     with suppress(UnicodeDecodeError):
         return ft_ngram_hashes(word.decode(), min_n, max_n, n_buckets)
     letters = re.findall(rb"[^\x80-\xbf][\x80-\xbf]*", b"<%s>" % word)
@@ -62,7 +65,7 @@ def bucket_members(words: list[bytes], min_n: int, max_n: int, n_buckets: int) -
 
 
 def _word_vectors(table: Table) -> Iterator[np.ndarray]:
-    """A word is the mean of its own row and its buckets."""
+    """Yield the words' vectors in batches. Each is the mean of the word's own row and its buckets."""
     for start in range(0, len(table.words), WORDS_AT_ONCE):
         which = slice(start, start + WORDS_AT_ONCE)
         members = bucket_members(table.spellings[which], max(table.min_n, 1), table.max_n, len(table.buckets))

@@ -34,7 +34,7 @@ KINDS = (
 
 
 def refuse_other_kinds(start: bytes, name: Any, own: Kind) -> None:
-    """`start` is the start of a file, and `own` the kind that its reader takes."""
+    """Refuse a file whose first bytes, `start`, show another kind than `own`, which its reader takes."""
     kind = next((kind for kind in KINDS if re.match(kind.signature, start[:SIGNATURE_BYTES], re.DOTALL)), own)
     if kind is not own:
         raise ValueError(f"{name} is {kind.description}")

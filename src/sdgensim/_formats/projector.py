@@ -8,7 +8,10 @@ from .word2vec import as_text
 
 
 def write(vectors_path: FilePath, labels_path: FilePath, contents: Contents) -> None:
-    """It passes over blank lines, which would shift all later labels, so a blank key gets quotes."""
+    """Write the two files of the Embedding Projector.
+
+    The Projector skips blank lines, which would shift all later labels, so a blank key gets quotes.
+    """
     labels = (spreadsheet_text(str(key)) for key in contents.keys)
     with writing(vectors_path, labels_path) as [vectors_file, labels_file]:
         vectors_file.writelines(b"\t".join(fields) + b"\n" for fields in as_text(contents.rows, contents.width))

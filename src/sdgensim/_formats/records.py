@@ -36,7 +36,7 @@ class Layout:
         return *map(_field, self.plain), *self.stores, *(f"{name}_lengths" for name in self.stores), *self.derived
 
     def record(self, attributes: dict[str, Any], stores: dict[str, Rows | None], **derived: Any) -> Record:
-        """`attributes` are the object's, less those that `stores` and `derived` stand for."""
+        """Make an object's record. `attributes` are its own, less those that `stores` and `derived` stand for."""
         record = {_field(name): attributes[name] for name in self.plain if name in attributes}
         if record.get("lifecycle_events"):
             record["lifecycle_events"] = without_paths(record["lifecycle_events"])
@@ -169,7 +169,7 @@ def restored_generator(saved: Any) -> Any:
 
 
 def bit_generator(state: dict[str, Any]) -> np.random.BitGenerator:
-    """NumPy may take the positions in a state on trust, and read memory there."""
+    """Make a bit generator from a saved state, and check its positions, since NumPy may read memory there."""
     kinds = {kind.__name__: kind for kind in np.random.BitGenerator.__subclasses__()}
     try:
         (generator := kinds[state["bit_generator"]]()).state = state

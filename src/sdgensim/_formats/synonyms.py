@@ -19,7 +19,7 @@ class Pair(NamedTuple):
 
 
 def write(path: FilePath, pairs: list[Pair], *, as_table: bool) -> None:
-    """A term's pairs follow each other."""
+    """Write the pairs as a table or as Solr's rules. The pairs of one term must follow each other."""
     with writing(path) as [file]:
         file.writelines(f"{line}\n".encode() for line in (_table if as_table else _rules)(pairs))
 

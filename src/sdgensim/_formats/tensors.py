@@ -43,7 +43,7 @@ class Parts(NamedTuple):
         self.metadata.update({prefix + name: value for name, value in other.metadata.items()})
 
     def under(self, prefix: str) -> Parts:
-        """What was added with that prefix."""
+        """Return the tensors and metadata that were added with that prefix."""
         tensors, metadata = (
             {name.removeprefix(prefix): value for name, value in each.items() if name.startswith(prefix)}
             for each in self
@@ -55,7 +55,7 @@ class Parts(NamedTuple):
             raise ValueError(f"it has version {version}, and this sdgensim reads {newest}. Upgrade sdgensim")
 
     def whole_numbers(self, name: str, most: int) -> np.ndarray:
-        """A copy, since the file could change under a mapping after it was checked."""
+        """Return a checked copy of a tensor of whole numbers. A mapped file could change after the check."""
         array = np.array(self.tensors[name])
         if array.dtype.kind != "u" or int(array.max(initial=0)) > most:
             raise ValueError(f"`{name}` must hold whole numbers of at most {most:,}")
@@ -107,7 +107,10 @@ def write(path: FilePath, kind: Format, parts: Parts) -> None:
 
 
 def dump(parts: Parts, file: IO[bytes]) -> None:
-    """The library would hold two more copies of the tensors, and list the metadata in a random order."""
+    """Write a safetensors file.
+
+    The library's own writer would hold two more copies of the tensors, and list the metadata in a random order.
+    """
     codes = {np.dtype(dtype): code for code, dtype in DTYPES.items()}
     header: dict[str, Any] = {"__metadata__": parts.metadata}
     in_order, start = sorted(parts.tensors.items(), key=lambda named: (-named[1].itemsize, named[0])), 0
@@ -141,7 +144,10 @@ def is_safetensors(source: Any) -> bool:
 
 @contextmanager
 def opened(path: FilePath, kind: Format, mapped: bool) -> Iterator[Parts]:
-    """Errors in the `with` block get the file's name. No file is `mapped` if it could then not be saved again."""
+    """Open a safetensors file, and add its name to any error in the `with` block.
+
+    The file is not `mapped` on a system where it could then not be saved again.
+    """
     try:
         yield _parts(path, kind, mapped and not OPEN_FILES_STAY)
     except KeyError as error:

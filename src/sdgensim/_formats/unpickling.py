@@ -52,7 +52,7 @@ class UntrustedError(ValueError):
 
 
 class StandIn:
-    """A subclass stands for one name, and an instance for a call of it."""
+    """Records what a pickle asks for. A subclass stands for one name, and an instance for a call of it."""
 
     arguments: tuple[Any, ...]
     items: list[Any]
@@ -136,7 +136,7 @@ def _stand_ins_in(recorded: Any) -> list[Any]:
 
 
 def _drop_own_code(state: dict[Any, Any], unlisted: Container[type]) -> None:
-    """Our records keep a model's callbacks under `attributes`."""
+    """Drop a model's `hashfxn` and callbacks if they are unlisted code. Our records keep them under `attributes`."""
     for attributes in (state, inner if type(inner := state.get("attributes")) is dict else {}):
         for name in ("hashfxn", "callbacks"):
             if any(_name_of(each) in unlisted for each in _stand_ins_in(attributes.get(name))):
@@ -283,7 +283,7 @@ def _array_from_buffer(call: StandIn, built: Built) -> np.ndarray:
 
 
 def _generator(call: StandIn, built: Built) -> np.random.Generator:
-    """NumPy 2 keeps the state with the bit generator, and NumPy 1 with the generator."""
+    """Make a random generator. NumPy 2 keeps the state with the bit generator, and NumPy 1 with the generator."""
     return np.random.Generator(bit_generator(built(call.state or call.arguments[0].state[0])))
 
 

@@ -81,7 +81,7 @@ class VectorReader:
         return np.fromiter(known, np.intp), np.array(list(known.values()), dtype).reshape(-1, self.width)
 
     def batches(self, dtype: DTypeLike, limit: int | None = None) -> Iterator[tuple[list[str], np.ndarray]]:
-        """A header that counts too few, as after rows were appended, loses none."""
+        """Yield the keys and vectors in batches. All are read, even if the header counts too few."""
         rows, seen = islice(self._binary_rows() if self.binary else self._text_rows(), limit or None), 0
         while batch := list(islice(rows, BATCH_FLOATS // self.width)):
             keys = [
@@ -178,7 +178,10 @@ def _width_of(line: bytes) -> int:
 
 
 def _text_row(line: bytes, width: int) -> Row | None:
-    """The key is what stands before the last `width` numbers, or before a tab that is followed by as many."""
+    """Split a line of text into its key and its numbers.
+
+    The key is what stands before the last `width` numbers, or before a tab that is followed by as many.
+    """
     key, *fields = line.rstrip().split(b" ")
     if (
         (parts := line.partition(b"\t"))[0].strip()

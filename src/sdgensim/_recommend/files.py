@@ -17,7 +17,7 @@ CONTEXTS = "context_"
 
 
 def write(path: FilePath, words: Contents, rows: np.ndarray, outputs: Outputs, bits: int | None) -> None:
-    """`rows` are the words' own among the outputs."""
+    """Write a recommender's file. `rows` says where each word's context vector is among the outputs."""
     own = outputs.contexts.select(rows, words.width)
     contexts = Parts({"log_noise": outputs.log_noise(rows).astype("f4")}, {})
     parts = vectors.encoded(words if bits is None else words._replace(rows=quantized(words.rows, bits)))

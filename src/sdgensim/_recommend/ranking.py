@@ -25,7 +25,7 @@ def recommend(
     lookup: Lookup, outputs: Outputs, baskets: Sentences, topn: int, candidates: Any, popularity: float,
     exclude: Sentences | None,
 ) -> Best:  # fmt: skip
-    """A basket's own keys are left out, and so are those of its list in `exclude`."""
+    """Find the best keys for each basket, leaving out its own keys and those of its list in `exclude`."""
     inputs = lookup.view
     among = np.arange(len(inputs.rows)) if candidates is None else lookup.candidate_rows(candidates)
     contexts, offsets = outputs.contexts.select(among), popularity * outputs.log_noise(among)

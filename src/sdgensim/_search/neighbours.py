@@ -23,8 +23,9 @@ Best = tuple[np.ndarray, np.ndarray]  # for each query, its rows and their score
 def nearest(
     view: View, queries: Callable[[slice], np.ndarray], own_rows: np.ndarray, topn: int, among: np.ndarray | None = None
 ) -> Best:
-    """`queries` gives some of them as a matrix. Each has a row in `own_rows` that it may not find, or -1.
+    """Find the nearest rows to each query, by cosine.
 
+    `queries` gives a slice of them as a matrix. Each has a row in `own_rows` that it may not find, or -1.
     `among` are the only rows to search, in rising order.
     """
     if among is not None:
@@ -70,7 +71,7 @@ def likeliest(inputs: Rows, contexts: Rows, offsets: np.ndarray, topn: int) -> n
 def ranked_with_offsets(
     queries: np.ndarray, contexts: Rows, offsets: np.ndarray, count: int, stopped: threading.Event
 ) -> Best:
-    """An offset is one more dimension, in which each query has a 1."""
+    """Rank the contexts by product plus offset. The offset is one more dimension, in which each query has a 1."""
     width = max(queries.shape[1], contexts.longest, 1)
     queries = np.column_stack([np.ones(len(queries)), np.pad(queries, [(0, 0), (0, width - queries.shape[1])])])
     blocks = (

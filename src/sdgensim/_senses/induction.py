@@ -78,7 +78,7 @@ def _all_senses(
 
 
 def _unseen(words: np.ndarray, width: int) -> Senses:
-    """One sense each, with nothing to show."""
+    """Give each of these words one sense, with no typical contexts and no example."""
     typical, examples = (np.full((len(words), size), -1, np.int32) for size in (LIMITS["typical"], 2 * WINDOW + 1))
     return Senses(words, np.ones(len(words), np.float32), np.zeros((len(words), width), np.float16), typical, examples)
 

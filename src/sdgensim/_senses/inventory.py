@@ -19,7 +19,10 @@ SHARPNESS = 10  # of the softmax over a token's senses
 
 
 class Inventory(NamedTuple):
-    """Word i has the senses `starts[i] : starts[i + 1]`, the commonest first. Words are given by their rows."""
+    """The senses of all words.
+
+    Word i has the senses `starts[i] : starts[i + 1]`, the commonest first. Words are given by their rows.
+    """
 
     space: ContextSpace
     starts: np.ndarray
@@ -36,7 +39,7 @@ class Inventory(NamedTuple):
         return (self.starts[words] - (np.cumsum(sizes) - sizes))[owners] + np.arange(len(owners)), owners
 
     def sense_rows(self, view: View, words: np.ndarray) -> RaggedRows:
-        """The vectors of their senses, each as long as its word's."""
+        """Compute the vectors of some words' senses, each as long as its word's vector."""
         senses, owners = self.senses_of(words)
         centres, rows = self.centres[senses].astype(np.float32), view.rows.select(words[owners])
         shifts = centres - _sums_by_owner(self.shares[senses, None] * centres, owners)[owners]
@@ -83,5 +86,5 @@ def in_pieces(function: Callable[[np.ndarray], np.ndarray], tokens: np.ndarray) 
 
 
 def _sums_by_owner(values: np.ndarray, owners: np.ndarray) -> np.ndarray:
-    """`owners` count up from 0, and skip none."""
+    """Sum the values that have the same owner. `owners` count up from 0, and skip none."""
     return np.add.reduceat(values, np.flatnonzero(np.diff(owners, prepend=-1))) if len(owners) else values

@@ -31,8 +31,9 @@ class Allocation(NamedTuple):
 
 
 class Allocator:
-    """Each row takes the length and the bits that lose least of it, times its weight, plus a price for each byte.
+    """Chooses each row's length and number of bits.
 
+    A row takes the choice that minimises its weighted loss plus a price for each byte.
     Rows of like weight and reach choose together. `errors` has the squared error that each number of bits leaves of a
     variance of 1. With a `key_size`, a row may be left out, which saves that many bytes more.
     """
@@ -95,7 +96,7 @@ def allocate(
 
 
 def word_weights(shares: np.ndarray, room: float) -> np.ndarray:
-    """They add up to 1. `room` is the share of the words' entries that could be kept."""
+    """Weigh the words, with a sum of 1. `room` is the share of the words' entries that could be kept."""
     weights = shares ** (WORD_POWER * (1 - min(room, 1)))
     return weights / weights.sum()
 
@@ -118,5 +119,5 @@ def spectrum_of(rows: Rows, width: int) -> np.ndarray:
 
 
 def reaches_of(rows: Rows, block: int) -> np.ndarray:
-    """Where each row has all but faded."""
+    """Find each row's reach: the length that holds all but `FAINT` of its squared norm."""
     return rows.lengths_keeping(1 - FAINT, block)

@@ -44,7 +44,10 @@ def _codes(rows: Rows, book: Codebook) -> np.ndarray:
 
 
 def _borders_below(entries: np.ndarray, borders: np.ndarray) -> np.ndarray:
-    """For a few borders, comparing with each is several times as fast as a binary search."""
+    """Count the borders below each entry.
+
+    For a few borders, comparing with each is several times as fast as a binary search.
+    """
     if len(borders) > 16:
         return np.searchsorted(borders, entries)
     entries = entries.astype(np.float32)

@@ -17,7 +17,7 @@ HEADER_BYTES, BOOK_BYTES = 900, 250  # for each table and for each of its codebo
 
 
 def shrunk(contents: Contents, budget: float) -> Contents:
-    """A plain copy, if they fit as they are."""
+    """Shrink the vectors to a file of `budget` bytes. If they fit already, the result is a plain copy."""
     parts = [contents, *([contents.subwords.ngrams] if contents.subwords else [])]
     key_bytes = [vector_files.key_bytes(part) for part in parts]
     if sum(key_bytes) + sum(map(_bytes_as_stored, parts)) <= budget:

@@ -48,7 +48,10 @@ class Codebook(NamedTuple):
 
 
 class CodedRows(Rows):
-    """Row i starts on the byte `offsets[i]` of `data`, and its codes fill the bytes from their lowest bits up."""
+    """Rows whose entries are quantised codes.
+
+    Row i starts on the byte `offsets[i]` of `data`, and its codes fill the bytes from their lowest bits up.
+    """
 
     def __init__(
         self,

@@ -65,7 +65,7 @@ class DenseRows(Rows):
         return self.full.dots(query)
 
     def dots_and_squares(self, query: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """Shared between threads if there is much to read, as BLAS does for gensim."""
+        """Share the reading between threads if there is much of it, as BLAS does for gensim."""
         if (n_threads := min(len(self) * len(query) // FLOATS_PER_THREAD, n_processors())) < 2:
             return self.full.dots_and_squares(query)
         size = -(-len(self) // n_threads)
@@ -75,7 +75,7 @@ class DenseRows(Rows):
 
 
 class DenseView(View):
-    """A store's view while the matrix is the truth."""
+    """A store's view while the user holds its matrix, which then has the current values."""
 
     rows: DenseRows
 
@@ -110,7 +110,10 @@ class DenseView(View):
         return self._searches > SEARCHES_BEFORE_PACKING and not self._held
 
     def retire(self) -> None:
-        """A write would now be lost, so it must fail. NumPy's plain views are out of reach, and get a warning."""
+        """Make the user's matrix read-only, since a write would now be lost.
+
+        NumPy's plain views of it are out of reach, so a write into one gets a warning.
+        """
         for array in list(self._held.values()):
             read_only(array)
         if (base := self._held.get("base")) is not None:

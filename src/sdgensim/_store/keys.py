@@ -37,7 +37,7 @@ def has_digit_keys(keys: Sequence[Any]) -> bool:
 
 
 def size_mismatch(keys: Sequence[Any], numbers: dict[Any, int], n_rows: int, complete: bool = False) -> str | None:
-    """What would let an index leave the rows, if anything. Unless `complete`, there may be no rows yet."""
+    """Describe how the keys and the rows disagree in size, if they do. Unless `complete`, there may be no rows yet."""
     if n_rows != len(keys) and (n_rows or complete):
         return f"`index_to_key` has {len(keys)} keys, but there are {n_rows} vectors"
     if numbers and not 0 <= min(numbers.values()) <= max(numbers.values()) < len(keys):

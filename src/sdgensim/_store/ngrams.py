@@ -39,7 +39,7 @@ class NgramState:
         self._watched: Any = None  # the state of the store in which `_before` were its rows
 
     def index(self, words: Sequence[Any], sizes: range, ngrams: list[str], numbers: dict[str, int]) -> Any:
-        """It takes seconds to build."""
+        """Return the matrix of each word's n-grams. It is cached, since it takes seconds to build."""
         if self._indexed != (words, sizes, ngrams):
             self._index, self._indexed = index_ngrams(words, sizes, numbers), (list(words), sizes, list(ngrams))
         return self._index

@@ -19,8 +19,9 @@ SLOT = np.dtype([("offset", np.int64), ("length", np.int32), ("capacity", np.int
 
 
 class RaggedRows(Rows):
-    """Row i is `values[offset : offset + length]` of `slots[i]`, and may grow in place up to its capacity.
+    """Rows of any length, in one array of floats.
 
+    Row i is `values[offset : offset + length]` of `slots[i]`, and may grow in place up to its capacity.
     Everything from `used[0]` on is free; it is an array so that selections share it. An object keeps its
     arrays for life, and a change that needs others returns a new one, so no reader pairs old slots with new values.
     """
@@ -130,7 +131,7 @@ class RaggedRows(Rows):
         return target
 
     def aligned(self, block_size: int) -> RaggedRows:
-        """A copy for training."""
+        """Copy the rows into the layout that training needs."""
         capacities = training_capacities(self.lengths, block_size)
         return self.copy_into(self.with_capacities(self.lengths, capacities, self.dtype))
 
@@ -195,7 +196,7 @@ def rounded_up(lengths: Any, size: int) -> Any:
 
 
 def training_capacities(lengths: np.ndarray, block_size: int) -> np.ndarray:
-    """Whole blocks for the kernels, and whole cache lines for the threads."""
+    """Round lengths up to whole blocks for the kernels, and to whole cache lines for the threads."""
     return rounded_up(rounded_up(lengths, block_size), kernels.CACHE_LINE)
 
 

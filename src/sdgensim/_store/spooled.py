@@ -57,7 +57,7 @@ class SpooledRows(Rows):
 
 
 def gathered(matrices: Iterable[np.ndarray], width: int, dtype: DTypeLike, on_disk: bool) -> Rows:
-    """All their rows, each up to its last non-zero entry."""
+    """Collect the rows of some matrices, each up to its last non-zero entry."""
     if not on_disk:
         rows = RaggedRows.zeros(0, 0, dtype)
         for matrix in matrices:

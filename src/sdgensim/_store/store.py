@@ -40,7 +40,7 @@ class Store:
         return len(self.rows)
 
     def __getattr__(self, name: str) -> View:
-        """There is no `view` during `repack`, so readers come here, and wait."""
+        """Make a reader wait while `repack` runs. There is no `view` then, so the look-up ends here."""
         if name != "view" or "lock" not in vars(self):
             raise AttributeError(name)
         with self.lock:
@@ -88,7 +88,7 @@ class Store:
         return self.view
 
     def matrix(self) -> np.ndarray:
-        """The padded rows, which are the truth from now on. In training, a read-only copy."""
+        """Hand out the padded matrix, which holds the current values from now on. Training gives a read-only copy."""
         with self.lock:
             if self.in_training:
                 return read_only(self.rows.padded(self.width))
@@ -124,7 +124,7 @@ class Store:
             )
 
     def replace(self, rows: Rows, width: int | None = None) -> None:
-        """A change that is not the user's."""
+        """Replace the rows, without counting that as a write by the user."""
         with self.lock:
             earlier, self.view = self.view, View(rows, self.width if width is None else width, live=self.in_training)
             earlier.retire()
@@ -155,7 +155,10 @@ class Store:
         uninterrupted(move)
 
     def set_width(self, width: int) -> None:
-        """A narrower width hides entries, which come back unless rows are changed first. In training it only grows."""
+        """Change the width. In training it only grows.
+
+        A narrower width hides entries, which come back unless rows are changed first.
+        """
         with self.lock:
             if self.in_training:
                 self.replace(self.rows, max(width, self.width))
@@ -246,7 +249,7 @@ class Store:
         return same
 
     def _packed(self) -> Rows:
-        """The rows, with whatever was written into a dense matrix. That stays the truth."""
+        """Return the rows with whatever was written into a dense matrix. That matrix stays in use."""
         with self.lock:
             rows, written = self.view.packed()
             self._from_noise[written[written < len(self._from_noise)]] = False
@@ -262,7 +265,7 @@ class Store:
         return rows
 
     def _stored(self, rows: Rows, width: int, from_noise: np.ndarray | None = None) -> None:
-        """A change that is the user's. As in gensim, a matrix from before it is then the user's own."""
+        """Record a write by the user. As in gensim, a matrix from before it no longer belongs to the store."""
         self.writes += 1
         self.view = View(rows, width, live=self.in_training)
         self._from_noise = self._from_noise if from_noise is None else from_noise

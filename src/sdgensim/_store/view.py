@@ -13,7 +13,10 @@ from .rows import Rows, divisors
 
 
 class View:
-    """Rows, a width, and the norms. A change gets a new view, unless it is `live`: then rows change under it."""
+    """A snapshot of a store's rows, width and norms.
+
+    A change to the store makes a new view, unless this one is `live`, in which case its rows change under it.
+    """
 
     def __init__(self, rows: Rows, width: int, *, live: bool = False) -> None:
         self.rows, self.width, self.live = rows, width, live
@@ -55,7 +58,7 @@ class View:
         return self.rows, np.zeros(0, np.intp)
 
     def overwrite(self, indices: np.ndarray, matrix: np.ndarray) -> bool:
-        """Write rows where the user sees them, if that is anywhere."""
+        """Write rows into the user's matrix, and say whether there is one."""
         return False
 
     def is_abandoned(self) -> bool:

@@ -102,7 +102,10 @@ def _regression(features: Any, weights: np.ndarray, targets: np.ndarray) -> np.n
 
 
 def _whitening(sums: np.ndarray) -> np.ndarray:
-    """The regression keeps mostly the strong directions. The weak ones are what tells similar spellings apart."""
+    """Compute the matrix that partly whitens the n-grams' vectors.
+
+    The regression keeps mostly the strong directions, while the weak ones tell similar spellings apart.
+    """
     check_rotatable(sums.shape[1])
     centred = sums - sums.mean(axis=0, dtype=float)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(centred))

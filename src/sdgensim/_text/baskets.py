@@ -10,13 +10,14 @@ import numpy as np
 
 
 class Baskets:
-    """The order of the rows makes no difference: the baskets and their items are sorted, and then shuffled.
+    """The baskets of a table that has a row for each item.
 
+    The order of the rows makes no difference: the baskets and their items are sorted, and then shuffled.
     Iterating gives each basket as a list. A row takes 16 bytes of memory, and each distinct id its own size.
     """
 
     def __init__(self, rows: Iterable[tuple[Any, list[Any]]]) -> None:
-        """A row is the id of its basket, and its items."""
+        """Collect the rows, each of which is the id of its basket and its items."""
         baskets, items = (defaultdict[Any, int](count().__next__) for _ in range(2))
         numbers = array("q")
         for basket, own in rows:

@@ -28,7 +28,7 @@ class KeyTypeError(KeyError, TypeError):
 
 
 def check_key_types(keys: Iterable[Any], numbers: Container[Any]) -> None:
-    """Such a key would otherwise be passed over as unknown."""
+    """Refuse a number where the key is text, or the reverse, which would otherwise be skipped as unknown."""
     for key in filterfalse(numbers.__contains__, keys):
         if isinstance(key, str):
             other: Any = int(key) if key.isdecimal() and len(key) < 40 else key
@@ -39,7 +39,7 @@ def check_key_types(keys: Iterable[Any], numbers: Container[Any]) -> None:
 
 
 def with_checked_keys(sentences: Iterable[Any], numbers: Container[Any]) -> Iterator[list[Any]]:
-    """The first tokens stand for a corpus, at no cost for the rest."""
+    """Yield the sentences, and check the types of their keys. Only the first tokens are checked, to save time."""
     n_checked = 0
     for sentence in checked_sentences(sentences):
         if n_checked < CHECKED_TOKENS:
@@ -109,7 +109,7 @@ def as_keys(tokens: list[Any]) -> list[Any]:
 
 
 def check_not_string(*lists: Any) -> None:
-    """A string where a list of keys belongs would be taken letter by letter."""
+    """Refuse a string where a list of keys belongs, since it would be taken letter by letter."""
     if strings := [each for each in lists if isinstance(each, str | bytes)]:
         raise TypeError(
             f"a list of tokens is needed, not a string: {strings[0]!r:.60}. Split text first, with `text.split()` "

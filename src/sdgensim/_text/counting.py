@@ -52,7 +52,7 @@ class Pruner:
         self.most_words, self._keeps, self._min_count = most_words, keeps or (lambda _, n, least: n >= least), 0
 
     def prune(self, words: dict[Any, int]) -> bool:
-        """Whether there were too many."""
+        """Drop the rarest words if there are too many, and say whether there were."""
         if too_many := len(words) > self.most_words:
             self._min_count += 1
             for word in [word for word, count in words.items() if not self._keeps(word, count, self._min_count)]:
@@ -61,7 +61,7 @@ class Pruner:
 
 
 def count_corpus(corpus: Iterable[Any], n_workers: int, progress: Progress, pruner: Pruner) -> Counts:
-    """Pruning depends on the order of the words, so one thread counts a corpus that needs it."""
+    """Count a corpus's words. Pruning depends on their order, so one thread counts a corpus that needs it."""
     tally = _Tally(progress)
     if isinstance(corpus, TextFiles):
         if tally.add_blocks(corpus.blocks(BLOCK_BYTES), n_workers, pruner.most_words):

@@ -17,7 +17,7 @@ LONGEST_CELL = 2**31 - 1  # characters; the csv module's own limit is shorter th
 
 
 class Dialect(NamedTuple):
-    """What is None is worked out from the file."""
+    """How a CSV or TSV file is written. A field that is None is worked out from the file."""
 
     encoding: str = "UTF-8"
     separator: str | None = None
@@ -144,7 +144,10 @@ def _records(start: list[str], line: int, separator: str, quotes: bool) -> Itera
 
 
 def _is_title(above: _Heading, heading: _Heading, start: list[str]) -> bool:
-    """It is narrower, or set apart by an empty line, or, in one column, no mere name."""
+    """Say whether the record `above` a heading is only a title.
+
+    A title is narrower than the heading, or set apart by an empty line, or, in one column, reads as prose.
+    """
     is_apart = any(not line.strip(SEPARATORS + " \r\n") for line in start[above.last_line : heading.line - 1])
     is_prose = re.search("[ =`]", above.names[0]) and re.search(r" .* | \d|[:=`]", start[heading.line - 2])
     is_near = len(heading.names) == 1 and heading.line <= 4
@@ -157,7 +160,10 @@ def _below_title(first: _Heading, every: list[_Heading], start: list[str]) -> _H
 
 
 def _has_quotes(path: str, dialect: Dialect, heading: _Heading) -> bool:
-    """CSV has them by its standard. Many TSV files quote nothing, and there a stray quote would join rows."""
+    """Say whether the file quotes its cells.
+
+    CSV does by its standard. Many TSV files quote nothing, and there a stray quote would join rows.
+    """
     is_tsv, width = dialect.separator == "\t" or ".tsv" in path.lower(), len(heading.names)
     if heading.last_line > heading.line or (not is_tsv and dialect.separator != NO_SEPARATOR):
         return True
@@ -172,7 +178,7 @@ def _has_quotes(path: str, dialect: Dialect, heading: _Heading) -> bool:
 
 
 def _with_escapes(path: str, dialect: Dialect, width: int | None) -> Dialect:
-    """Backslashes escape quotes only if the standard reading fails, and that one gives rows that fit."""
+    """Take backslashes to escape quotes, but only if the standard reading fails and that one gives rows that fit."""
     with lines_of(path, dialect.encoding) as lines:
         if dialect.quotes is False or not any('\\"' in line for line in lines):
             return dialect

@@ -19,7 +19,10 @@ _INDEX = re.compile(r"\s*|index|Unnamed: 0|__index_level_0__")  # as pandas name
 
 
 def refuse_tables(paths: Sequence[str], dialect: Dialect) -> None:
-    """Plain text may have commas and tabs too, so the suffix decides. Tokens between tabs read rightly as text."""
+    """Refuse a table where plain text is expected.
+
+    Plain text may have commas and tabs too, so the suffix decides. Tokens between tabs read correctly as text.
+    """
     for path in paths:
         suffixes, advice = PurePath(path.lower()).suffixes, ". If a row is one item of a basket, see `train --group-by`"
         if tables.kind_of(path, dialect.encoding) != "delimited":
@@ -60,7 +63,7 @@ def _columns_of(path: str, known: Sequence[str], dialect: Dialect) -> Sequence[s
 
 @dataclass(frozen=True)
 class Documents:
-    """Iterating gives the texts alone. `raw` says that they are running text."""
+    """The texts in some files or tables. Iterating gives the texts alone, and `raw` says that they are running text."""
 
     paths: Sequence[str]
     columns: Sequence[str] = ()
@@ -150,7 +153,7 @@ def _items(cell: Any) -> list[Any]:
 
 
 def _are_sentences(items: list[Any], raw: bool) -> bool:
-    """Most end as sentences do or, in running text, are longer than names such as "New York City"."""
+    """Say whether most items end as sentences do or, in running text, are longer than names like "New York City"."""
     sentence = re.compile(r"\S\s+\S.*[.!?\u3002]\W*$" + r"|(\S+\s+){3}\S" * raw, re.DOTALL)
     return 2 * sum(bool(sentence.search(str(item)[-200:])) for item in items) >= max(len(items), 1)
 
@@ -162,5 +165,5 @@ def _id_from(cell: Any, column: str, number: int, path: str) -> str:
 
 
 def _group_from(cell: Any, column: str, number: int, path: str) -> str:
-    """Rows whose id is spelt as missing would otherwise make one huge group."""
+    """Read the id of a row's group. One that is spelt as missing is refused, or such rows would form a huge group."""
     return whole_number(_id_from(None if str(cell).strip() in MISSING else cell, column, number, path))

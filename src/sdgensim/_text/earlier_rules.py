@@ -23,12 +23,15 @@ def normalised(text: str) -> str:
 
 
 def words_in(text: str) -> list[str]:
-    """Version 1 keeps no plain numbers, and no terms."""
+    """Find the words by version 1 of the rules, which keeps no plain numbers and no terms."""
     return [word for word in WORD.findall(normalised(text)) if not word.isdecimal()]
 
 
 def terms_in(text: str) -> list[str]:
-    """Version 2 has no emoji, and splits words at any mark but an apostrophe. The result has each `BREAK`."""
+    """Find the terms by version 2 of the rules, with a `BREAK` for punctuation.
+
+    That version has no emoji, and splits words at any mark but an apostrophe.
+    """
     if not text.isascii():
         text = _FORMS.sub(lambda found: unicodedata.normalize("NFKC", found[0]).replace("\u2010", "-"), tidied(text))
     return _find_terms(text)

@@ -40,7 +40,10 @@ class TextFiles:
     literal: bool = False  # as gensim's LineSentence: a byte order mark is text, and a carriage return a space
 
     def blocks(self, size: int, *, is_checked: bool = False) -> Iterator[Block]:
-        """Checking text that is not ASCII holds the GIL, so a later epoch says that it `is_checked` already."""
+        """Yield the files' text in blocks of about `size` bytes.
+
+        Checking text that is not ASCII holds the GIL, so a later epoch says that it `is_checked` already.
+        """
         for path in self.paths:
             with reading(path) as file:
                 start = b"" if self.literal else file.read(len(codecs.BOM_UTF8)).removeprefix(codecs.BOM_UTF8)
@@ -70,7 +73,7 @@ def blocks_in(
     literal: bool = False,
     is_checked: bool = False,
 ) -> Iterator[Block]:
-    """`start` and the rest of an open file, to its last byte."""
+    """Yield blocks of the bytes `start`, followed by the rest of an open file."""
     filled = 0
     for text in _cut(file, name, size, start):
         if not is_checked and (b"\0" in text or not text.isascii()):

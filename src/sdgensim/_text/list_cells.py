@@ -43,7 +43,10 @@ def _unquoted(text: str) -> str:
 
 
 def _bare_items(text: str) -> list[Any]:
-    """Numbers may stand between spaces, as NumPy writes them. Names without quotes need commas."""
+    """Split a list whose items have no quotes.
+
+    Numbers may stand between spaces, as NumPy writes them. Names without quotes need commas.
+    """
     words = _TYPE_OR_BRACKET.sub(" ", text).replace(",", " ").split()
     if not all(NUMBER.fullmatch(word) or word in MISSING or word == "..." for word in words):
         words = [word for each in text.split(",") if (word := each.strip().strip("[]{}"))]

@@ -57,7 +57,7 @@ def tidied(text: str) -> str:
 
 
 def lowered(text: str) -> str:
-    """A few accented letters have a single code point only in lower case, so the result is composed again."""
+    """Lower the case, and compose again, since a few accented letters have a single code point only in lower case."""
     return text.lower() if text.isascii() else unicodedata.normalize("NFC", text.lower())
 
 

@@ -7,7 +7,10 @@ from .terms import BREAK
 
 
 class PhraseTrie:
-    """A node has its children under their words, and under `Ellipsis` the phrase that ends there."""
+    """A trie of phrases, for finding them in a list of words.
+
+    A node has its children under their words, and under `Ellipsis` the phrase that ends there.
+    """
 
     def __init__(self, phrases: Iterable[str]) -> None:
         self._root: dict[Any, Any] = {}

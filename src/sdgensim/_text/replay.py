@@ -48,7 +48,10 @@ class Replay:
             self._sample[place] = size, table[words[(words < 0) | (table[words] >= 0)]]
 
     def mixed_into(self, jobs: Iterable[Job]) -> Iterator[Job]:
-        """After each job, as much earlier text, but none twice in one epoch. It does not count as progress."""
+        """Yield each job, followed by as much earlier text.
+
+        No earlier text comes twice in one epoch, and it does not count as progress.
+        """
         owed, left = 0, self.n_tokens
         for job in jobs:
             yield job

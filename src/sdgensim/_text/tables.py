@@ -103,7 +103,7 @@ def _implied_columns(file: Any, path: str) -> dict[str, Iterator[Any]]:
 
 
 def json_records(path: str, encoding: str) -> Iterator[tuple[int, dict[str, Any]]]:
-    """NaN and Infinity, which Python writes though JSON has neither, are nulls."""
+    """Yield each line's number and record. NaN and Infinity, which Python writes though JSON has neither, are nulls."""
     parse = json.JSONDecoder(parse_constant=lambda _: None).decode
     with lines_of(path, encoding) as lines:
         for number, line in enumerate(lines, 1):
@@ -119,7 +119,7 @@ def json_records(path: str, encoding: str) -> Iterator[tuple[int, dict[str, Any]
 
 
 def json_rows(path: str, columns: Sequence[str], encoding: str) -> Iterator[Row]:
-    """Any record may leave a field out, if some record has it."""
+    """Yield the rows of a JSON Lines file. Any record may leave a field out, as long as some record has it."""
     fields: dict[str, None] = {}
     for _, record in json_records(path, encoding):
         if record.keys() - fields.keys():

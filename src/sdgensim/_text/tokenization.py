@@ -51,7 +51,7 @@ class Tokenization(NamedTuple):
         return RULES[self.version]
 
     def record(self, keys: Iterable[Any]) -> dict[str, Any]:
-        """A phrase that is no key is left out, since it would only reveal some of the text."""
+        """Describe the tokenizer for a file. A phrase that is no key is left out, since it would only reveal text."""
         phrases = sorted(self.phrases.intersection(keys)) if self.phrases else []
         return {"raw": self.raw, "version": self.version, "phrases": phrases}
 

@@ -14,8 +14,9 @@ BATCH_CHARACTERS = 1 << 18
 
 
 class Tokenized:
-    """Running text is kept as text, which the workers read without the GIL.
+    """A corpus that is tokenized once, and kept in a temporary file.
 
+    Running text is kept as text, which the workers read without the GIL.
     Other texts are kept as token lists, since their tokens may be numbers or have spaces.
     """
 

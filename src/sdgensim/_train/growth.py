@@ -18,7 +18,7 @@ LEAST_STEP = 1 / 16  # of the width; each step copies the model, so smaller ones
 
 
 class Observations(NamedTuple):
-    """Counts of some true pairs."""
+    """How often z has passed the end of the vectors, among some true pairs."""
 
     n_whole: float = 0  # pairs that have the whole width
     n_beyond: float = 0  # those whose draw of z passed it
@@ -38,12 +38,12 @@ class Observer:
         return False
 
     def is_due(self, share: float) -> bool:
-        """Whether to `apply` it, with that share of the epoch done."""
+        """Say whether it is time to call `apply`, with that share of the epoch done."""
         return False
 
 
 class Growth(Observer):
-    """The model has one width, which grows in a run as far as z calls for, up to a budget."""
+    """Widens the model during a run, as far as z calls for and up to a budget, and rotates it once."""
 
     def __init__(self, owns_axes: Callable[[], bool] = lambda: True) -> None:
         """`owns_axes` is asked just before the rotation, since another thread may store a vector at any time."""
@@ -51,7 +51,7 @@ class Growth(Observer):
         self._n_jobs, self._seen = 0, Observations()
 
     def begin_epoch(self, weights: Weights, plan: Plan, epoch: int, budget: float) -> None:
-        """Rows that were trimmed, or whose words have become commoner, get the width again."""
+        """Start an epoch. Rows that were trimmed, or whose words have become commoner, get the width again."""
         self._weights, self._plan, self._budget, self._rotates = weights, plan, budget, False
         self._rotate_at = plan.policy.rotate_at * plan.settings.epochs - epoch
         self._limits = {role: length_limits(plan, role) for role in plan.effective_counts}

@@ -10,7 +10,10 @@ SPLIT_SHARE = 0.01  # of the earlier words, at most, share their leaves with new
 
 
 class _Node(float):
-    """Ordered by its count alone, so that ties fall as in gensim's heap, and without a call into Python."""
+    """A node of the Huffman tree.
+
+    It is ordered by its count alone, so that ties fall as in gensim's heap, and without a call into Python.
+    """
 
     __slots__ = ("number",)
     number: int

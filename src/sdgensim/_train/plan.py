@@ -94,14 +94,18 @@ def z_step(objective: Objective, min_gain: float, policy: Policy) -> int:
 
 
 def trained_objective(objective: Objective, min_gain: float, repetition: float, policy: Policy) -> Objective:
-    """A pair that is repeated pays the penalty on z once, unless that penalty alone has to end the rows."""
+    """Adjust the objective for a corpus that repeats itself.
+
+    A pair that is repeated pays the penalty on z once, unless that penalty alone has to end the rows.
+    """
     shared_among = min(repetition, policy.max_repetition) if min_gain else 1
     return objective._replace(dim_penalty=max(objective.dim_penalty ** (1 / shared_among), math.nextafter(1, 2)))
 
 
 def tile_margin(settings: Settings, is_large: bool) -> int:
-    """Words outside a skip-gram tile cost as much as those in it, and make few pairs.
+    """Choose how many words on each side of a tile it predicts.
 
+    Words outside a skip-gram tile cost as much as those in it, and make few pairs.
     So a large corpus leaves out as many of them as gives every pair an even chance at least.
     """
     return max(min(settings.window, MAX_WINDOW) - (TILE // 2 if settings.sg and is_large else 0), 0)
@@ -112,17 +116,20 @@ def subsampled(counts: np.ndarray, keep_chances: np.ndarray) -> np.ndarray:
 
 
 def rate_factors(counts: np.ndarray, exponent: float, policy: Policy) -> np.ndarray:
-    """A rare word has few steps in which to reach its place, and a frequent one only jitters around its own."""
+    """Compute each word's factor on the learning rate.
+
+    A rare word has few steps in which to reach its place, and a frequent one only jitters around its own.
+    """
     return np.clip((policy.count_at_alpha / np.maximum(counts, 1)) ** exponent, *policy.rate_range).astype(np.float32)
 
 
 def _mean_depth(tree: Tree, counts: np.ndarray) -> float:
-    """An update moves the scores of all the nodes on a path, so they share the clip."""
+    """Compute the mean length of a path. An update moves the scores of all its nodes, so they share the clip."""
     return max(float(np.diff(tree.starts) @ counts.astype(np.float64)) / max(float(counts.sum()), 1e-30), 1)
 
 
 def _node_counts(tree: Tree, counts: np.ndarray) -> np.ndarray:
-    """The nodes on a word's path divide its count among them."""
+    """Count each node's uses, with a word's count divided among the nodes on its path."""
     depths = np.diff(tree.starts)
     return np.bincount(tree.nodes, np.repeat(counts / np.maximum(depths, 1), depths), len(counts)).astype(np.float32)
 

@@ -6,7 +6,10 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class Policy:
-    """The defaults are for sentences. Counts and tokens are those that subsampling leaves."""
+    """All the tuned constants of training.
+
+    The defaults are for sentences. Counts and tokens are those that subsampling leaves.
+    """
 
     # The width and the lengths. Tuned on 50k to 100M tokens of Wikipedia, for the score, twins, features and size.
     width_scale: float = 3.25  # the width's budget is this times (tokens / `min_gain`) ...

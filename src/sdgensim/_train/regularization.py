@@ -13,7 +13,7 @@ PENALTY = np.dtype([(name, np.float32) for name in ("chance", "input_decay", "co
 
 
 def decay_share(counts: np.ndarray, policy: Policy) -> float:
-    """1, or less in a short run. `counts` are those of the whole run."""
+    """Return the factor on weight decay, which is 1, or less in a short run. `counts` are those of the whole run."""
     return min(counts.sum(dtype=np.float64) / policy.full_decay_at, 1) ** 0.5
 
 

@@ -102,7 +102,10 @@ def train_span(
 
 
 def learner_for(plan: Plan) -> type[Learner]:
-    """Tiles wherever they can serve. Their loss has no L2 term or sampled z, and a block must fill a register."""
+    """Choose the kernel, which is tiles wherever they can serve.
+
+    Their loss has no L2 term or sampled z, and a block must fill a register.
+    """
     objective = plan.settings.objective
     general = objective.l2_penalty or objective.z_samples or objective.block_size % 8
     return StepLearner if general else TileLearner

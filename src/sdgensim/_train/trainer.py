@@ -171,7 +171,7 @@ class Trainer:
         return totals, seconds
 
     def _budget(self) -> float:
-        """A measured width stands until the text grows, and then follows its square root."""
+        """Return the most that the width may be. A measured width grows only with the square root of the text."""
         budget = width_budget(self._plan, self.is_new or self.curve is not None)
         if self.curve is None or not self._plan.settings.min_gain:
             return budget
@@ -217,7 +217,7 @@ class Trainer:
             logger.warning("EPOCH %i: no word was trained: all were unknown, or dropped by `sample`", self.epoch)
 
     def _owns_axes(self) -> bool:
-        """The user has stored or locked no row, and has not asked for the paper's model."""
+        """Say whether the rows may be rotated: the user has stored or locked none, and it is not the paper's model."""
         is_unwritten = self.trimmer.min_lengths().keys() == self.weights.by_role.keys()
         is_free = self.weights.inputs.from_noise.all() and self._plan.rates.all() and np.all(self.vocabulary.locks)
         return bool(is_unwritten and is_free and self._plan.settings.min_gain)

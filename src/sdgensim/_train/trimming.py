@@ -17,7 +17,7 @@ class Trimmer:
     """
 
     def __init__(self, weights: Weights, min_lengths: dict[str, np.ndarray] | None = None) -> None:
-        """`min_lengths`, by role, are those of a run that is being resumed."""
+        """Note the rows' lengths before the run. `min_lengths`, by role, are those of a run that is being resumed."""
         self._weights, stores = weights, weights.by_role
         if min_lengths is None:
             min_lengths = {role: store.trainable().lengths.copy() for role, store in stores.items()}
@@ -26,12 +26,18 @@ class Trimmer:
         }
 
     def min_lengths(self) -> dict[str, np.ndarray]:
-        """A store is left out if the user has written rows since the start, which might be any of them."""
+        """Return each store's lengths from before the run, below which no row is trimmed.
+
+        A store is left out if the user has written rows since the start, which might be any of them.
+        """
         now = {role: (store, store.writes) for role, store in self._weights.by_role.items()}
         return {role: self._before[state] for role, state in now.items() if state in self._before}
 
     def trim(self, plan: Plan, *, pack: bool) -> None:
-        """`pack` frees memory. Outputs only lose what no input reaches, so that training can go on where it ended."""
+        """Trim the rows, and with `pack` free their memory.
+
+        Outputs lose only what no input reaches, so that training can go on where it ended.
+        """
         weights, longest = self._weights, 0
         trimmed = self.min_lengths() if plan.settings.min_gain and not is_fixed(weights, plan) else {}
         for role in sorted(plan.effective_counts, key=OUTPUTS.__contains__):
@@ -47,7 +53,10 @@ class Trimmer:
 
 
 def _needed(rows: RaggedRows, least: np.ndarray, plan: Plan) -> np.ndarray:
-    """A row keeps exp(-`min_gain`) of its squared norm, and so a cosine of exp(-`min_gain` / 2) with what it was."""
+    """Find the length that each row needs.
+
+    A row keeps exp(-`min_gain`) of its squared norm, and so a cosine of exp(-`min_gain` / 2) with what it was.
+    """
     lengths, grown, settings = np.zeros_like(least), np.flatnonzero(rows.lengths > least), plan.settings
     lengths[grown] = rows.select(grown).lengths_keeping(math.exp(-settings.min_gain), settings.objective.block_size)
     return lengths

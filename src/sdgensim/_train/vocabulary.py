@@ -11,7 +11,10 @@ ALWAYS_KEPT = 2**32 - 1  # as a chance of surviving subsampling
 
 
 class Tree(NamedTuple):
-    """Word i's path from the root is `nodes[starts[i] : starts[i + 1]]`, and likewise its `codes`."""
+    """The tree of the hierarchical softmax.
+
+    Word i's path from the root is `nodes[starts[i] : starts[i + 1]]`, and likewise its `codes`.
+    """
 
     starts: np.ndarray
     nodes: np.ndarray
@@ -28,7 +31,7 @@ class Tree(NamedTuple):
 
 
 class Vocabulary(NamedTuple):
-    """The arrays have an entry for each word, in the order of the rows."""
+    """What training needs to know of the words. The arrays have an entry for each, in the order of the rows."""
 
     key_to_index: dict[Any, int]
     counts: np.ndarray

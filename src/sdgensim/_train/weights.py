@@ -48,7 +48,7 @@ class Weights:
 
     @contextmanager
     def in_training(self) -> Iterator[None]:
-        """Meanwhile the kernels change the rows in place. Others may read them, but not move them."""
+        """Let the kernels change the rows in place. Meanwhile others may read them, but not move them."""
         with ExitStack() as stack:
             stack.callback(lambda: self.set_width(max(self.inputs.width, self.longest)))
             for store in self.by_role.values():

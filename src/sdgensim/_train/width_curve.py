@@ -82,7 +82,7 @@ def _gains(
     weights: Weights, plan: Plan, words: Vocabulary, tokens: np.ndarray, windows: Any, axes: np.ndarray,
     dims: list[int], random: np.random.Generator,
 ) -> np.ndarray:  # fmt: skip
-    """The mean over the tokens, for each of `dims`."""
+    """Compute the mean gain in log-likelihood of the held-out tokens, for each of `dims`."""
     settings, counts = plan.settings, subsampled(words.counts, plan.keep_chances).astype(float)
     means, itself = sparse.diags(1 / windows.sum(axis=1).A1) @ windows, sparse.identity(len(tokens), "f4", "csr")
     # Skip-gram's token predicts each word of its window, and CBOW's window predicts its token.

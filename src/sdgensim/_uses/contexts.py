@@ -15,7 +15,10 @@ MOST_DIMENSIONS = 96  # of a context's vector
 
 
 class ContextSpace(NamedTuple):
-    """A context's vector is a text's, but only half whitened: whole whitening gives grammar the weight of topic."""
+    """The space in which contexts are compared.
+
+    A context is encoded as a text is, but only half whitened, or grammar would weigh as much as topic.
+    """
 
     factors: np.ndarray
     mean: np.ndarray

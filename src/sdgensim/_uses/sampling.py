@@ -43,7 +43,7 @@ def numbered_blocks(
 
 
 def check_overlap(counts: np.ndarray, name: str = "the corpus") -> None:
-    """The last of a corpus's `counts` is that of the tokens that the vectors do not know."""
+    """Refuse a corpus of which the vectors know too little. The last of `counts` is that of the unknown tokens."""
     if not counts.any():
         raise empty_corpus_error(name)
     if (share := 1 - counts[-1] / counts.sum()) < LEAST_KNOWN_SHARE:
