@@ -55,7 +55,7 @@ def word_vectors(options: argparse.Namespace, report: Report) -> None:
         for name, small in [
             ("`shrink(6)`", theirs.shrink(6)),
             ("PCA, `compress(48)`, 4 bits", rotated.compress(48).quantize(4)),
-            ("PCA, every row cut to 48, 4 bits", flat.quantize(4)),
+            ("PCA, every vector truncated to 48, 4 bits", flat.quantize(4)),
             ("`shrink(15)`", theirs.shrink(15)),
         ]:
             yield row(name, megabytes(small, options.work), small, theirs, options.data)
