@@ -75,7 +75,7 @@ cdef class Learner:
         self.arrays = []
 
     def train(self, float alpha):
-        """Returns the words left by subsampling, the loss, and the two fields of `Observations`."""
+        """Train the job. Returns the words left by subsampling, the loss, and the two fields of `Observations`."""
         if not all([rows.writable for rows in self.shared.stores.values()]):
             raise ValueError("read-only rows cannot be trained")
         self.alpha = alpha
@@ -110,7 +110,7 @@ cdef class Learner:
         return n_kept
 
     cdef Py_ssize_t run(self, bint subsamples) except -1:
-        """Returns the count of words left by subsampling."""
+        """Go through the job, and return the count of words left by subsampling."""
         cdef uint64_t callers_mode
         cdef Py_ssize_t n_kept = 0
         cdef bint is_valid
@@ -138,7 +138,7 @@ cdef class Learner:
         return self.status == SD_OK and not load_int32(&self.shared.stopped)
 
     cdef void draw_negatives(self, int32_t *negatives, int32_t count) noexcept nogil:
-        """Many in one tight loop, so that the table's cache misses overlap."""
+        """Draw many negatives in one tight loop, so that the table's cache misses overlap."""
         cdef const Column *columns = &self.shared.noise[0]
         cdef uint64_t n_words = self.shared.noise.shape[0], random = self.random
         cdef int32_t i

@@ -32,7 +32,7 @@ cdef class RowReader:
             self.float_bytes = rows.values.itemsize
 
     def vector(self, int64_t index, int width, bint unit):
-        """A read-only copy of a row as float32, filled with zeros or cut to `width`, and of norm 1 if `unit`."""
+        """A read-only copy of a row as float32, padded or truncated to `width`, and of norm 1 if `unit`."""
         cdef Py_buffer buffer
         self.check(index)
         vector = zeros(width, float32)
@@ -43,7 +43,7 @@ cdef class RowReader:
         return vector
 
     def matrix(self, const int64_t[::1] indices, int width, bint unit):
-        """Such a row for each index, and zeros for -1."""
+        """A matrix with the result of `vector` for each index, and zeros for -1."""
         matrix = zeros((indices.shape[0], width), float32)
         cdef float[:, ::1] out = matrix
         cdef Py_ssize_t i

@@ -88,7 +88,7 @@ def add_spellings(
     list keys, list unknown, const float[:, ::1] factors, float unknown_weight, const int32_t[::1] rows,
     const int64_t[::1] ends, float[:, ::1] sums
 ):
-    """As `add_terms`, with a token's spelling for its row and its weight for the factor. `unknown` follow the keys."""
+    """Add each token's weighted spelling to its text's sum, as `add_terms` adds rows. `unknown` follow the keys."""
     if factors.shape[0] != len(keys) or ends.shape[0] != sums.shape[0] or not sums.shape[1]:
         raise ValueError("the factors or the sums do not fit the keys")
     cdef int32_t[::1] repeats = np.zeros(len(keys) + len(unknown), np.int32)

@@ -44,8 +44,9 @@ cdef inline int32_t whole_lines(int32_t length) noexcept nogil:
 
 
 def fill_with_noise(SharedRows rows, const int32_t[:] starts, const float[:] spreads, uint64_t seed):
-    """Row i from `starts[i]` on, within `spreads[i]` of zero. The seed, the row and the dimension fix an entry.
+    """Fill row i from `starts[i]` on with noise that is within `spreads[i]` of zero.
 
+    The seed, the row and the dimension fix an entry.
     The rest of a row's last cache line is cleared, since the tile kernel reads it.
     """
     if not rows.writable or not starts.shape[0] == spreads.shape[0] == rows.n_rows:

@@ -86,7 +86,7 @@ cdef class Ranking:
             self.best[i] = Best(&scores[i, 0], &rows[i, 0], scores.shape[1], skipped[i])
 
     def offer(self, const float[:, ::1] matrix, const int32_t[::1] lengths, int64_t first_row):
-        """Rows must come in order, and be no longer than the matrix or the queries are wide."""
+        """Rank some more rows. They must come in order, and be no longer than the matrix or the queries are wide."""
         cdef Py_ssize_t group
         with nogil:
             for group in range(self.queries.shape[0]):

@@ -109,7 +109,7 @@ cdef class Clusterer:
         return np.asarray(found)[: self.n_clusters], np.array(self.sums[: self.n_clusters])
 
     cdef int read_contexts(self, const int32_t[:, ::1] uses) noexcept nogil:
-        """Returns how many are to be fitted."""
+        """Encode the contexts of the uses, and return how many of them are to be fitted."""
         cdef int i, j, place, n_known, n_fitted = 0, n_uses = uses.shape[0], fitted = 0
         cdef int32_t known[WIDTH]
         for i in range(n_uses):
@@ -145,7 +145,7 @@ cdef class Clusterer:
                 prefetch(&self.table[known[j], at])
 
     cdef void score(self, float[:, ::1] vectors, int count) noexcept nogil:
-        """The first vectors, against every centre."""
+        """Score the first `count` vectors against every centre."""
         cdef Floats rows = Floats(&vectors[0, 0], &self.slots[0], count, False)
         cdef int k
         for k in range(self.n_clusters):
@@ -160,7 +160,7 @@ cdef class Clusterer:
                 self.labels[i] = k if self.scores[k, i] > self.scores[self.labels[i], i] else self.labels[i]
 
     cdef void k_means(self, int count, int n_steps) noexcept nogil:
-        """Spherical, on the first contexts. A cluster that loses all of them goes."""
+        """Run spherical k-means on the first `count` contexts. A cluster that loses all its contexts is dropped."""
         cdef int i, k
         for _ in range(n_steps if self.n_clusters > 1 else 1):
             self.assign(self.contexts, count)

@@ -24,7 +24,7 @@ cdef const StepKernels *active_step() noexcept nogil:
 
 
 cdef const TileKernels *active_tiles(int32_t block_size) noexcept nogil:
-    """The widest whose vectors fill a block, or NULL."""
+    """The tile kernels of the widest instruction set whose registers a block fills, or NULL."""
     cdef int i
     for i in range(chosen, 3):
         if block_size % sets[i].tile.lanes == 0:

@@ -91,7 +91,7 @@ cdef class StepLearner(Learner):
             start = end + 1
 
     cdef void visit(self, Py_ssize_t centre, Py_ssize_t start, Py_ssize_t end) noexcept nogil:
-        """As in gensim, the window's words are the inputs, and they predict the centre word."""
+        """Train one centre word. As in gensim, the window's words are the inputs, and they predict it."""
         cdef Py_ssize_t i
         cdef int32_t n_inputs = 0
         for i in range(start, end - 1):

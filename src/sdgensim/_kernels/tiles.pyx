@@ -115,7 +115,7 @@ cdef class TileLearner(Learner):
         self.job.n_words, self.job.radius = start, min(radius, longest)
 
     cdef double mean_neighbours(self) noexcept nogil:
-        """How many a word has, by their weights."""
+        """The mean number of neighbours that a word has, each counted by its weight."""
         cdef int32_t position
         cdef double radius = self.shared.window, count = 0
         for position in range(self.job.n_words):

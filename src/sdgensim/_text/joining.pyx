@@ -109,7 +109,7 @@ cdef inline void fetch(PyObject *token) noexcept:
 
 
 cdef inline int64_t copy_short(PyObject *token, Py_ssize_t length, uint8_t *out) noexcept:
-    """The usual token, with no branch on its length. Returns 0 for any other."""
+    """Copy a token of the usual kind, with no branch on its length. Returns 0 for any other token."""
     if length > 16 or not PyUnicode_IS_COMPACT_ASCII(token):
         return 0
     # A short string's eight bytes start in its header, so that nothing past its end is read.

@@ -73,7 +73,7 @@ cdef class PairSample:
             self.counted()
 
     cdef bint see(self, uint64_t hashed) noexcept nogil:
-        """The next token, or 0 for the end of a sentence. False if memory ran out."""
+        """Take the next token's hash, or 0 for the end of a sentence. Returns False if memory ran out."""
         cdef uint64_t pair = mixed(mixed(self.previous, 1), hashed)
         if pair <= self.highest and hashed and self.previous:
             if not make_room(<void **>&self.fresh, &self.capacity, self.n_fresh + 1, sizeof(uint64_t)):

@@ -214,7 +214,7 @@ cdef class WordCounter(Table):
         self.pairs = PairSample()
 
     def count(self, const uint8_t[::1] text, const int32_t[::1] ends):
-        """Returns the range of the entries that this block has added."""
+        """Count the words of a block, and return the range of the entries that it has added."""
         cdef Cursor cursor = Cursor(&text[0], &text[0], &text[0] + text.shape[0], &ends[0], ends.shape[0])
         self.pairs.previous = 0
         cdef Token tokens[BATCH + 1]
