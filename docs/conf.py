@@ -10,4 +10,4 @@ autodoc_inherit_docstrings = False
 default_role = "literal"
 napoleon_use_ivar = True
 napoleon_use_param = False  # keeps "alpha, window, ...: as in gensim" on one line
-html_static_path, html_css_files = ["static"], ["wrap.css"]
+html_static_path, html_css_files = ["static"], ["site.css"]
