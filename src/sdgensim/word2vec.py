@@ -91,7 +91,7 @@ class SDWord2Vec(Word2Vec):
     l2_penalty : float
         The paper's lambda, the weight of the squared entries in the energy.
     initial_size : int
-        The length at which vectors start, and below which none is trimmed.
+        The least length of a vector. None starts shorter, and none is trimmed below it.
     dim_step : int
         All lengths are multiples of this. Multiples of 16 train fastest, and then those of 8.
     z_samples : int

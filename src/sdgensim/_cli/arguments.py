@@ -35,7 +35,7 @@ SETTINGS: dict[str, tuple[type, str]] = {
     ),
     "dim_penalty": (float, "the paper's a: a larger value shortens the longest vectors"),
     "l2_penalty": (float, "the paper's lambda: a penalty on squared entries"),
-    "initial_size": (int, "the length at which vectors start"),
+    "initial_size": (int, "the least length of a vector"),
     "dim_step": (int, "the vectors' lengths are multiples of this"),
     "z_samples": (int, "draws for the paper's estimate of the gradient; 0 uses the exact gradient"),
     "vector_size": (int, "a fixed width for the vectors, as in gensim; by default it is measured on held-out text"),
