@@ -44,7 +44,7 @@ def test_a_quick_run_writes_its_tables_and_resumes(pairs, monkeypatch):
     command = ["lee.txt", "--pairs", ".", "--quick", "--page", "page.md", "--peer-size", "20", "--sections"]
     monkeypatch.setattr(peers, "find_spec", lambda _: None)  # fastText can fail on so little text
     monkeypatch.setattr(threads, "n_processors", lambda: 2)
-    monkeypatch.setattr(frontier, "CURVES", {name: (name, "k", [(20, 1)]) for name in ("sdgensim", "gensim")})
+    monkeypatch.setattr(frontier, "CURVES", {name: (name, [(20, 1)]) for name in ("sdgensim", "gensim")})
     run.main([*command, "peers", "curve", "frontier", "limits"])
     monkeypatch.setattr(cache.subprocess, "run", None)  # so that nothing can be trained again
     run.main([*command, "peers"])
